@@ -21,7 +21,7 @@ class Caller:
 
     @property
     def actor(self):
-        from agents.credentials.admission import agent_with_id
+        from agents.actor.admission import agent_with_id
 
         return self._actor or agent_with_id(self.credential.id)
 

@@ -7,6 +7,7 @@ from agents.credentials.actions import pause_credential
 from agents.credentials.models import Credential
 from agents.credentials.queries import find_credential
 from agents.incidents.actions import raise_incident
+from agents.policy.scope import Scope
 from cms.core.actor import System
 from cms.core.times import parse_period
 from cms.core.wording import counted, quoted
@@ -29,7 +30,8 @@ def count_denial(credential: Credential) -> None:
         pause_credential(TRIPWIRE, credential.id)
         raise_incident(
             TRIPWIRE,
-            current,
+            current.id,
+            Scope.load(current.scope),
             f"{quoted(current.name)} was paused after {counted(denials, 'denied call')} in {period}. "
             "Read its call log before you resume it.",
         )

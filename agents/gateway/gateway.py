@@ -11,8 +11,8 @@ from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.usage import RequestUsage
 
+from agents.actor.agent import Agent
 from agents.calls.spending import Reservation, cap_of, settle
-from agents.credentials.agent import Agent
 from agents.credentials.models import Credential
 from agents.gateway.config import ModelConfig, ModelUnavailable
 from agents.gateway.failures import failure_of

@@ -6,7 +6,6 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import Field
 
-from agents.credentials.models import Credential
 from agents.incidents.models import Incident
 from agents.incidents.queries import find_incident, incident_document
 from agents.policy.scope import Scope
@@ -58,11 +57,10 @@ def incident_deed(actor: Actor, site: SiteSchema, document: Any) -> Deed[str]:
 
 
 @transaction.atomic
-def raise_incident(actor: Actor, credential: Credential, summary: str) -> Incident:
+def raise_incident(actor: Actor, credential_id: str, scope: Scope, summary: str) -> Incident:
     """The system's own report about a credential. Each site in its scope gets the event, for its webhooks."""
     actor.check_operator()
-    incident = Incident.objects.create(credential=credential, summary=summary, **actor.author.columns())
-    scope = Scope.load(credential.scope)
+    incident = Incident.objects.create(credential_id=credential_id, summary=summary, **actor.author.columns())
     sites: list[int | None] = [site.id for site in list_sites(actor) if scope.covers_site(site.slug)]
     record(*(_event(REPORTED, actor, incident, site_id) for site_id in sites or [None]))
     return incident

@@ -2,7 +2,6 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from agents.credentials.models import Credential
 from cms.core.columns import ExactText
 from cms.core.models import Authored, Identified, Site
 
@@ -12,7 +11,9 @@ class Incident(Identified, Authored):
 
     # None when it is about a credential, and so about every site.
     site = models.ForeignKey(Site, models.PROTECT, null=True, related_name="+")
-    credential = models.ForeignKey(Credential, models.PROTECT, null=True, related_name="incidents")
+    credential = models.ForeignKey(
+        "credentials.Credential", models.PROTECT, null=True, related_name="incidents"
+    )
     entry_id = ExactText(max_length=36, null=True)
     # The entry's draft when it was reported: the text may be cleaned up before anyone looks.
     entry_version = models.PositiveIntegerField(null=True)

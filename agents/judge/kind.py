@@ -4,7 +4,7 @@ from typing import Annotated
 import orjson
 from pydantic import Field
 
-from agents.credentials.agent import Agent
+from agents.actor.agent import Agent
 from agents.credentials.models import Credential
 from agents.gateway.config import ModelUnavailable, configured_model
 from cms.checks import CannotTell, CheckKind, Flag, Subject

@@ -4,8 +4,8 @@ import orjson
 from django.http import HttpRequest
 from django.utils import timezone
 
-from agents.credentials.admission import agent_with_id
-from agents.credentials.agent import Agent
+from agents.actor.admission import agent_with_id
+from agents.actor.agent import Agent
 from agents.oauth.addresses import is_our_audience
 from cms.core.errors import CredentialRefused
 from cms.core.sql import fetch_all, to_instant

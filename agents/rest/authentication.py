@@ -3,8 +3,8 @@ from typing import Any
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 
+from agents.actor.admission import agent_holding
 from agents.credentials.actions import TOKEN_PREFIX
-from agents.credentials.admission import agent_holding
 from cms.core.tokens import bearer_token
 
 

@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 from rest_framework.filters import BaseFilterBackend
 from rest_framework.request import Request
 
-from agents.credentials.agent import Agent
+from agents.actor.agent import Agent
 from cms.schema.models import ContentType
 from cms.sites.queries import list_sites
 

@@ -5,7 +5,7 @@ from typing import Any
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
-from agents.credentials.agent import Agent
+from agents.actor.agent import Agent
 from cms.api.routes import route_of
 from cms.core.actor import Operation
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from agents.actor.admission import admit
 from agents.autopublish.jobs import auto_publish
-from agents.credentials.admission import admit
 from agents.credentials.queries import find_credential
 from agents.gateway.config import configured_model
 from agents.runner.models import Line, Run

@@ -20,13 +20,13 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
-from agents.credentials.admission import agent_with_id
-from agents.credentials.agent import Agent
+from agents.actor.admission import agent_with_id
+from agents.actor.agent import Agent
+from agents.actor.calling import call_tool, list_tools
 from agents.gateway.config import ModelConfig, ModelUnavailable
 from agents.gateway.gateway import Gateway
 from agents.runner.models import Line, Run
 from agents.runner.prompt import SYSTEM_PROMPT
-from agents.tools.calling import call_tool, list_tools
 from agents.tools.results import Result
 from cms.changesets.models import ChangeSet
 from cms.core.errors import CapExceeded, Invalid, Problem

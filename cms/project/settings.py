@@ -59,6 +59,7 @@ INSTALLED_APPS = [
     "cms.reviewing",
     "agents.credentials",
     "agents.calls",
+    "agents.actor",
     "agents.mcp",
     "agents.oauth",
     "agents.incidents",

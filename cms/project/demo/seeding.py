@@ -7,8 +7,8 @@ from typing import Any
 
 from django.db import transaction
 
+from agents.actor.admission import agent_with_id
 from agents.credentials.actions import create_credential, rotate_credential
-from agents.credentials.admission import agent_with_id
 from agents.credentials.queries import list_credentials
 from cms.changesets.actions import open_change_set
 from cms.core.actor import Role, System

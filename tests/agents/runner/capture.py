@@ -1,6 +1,6 @@
 """Captures the tools that reach a model, from the real runner's first request on the wire.
 
-    uv run python -m tests.drift.capture
+    uv run python -m tests.agents.runner.capture
 
 The stub answers 401, so nothing is spent. The result goes to `tool_surface.json`.
 """

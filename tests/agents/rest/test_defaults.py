@@ -43,7 +43,7 @@ urlpatterns = [
     path(f"api/v1/sites/<site>/{view.__name__}", view.as_view()) for view in (Stock, Undeclared, Counts)
 ]
 urlpatterns.append(path("api/v1/Uncounted", Uncounted.as_view()))
-pytestmark = pytest.mark.urls("tests.rest.test_defaults")
+pytestmark = pytest.mark.urls("tests.agents.rest.test_defaults")
 
 
 @pytest.mark.parametrize("where", ["/sites/shop/Stock", "/sites/shop/Undeclared", "/Uncounted"])

@@ -1,6 +1,6 @@
 """What a reviewer must know about the agent that proposed a change set."""
 
-from agents.credentials.agent import Agent
+from agents.actor.agent import Agent
 from agents.credentials.models import Credential
 from cms.changesets.rehearsal import Caution
 from cms.core.actor import Actor, Author

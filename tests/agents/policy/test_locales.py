@@ -1,6 +1,6 @@
 import pytest
 
-from agents.tools.calling import call_tool
+from agents.actor.calling import call_tool
 from tests.api import SHOP, nothing_written, ok, refusal
 from tests.races import at_once
 

@@ -15,8 +15,9 @@ from agents.tools.registry import REGISTRY
 from cms.api.routes import route_of
 from cms.core import ids
 from cms.project.urls import API_MODULES
-from tests.agents.finer_grants.hidden_things import HiddenThings
-from tests.agents.finer_grants.probing import (
+from tests.api import ok
+from tests.proofs.hidden_things import HiddenThings
+from tests.proofs.probing import (
     HIDDEN,
     WORLDS,
     Prober,
@@ -25,7 +26,6 @@ from tests.agents.finer_grants.probing import (
     probe,
     widen_product,
 )
-from tests.api import ok
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)")
 READABLE = ["name", "sku", "price", "category", "tags", "description"]

@@ -1,4 +1,4 @@
-"""When one of these fails, run `uv run python -m tests.drift.capture` and read the fixture's diff."""
+"""When one of these fails, run `uv run python -m tests.agents.runner.capture` and read the fixture's diff."""
 
 import json
 import re
@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from agents.actor.calling import INSTRUCTIONS, list_tools
 from agents.policy.surface import ALLOWED_WRITE_TOOLS, reachable_tools
 from agents.runner.prompt import SYSTEM_PROMPT
-from agents.tools.calling import INSTRUCTIONS, list_tools
 from agents.tools.registry import REGISTRY
-from tests.drift.capture import FIXTURE, LIBRARIES, MODES, capture, first_request, summed_up
+from tests.agents.runner.capture import FIXTURE, LIBRARIES, MODES, capture, first_request, summed_up
 from tests.model_stub import both_formats, fails
 
 CAPTURED = json.loads(FIXTURE.read_text())
@@ -59,7 +59,7 @@ def test_every_name_in_our_lists_and_prompts_is_a_real_tool():
 
 
 def test_the_captured_versions_are_both_the_pinned_and_the_installed_ones():
-    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())["project"]
     exact = (re.fullmatch(r"([\w-]+)(?:\[.*\])?==(.+)", each) for each in project["dependencies"])
     pins = {found[1]: found[2] for found in exact if found and found[1] in LIBRARIES}
     assert CAPTURED["versions"] == pins == {name: version(name) for name in LIBRARIES}

@@ -4,7 +4,7 @@ import time
 import pytest
 from django.db import connection, transaction
 
-from agents.tools.calling import call_tool
+from agents.actor.calling import call_tool
 from cms.entries.actions import write_entries
 from cms.entries.writes import Update
 from tests.api import SHOP, nothing_written, ok, problem, refusal
