@@ -1,23 +1,29 @@
 """Checking that an installation's pointers, versions, indexes and files agree. It changes nothing."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from django.core.files.storage import default_storage
-from django.db import transaction
+from django.db import DatabaseError, transaction
 from django.db.models import Count, Exists, Max, OuterRef, Subquery
 
 from cms.core.actor import System
+from cms.core.sql import execute_many, on_postgresql
 from cms.entries.index import LINK_COLUMNS, VALUE_COLUMNS, IndexUpdate
 from cms.entries.models import Entry, Link, Publication, Value, Version, View, version_number
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.media.storage import original_name
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema, lock_site
+from cms.search.indexing import _passages as passages_of
+from cms.search.models import Passage
+from cms.search.words import is_searched
 from cms.sites.queries import list_sites
 
 VERIFIER = System("verify")
 _ENTRIES_AT_A_TIME = 200
+_PASSAGE_COLUMNS = ("entry_id", "view", "field", "words")
 
 
 def find_faults() -> Iterator[str]:
@@ -36,9 +42,11 @@ def find_faults() -> Iterator[str]:
             if not ids:
                 break
             last = ids[-1]
-    for model in (Value, Link):
+    for model in (Value, Link, Passage):
         if model.objects.filter(~Exists(Entry.objects.filter(id=OuterRef("entry_id")))).exists():
             yield f"{model.__name__} rows name an entry that does not exist."
+    if not _full_text_agrees():
+        yield "The full-text index does not match the search index."
     yield from filter(None, map(_file_fault, sorted(files)))
 
 
@@ -74,15 +82,40 @@ def _in_view(site: SiteSchema, ids: Sequence[str], view: str) -> list[Snapshot]:
 
 def _indexes(site: SiteSchema, ids: Sequence[str]) -> Iterator[tuple[str, str]]:
     expected = IndexUpdate(site.locales)
+    passages = []
     for view in View.values:
         for each in _in_view(site, ids, view):
-            expected.add(each.content_type, each.id, view, each.content_type.fields, each.data)
+            data, fields = each.data, each.content_type.fields
+            expected.add(each.content_type, each.id, view, fields, data)
+            passages += [
+                (each.id, view, field.id, words)
+                for field in filter(is_searched, fields)
+                for words in passages_of(field, data.get(field.id))
+            ]
     for name, rows, stored in (
         ("filter", expected.values, Value.objects.filter(entry_id__in=ids).values_list(*VALUE_COLUMNS)),
         ("where-used", expected.links, Link.objects.filter(entry_id__in=ids).values_list(*LINK_COLUMNS)),
+        ("search", passages, Passage.objects.filter(entry_id__in=ids).values_list(*_PASSAGE_COLUMNS)),
     ):
-        for entry_id in sorted({row[0] for row in set(rows) ^ set(stored)}):
+        wanted, found = Counter(rows), Counter(stored)
+        for entry_id in sorted({row[0] for row in (wanted - found) + (found - wanted)}):
             yield entry_id, f"the {name} index does not match its data."
+
+
+def _full_text_agrees() -> bool:
+    """SQLite's is a table that Remit fills itself. PostgreSQL's is an ordinary index."""
+    if on_postgresql():
+        return True
+    try:
+        with transaction.atomic():
+            execute_many(
+                "INSERT INTO search_words (search_words, rank) VALUES ('integrity-check', %s)", [[1]]
+            )
+    except DatabaseError as error:
+        if not getattr(error.__cause__, "sqlite_errorname", "").startswith("SQLITE_CORRUPT"):
+            raise
+        return False
+    return True
 
 
 def _files_named(site: SiteSchema, ids: Sequence[str]) -> set[str]:

@@ -15,6 +15,11 @@ DAMAGE = {
     "UPDATE entries_version SET number = 3 WHERE number = 2": "a version is missing",
     "UPDATE entries_value SET number = 1 WHERE number = 14": "the filter index",
     "DELETE FROM entries_link": "the where-used index",
+    "INSERT INTO search_passage (entry_id, view, field, words) "
+    "SELECT entry_id, view, field, words FROM search_passage": "the search index",
+    "DELETE FROM search_passage WHERE view = 'live'": "the search index",
+    "UPDATE search_passage SET words = 'jug'": "the search index",
+    "UPDATE search_passage SET entry_id = 'gone'": "Passage rows name an entry that does not exist",
 }
 
 
@@ -27,6 +32,13 @@ def test_damage_to_the_database_is_found(editor, live_mug, damage):
     assert DAMAGE[damage] in " ".join(find_faults())
     with pytest.raises(CommandError, match="fault"):
         call_command("verify")
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL keeps its full-text index itself.")
+def test_words_missing_from_the_full_text_index_are_found(live_mug):
+    with connection.cursor() as cursor:
+        cursor.execute("INSERT INTO search_words (search_words) VALUES ('delete-all')")
+    assert list(find_faults()) == ["The full-text index does not match the search index."]
 
 
 def test_a_damaged_or_missing_file_is_found(editor):
