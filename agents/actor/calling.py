@@ -1,5 +1,6 @@
 """Listing and calling tools as an agent, whatever the transport."""
 
+import logging
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,11 +9,14 @@ from agents.tools.registry import REGISTRY
 from agents.tools.results import Result, cut_read, cut_write
 from agents.tools.tool import Context, Tool
 from cms.core.errors import Problem, ScopeDenied
+from cms.core.full_disk import full_disk_problem, is_full_disk
 from cms.core.idempotency import perform
 from cms.core.paging import Page
 from cms.core.shapes import parse
 from cms.core.strict_json import check_json
 from cms.core.wording import listed, quoted
+
+logger = logging.getLogger(__name__)
 
 INSTRUCTIONS = (
     "Remit is a content platform. Call describe_access first: it says which sites, types and fields you may use. "
@@ -43,6 +47,11 @@ def call_tool(agent: Agent, name: str, arguments: Mapping[str, Any] | None = Non
             return _run(agent, tool, dict(arguments or {}))
     except Problem as problem:
         return Result.of_problem(problem)
+    except Exception as error:
+        if not is_full_disk(error):
+            raise
+        logger.exception("A call met a full disk.")
+        return Result.of_problem(full_disk_problem())
 
 
 def _run(agent: Agent, tool: Tool, sent: dict[str, Any]) -> Result:

@@ -9,8 +9,8 @@ from django.urls import Resolver404, resolve
 from django.utils.log import log_response
 
 from cms.api.wire import as_problem, problem_response
-from cms.core.errors import NotFound, Problem, Unavailable
-from cms.core.full_disk import is_full_disk
+from cms.core.errors import NotFound, Problem
+from cms.core.full_disk import full_disk_problem, is_full_disk
 
 _PREFIXES = ("/api/", "/mcp")
 Handler = Callable[[HttpRequest], HttpResponseBase]
@@ -47,7 +47,5 @@ def api_shortcut(get_response: Handler) -> Handler:
 
 def _unexpected(error: Exception) -> Problem:
     if is_full_disk(error):
-        return Unavailable(
-            "Remit cannot write to its disk, which may be full. Tell an operator.", retry_after=60
-        )
+        return full_disk_problem()
     return Problem("This is a fault in Remit. It has been logged.")

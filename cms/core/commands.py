@@ -6,8 +6,10 @@ from typing import Any
 
 import orjson
 from django.core.management import BaseCommand, CommandError
+from django.db import DatabaseError
 
 from cms.core.errors import Problem
+from cms.core.full_disk import is_full_disk
 from cms.core.installation import prepare_database
 
 
@@ -22,6 +24,10 @@ class RemitCommand(BaseCommand):
             return super().execute(*args, **options)
         except Problem as problem:
             raise CommandError(problem.detail) from None
+        except (OSError, DatabaseError) as error:
+            if not is_full_disk(error):
+                raise
+            raise CommandError(f"Remit cannot write to its disk, which may be full: {error}") from error
 
     def add_action(self, actions: Any, name: str, about: str) -> argparse.ArgumentParser:
         """A subcommand, run by this command's method `do_<name>`."""

@@ -2,6 +2,8 @@
 
 import errno
 
+from cms.core.errors import Unavailable
+
 _OF_FILES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # SQLite reports a quota or a size limit as a failed write.
 _OF_SQLITE = ("SQLITE_FULL", "SQLITE_IOERR_WRITE")
@@ -16,3 +18,7 @@ def is_full_disk(error: Exception) -> bool:
         getattr(cause, "sqlite_errorname", None) in _OF_SQLITE
         or getattr(cause, "sqlstate", None) == _OF_POSTGRESQL
     )
+
+
+def full_disk_problem() -> Unavailable:
+    return Unavailable("Remit cannot write to its disk, which may be full. Tell an operator.", retry_after=60)

@@ -24,6 +24,8 @@ API_MODULES = [
     "cms.api.docs",
 ]
 
+handler500 = "cms.project.failure_page.failure_page"
+
 urlpatterns: list[URLPattern | URLResolver] = [
     path("mcp", mcp),
     path(
