@@ -1,5 +1,6 @@
 """Publishing a change set, all or nothing, now or when it falls due."""
 
+from collections.abc import Collection
 from datetime import datetime, timedelta
 
 from django.contrib.auth.models import User
@@ -10,6 +11,7 @@ from cms.changesets import life_cycle
 from cms.changesets.actions import check_digest
 from cms.changesets.life_cycle import begin_move, end_move, find_change_set
 from cms.changesets.models import ChangeSet, Status
+from cms.changesets.overriding import check_foreseen, marks_of
 from cms.changesets.rehearsal import Rehearsal, rehearse_change_set
 from cms.changesets.reverting import revert_change_set
 from cms.changesets.reviewing import note_approval
@@ -21,6 +23,7 @@ from cms.core.wording import quoted
 from cms.definitions.actions import publish_revision
 from cms.definitions.planning import revision_to
 from cms.entries.actions import write_entries
+from cms.entries.writing.going_live import Finding
 from cms.entries.writing.problems import raise_problems
 from cms.jobs.declaring import job
 from cms.schema.site_schema import SiteSchema, lock_site
@@ -42,8 +45,12 @@ def publish_change_set(
     revert_at: datetime | None = None,
     override: str | None = None,
     automatic: bool = False,
+    foreseen: Collection[str] | None = None,
 ) -> ChangeSet:
-    """A `digest` approves at once. With `at`, the set is only scheduled, once it is clear that it could go live."""
+    """A `digest` approves at once. With `at`, the set is only scheduled, once it is clear that it could go live.
+
+    `foreseen` are the marks of the only findings that `override` may pass.
+    """
     site, change_set = begin_move(actor, site, change_set_id, "publish")
     _check_times(at, revert_at)
     if digest is None and change_set.approval is None:
@@ -56,12 +63,14 @@ def publish_change_set(
         raise Invalid.at("operations", "This change set has no operations to publish.")
     rehearsal = rehearse_change_set(actor, site, change_set)
     check_digest(rehearsal, change_set.approval["digest"] if digest is None else digest)
-    note_approval(actor, change_set, rehearsal.digest, override)
     # Publishing a scheduled sale early keeps its end.
     change_set.publish_at, change_set.revert_at = at, revert_at or (None if at else change_set.revert_at)
     with transaction.atomic():
-        _go_live(actor, site, rehearsal, override, automatic)
+        overridden = _go_live(actor, site, rehearsal, override, automatic)
+        if foreseen is not None:
+            check_foreseen(overridden, foreseen)
         transaction.set_rollback(at is not None)
+    note_approval(actor, change_set, rehearsal.digest, override, marks_of(overridden) if at else [])
     if at is not None:
         end_move(
             actor, change_set, life_cycle.SCHEDULED, Status.SCHEDULED, publish_at=at, revert_at=revert_at
@@ -86,7 +95,8 @@ def publish_change_set(
 
 def _go_live(
     actor: Actor, site: SiteSchema, rehearsal: Rehearsal, override: str | None, automatic: bool
-) -> None:
+) -> list[Finding]:
+    """Returns the findings that the override passed."""
     plan, operations, change_set = rehearsal.plan, rehearsal.operations, rehearsal.change_set
     try:
         raise_problems(plan.problems, lambda index: f"operations.{index}")
@@ -97,16 +107,19 @@ def _go_live(
         again = revision_to(site, revised.new.stored)
         site = publish_revision(actor, site, again, author=operations[index].author, change_set=change_set.id)
     indexes = list(plan.writes)
+    overridden: list[Finding] = []
     write_entries(
         actor,
         site,
         list(plan.writes.values()),
         label=lambda place: f"operations.{indexes[place]}",
         override=override,
+        on_overriding=overridden.extend,
         change_set=change_set.id,
         authors=[operations[index].author for index in indexes],
         automatic=automatic,
     )
+    return overridden
 
 
 def _check_times(at: datetime | None, revert_at: datetime | None) -> None:
@@ -126,8 +139,9 @@ def publish_when_due(slug: str, change_set_id: str) -> None:
         if change_set.status != Status.SCHEDULED or not _is_due(change_set.publish_at):
             return
         try:
+            override, foreseen = change_set.approval["override"], change_set.approval.get("overridden", [])
             publish_change_set(
-                _scheduler(change_set), site, change_set.id, override=change_set.approval["override"]
+                _scheduler(change_set), site, change_set.id, override=override, foreseen=foreseen
             )
         except Problem as problem:
             _fail(change_set, problem)

@@ -1,5 +1,7 @@
 """Review moves that publish nothing. People only."""
 
+from collections.abc import Sequence
+
 from django.db import transaction
 
 from cms.changesets import life_cycle
@@ -53,13 +55,20 @@ def unschedule_change_set(actor: Actor, site: SiteSchema, change_set_id: str) ->
     return change_set
 
 
-def note_approval(actor: Actor, change_set: ChangeSet, digest: str, override: str | None = None) -> None:
+def note_approval(
+    actor: Actor,
+    change_set: ChangeSet,
+    digest: str,
+    override: str | None = None,
+    overridden: Sequence[str] = (),
+) -> None:
     author = actor.author
     change_set.digest = digest
     change_set.approval = {
         "digest": digest,
         "by": [author.kind, author.id, author.name],
         "override": override,
+        "overridden": list(overridden),
     }
 
 

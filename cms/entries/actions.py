@@ -1,6 +1,6 @@
 """The one way in: every write of an entry, single or by the thousand, is `write_entries`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import orjson
 from django.db import transaction
@@ -12,7 +12,7 @@ from cms.core.preparing import prepares
 from cms.core.strict_json import check_text
 from cms.entries.writes import Delete, Publish, Unpublish, Write, Written
 from cms.entries.writing.batch import Batch
-from cms.entries.writing.going_live import check_going_live
+from cms.entries.writing.going_live import Finding, check_going_live
 from cms.entries.writing.integrity import check_integrity
 from cms.entries.writing.problems import Labeller, raise_problems
 from cms.entries.writing.state import EntryState
@@ -28,14 +28,16 @@ def write_entries(
     *,
     label: Labeller | None = None,
     override: str | None = None,
+    on_overriding: Callable[[list[Finding]], None] = lambda findings: None,
     change_set: str | None = None,
     authors: Sequence[Author] = (),
     automatic: bool = False,
 ) -> list[Written]:
     """Does all the writes, in order, or none.
 
-    `override` is a person's reason for publishing past a failed check. The last three are for publishing a
-    change set: each write's versions are then its author's, and the publications the actor's.
+    `override` is a person's reason for publishing past a failed check. `on_overriding` is told the findings that
+    it passes. The last three are for publishing a change set: each write's versions are then its author's,
+    and the publications the actor's.
     """
     if override is not None or change_set or authors or automatic:
         actor.check_review("publish")
@@ -51,6 +53,7 @@ def write_entries(
         check_integrity(batch)
         raise_problems(batch.problems, label)
         overridden = check_going_live(batch, change_set, override)
+        on_overriding(overridden)
         if states := batch.touched:
             actor.spend(Cap.ENTRIES, len(states))
             actor.spend(Cap.BYTES, sum(_bytes_stored(actor, state) for state in states))

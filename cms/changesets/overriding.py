@@ -1,0 +1,32 @@
+"""An override given when scheduling passes the findings of that moment, and none that come up later."""
+
+import hashlib
+from collections.abc import Collection, Iterable
+
+import orjson
+
+from cms.core.errors import ChecksFailed
+from cms.core.wording import counted, quoted
+from cms.entries.writing.going_live import Finding
+
+_FINDINGS_IN_PROBLEM = 200
+
+
+def marks_of(findings: Iterable[Finding]) -> list[str]:
+    return sorted(set(map(_mark, findings)))
+
+
+def check_foreseen(findings: Iterable[Finding], marks: Collection[str]) -> None:
+    foreseen = set(marks)
+    if new := [each for each in findings if _mark(each) not in foreseen]:
+        raise ChecksFailed(
+            f"Nothing was published, because of {counted(len(new), 'finding')} that came up after it was "
+            f"scheduled. {quoted(new[0].check)}: {new[0].message} Review it again.",
+            findings=[each.document() for each in new[:_FINDINGS_IN_PROBLEM]],
+        )
+
+
+def _mark(finding: Finding) -> str:
+    # The words for a check that has not answered change while it is awaited.
+    said = [finding.check] if finding.unfinished else finding.document()
+    return hashlib.blake2b(orjson.dumps(said), digest_size=12).hexdigest()
