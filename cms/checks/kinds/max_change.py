@@ -43,6 +43,23 @@ class MaxChange(FieldCheck):
             change = replace(within[entry, path], before=vouched)
             if excess := self._excess(change, "the last value that a person published"):
                 yield Flag(excess, entry, path.field)
+        for subject in subjects:
+            yield from self._making_way(subject)
+
+    def _making_way(self, subject: Subject) -> Iterable[Flag]:
+        """A new entry has no live value to be measured from, so none may take a measured one's place unseen."""
+        content_type, before, after = subject.content_type, subject.before or {}, subject.after
+        key = content_type.key_field
+        if after is None:
+            how = "be taken down"
+        elif key and before.get(key.id) not in (None, after.get(key.id)):
+            how = f"give up its key, `{key.name}`"
+        else:
+            return
+        for field in content_type.fields:
+            if self.covers(field) and field.id in before:
+                message = f"The entry would {how}, and one with any `{field.name}` could then take its place."
+                yield Flag(message, subject.entry, field.id)
 
     def _excess(self, change: FieldChange, measured_from: str) -> str | None:
         if change.before is None:

@@ -87,6 +87,23 @@ def test_a_value_that_no_person_published_is_measured_from_its_first(bot):
     assert statuses == ["published", "published", "submitted"]
 
 
+def test_no_entry_takes_the_place_of_one_whose_value_is_measured(bot, editor, live_mug):
+    cheap = {"op": "create", "type": "product", "data": {"name": "Mug", "sku": "MUG", "price": 1}}
+    delete = {"op": "delete", "entry": live_mug["id"]}
+    assert_waits(submit(bot, delete, cheap), "taken down")
+    assert_waits(submit(bot, delete), "taken down")
+    assert_waits(submit(bot, update(live_mug, sku="OLD"), cheap), "give up its key, `sku`")
+    deleted = ok(bot.delete(live_mug))
+    assert_waits(submit(bot, {"op": "publish", "entry": deleted["id"]}), "taken down")
+    assert editor.data(live_mug, view="live") == {"name": "Mug", "sku": "MUG", "price": 12.5}
+
+
+def test_an_entry_with_no_measured_value_may_go_and_a_first_key_may_come(bot, editor, cup):
+    unpriced = editor.publish(editor.create("product", name="Jug"))
+    assert submit(bot, {"op": "delete", "entry": unpriced["id"]})["status"] == "published"
+    assert submit(bot, update(cup, sku="CUP"))["status"] == "published"
+
+
 def test_without_auto_publish_everything_waits(price_bot, cup):
     assert reprice(price_bot, cup, 101)["status"] == "submitted"
 
