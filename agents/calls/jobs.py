@@ -1,12 +1,12 @@
 from datetime import datetime, timedelta
 
-from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.calls.meters import to_tick
 from agents.calls.models import Call, Meter, Usage
 from agents.credentials.models import Credential
+from cms.core.retention import forgotten_before
 from cms.core.times import parse_period
 from cms.jobs.declaring import job
 
@@ -16,14 +16,13 @@ _ROWS_AT_ONCE = 5000
 @job(every=timedelta(hours=1))
 def forget_old_calls() -> None:
     """The daily sums stay, and so does whatever a cap or a tripwire still counts."""
-    if not settings.REMIT_CALL_LOG_DAYS:
+    if not (before := forgotten_before()):
         return
-    now, retention = timezone.now(), timedelta(days=settings.REMIT_CALL_LOG_DAYS)
     for credential in Credential.objects.all():
-        _remove(Call.objects.filter(credential_id=credential.id, at__lt=now - retention), "at")
+        _remove(Call.objects.filter(credential_id=credential.id, at__lt=before), "at")
         limits = [*credential.caps.values(), credential.tripwire or {}]
         periods = [parse_period(each["period"]) for each in limits if "period" in each]
-        _forget_usage(credential, now - max([retention, *periods]))
+        _forget_usage(credential, min([before, *(timezone.now() - each for each in periods)]))
 
 
 def _forget_usage(credential: Credential, before: datetime) -> None:
