@@ -58,8 +58,6 @@ def count_call(credential: Credential) -> Reservation | None:
 
 def spend(credential: Credential, cap: Cap, amount: int) -> None:
     """Counts in the caller's transaction, so a write that fails, or is a dry run, spends nothing."""
-    if cap == Cap.BYTES:
-        _check_still_active(credential)
     if cap == Cap.CHANGE_SETS and cap_of(credential, Cap.OPEN_CHANGE_SETS):
         # The caller counts its open change sets next, and no other may open one meanwhile.
         hold_credential(credential.id)
@@ -73,6 +71,9 @@ def spend(credential: Credential, cap: Cap, amount: int) -> None:
         raise CapExceeded(
             f"{detail} {_ADVICE[cap]}", cap=cap.value, limit=setting["limit"], period=None, retry_after=None
         )
+    if cap == Cap.BYTES:
+        # After the draw, which took the credential's lock: a pause that this misses waits for that lock.
+        _check_still_active(credential)
 
 
 def reserve(credential: Credential, amount: int) -> Reservation:
