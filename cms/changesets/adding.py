@@ -29,10 +29,16 @@ class Additions:
 
     @few_searches()
     def __init__(
-        self, actor: Actor, site: SiteSchema, existing: Sequence[ChangeOperation], documents: Sequence[Any]
+        self,
+        actor: Actor,
+        site: SiteSchema,
+        existing: Sequence[ChangeOperation],
+        documents: Sequence[Any],
+        *,
+        limited: bool = True,
     ) -> None:
         self.actor, self.existing = actor, existing
-        self.plan = Plan(site)
+        self.plan = Plan(site, limited)
         self.checked: dict[int, Checked] = {}
         self.handles: dict[str, str] = {}
         start = len(existing)

@@ -12,6 +12,7 @@ from django.conf import settings
 
 from cms.changesets.models import ChangeOperation, ChangeSet
 from cms.changesets.operations import fits, paths_of, stored_write
+from cms.changesets.weighing import overweight
 from cms.core.actor import Actor, Author, Operation, System
 from cms.core.errors import Denied, DuplicateValue, Problem
 from cms.core.wording import counted, quoted
@@ -44,6 +45,8 @@ class Plan:
 
     # As the set's definitions would leave it.
     site: SiteSchema
+    # A revert or an undo is not: whatever was done must be possible to take back.
+    limited: bool = True
     revisions: dict[int, Revised] = field(default_factory=dict)
     writes: dict[int, Write] = field(default_factory=dict)
     # By the operation's index in the set, as are the two above.
@@ -51,6 +54,7 @@ class Plan:
 
     def add_definitions(self, actor: Actor, operations: Sequence[ChangeOperation]) -> None:
         defines = {index: each for index, each in enumerate(operations) if each.op == "define"}
+        alongside = [each.type_name for each in defines.values()]
         for index, operation in defines.items():
             name, base = operation.type_name, operation.payload["base"]
             try:
@@ -60,7 +64,7 @@ class Plan:
                 if base:
                     check_base(self.site.types[name], base)
                 revised = revision_to(self.site, operation.payload["definition"])
-                check_targets(actor, self.site, revised, [each.type_name for each in defines.values()])
+                check_targets(actor, self.site, revised, alongside)
                 self.revise(index, revised)
             except Problem as problem:
                 self.problems[index] = problem
@@ -78,6 +82,9 @@ class Plan:
                     self.problems[index] = problem
 
     def run(self, actor: Actor, handles: dict[str, str] | None = None) -> Batch:
+        for index, problem in overweight(actor, self.site, self.writes if self.limited else {}).items():
+            self.problems[index] = problem
+            del self.writes[index]
         batch = rehearse(actor, self.site, list(self.writes.values()), handles=handles)
         indexes = list(self.writes)
         self.problems |= {indexes[index]: problem for index, problem in batch.problems.items()}
@@ -105,10 +112,11 @@ def rehearse_change_set(actor: Actor, site: SiteSchema, change_set: ChangeSet) -
     """`change_set` is from `find_change_set`, and unfinished."""
     actor.check_site(site.slug)
     operations = list(change_set.operations.order_by("position"))
+    limited = change_set.kept is None
     standing = PROPOSERS.get(change_set.author_kind)
     proposer, cautions = standing(change_set.author) if standing else (REVIEWER, [])
     try:
-        plan, batch = _rehearse(proposer, site, operations)
+        plan, batch = _rehearse(proposer, Plan(site, limited), operations)
         problems = plan.problems
     except Denied as denied:
         problems = dict.fromkeys(range(len(operations) or 1), denied)
@@ -119,7 +127,7 @@ def rehearse_change_set(actor: Actor, site: SiteSchema, change_set: ChangeSet) -
             Caution("narrowed", f"{message}: it was narrowed, or the entries moved. {refused[0].detail}"),
         ]
     if problems and proposer is not REVIEWER:
-        plan, batch = _rehearse(REVIEWER, site, operations)
+        plan, batch = _rehearse(REVIEWER, Plan(site, limited), operations)
     # From here on it is read for people and for checks, which see all of it.
     batch.actor = batch.targets.actor = REVIEWER
     digest = _digest(change_set, operations, site, batch, cautions)
@@ -128,8 +136,7 @@ def rehearse_change_set(actor: Actor, site: SiteSchema, change_set: ChangeSet) -
     )
 
 
-def _rehearse(actor: Actor, site: SiteSchema, operations: Sequence[ChangeOperation]) -> tuple[Plan, Batch]:
-    plan = Plan(site)
+def _rehearse(actor: Actor, plan: Plan, operations: Sequence[ChangeOperation]) -> tuple[Plan, Batch]:
     plan.add_definitions(actor, operations)
     plan.add_writes(operations)
     return plan, plan.run(actor)

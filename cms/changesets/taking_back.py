@@ -56,7 +56,7 @@ def take_back(
     # What cannot go through, such as deleting what someone now uses, must not hold up the rest.
     while True:
         operations = [*revisions, *(op for each in reversals.values() for op in each.operations(then))]
-        additions = Additions(actor, site, [], operations)
+        additions = Additions(actor, site, [], operations, limited=False)
         if not _give_up_what_fails(reversals, operations, additions):
             break
     kept = [*kept, *(item for each in reversals.values() for item in each.kept())]

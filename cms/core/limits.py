@@ -1,4 +1,4 @@
-"""The sizes past which input is refused."""
+"""The sizes past which input is refused. Each has a row in `docs/limits.md`, and a case in the tests' sweep."""
 
 ENTRY_BYTES = 2 * 1024 * 1024
 DEFINITION_BYTES = 1024 * 1024
@@ -7,10 +7,13 @@ ANSWER_BYTES = 20 * 1024 * 1024
 UPLOAD_BYTES = 100 * 1024 * 1024
 NESTING = 32
 FIELDS_PER_TYPE = 500
+ITEMS_PER_ENTRY = 10_000
+TYPES_PER_SITE = 1000
 LOCALES_PER_SITE = 100
 OPERATIONS_PER_CHANGE_SET = 5000
 CHANGE_SET_BYTES = 16 * 1024 * 1024
 REPEATED_BYTES = 64 * 1024 * 1024
+TOUCHED_BYTES = 128 * 1024 * 1024
 EDITS_PER_UPDATE = 200
 MESSAGE_LENGTH = 1000
 PAGE_SIZE = 200

@@ -48,7 +48,7 @@ def define_types(
                     problem.detail = f"Type {quoted(document.get('name'))}: {problem.detail}"
                 raise
             site = _store(actor, site, revised, actor.author, None)
-    return site
+        return open_site(actor, site.slug)
 
 
 def publish_revision(
@@ -82,6 +82,7 @@ def _check_direct(actor: Actor, revised: Revised) -> None:
 def _store(
     actor: Actor, site: SiteSchema, revised: Revised, author: Author, change_set: str | None
 ) -> SiteSchema:
+    """The site that it returns is not read back, or many definitions would take quadratic time."""
     if revised.changes_nothing:
         return site
     for guard in REVISION_GUARDS:
@@ -101,9 +102,9 @@ def _store(
         **author.columns(),
     )
     restamp(site.id)
-    site = open_site(actor, site.slug)
+    site = site.with_types([new])
     if old:
-        _reindex(site, old, site.types[new.name])
+        _reindex(site, old, new)
     event = NewEvent(REVISED if old else CREATED, author, site.id, new.id, details={"revision": new.revision})
     record(replace(event, change_set_id=change_set))
     return site

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from cms.core import limits
 from cms.core.actor import Actor, Operation
-from cms.core.errors import DuplicateValue, Invalid, NotFound, VersionConflict
+from cms.core.errors import DuplicateValue, Invalid, NotFound, TooLarge, VersionConflict
 from cms.core.strict_json import same_json
 from cms.core.wording import nearest, quoted
 from cms.schema.conversion import Reshape
@@ -59,7 +60,7 @@ def plan_definition(
         raise Invalid.at("name", "A definition is an object with a `name` and `fields`.")
     base = document.get("base_revision") or document.get("revision")
     old = site.types.get(name)
-    is_known = old in actor.readable_types(site)
+    is_known = old is not None and old in actor.readable_types(site)
     operation = operation or (Operation.UPDATE if base or is_known else Operation.CREATE)
     actor.check_site(site.slug)
     actor.check_definition(name, operation)
@@ -85,6 +86,10 @@ def revision_to(site: SiteSchema, stored: Mapping[str, Any]) -> Revised:
     """From a definition whose fields already have their ids."""
     old = site.types.get(stored["name"])
     if old is None:
+        if len(site.types) >= limits.TYPES_PER_SITE:
+            raise TooLarge(
+                f"A site may have at most {limits.TYPES_PER_SITE:,} types.", limit=limits.TYPES_PER_SITE
+            )
         return Revised(None, Definition(-len(site.types) - 1, site.slug, 1, stored))
     if same_json(old.stored, stored):
         return Revised(old, old)
@@ -110,7 +115,7 @@ def check_targets(actor: Actor, site: SiteSchema, revised: Revised, alongside: S
     for name in new:
         actor.check_type(name, Operation.READ)
     for name in new:
-        if name not in (*site.types, *alongside, revised.new.name):
+        if name not in site.types and name not in alongside and name != revised.new.name:
             hint = nearest(name, [each.name for each in actor.readable_types(site)])
             raise Invalid.at("fields", f"`to` names {quoted(name)}, which is not a type of this site. {hint}")
 

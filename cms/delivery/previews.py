@@ -21,7 +21,7 @@ from cms.definitions.actions import publish_revision
 from cms.delivery.visitor import Visitor
 from cms.entries.actions import rehearse
 from cms.entries.writing.storing import Origin, store
-from cms.schema.site_schema import SiteSchema, lock_site
+from cms.schema.site_schema import SiteSchema, lock_site, open_site
 
 PREVIEWED = event_name("change_set.previewed", "made a preview link for")
 _HOUR = 3600
@@ -72,6 +72,7 @@ def _carry_out(site: SiteSchema, change_set: ChangeSet) -> SiteSchema:
         site = publish_revision(REVIEWER, site, revised, author=change_set.author, change_set=change_set.id)
     if plan.revisions:
         # A new type has its real id only now.
+        site = open_site(REVIEWER, site.slug)
         batch = rehearse(REVIEWER, site, list(plan.writes.values()))
     for problem in (*plan.problems.values(), *batch.problems.values()):
         raise problem

@@ -1,0 +1,74 @@
+"""Bounding the stored data that a change set's operations make Remit load, before any of it is."""
+
+from collections.abc import Mapping
+
+import orjson
+
+from cms.core import limits
+from cms.core.actor import Actor
+from cms.core.errors import Problem, TooLarge
+from cms.core.ids import is_id
+from cms.core.sql import among, fetch_all
+from cms.entries.models import version_id
+from cms.entries.writes import Create, Write
+from cms.schema.definition import Definition
+from cms.schema.site_schema import SiteSchema
+
+# A version's id, the id of its entry's type, and its size.
+Row = tuple[str, int, int]
+
+
+def overweight(actor: Actor, site: SiteSchema, writes: Mapping[int, Write]) -> dict[int, Problem]:
+    """A problem for each write from the one that passes the limit on, by its key."""
+    existing = {
+        key: each for key, each in writes.items() if not isinstance(each, Create) and is_id(each.entry)
+    }
+    versions = _versions_needed(site, list(existing.values()))
+    if sum(size for rows in versions.values() for _, _, size in rows) <= limits.TOUCHED_BYTES:
+        return {}
+    # Only what the actor may read counts, or the refusal would measure the rest.
+    seen = {each.id: each.seen_by(actor) for each in actor.readable_types(site)}
+    problems: dict[int, Problem] = {}
+    weight = 0
+    for key, write in existing.items():
+        if weight <= limits.TOUCHED_BYTES:
+            rows = versions.pop(write.entry, [])
+            weight += sum(_size_as_seen(row, seen[row[1]]) for row in rows if row[1] in seen)
+        if weight > limits.TOUCHED_BYTES:
+            problems[key] = TooLarge(
+                "The entries that a change set changes may hold at most 128 MB between them. Split it.",
+                limit=limits.TOUCHED_BYTES,
+            )
+    return problems
+
+
+def _versions_needed(site: SiteSchema, writes: list[Write]) -> dict[str, list[Row]]:
+    """By entry: its draft, its live version, and any other that a write names."""
+    if not writes:
+        return {}
+    entries = {getattr(write, "entry", "") for write in writes}
+    named = {
+        version_id(getattr(write, "entry", ""), number)
+        for write in writes
+        for name in ("base_version", "seen_version", "version")
+        if (number := getattr(write, name, None))
+    }
+    (of_entries, entry_ids), (of_named, named_ids) = among("e.id", entries), among("v.id", named)
+    select = "SELECT e.id, v.id, e.content_type_id, v.size FROM entries_entry e JOIN entries_version v"
+    versions: dict[str, list[Row]] = {}
+    for entry_id, pointer, type_id, size in fetch_all(
+        f"""{select} ON v.id IN (e.draft_id, e.live_id) WHERE {of_entries}
+            UNION {select} ON v.entry_id = e.id WHERE {of_named}""",
+        [entry_ids, named_ids],
+    ):
+        if type_id in site.types_by_id:
+            versions.setdefault(entry_id, []).append((pointer, type_id, size))
+    return versions
+
+
+def _size_as_seen(row: Row, seen: Definition) -> int:
+    pointer, _, size = row
+    if not seen.is_cut:
+        return size
+    data = orjson.loads(fetch_all("SELECT data FROM entries_version WHERE id = %s", [pointer])[0][0])
+    return len(orjson.dumps({key: value for key, value in data.items() if key in seen.by_id}))
