@@ -3,9 +3,9 @@
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
+from agents.actor.admission import agent_holding
+from agents.actor.agent import Agent
 from agents.credentials.actions import TOKEN_PREFIX
-from agents.credentials.admission import agent_holding
-from agents.credentials.agent import Agent
 from agents.oauth.addresses import challenge
 from agents.oauth.admission import ACCESS_PREFIX, agent_consented
 from cms.api.wire import problem_response, read_body

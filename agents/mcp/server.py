@@ -9,8 +9,8 @@ from mcp import MCPError
 from mcp.server import CacheHint, Server, ServerRequestContext
 from mcp_types import INVALID_REQUEST, CallToolRequestParams
 
-from agents.credentials.agent import Agent
-from agents.tools.calling import INSTRUCTIONS, call_tool, list_tools
+from agents.actor.agent import Agent
+from agents.actor.calling import INSTRUCTIONS, call_tool, list_tools
 from agents.tools.results import Result
 from cms.core.errors import CredentialRefused
 

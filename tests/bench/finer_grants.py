@@ -13,7 +13,7 @@ import orjson
 from tests.bench.in_process import KINDS, Shop, compare, send, within
 
 # isort: split
-from agents.credentials.admission import agent_with_id
+from agents.actor.admission import agent_with_id
 from cms.entries.actions import write_entries
 from cms.entries.writes import Update
 

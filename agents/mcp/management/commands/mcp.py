@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from agents.credentials.admission import agent_holding
+from agents.actor.admission import agent_holding
 from cms.core.commands import RemitCommand
 from cms.core.errors import CredentialRefused
 

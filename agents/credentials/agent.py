@@ -1,1 +1,0 @@
-from agents.actor.agent import Agent  # noqa: F401

@@ -1,1 +1,0 @@
-from agents.actor.calling import INSTRUCTIONS, call_tool, list_tools  # noqa: F401
