@@ -8,7 +8,7 @@ from cms.changesets.checking import CheckReport, findings_for
 from cms.changesets.models import ChangeOperation, ChangeSet
 from cms.changesets.operations import paths_of
 from cms.changesets.rehearsal import Rehearsal
-from cms.checks import change_sets as checks
+from cms.checks.change_sets import unattended_findings
 from cms.core.actor import Actor, Person, Role
 from cms.core.models import Event
 from cms.core.people import person_for, role_of
@@ -38,16 +38,11 @@ def vouching_operator(change_set: ChangeSet) -> Person | None:
     return person_for(user)
 
 
-def report(actor: Actor, rehearsal: Rehearsal) -> CheckReport:
-    """The checks' report, and as warnings whatever else stops auto-publish."""
-    checked = checks.report(actor, rehearsal)
-    if vouching_operator(rehearsal.change_set) is None:
-        return checked
-    waits = [
-        *findings_for(actor, rehearsal, list(_waits(rehearsal))),
-        *checks.unattended_findings(actor, rehearsal),
-    ]
-    return CheckReport(checked.status, [*checked.findings, *waits])
+def reports(actor: Actor, rehearsal: Rehearsal) -> Iterator[CheckReport]:
+    """Whatever stops auto-publish and no person, as warnings."""
+    if vouching_operator(rehearsal.change_set):
+        waits = findings_for(actor, rehearsal, list(_waits(rehearsal)))
+        yield CheckReport("passed", [*waits, *unattended_findings(actor, rehearsal)])
 
 
 def _waits(rehearsal: Rehearsal) -> Iterator[Finding]:

@@ -2,8 +2,9 @@
 
 from django.db import transaction
 
-from agents.autopublish.conditions import report, vouching_operator
+from agents.autopublish.conditions import vouching_operator
 from agents.credentials.models import Credential
+from cms.changesets.checking import check_report
 from cms.changesets.life_cycle import find_change_set
 from cms.changesets.models import ChangeSet, Status
 from cms.changesets.publishing import publish_change_set
@@ -37,7 +38,7 @@ def auto_publish(slug: str, change_set_id: str) -> None:
         rehearsal = rehearse_change_set(AUTO_PUBLISH, site, change_set)
         if rehearsal.cautions or rehearsal.plan.problems or not rehearsal.operations:
             return
-        checked = report(AUTO_PUBLISH, rehearsal)
+        checked = check_report(AUTO_PUBLISH, rehearsal)
         if checked.status == "passed" and not checked.findings:
             publish_change_set(operator, site, change_set.id, digest=rehearsal.digest, automatic=True)
 

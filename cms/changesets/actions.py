@@ -9,7 +9,7 @@ from cms.changesets import life_cycle
 from cms.changesets.adding import Additions
 from cms.changesets.checking import AFTER_SUBMITTING
 from cms.changesets.life_cycle import begin_move, end_move, find_change_set
-from cms.changesets.models import UNFINISHED, ChangeSet, Comment, Status
+from cms.changesets.models import IN_REVIEW, UNFINISHED, ChangeSet, Comment, Status
 from cms.changesets.rehearsal import Rehearsal, rehearse_change_set
 from cms.changesets.shapes import NewChangeSet, NewComment
 from cms.core import limits
@@ -19,8 +19,6 @@ from cms.core.shapes import parse
 from cms.core.sql import json_text
 from cms.core.wording import quoted
 from cms.schema.site_schema import SiteSchema, lock_site
-
-_IN_REVIEW = (Status.SUBMITTED, Status.APPROVED, Status.SCHEDULED)
 
 
 @transaction.atomic
@@ -106,7 +104,7 @@ def edit_change_set(
         additions.check()
         additions.store(change_set)
     actor.check_proposing()
-    in_review = change_set.status in _IN_REVIEW
+    in_review = change_set.status in IN_REVIEW
     if add or drop:
         status = (Status.SUBMITTED if change_set.operation_count else Status.OPEN) if in_review else None
         end_move(actor, change_set, life_cycle.CHANGED, status, added=len(add), dropped=len(set(drop)))

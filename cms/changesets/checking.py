@@ -1,6 +1,6 @@
 """Where a check engine plugs in. Without one, a change set meets only the checks that are always on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from cms.changesets.rehearsal import Rehearsal
@@ -8,10 +8,12 @@ from cms.core.actor import Actor
 from cms.entries.writing.going_live import Finding, built_in_findings
 from cms.schema.site_schema import SiteSchema
 
+_WORST_FIRST = ("failed", "error", "running", "passed")
+
 
 @dataclass(frozen=True)
 class CheckReport:
-    # running, passed, failed or error
+    # One of `_WORST_FIRST`.
     status: str
     findings: Sequence[Finding]
 
@@ -31,12 +33,16 @@ def findings_for(actor: Actor, rehearsal: Rehearsal, findings: Sequence[Finding]
     return [finding for finding in findings if is_readable(finding)]
 
 
-def always_on(actor: Actor, rehearsal: Rehearsal) -> CheckReport:
-    findings = findings_for(actor, rehearsal, list(built_in_findings(rehearsal.batch)))
-    return CheckReport("failed" if findings else "passed", findings)
+def check_report(actor: Actor, rehearsal: Rehearsal) -> CheckReport:
+    """A change set's `checks` and `findings`, as the actor may know them. The worst status counts."""
+    built_in = findings_for(actor, rehearsal, list(built_in_findings(rehearsal.batch)))
+    reports = [CheckReport("failed" if built_in else "passed", built_in)]
+    reports += [report for reporter in REPORTERS for report in reporter(actor, rehearsal)]
+    status = min((each.status for each in reports), key=_WORST_FIRST.index)
+    return CheckReport(status, [finding for each in reports for finding in each.findings])
 
 
-# The last one answers for a change set's `checks` and `findings`, as the actor may know them.
-REPORTERS: list[Callable[[Actor, Rehearsal], CheckReport]] = [always_on]
+# Each adds to a change set's report, and tells the actor only what it may know.
+REPORTERS: list[Callable[[Actor, Rehearsal], Iterable[CheckReport]]] = []
 # Called in the transaction, whenever a set is submitted or a submitted one changes.
 AFTER_SUBMITTING: list[Callable[[SiteSchema, Rehearsal], None]] = []

@@ -22,7 +22,8 @@ class Status(models.TextChoices):
     WITHDRAWN = "withdrawn"
 
 
-UNFINISHED = (Status.OPEN, Status.SUBMITTED, Status.CHANGES_REQUESTED, Status.APPROVED, Status.SCHEDULED)
+IN_REVIEW = (Status.SUBMITTED, Status.APPROVED, Status.SCHEDULED)
+UNFINISHED = (Status.OPEN, Status.CHANGES_REQUESTED, *IN_REVIEW)
 
 
 class ChangeSet(Identified, Authored):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Any
 
-from cms.changesets.checking import REPORTERS, CheckReport
+from cms.changesets.checking import CheckReport, check_report
 from cms.changesets.diff import Diff, proposed_diff, published_diff
 from cms.changesets.life_cycle import find_change_set, own_moves, visible_change_sets
 from cms.changesets.models import UNFINISHED, ChangeOperation, ChangeSet, Comment, Status
@@ -62,7 +62,7 @@ class Review:
 
     @cached_property
     def checks(self) -> CheckReport:
-        return REPORTERS[-1](self.actor, self.rehearsal) if self.is_unfinished else CheckReport("passed", [])
+        return check_report(self.actor, self.rehearsal) if self.is_unfinished else CheckReport("passed", [])
 
     @cached_property
     def diff(self) -> list[Diff]:

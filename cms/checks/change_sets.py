@@ -6,9 +6,9 @@ from datetime import timedelta
 
 from django.db import transaction
 
-from cms.changesets.checking import CheckReport, always_on
+from cms.changesets.checking import CheckReport
 from cms.changesets.life_cycle import find_change_set
-from cms.changesets.models import ChangeSet, Status
+from cms.changesets.models import IN_REVIEW, ChangeSet
 from cms.changesets.rehearsal import Rehearsal, rehearse_change_set
 from cms.checks.engine import Outcome, Trial, trials_of
 from cms.checks.kinds.base import Occasion
@@ -19,8 +19,6 @@ from cms.jobs import TryAgain, job
 from cms.schema.site_schema import SiteSchema, open_site
 
 CHECKER = System("checks")
-_UNDER_REVIEW = (Status.SUBMITTED, Status.APPROVED, Status.SCHEDULED)
-_WORST_FIRST = ("failed", "error", "running", "passed")
 _RETRIES = [timedelta(seconds=seconds) for seconds in (20, 60, 300, 900, 3600)]
 
 # Called with no lock held, once a submitted set's slow checks have answered.
@@ -32,17 +30,15 @@ def trials_on(rehearsal: Rehearsal) -> list[Trial]:
     return trials_of(batch, Occasion(batch.site, change_set.author, change_set.id))
 
 
-def report(actor: Actor, rehearsal: Rehearsal) -> CheckReport:
+def reports(actor: Actor, rehearsal: Rehearsal) -> Iterator[CheckReport]:
     """A `warn` check adds findings, and never makes the whole `failed` or `error`."""
-    built_in = always_on(actor, rehearsal)
-    statuses, findings = [built_in.status], list(built_in.findings)
     for trial in trials_on(rehearsal):
         outcome = _outcome_for(actor, trial, rehearsal.change_set)
-        if outcome.status == "running" or trial.check.severity == "block":
-            statuses.append(outcome.status)
-        if outcome.status != "running":
-            findings += trial.findings(outcome)
-    return CheckReport(min(statuses, key=_WORST_FIRST.index), findings)
+        if outcome.status == "running":
+            yield CheckReport("running", [])
+        else:
+            status = outcome.status if trial.check.severity == "block" else "passed"
+            yield CheckReport(status, trial.findings(outcome))
 
 
 def unattended_findings(actor: Actor, rehearsal: Rehearsal) -> Iterator[Finding]:
@@ -63,7 +59,7 @@ def start_slow_checks(site: SiteSchema, rehearsal: Rehearsal) -> None:
 def run_slow_checks(slug: str, change_set_id: str) -> None:
     site = open_site(CHECKER, slug)
     change_set = find_change_set(CHECKER, site, change_set_id)
-    if change_set.status not in _UNDER_REVIEW:
+    if change_set.status not in IN_REVIEW:
         return
     trials = trials_on(rehearse_change_set(CHECKER, site, change_set))
     outcomes = [reach_verdict(trial) for trial in trials if trial.is_slow]
@@ -80,7 +76,7 @@ def _outcome_for(actor: Actor, trial: Trial, change_set: ChangeSet) -> Outcome:
     if not trial.is_slow:
         return seen.run()
     verdict = find_verdict(trial)
-    if verdict is None and change_set.status in _UNDER_REVIEW:
+    if verdict is None and change_set.status in IN_REVIEW:
         # Live or the check has changed since the set was submitted.
         with transaction.atomic():
             expect_verdict(trial)
