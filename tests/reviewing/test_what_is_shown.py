@@ -78,6 +78,12 @@ def test_a_file_is_shown_beside_its_alt_text_and_where_it_is_put_in(admin, edito
         assert files_on(admin, review(admin, agent, operation)) == [dot]
 
 
+def test_a_reviewer_is_shown_a_link_that_only_a_style_holds(admin, agent, live_mug):
+    text = '<p style="background: url(//other.example/a.png)">Mug</p>'
+    shown = review(admin, agent, update(live_mug, description={"en": text})).text
+    assert "Links to <bdi>//other.example/a.png</bdi>" in shown
+
+
 def test_a_message_hides_no_character():
     assert ticks("`<b>\u202e`") == (
         '<code>&lt;b&gt;<span class="unseen" title="Right-to-left override">U+202E</span></code>'

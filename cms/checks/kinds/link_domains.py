@@ -1,27 +1,22 @@
 import re
-from collections.abc import Iterable, Iterator
-from functools import cache
-from html.parser import HTMLParser
-from typing import Annotated, Any
+from collections.abc import Iterable
+from typing import Annotated
 from urllib.parse import unquote
 
 from pydantic import AfterValidator, Field
 
 from cms.checks.kinds.base import FieldCheck, OnFields, register_check
 from cms.checks.subjects import FieldChange
+from cms.core.link_targets import link_targets
 from cms.core.shapes import Label
 from cms.core.wording import listed
 from cms.schema.facts import FACT
 
 # Stands in for a fact, whose value can change without this field being checked again.
 _A_FACT = "0fact0"
-_BARE = re.compile(r"""(?:\b(?:https?|ftp):[/\\]+|(?<![\w/.@-])www\.)[^\s<>"'`]+""", re.IGNORECASE)
-_AFTER_BARE = ".,;:!?*_~)]}。，"
 _AFTER_AT = re.compile(r"@([^,;&?\s<>]*)")
 _LONGEST_HOST = 254
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):(.*)", re.DOTALL)
-_ADDRESSES = {"href", "src", "action", "formaction", "poster", "data", "cite", "background", "xlink:href"}
-_IN_STYLE = re.compile(r"""url\(\s*["']?([^"'()]*)""", re.IGNORECASE)
 
 
 def _ascii(host: str) -> str:
@@ -55,7 +50,7 @@ class LinkDomains(FieldCheck):
         hosts = dict.fromkeys(
             host
             for kind, text in change.texts()
-            for address in _addresses(kind, FACT.sub(_A_FACT, text))
+            for address in link_targets(kind, FACT.sub(_A_FACT, text))
             for host in _hosts(address)
         )
         outside = [
@@ -65,57 +60,6 @@ class LinkDomains(FieldCheck):
         ]
         if outside:
             yield f"{change.place} links to {listed(outside)}. Allowed domains: {listed(self.settings.domains)}."
-
-
-def _addresses(kind: str, text: str) -> Iterator[str]:
-    if kind == "url":
-        yield text
-        return
-    reader = _Links()
-    if kind in ("markdown", "html"):
-        reader.feed(_markdown().render(text) if kind == "markdown" else text)
-        reader.close()
-    else:
-        reader.handle_data(text)
-    yield from reader.found
-
-
-class _Links(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.found: list[str] = []
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        for name, value in attrs:
-            if value and name in _ADDRESSES:
-                self.found.append(value)
-            elif value and name == "srcset":
-                self.found += value.split(",")
-            elif value and not name.startswith("xmlns"):
-                self.handle_data(value)
-
-    def handle_data(self, data: str) -> None:
-        for bare in _BARE.findall(data):
-            address = bare.rstrip(_AFTER_BARE)
-            self.found.append(f"//{address}" if address[:4].lower() == "www." else address)
-        self.found += _IN_STYLE.findall(data)
-
-    # Parsers disagree on where a comment ends, so what it holds counts too.
-    def handle_comment(self, data: str) -> None:
-        self.handle_data(data)
-
-
-@cache
-def _markdown() -> Any:
-    from markdown_it import MarkdownIt
-
-    class EveryLink(MarkdownIt):
-        """A front end's renderer may link what this one would leave as text."""
-
-        def validateLink(self, url: str) -> bool:
-            return True
-
-    return EveryLink("commonmark")
 
 
 def _hosts(address: str) -> list[str]:
