@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -14,6 +13,7 @@ from agents.credentials.switch import pause_all_agents, resume_all_agents
 from agents.mcp.snippets import connection_snippets
 from cms.admin.navigation import frame_of
 from cms.admin.pages import action, go_back
+from cms.api.wire import origin_of
 from cms.core.actor import Actor, Role
 
 
@@ -23,11 +23,10 @@ def credential_context(request: HttpRequest, actor: Actor, credential_id: str) -
 
 
 def token_page(request: HttpRequest, credential: Credential, token: str) -> HttpResponse:
-    address = settings.REMIT_PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
     context = {
         "credential": credential_document(credential, frame_of(request).sites),
         "token": token,
-        "snippets": connection_snippets(token, address),
+        "snippets": connection_snippets(token, origin_of(request)),
     }
     return render(request, "agents/token.html", context)
 

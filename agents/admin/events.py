@@ -12,7 +12,7 @@ from agents.credentials.queries import list_credentials
 from cms.admin.forms import filter_form, paging_of
 from cms.admin.navigation import Link, Section, frame_of, sidebar
 from cms.admin.pages import page
-from cms.admin.titles import titles_of
+from cms.admin.titles import titles_across
 from cms.changesets.models import ChangeSet
 from cms.core.actor import Actor, Role
 from cms.core.events import EVENT_PHRASES
@@ -62,10 +62,7 @@ def credential_events(request: HttpRequest, actor: Actor, credential_id: str) ->
 def _rows(
     actor: Actor, sites: Sequence[SiteSchema], credentials: dict[str, str], events: list[dict[str, Any]]
 ) -> list[dict[str, Any]]:
-    titles: dict[str, str] = {}
-    for site in sites:
-        ids = {event["entry"] for event in events if "entry" in event and event.get("site") == site.slug}
-        titles |= titles_of(actor, site, ids)
+    titles = titles_across(actor, sites, {event["entry"] for event in events if "entry" in event})
     change_sets = ChangeSet.objects.filter(id__in={event.get("change_set", "") for event in events})
     set_titles = dict(change_sets.values_list("id", "title"))
     return [

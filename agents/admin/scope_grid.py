@@ -1,31 +1,22 @@
 """The scope editor's grid, as its template needs it. Whatever a draft names is shown, even if it is wrong."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from agents.admin.scope_draft import ConditionDraft, GrantDraft, ScopeDraft
 from agents.policy.scope import EVERY, OPERATIONS
 from agents.tools.registry import REGISTRY
+from cms.admin.forms import options_of
 from cms.admin.titles import first_titles
 from cms.core.actor import Actor
 from cms.core.errors import Fault
+from cms.core.wording import LOOKUP_WORDS
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema
 
-_LOOKUPS = {
-    "exact": "is",
-    "in": "is one of",
-    "gt": "is over",
-    "gte": "is at least",
-    "lt": "is under",
-    "lte": "is at most",
-    "contains": "contains",
-    "isnull": "is empty",
-}
+_LOOKUPS = LOOKUP_WORDS | {"isnull": "is empty"}
 _YES_OR_NO = {"true": "Yes", "false": "No"}
 _MOST_ENTRIES_OFFERED = 200
-
-Option = dict[str, Any]
 
 
 def scope_grid(
@@ -37,7 +28,7 @@ def scope_grid(
     locales = {locale: locale for site in covered for locale in site.locales}
     names = [*labels, *(name for name in draft.grants if name not in labels and name != EVERY), EVERY]
     return {
-        "sites": _options({site.slug: site.name for site in sites} | {EVERY: "Every site"}, draft.sites),
+        "sites": options_of({site.slug: site.name for site in sites} | {EVERY: "Every site"}, draft.sites),
         "rows": [
             _row(actor, name, draft.grant_for(name), only_site, locales)
             | {
@@ -51,7 +42,7 @@ def scope_grid(
         "errors": [each.message for each in faults if not each.path.startswith("scope.types.")],
         "definitions": draft.definitions,
         "narrow_tools": draft.tools is not None,
-        "tools": _options(
+        "tools": options_of(
             {name: name for name in REGISTRY}, REGISTRY if draft.tools is None else draft.tools
         ),
     }
@@ -73,7 +64,7 @@ def _row(
             "key": key,
             "label": label,
             "on": key in grant.allowlists,
-            "options": _options(known, grant.allowlists.get(key, at_first)),
+            "options": options_of(known, grant.allowlists.get(key, at_first)),
         }
         for key, label, known, at_first in offers
         if known or key in grant.allowlists
@@ -82,7 +73,7 @@ def _row(
     return {
         "name": name,
         "prefix": f"types.{name}",
-        "operations": _options({each: each.capitalize() for each in OPERATIONS}, grant.operations),
+        "operations": options_of({each: each.capitalize() for each in OPERATIONS}, grant.operations),
         "allowlists": allowlists,
         "has_where": grant.conditions is not None,
         "conditions": [_condition(actor, site, content_type, each) for each in conditions],
@@ -110,14 +101,8 @@ def _condition(
                 values = {each: each for each in chosen.options.get("choices", ())}
     return {
         "is_blank": not condition.path,
-        "paths": _options(paths, filter(None, [condition.path])),
-        "lookups": _options(_LOOKUPS, [condition.lookup]),
-        "values": _options(values, filter(None, [condition.text])) if values else [],
+        "paths": options_of(paths, filter(None, [condition.path])),
+        "lookups": options_of(_LOOKUPS, [condition.lookup]),
+        "values": options_of(values, filter(None, [condition.text])) if values else [],
         "text": condition.text,
     }
-
-
-def _options(labels: Mapping[str, str], chosen: Iterable[str]) -> list[Option]:
-    chosen = list(chosen)
-    every = {**labels, **{value: value for value in chosen if value not in labels}}
-    return [{"value": value, "label": label, "on": value in chosen} for value, label in every.items()]

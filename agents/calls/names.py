@@ -16,7 +16,7 @@ _MOST_NAMES = 100
 
 
 def logged_tool(tool: str) -> str:
-    known = tool in REGISTRY or tool in CALL_NAMES or tool in ("closed_route", MODEL_REQUEST)
+    known = tool in REGISTRY or tool in CALL_NAMES or tool == MODEL_REQUEST
     return tool if known else UNKNOWN_TOOL
 
 

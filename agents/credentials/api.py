@@ -34,17 +34,6 @@ class CredentialView(ApiView):
     def change(self, action: Callable[[Actor, str], Credential]) -> HttpResponse:
         return self.write(Deed(lambda: action(self.actor, self.kwargs["id"]).id, self.show))
 
-    def issue(self, action: Callable[[], tuple[Credential, str]]) -> HttpResponse:
-        """A replay has no token to show, and a dry run's would never work."""
-        issued: dict[str, str | None] = {"token": None}
-
-        def run() -> str:
-            credential, token = action()
-            issued["token"] = None if self.dry_run else token
-            return credential.id
-
-        return self.write(Deed(run, lambda credential_id: self.show(credential_id) | issued))
-
 
 class Credentials(CredentialView):
     @route("List credentials", operator=True, query=Paging, answer=CredentialDocument, page=True)
@@ -67,7 +56,7 @@ class Credentials(CredentialView):
         status=201,
     )
     def post(self) -> HttpResponse:
-        return self.issue(lambda: actions.create_credential(self.actor, self.json))
+        return self.issue(lambda: actions.create_credential(self.actor, self.json), self.show)
 
 
 class OneCredential(CredentialView):
@@ -85,7 +74,7 @@ class OneCredential(CredentialView):
 class Rotate(CredentialView):
     @route("Replace a credential's token", operator=True, answer=CredentialDocument)
     def post(self) -> HttpResponse:
-        return self.issue(lambda: actions.rotate_credential(self.actor, self.kwargs["id"]))
+        return self.issue(lambda: actions.rotate_credential(self.actor, self.kwargs["id"]), self.show)
 
 
 class Pause(CredentialView):

@@ -2,18 +2,15 @@
 
 from urllib.parse import urlsplit
 
-from django.conf import settings
 from django.http import HttpRequest
+
+from cms.api.wire import origin_of
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
-def base_url(request: HttpRequest) -> str:
-    return str(settings.REMIT_PUBLIC_URL or f"{request.scheme}://{request.get_host()}")
-
-
 def audience(request: HttpRequest) -> str:
-    return f"{base_url(request)}/mcp"
+    return f"{origin_of(request)}/mcp"
 
 
 def is_our_audience(request: HttpRequest, resources: list[str]) -> bool:
@@ -22,7 +19,7 @@ def is_our_audience(request: HttpRequest, resources: list[str]) -> bool:
 
 
 def challenge(request: HttpRequest, *, had_token: bool) -> str:
-    metadata = f"{base_url(request)}/.well-known/oauth-protected-resource/mcp"
+    metadata = f"{origin_of(request)}/.well-known/oauth-protected-resource/mcp"
     return "Bearer " + 'error="invalid_token", ' * had_token + f'resource_metadata="{metadata}"'
 
 

@@ -12,10 +12,11 @@ from oauth2_provider.models import Grant
 
 from agents.credentials.queries import credential_document, list_credentials
 from agents.oauth.actions import give_consent
-from agents.oauth.addresses import audience, base_url, is_our_audience
+from agents.oauth.addresses import audience, is_our_audience
 from cms.admin.navigation import frame_of
 from cms.admin.pages import CONTENT_SECURITY_POLICY
 from cms.admin.titles import with_titles
+from cms.api.wire import origin_of
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem
 from cms.core.wording import quoted
@@ -101,6 +102,6 @@ def _allow(request: HttpRequest, actor: Actor, asked: dict[str, Any]) -> str:
 
 
 def _deny(request: HttpRequest, asked: dict[str, Any]) -> str:
-    answer = {"error": "access_denied", "state": asked["state"], "iss": base_url(request)}
+    answer = {"error": "access_denied", "state": asked["state"], "iss": origin_of(request)}
     query = urlencode({key: value for key, value in answer.items() if value})
     return f"{asked['redirect_uri']}{'&' if '?' in asked['redirect_uri'] else '?'}{query}"

@@ -5,17 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from agents.policy.scope import EVERY, OPERATIONS
-from cms.core.wording import quoted
-
-_RELATIONS = {
-    "": "is",
-    "in": "is one of",
-    "gt": "is over",
-    "gte": "is at least",
-    "lt": "is under",
-    "lte": "is at most",
-    "contains": "contains",
-}
+from cms.core.wording import LOOKUP_WORDS, quoted
 
 
 def scope_in_words(scope: Mapping[str, Any]) -> list[str]:
@@ -42,7 +32,7 @@ def where_in_words(where: Mapping[str, Any]) -> str:
             clauses.append(f"{quoted(field)} is {'empty' if operand else 'set'}")
         else:
             clauses.append(
-                f"{quoted(field)} {_RELATIONS.get(lookup, 'is')} {json.dumps(operand, ensure_ascii=False)}"
+                f"{quoted(field)} {LOOKUP_WORDS.get(lookup, 'is')} {json.dumps(operand, ensure_ascii=False)}"
             )
     return " and ".join(clauses)
 

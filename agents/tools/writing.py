@@ -10,7 +10,7 @@ from cms.core.actor import Operation
 from cms.core.idempotency import Deed
 from cms.core.shapes import Message, Number
 from cms.entries.deeds import entry_deed
-from cms.entries.writes import Create, Delete, Restore, TextEdit, Update
+from cms.entries.writes import Create, Delete, Restore, TextEdit, Update, base_number
 from cms.schema.site_schema import open_type
 
 
@@ -46,7 +46,7 @@ class UpdateEntry(Noted):
 def update_entry(context: Context, given: UpdateEntry) -> Deed[Any]:
     """Change an entry's draft, by `data` or by `edits` to long text. What is live stays as it is: to change
     that, or many entries, use propose_changes."""
-    base = None if given.base_version == "latest" else given.base_version
+    base = base_number(given.base_version)
     update = Update(context.entry.id, base, given.data, edits=given.edits, message=given.message)
     return entry_deed(context.actor, context.site, update)
 

@@ -1,7 +1,8 @@
 """Putting an action's problem beside the form fields that caused it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from django.forms import BaseForm, ChoiceField, Form
 from django.http import HttpRequest, QueryDict
@@ -47,6 +48,13 @@ def filter_form(request: HttpRequest, **filters: Mapping[str, str]) -> Form:
         choices = {"": "Any", **labels} | ({chosen: chosen} if chosen and chosen not in labels else {})
         form.fields[name] = ChoiceField(required=False, choices=list(choices.items()))
     return form
+
+
+def options_of(labels: Mapping[str, str], chosen: Iterable[str]) -> list[dict[str, Any]]:
+    """For `kit/options.html` and `kit/pills.html`. A chosen value that has no label is offered too."""
+    chosen = list(chosen)
+    every = {**labels, **{value: value for value in chosen if value not in labels}}
+    return [{"value": value, "label": label, "on": value in chosen} for value, label in every.items()]
 
 
 def paging_of(request: HttpRequest, limit: int = 50) -> Paging:

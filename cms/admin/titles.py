@@ -1,21 +1,28 @@
 """Entries by their titles, where a page has only their ids."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from cms.core.actor import Actor
 from cms.core.ids import ids_in
 from cms.entries.models import Entry, View
+from cms.entries.reading.comparing import ChangedPart
 from cms.entries.reading.present import present_title
 from cms.entries.reading.snapshots import load_snapshots
 from cms.schema.definition import Data, Definition
 from cms.schema.site_schema import SiteSchema
 
 
+def title_of(actor: Actor, site: SiteSchema, content_type: Definition, data: Data) -> str:
+    return (present_title(actor, site, content_type, data) or "").strip() or "Untitled"
+
+
 def titles_of(actor: Actor, site: SiteSchema, entry_ids: Collection[str]) -> dict[str, str]:
-    return {
-        entry.id: present_title(actor, site, entry.content_type, entry.data) or "Untitled"
-        for entry in load_snapshots(site, entry_ids).values()
-    }
+    found = load_snapshots(site, entry_ids)
+    return {key: title_of(actor, site, entry.content_type, entry.data) for key, entry in found.items()}
+
+
+def titles_across(actor: Actor, sites: Iterable[SiteSchema], entry_ids: Collection[str]) -> dict[str, str]:
+    return {key: title for site in sites for key, title in titles_of(actor, site, entry_ids).items()}
 
 
 def reviewed_title(
@@ -23,7 +30,7 @@ def reviewed_title(
 ) -> str:
     """The live title comes first: an agent can rename a draft, to pass one entry off as another."""
     first, *others = dict.fromkeys(
-        present_title(actor, site, content_type, data) or "Untitled"
+        title_of(actor, site, content_type, data)
         for data in [each for each in (live, draft) if each is not None] or [{}]
     )
     return f"{first} (draft: {others[0]})" if others else first
@@ -40,6 +47,11 @@ def reviewed_titles(actor: Actor, site: SiteSchema, entry_ids: Collection[str]) 
     }
 
 
+def titles_in(actor: Actor, site: SiteSchema, parts: Iterable[ChangedPart]) -> dict[str, str]:
+    """Of the entries that the values refer to, embed or cite."""
+    return reviewed_titles(actor, site, ids_in(repr([(part.before, part.after) for part in parts])))
+
+
 def first_titles(actor: Actor, site: SiteSchema, type_names: Collection[str], limit: int) -> dict[str, str]:
     """Up to `limit` entries of these types, in order of title."""
     types = [each.id for each in actor.readable_types(site) if each.name in type_names]
@@ -48,8 +60,7 @@ def first_titles(actor: Actor, site: SiteSchema, type_names: Collection[str], li
 
 
 def with_titles(actor: Actor, sites: Sequence[SiteSchema], sentences: Sequence[str]) -> list[str]:
-    ids, titled = ids_in(" ".join(sentences)), list(sentences)
-    for site in sites:
-        for entry_id, title in titles_of(actor, site, ids).items():
-            titled = [sentence.replace(entry_id, title) for sentence in titled]
+    titled = list(sentences)
+    for entry_id, title in titles_across(actor, sites, ids_in(" ".join(sentences))).items():
+        titled = [sentence.replace(entry_id, title) for sentence in titled]
     return titled

@@ -10,8 +10,9 @@ from cms.core.actor import Operation
 from cms.core.shapes import Shape
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
-# The tools and review moves that routes declare: what a call may be recorded as.
-CALL_NAMES: set[str] = set()
+CLOSED_ROUTE = "closed_route"
+# What a call may be recorded as: that, or a tool or review move that a route declares.
+CALL_NAMES = {CLOSED_ROUTE}
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The base of every route. A request is authenticated, admitted as a call, permitted, checked and then run."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from functools import cached_property
 from typing import Any
@@ -9,11 +10,12 @@ from django.http.response import HttpResponseBase
 from django.utils.http import urlencode
 from rest_framework.generics import GenericAPIView
 
-from cms.api.routes import Route, route_of
+from cms.api.routes import CLOSED_ROUTE, Route, route_of
 from cms.api.wire import as_problem, json_response, problem_response, read_json
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, MethodNotAllowed, NotFound
 from cms.core.idempotency import Deed, perform
+from cms.core.models import Identified
 from cms.core.paging import Page
 from cms.core.shapes import parse
 from cms.core.wording import listed, quoted
@@ -38,7 +40,7 @@ class ApiView(GenericAPIView[Any]):
         try:
             self.actor = self.request.user  # type: ignore[assignment]
             route = route_of(self, request.method)
-            tool = (route and (route.tool or route.review)) or "closed_route"
+            tool = (route and (route.tool or route.review)) or CLOSED_ROUTE
             with self.actor.call(tool) if self.actor else nullcontext():
                 return self._run(route)
         except Exception as error:
@@ -52,8 +54,7 @@ class ApiView(GenericAPIView[Any]):
                 self.check_permissions(self.request)
             raise self.no_route()
         self.route = route
-        if any("\x00" in str(value) for value in self.kwargs.values()):
-            raise Invalid.at("", "An address may not hold the NUL character.")
+        self._check_address(self.request._request)
         self.check_permissions(self.request)
         self.check_subject()
         self.query = parse(route.query, self._parameters(self.request._request), from_text=True)
@@ -104,6 +105,21 @@ class ApiView(GenericAPIView[Any]):
         if done.replayed:
             response["Idempotent-Replayed"] = "true"
         return response
+
+    def issue(self, action: Callable[[], tuple[Identified, str]], show: Callable[[str], Any]) -> HttpResponse:
+        """A write that makes a token. A replay has none to show, and a dry run's would never work."""
+        issued: dict[str, str | None] = {"token": None}
+
+        def run() -> str:
+            holder, token = action()
+            issued["token"] = None if self.dry_run else token
+            return holder.id
+
+        return self.write(Deed(run, lambda holder_id: show(holder_id) | issued))
+
+    def _check_address(self, request: HttpRequest) -> None:
+        if "\x00" in request.path:
+            raise Invalid.at("", "An address may not hold the NUL character.")
 
     def _parameters(self, request: HttpRequest) -> dict[str, str]:
         parameters = {}

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import orjson
+from django.conf import settings
 from django.core.exceptions import PermissionDenied, SuspiciousOperation
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.multipartparser import MultiPartParserError
@@ -44,6 +45,11 @@ def problem_response(problem: Problem) -> HttpResponse:
     if isinstance(problem, MethodNotAllowed):
         response["Allow"] = ", ".join(problem.members.get("allowed", []))
     return response
+
+
+def origin_of(request: HttpRequest) -> str:
+    """Where people reach Remit, such as `https://cms.example.com`."""
+    return str(settings.REMIT_PUBLIC_URL or f"{request.scheme}://{request.get_host()}")
 
 
 def is_unchanged(request: HttpRequest, etag: str) -> bool:

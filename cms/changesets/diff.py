@@ -12,9 +12,10 @@ from cms.core.actor import Actor
 from cms.core.errors import Problem
 from cms.definitions.impact import impact_of
 from cms.definitions.planning import Revised
-from cms.entries.change import Path, diff, with_values
+from cms.entries.change import Path, with_values
 from cms.entries.models import Publication, Version, View
-from cms.entries.reading.present import present_data, present_title
+from cms.entries.reading.comparing import changed_parts
+from cms.entries.reading.present import present_title
 from cms.entries.reading.snapshots import load_versions
 from cms.schema.definition import Data, Definition
 from cms.schema.models import Revision
@@ -64,21 +65,15 @@ class EntryDiff:
     def _changes(
         self, actor: Actor, site: SiteSchema, before: Data | None, after: Data | None
     ) -> list[dict[str, Any]]:
-        seen = self.content_type.seen_by(actor)
-        paths = diff(seen, before or {}, after or {})
-        ids = {path.field for path in paths}
-        old, new = (
-            present_data(actor, site, self.content_type, {k: v for k, v in (data or {}).items() if k in ids})
-            for data in (before, after)
-        )
-        changes = []
-        for field_id, locale in paths:
-            name = seen.by_id[field_id].name
-            values = [
-                (shown.get(name) or {}).get(locale) if locale else shown.get(name) for shown in (old, new)
-            ]
-            changes.append({"field": name, "locale": locale or None, "before": values[0], "after": values[1]})
-        return changes
+        return [
+            {
+                "field": part.field.name,
+                "locale": part.locale or None,
+                "before": part.before,
+                "after": part.after,
+            }
+            for part in changed_parts(actor, site, self.content_type, before, after)
+        ]
 
 
 @dataclass

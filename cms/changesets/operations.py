@@ -11,7 +11,18 @@ from cms.core.actor import Actor
 from cms.core.errors import VersionConflict
 from cms.core.wording import quoted
 from cms.entries.change import Path
-from cms.entries.writes import Create, Delete, Publish, Restore, TextEdit, Unpublish, Update, Write, Written
+from cms.entries.writes import (
+    Create,
+    Delete,
+    Publish,
+    Restore,
+    TextEdit,
+    Unpublish,
+    Update,
+    Write,
+    Written,
+    base_number,
+)
 from cms.entries.writing.state import EntryState
 from cms.schema.conversion import shape_of
 from cms.schema.definition import Definition, without_ids
@@ -26,7 +37,7 @@ def asked_write(op: EntryOp, handles: Mapping[str, str], new_id: str) -> Write:
         return Create(op.type, op.data, handles.get(op.id or "", new_id), op.target, op.message)
     entry = handles.get(op.entry, op.entry)
     if isinstance(op, UpdateOp):
-        base = None if op.base_version == "latest" else op.base_version
+        base = base_number(op.base_version)
         return Update(entry, base, op.data, op.mode, op.edits, True, op.target, op.message)
     if isinstance(op, DeleteOp):
         return Delete(entry, op.base_version, op.target, message=op.message)
@@ -55,7 +66,7 @@ def payload_of(
     payload["values"] = [[*path, value] for path, value in written.values.items()]
     if isinstance(op, UpdateOp):
         seen = state.was_live if op.target == "live" else state.was_draft
-        base = None if op.base_version == "latest" else op.base_version
+        base = base_number(op.base_version)
         if seen and base is None and first:
             base = seen.number
         elif seen and state.was_draft and (base is None or base > state.was_draft.number):

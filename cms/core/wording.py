@@ -1,4 +1,4 @@
-"""How messages quote names."""
+"""The words that messages share, and how they quote names."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,6 +8,16 @@ from difflib import get_close_matches
 _LONGEST_NAME = 80
 _MOST_NAMES = 60
 SEARCHES_A_REQUEST = 50
+# How a filter's or a grant's comparison reads, between the field and the value.
+LOOKUP_WORDS = {
+    "exact": "is",
+    "in": "is one of",
+    "gt": "is over",
+    "gte": "is at least",
+    "lt": "is under",
+    "lte": "is at most",
+    "contains": "contains",
+}
 _searches: ContextVar[Iterator[int] | None] = ContextVar("searches", default=None)
 
 

@@ -9,12 +9,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from cms.admin.forms import problems_on, submitted
+from cms.admin.forms import options_of, problems_on, submitted
 from cms.admin.navigation import Link, Section, sidebar
 from cms.admin.pages import action, page
 from cms.changesets.life_cycle import find_change_set
 from cms.core.actor import Actor, Role
-from cms.delivery.api import delivery_base
+from cms.delivery.addresses import preview_urls
 from cms.delivery.previews import make_preview
 from cms.delivery.tokens import create_delivery_token, list_delivery_tokens, revoke_delivery_token
 from cms.schema.definition import Definition
@@ -56,13 +56,8 @@ def _row(content_type: Definition, delivered: dict[str, Any] | None) -> dict[str
     chosen = content_type.by_name if delivered is None else delivered["fields"]
     return {
         "type": content_type,
-        "audiences": [
-            {"value": key, "label": label, "on": key == audience} for key, label in _AUDIENCES.items()
-        ],
-        "fields": [
-            {"value": each.name, "label": each.label, "on": each.name in chosen}
-            for each in content_type.fields
-        ],
+        "audiences": options_of(_AUDIENCES, [audience]),
+        "fields": options_of({each.name: each.label for each in content_type.fields}, chosen),
     }
 
 
@@ -92,14 +87,10 @@ def revoke(request: HttpRequest, actor: Actor, site: str, token_id: str) -> Http
 @action("sites/<slug:site>/change-sets/<id>/preview/", "preview-change-set")
 def preview_links(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
     opened = open_site(actor, site)
-    preview, base = make_preview(actor, opened, id, {}), delivery_base(request, site)
+    preview = make_preview(actor, opened, id, {})
     links = [
-        {
-            "type": opened.types[name],
-            "url": f"{base}/{name}?preview={preview['token']}",
-            "public": setting["public"],
-        }
-        for name, setting in opened.delivery.items()
+        {"type": opened.types[name], "url": url, "public": opened.delivery[name]["public"]}
+        for name, url in preview_urls(request, opened, preview["token"]).items()
     ]
     context = {"site": site, "change_set": find_change_set(actor, opened, id), "links": links}
     return render(request, "delivery/preview.html", context | preview)

@@ -6,7 +6,6 @@ from contextlib import nullcontext
 from datetime import datetime
 from typing import Any, TypeVar
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import path
 from django.utils.http import urlencode
@@ -15,9 +14,10 @@ from pydantic import BaseModel, Field
 from cms.api.routes import route, route_of
 from cms.api.views import ApiView
 from cms.api.wire import encode, is_unchanged, problem_response
-from cms.core.errors import Invalid, Problem
+from cms.core.errors import Problem
 from cms.core.shapes import Shape, parse
 from cms.core.tokens import bearer_token
+from cms.delivery.addresses import delivery_base
 from cms.delivery.files import delivered_file
 from cms.delivery.previews import previewing
 from cms.delivery.queries import DeliveryListQuery, DeliveryQuery, deliver_entry, deliver_list
@@ -46,11 +46,6 @@ class DeliveredFileQuery(Shape):
     preview: str | None = None
 
 
-def delivery_base(request: HttpRequest, slug: str) -> str:
-    origin = settings.REMIT_PUBLIC_URL or f"{request.scheme}://{request.get_host()}"
-    return f"{origin}/api/v1/delivery/{slug}"
-
-
 class DeliveryView(ApiView):
     """A visitor is neither a person nor an agent, so its reads go past DRF's request and permission classes."""
 
@@ -67,8 +62,7 @@ class DeliveryView(ApiView):
             response = super().dispatch(request, *args, **kwargs)
         else:
             try:
-                if "\x00" in request.path:
-                    raise Invalid.at("", "An address may not hold the NUL character.")
+                self._check_address(request)
                 self.query = parse(declared.query, self._parameters(request), from_text=True)
                 response = self.get()
             except Problem as problem:

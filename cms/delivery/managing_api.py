@@ -10,7 +10,7 @@ from cms.api.views import SiteView
 from cms.core.idempotency import Deed
 from cms.core.paging import Paging, Stretch, paginate
 from cms.delivery import tokens
-from cms.delivery.api import delivery_base
+from cms.delivery.addresses import preview_urls
 from cms.delivery.previews import NewPreview, make_preview
 
 
@@ -35,15 +35,7 @@ class DeliveryTokens(TokenView):
         status=201,
     )
     def post(self) -> HttpResponse:
-        # A replay has no token to show, and a dry run's would not work.
-        secret: dict[str, str | None] = {"token": None}
-
-        def create() -> str:
-            stored, token = tokens.create_delivery_token(self.actor, self.site, self.json)
-            secret["token"] = None if self.dry_run else token
-            return str(stored.id)
-
-        return self.write(Deed(create, lambda token_id: self.show(token_id) | secret))
+        return self.issue(lambda: tokens.create_delivery_token(self.actor, self.site, self.json), self.show)
 
 
 class OneDeliveryToken(TokenView):
@@ -58,8 +50,7 @@ class Preview(SiteView):
     @route("Make a preview link", review="preview", body=NewPreview)
     def post(self) -> HttpResponse:
         def show(preview: dict[str, Any]) -> dict[str, Any]:
-            base = delivery_base(self.request._request, self.site.slug)
-            urls = {name: f"{base}/{name}?preview={preview['token']}" for name in self.site.delivery}
+            urls = preview_urls(self.request._request, self.site, preview["token"])
             return preview | {"url": next(iter(urls.values()), None), "urls": urls}
 
         return self.write(

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from django.urls import reverse
 
+from cms.admin.titles import title_of
 from cms.core.actor import Actor
 from cms.core.ids import ids_in, is_id
-from cms.entries.reading.present import present_data, present_title
+from cms.entries.reading.present import present_data
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.media.pictures import FORMATS
 from cms.schema.kinds.links import ASSET_TYPE
@@ -29,7 +30,7 @@ class Card:
 def card_of(actor: Actor, site: SiteSchema, entry: Snapshot) -> Card:
     card = Card(
         entry.id,
-        (present_title(actor, site, entry.content_type, entry.data) or "").strip() or "Untitled",
+        title_of(actor, site, entry.content_type, entry.data),
         entry.content_type.label,
         "deleted" if entry.deleted else entry.status,
         reverse("admin:entry", args=[site.slug, entry.id]),

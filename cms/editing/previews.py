@@ -3,6 +3,8 @@
 from functools import partial
 from typing import Any
 
+from django.urls import reverse
+
 from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import TooLarge
@@ -11,7 +13,7 @@ from cms.entries.models import View
 from cms.entries.reading.resolving import Facts
 from cms.entries.reading.snapshots import load_snapshots
 from cms.entries.writing.targets import Targets
-from cms.media.admin.files import render_preview
+from cms.media.rendering import render_html
 from cms.schema.cleaning import Cleaner
 from cms.schema.facts import FACT
 from cms.schema.field import Field
@@ -39,8 +41,11 @@ def preview(actor: Actor, site: SiteSchema, text: str, kind: str, locale: str) -
         value = inline(plain, token, blank=True) or "no value"
         return f"{field.label} of {card_of(actor, site, source).title} ({value})"
 
+    def asset_url(asset_id: str) -> str:
+        return reverse("admin:asset-file", args=[site.slug, asset_id])
+
     tokens = list(dict.fromkeys(found.group(0, 1, 2) for found in FACT.finditer(stored)))
     return {
-        "html": render_preview(site, inline(leaf, stored, blank=False), kind),
+        "html": render_html(inline(leaf, stored, blank=False), kind, asset_url),
         "cited": [in_words(*token) for token in tokens[:_CITATIONS_LISTED]],
     }

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cms.admin.titles import reviewed_title
+from cms.admin.titles import reviewed_title, titles_in
 from cms.core.actor import Actor
 from cms.core.ids import ids_in
 from cms.editing.cards import Card, card_of, cards_of
-from cms.editing.comparing import ChangedPart, changed_parts, titles_in
 from cms.editing.pending import AgentEdit, agent_edits
 from cms.entries.actions import rehearse
 from cms.entries.links import uses_in
 from cms.entries.models import View
+from cms.entries.reading.comparing import ChangedPart, changed_parts
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.entries.writes import Publish
 from cms.entries.writing.going_live import Finding, all_findings
@@ -58,7 +58,9 @@ class Release:
                 card_of(actor, site, draft),
                 reviewed_title(actor, site, draft.content_type, before.get(draft.id), draft.data),
                 files[draft.id],
-                [] if draft.deleted else changed_parts(actor, site, live.get(draft.id), draft),
+                []
+                if draft.deleted
+                else changed_parts(actor, site, draft.content_type, before.get(draft.id), draft.data),
                 edits.get(draft.id, []),
             )
             for draft in drafts

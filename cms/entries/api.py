@@ -16,7 +16,7 @@ from cms.entries.reading.snapshots import Snapshot, find_entry
 from cms.entries.reading.versions import find_version, get_entry, get_version, list_versions
 from cms.entries.reading.where_used import where_used
 from cms.entries.shapes import EntryDocument, EventDocument, VersionDocument
-from cms.entries.writes import Create, Delete, Publish, Restore, Revert, Unpublish, Update, Write
+from cms.entries.writes import Create, Delete, Publish, Restore, Revert, Unpublish, Update, Write, base_number
 from cms.schema.site_schema import open_type
 
 _UPDATE = {"tool": "update_entry", "operation": Operation.UPDATE, "answer": EntryDocument}
@@ -96,14 +96,14 @@ class OneEntry(EntryView):
     @route("Change some of an entry's data", body=shapes.EntryPatch, **_UPDATE)
     def patch(self) -> HttpResponse:
         body = self.body
-        base = None if body.base_version == "latest" else body.base_version
+        base = base_number(body.base_version)
         return self.write_entry(
             Update(self.entry.id, base, body.data, edits=body.edits, message=body.message)
         )
 
     @route("Delete an entry", tool="delete_entry", body=shapes.Deletion, **_DELETE)
     def delete(self) -> HttpResponse:
-        base = None if self.body.base_version == "latest" else self.body.base_version
+        base = base_number(self.body.base_version)
         return self.write_entry(Delete(self.entry.id, base, message=self.body.message))
 
 

@@ -16,6 +16,11 @@ Target = Literal["draft", "live", "both"]
 Pin = tuple[int, int | None]
 
 
+def base_number(sent: int | Literal["latest"] | None) -> int | None:
+    """A `base_version` as clients send it, for a write: there, None means the latest."""
+    return None if sent == "latest" else sent
+
+
 class TextEdit(Shape):
     """Replaces text that occurs exactly once in a field."""
 

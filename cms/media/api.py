@@ -17,6 +17,7 @@ from cms.core.strict_json import parse_json
 from cms.core.wording import quoted
 from cms.entries.api import EntryView
 from cms.entries.shapes import EntryDocument
+from cms.entries.writes import base_number
 from cms.media.actions import NewAsset, replacement_deed, upload_deed
 from cms.media.files import asset_file, chosen_version
 from cms.media.responses import file_response
@@ -69,7 +70,7 @@ class EntryFile(EntryView):
     @route("Give an asset another file", operation=Operation.UPDATE, body=ReplacementForm, **_UPLOAD)
     def post(self) -> HttpResponse:
         with _sent(self) as (form, asset, identity):
-            base = None if form.base_version == "latest" else form.base_version
+            base = base_number(form.base_version)
             deed = replacement_deed(
                 self.actor, self.site, self.entry, asset, base_version=base, dry_run=self.dry_run
             )

@@ -16,7 +16,7 @@ from cms.schema.site_schema import SiteSchema
 from cms.webhooks.jobs import send_due_deliveries
 from cms.webhooks.models import Delivery, Webhook
 from cms.webhooks.outbox import queue
-from cms.webhooks.queries import get_delivery, get_webhook
+from cms.webhooks.queries import find_delivery, find_webhook
 from cms.webhooks.shapes import NewWebhook, WebhookChange
 
 CREATED = event_name("webhook.created", "added a webhook")
@@ -50,7 +50,7 @@ def create_webhook(actor: Actor, site: SiteSchema, document: Any) -> Webhook:
 
 @transaction.atomic
 def update_webhook(actor: Actor, site: SiteSchema, webhook_id: str, document: Any) -> Webhook:
-    webhook = get_webhook(actor, site, webhook_id)
+    webhook = find_webhook(actor, site, webhook_id)
     sent = parse(WebhookChange, document).model_dump(exclude_none=True)
     changed = {name: value for name, value in sent.items() if value != getattr(webhook, name)}
     if changed:
@@ -58,13 +58,13 @@ def update_webhook(actor: Actor, site: SiteSchema, webhook_id: str, document: An
         _record(UPDATED, actor, webhook, settings=list(changed))
     if changed.get("active"):
         send_due_deliveries.enqueue(webhook.id)
-    return get_webhook(actor, site, webhook_id)
+    return find_webhook(actor, site, webhook_id)
 
 
 @transaction.atomic
 def delete_webhook(actor: Actor, site: SiteSchema, webhook_id: str) -> None:
     """Its delivery log goes with it, and so does whatever was still to be sent."""
-    webhook = get_webhook(actor, site, webhook_id)
+    webhook = find_webhook(actor, site, webhook_id)
     _record(DELETED, actor, webhook)
     webhook.delete()
 
@@ -72,7 +72,7 @@ def delete_webhook(actor: Actor, site: SiteSchema, webhook_id: str) -> None:
 @transaction.atomic
 def rotate_secret(actor: Actor, site: SiteSchema, webhook_id: str) -> Webhook:
     """The old secret signs too for a day, so that the receiver can change over without missing anything."""
-    webhook = get_webhook(actor, site, webhook_id)
+    webhook = find_webhook(actor, site, webhook_id)
     webhook.previous_secret, webhook.secret, webhook.rotated_at = (
         webhook.secret,
         _new_secret(),
@@ -85,14 +85,14 @@ def rotate_secret(actor: Actor, site: SiteSchema, webhook_id: str) -> Webhook:
 
 @transaction.atomic
 def send_test(actor: Actor, site: SiteSchema, webhook_id: str) -> Delivery:
-    webhook = get_webhook(actor, site, webhook_id)
+    webhook = find_webhook(actor, site, webhook_id)
     return _send(webhook, _record(TESTED, actor, webhook).id)
 
 
 @transaction.atomic
 def resend(actor: Actor, site: SiteSchema, webhook_id: str, delivery_id: str) -> Delivery:
     """Makes a new delivery of the same event, with the same `webhook-id`. The old one stays in the log."""
-    delivery = get_delivery(actor, site, webhook_id, delivery_id)
+    delivery = find_delivery(actor, site, webhook_id, delivery_id)
     _record(RESENT, actor, delivery.webhook, delivery=delivery.id)
     return _send(delivery.webhook, delivery.event_id)
 

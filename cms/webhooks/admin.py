@@ -17,7 +17,7 @@ from cms.core.actor import Actor, Role
 from cms.schema.site_schema import SiteSchema, open_site
 from cms.webhooks import actions
 from cms.webhooks.models import Delivery
-from cms.webhooks.queries import get_webhook, list_deliveries, list_webhooks, webhook_document
+from cms.webhooks.queries import find_webhook, list_deliveries, list_webhooks, webhook_document
 from cms.webhooks.topics import offered_events
 
 _WEBHOOK = "sites/<slug:site>/webhooks/<webhook_id>/"
@@ -78,7 +78,7 @@ def webhook_log(request: HttpRequest, actor: Actor, site: str, webhook_id: str) 
 @page(f"{_WEBHOOK}edit/", "edit-webhook", role=Role.OPERATOR)
 def edit_webhook(request: HttpRequest, actor: Actor, site: str, webhook_id: str) -> HttpResponse:
     opened = open_site(actor, site)
-    webhook = webhook_document(get_webhook(actor, opened, webhook_id))
+    webhook = webhook_document(find_webhook(actor, opened, webhook_id))
     form = WebhookForm(submitted(request), webhook)
     if form.is_valid():
         with problems_on(form):
@@ -124,7 +124,7 @@ def _log_page(
     found = list_deliveries(actor, opened, webhook_id, paging_of(request, 25), status=status)
     context = {
         "site": site,
-        "webhook": webhook_document(get_webhook(actor, opened, webhook_id)),
+        "webhook": webhook_document(find_webhook(actor, opened, webhook_id)),
         "secret": secret,
         "tabs": [(value, label, value == status) for value, label in [("", "All"), *Delivery.Status.choices]],
         "deliveries": [

@@ -26,14 +26,14 @@ class WebhookView(SiteView):
         return self.actor, self.site, self.kwargs["webhook"]
 
     def show(self, webhook_id: str) -> dict[str, Any]:
-        return queries.webhook_document(queries.get_webhook(self.actor, self.site, webhook_id))
+        return queries.webhook_document(queries.find_webhook(self.actor, self.site, webhook_id))
 
     def show_secret(self, webhook_id: str) -> dict[str, Any]:
-        webhook = queries.get_webhook(self.actor, self.site, webhook_id)
+        webhook = queries.find_webhook(self.actor, self.site, webhook_id)
         return queries.webhook_document(webhook) | {"secret": None if self.dry_run else webhook.secret}
 
     def show_delivery(self, delivery_id: str) -> dict[str, Any]:
-        return queries.delivery_document(queries.get_delivery(*self.subject, delivery_id))
+        return queries.delivery_document(queries.find_delivery(*self.subject, delivery_id))
 
 
 class Webhooks(WebhookView):

@@ -11,7 +11,7 @@ from cms.schema.site_schema import SiteSchema, site_at
 from cms.webhooks.models import Delivery, Webhook
 
 
-def get_webhook(actor: Actor, site: SiteSchema, webhook_id: str) -> Webhook:
+def find_webhook(actor: Actor, site: SiteSchema, webhook_id: str) -> Webhook:
     actor.check_operator()
     if webhook := Webhook.objects.select_related("site").filter(site=site.id, id=webhook_id).first():
         return webhook
@@ -24,8 +24,8 @@ def list_webhooks(actor: Actor, site: SiteSchema, paging: Paging) -> Page:
     return paginate(webhooks, paging, lambda rows: map(webhook_document, rows), name=f"webhooks {site.id}")
 
 
-def get_delivery(actor: Actor, site: SiteSchema, webhook_id: str, delivery_id: str) -> Delivery:
-    if delivery := get_webhook(actor, site, webhook_id).deliveries.filter(id=delivery_id).first():
+def find_delivery(actor: Actor, site: SiteSchema, webhook_id: str, delivery_id: str) -> Delivery:
+    if delivery := find_webhook(actor, site, webhook_id).deliveries.filter(id=delivery_id).first():
         return delivery
     raise NotFound(f"This webhook has no delivery {quoted(delivery_id)}. The log keeps 30 days.")
 
@@ -34,7 +34,7 @@ def list_deliveries(
     actor: Actor, site: SiteSchema, webhook_id: str, paging: Paging, *, status: str | None = None
 ) -> Page:
     """Newest first."""
-    deliveries = get_webhook(actor, site, webhook_id).deliveries.select_related("event")
+    deliveries = find_webhook(actor, site, webhook_id).deliveries.select_related("event")
     log = Stretch(deliveries.filter(status=status) if status else deliveries, descending=True)
     return paginate(log, paging, lambda rows: map(delivery_document, rows), name=f"deliveries {webhook_id}")
 

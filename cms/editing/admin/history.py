@@ -7,13 +7,14 @@ from django.shortcuts import render
 
 from cms.admin.forms import paging_of
 from cms.admin.pages import page
+from cms.admin.titles import titles_in
 from cms.core.actor import Actor
 from cms.core.events import EVENT_PHRASES
 from cms.editing.admin.navigation import entry_context, open_entry
 from cms.editing.cards import cards_of
-from cms.editing.comparing import changed_parts, titles_in
 from cms.editing.form.posted import number_in
 from cms.entries import events
+from cms.entries.reading.comparing import changed_parts
 from cms.entries.reading.history import entry_history
 from cms.entries.reading.snapshots import Snapshot
 from cms.entries.reading.versions import describe_versions, find_version, version_authors
@@ -63,7 +64,7 @@ def compare(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpRespo
         for name, usual in (("from", None), ("to", entry))
     )
     assert after is not None
-    parts = changed_parts(actor, schema, before, after)
+    parts = changed_parts(actor, schema, entry.content_type, before.data if before else None, after.data)
     context = {
         "before": before,
         "after": after,

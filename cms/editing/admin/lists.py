@@ -5,7 +5,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from cms.admin.forms import paging_of
+from cms.admin.forms import options_of, paging_of
 from cms.admin.pages import action, go_back, page
 from cms.core import limits
 from cms.core.actor import Actor
@@ -64,10 +64,9 @@ def entries(request: HttpRequest, actor: Actor, site: str, type: str) -> HttpRes
         "limit": limit,
         "columns": columns,
         "title_column": content_type.title_field and Column(content_type.title_field),
-        "column_options": [
-            {"value": each.name, "label": each.label, "on": each.name in names}
-            for each in possible_columns(content_type)
-        ],
+        "column_options": options_of(
+            {each.name: each.label for each in possible_columns(content_type)}, names
+        ),
         "status_tabs": _STATUS_TABS,
         "chips": chips(content_type, request.GET, cards),
         "filterable": filterable(schema, content_type),

@@ -1,4 +1,4 @@
-"""What the form's scripts ask for: entries to pick, an entity's facts, and previews."""
+"""What the form's scripts ask for: entries to pick, an entity's facts, and whether the session stands."""
 
 from dataclasses import asdict
 

@@ -6,21 +6,13 @@ from typing import Any
 
 from django.http import QueryDict
 
+from cms.core.wording import LOOKUP_WORDS
 from cms.editing.cards import Card
 from cms.schema.definition import Definition
 from cms.schema.field import Field
 from cms.schema.kinds.texts import Textual
 from cms.schema.site_schema import SiteSchema
 
-_WORDS = {
-    "exact": "is",
-    "in": "is one of",
-    "contains": "contains",
-    "gte": "is at least",
-    "lte": "is at most",
-    "gt": "is more than",
-    "lt": "is less than",
-}
 _DATE_WORDS = {"gte": "is on or after", "lte": "is on or before", "gt": "is after", "lt": "is before"}
 _PRESENCE = {"empty": ("true", "is empty"), "filled": ("false", "is not empty")}
 
@@ -78,7 +70,7 @@ def _label(field: Field, locale: str) -> str:
 
 
 def _words(field: Field | None) -> dict[str, str]:
-    return _WORDS | _DATE_WORDS if field and field.kind.name in ("date", "datetime") else _WORDS
+    return LOOKUP_WORDS | _DATE_WORDS if field and field.kind.name in ("date", "datetime") else LOOKUP_WORDS
 
 
 def filterable(site: SiteSchema, content_type: Definition) -> list[dict[str, Any]]:

@@ -1,7 +1,6 @@
 """Assets' files for the admin's pages, as the URL `admin:asset-file`."""
 
 from django.http import HttpRequest, HttpResponseBase
-from django.urls import reverse
 
 from cms.admin.pages import page
 from cms.core.actor import Actor
@@ -11,7 +10,6 @@ from cms.entries.models import Version
 from cms.entries.reading.snapshots import Snapshot, find_entry, load_versions
 from cms.media.api import FileQuery
 from cms.media.files import asset_file, chosen_version
-from cms.media.rendering import render_html
 from cms.media.responses import file_response
 from cms.schema.site_schema import SiteSchema, open_site
 
@@ -35,8 +33,3 @@ def _version_holding(site: SiteSchema, asset: Snapshot, sha256: str) -> int:
             if version.data.get(field.id) == sha256:
                 return version.version
     raise NotFound("No version of this asset holds that file.")
-
-
-def render_preview(site: SiteSchema, text: str, kind: str) -> str:
-    """Cleaned HTML whose embedded assets load in the admin."""
-    return render_html(text, kind, lambda asset: reverse("admin:asset-file", args=[site.slug, asset]))
