@@ -11,9 +11,10 @@ from hypothesis import settings as hypothesis_settings
 
 from agents.credentials.actions import create_credential
 from cms.core.actor import Role, System
-from cms.core.people import add_person, person_for
-from cms.core.personal_tokens import create_token
 from cms.definitions.actions import define_types
+from cms.people.actions import add_person
+from cms.people.queries import person_for
+from cms.people.tokens import create_token
 from cms.sites.actions import create_site
 from tests.api import Caller
 

@@ -26,8 +26,8 @@ from cms.admin.pages import page
 from cms.admin.titles import with_titles
 from cms.core.actor import Actor, Role
 from cms.core.errors import Fault, Invalid
-from cms.core.people import list_people
 from cms.core.shapes import parse
+from cms.people.queries import list_people
 
 
 class Editor:

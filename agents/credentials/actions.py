@@ -16,11 +16,11 @@ from cms.core.actor import Actor, Person, Role
 from cms.core.errors import DuplicateValue, Invalid, NotFound, WrongStatus
 from cms.core.events import NewEvent, event_name, record
 from cms.core.ids import is_id
-from cms.core.people import find_person, role_of
 from cms.core.shapes import Message, Shape, parse
 from cms.core.times import parse_instant, parse_period
 from cms.core.tokens import hash_token, new_token
 from cms.core.wording import quoted
+from cms.people.queries import find_person, role_of
 from cms.sites.queries import list_sites
 
 TOKEN_PREFIX = "remit_agent_"

@@ -12,8 +12,9 @@ from cms.admin.forms import problems_on, submitted
 from cms.admin.pages import action, go_back, page
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
-from cms.core.people import find_person, set_password
-from cms.core.personal_tokens import create_token, list_tokens, revoke_token
+from cms.people.actions import set_password
+from cms.people.queries import find_person
+from cms.people.tokens import create_token, list_tokens, revoke_token
 
 
 def _password(label: str, autocomplete: str) -> forms.CharField:

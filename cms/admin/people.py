@@ -1,6 +1,5 @@
 """Operators' pages for people: adding them, their role, their password and their tokens."""
 
-import secrets
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,9 +12,10 @@ from django.urls import reverse
 from cms.admin.forms import problems_on, submitted
 from cms.admin.navigation import Link, Section, sidebar
 from cms.admin.pages import action, page
-from cms.core import people
 from cms.core.actor import Actor, Role
-from cms.core.personal_tokens import list_tokens
+from cms.people.actions import add_person, new_password, set_active, set_password, set_role
+from cms.people.queries import find_person, list_people, person_document
+from cms.people.tokens import list_tokens
 
 _ROLES = [
     (Role.EDITOR, "Editor: writes, reviews and publishes"),
@@ -41,10 +41,10 @@ def people_list(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = PersonForm(submitted(request))
     if form.is_valid():
         with problems_on(form):
-            password = _new_password()
-            user = people.add_person(actor, form.cleaned_data["name"], form.cleaned_data["role"], password)
+            password = new_password()
+            user = add_person(actor, form.cleaned_data["name"], form.cleaned_data["role"], password)
             return _person_page(request, actor, user.username, password=password)
-    documents = [people.person_document(user) for user in people.list_people(actor)]
+    documents = [person_document(user) for user in list_people(actor)]
     return render(request, "people/list.html", {"people": documents, "form": form})
 
 
@@ -53,7 +53,7 @@ def person(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     form = RoleForm(submitted(request))
     if form.is_valid():
         with problems_on(form, {"name": "role"}):
-            people.set_role(actor, name, form.cleaned_data["role"])
+            set_role(actor, name, form.cleaned_data["role"])
             messages.success(request, f"`{name}` is now an {form.cleaned_data['role']}.")
             return redirect("admin:person", name)
     return _person_page(request, actor, name, **({"form": form} if form.is_bound else {}))
@@ -61,31 +61,27 @@ def person(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
 
 @action("people/<name>/disable/", "disable-person", role=Role.OPERATOR)
 def disable(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
-    people.set_active(actor, name, active=False)
+    set_active(actor, name, active=False)
     messages.success(request, f"`{name}` can no longer sign in or use a token.")
     return redirect("admin:person", name)
 
 
 @action("people/<name>/enable/", "enable-person", role=Role.OPERATOR)
 def enable(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
-    people.set_active(actor, name, active=True)
+    set_active(actor, name, active=True)
     messages.success(request, f"`{name}` can sign in again.")
     return redirect("admin:person", name)
 
 
 @action("people/<name>/password/", "reset-password", role=Role.OPERATOR)
 def reset_password(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
-    password = _new_password()
-    people.set_password(actor, name, password)
+    password = new_password()
+    set_password(actor, name, password)
     return _person_page(request, actor, name, password=password)
 
 
-def _new_password() -> str:
-    return secrets.token_urlsafe(15)
-
-
 def _person_page(request: HttpRequest, actor: Actor, name: str, **shown: Any) -> HttpResponse:
-    document = people.person_document(people.find_person(actor, name))
+    document = person_document(find_person(actor, name))
     context = {
         "person": document,
         "is_self": name == actor.author.name,

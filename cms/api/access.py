@@ -8,8 +8,8 @@ from rest_framework.request import Request
 
 from cms.api.routes import route_of
 from cms.core.errors import CredentialRefused
-from cms.core.personal_tokens import person_holding
 from cms.core.tokens import bearer_token
+from cms.people.tokens import person_holding
 
 _HOW = "Send a token as `Authorization: Bearer TOKEN`."
 

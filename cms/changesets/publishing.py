@@ -17,7 +17,6 @@ from cms.changesets.reverting import revert_change_set
 from cms.changesets.reviewing import note_approval
 from cms.core.actor import Actor, System
 from cms.core.errors import Forbidden, Invalid, Problem, WrongStatus
-from cms.core.people import person_for
 from cms.core.preparing import prepares
 from cms.core.wording import quoted
 from cms.definitions.actions import publish_revision
@@ -26,6 +25,7 @@ from cms.entries.actions import write_entries
 from cms.entries.writing.going_live import Finding
 from cms.entries.writing.problems import raise_problems
 from cms.jobs.declaring import job
+from cms.people.queries import person_for
 from cms.schema.site_schema import SiteSchema, lock_site
 
 SCHEDULE = System("schedule")

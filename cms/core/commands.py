@@ -8,9 +8,12 @@ import orjson
 from django.core.management import BaseCommand, CommandError
 from django.db import DatabaseError
 
+from cms.core.actor import System
 from cms.core.errors import Problem
 from cms.core.full_disk import is_full_disk
 from cms.core.installation import prepare_database
+
+CLI = System("cli")
 
 
 class RemitCommand(BaseCommand):

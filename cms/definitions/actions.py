@@ -26,8 +26,6 @@ CREATED = event_name("type.created", "created the type")
 REVISED = event_name("type.revised", "revised the type")
 _ROWS_AT_A_TIME = 20_000
 
-# Each may refuse a revision, direct or reviewed, before it is stored.
-REVISION_GUARDS: list[Callable[[Actor, SiteSchema, Revised], None]] = []
 # Whoever keeps more derived data is told the type, and the ids of the fields that were dropped or reshaped.
 AFTER_RESHAPING: list[Callable[[SiteSchema, Definition, list[str]], None]] = []
 
@@ -85,8 +83,6 @@ def _store(
     """The site that it returns is not read back, or many definitions would take quadratic time."""
     if revised.changes_nothing:
         return site
-    for guard in REVISION_GUARDS:
-        guard(actor, site, revised)
     old, new = revised.old, revised.new
     actor.spend(Cap.BYTES, len(json_text(new.stored)))
     if old is None:

@@ -45,6 +45,7 @@ INSTALLED_APPS = [
     "django_tasks_db",
     "cms.jobs",
     "cms.core",
+    "cms.people",
     "cms.schema",
     "cms.entries",
     "cms.changesets",

@@ -3,9 +3,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from cms.core.people import set_active
 from cms.entries.models import Publication
 from cms.jobs.running import run_due_jobs
+from cms.people.actions import set_active
 from tests.api import SHOP, faults, nothing_written, ok, problem
 from tests.change_sets import at, carry_out, propose, release, update
 from tests.conftest import SETUP

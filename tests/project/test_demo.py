@@ -7,9 +7,9 @@ import pytest
 
 from cms.core.actor import Role, System
 from cms.core.errors import DuplicateValue
-from cms.core.people import add_person
-from cms.core.personal_tokens import create_token
 from cms.entries.models import Entry
+from cms.people.actions import add_person
+from cms.people.tokens import create_token
 from cms.project.demo.seeding import prepare_demo
 from tests.api import Caller, nothing_written, ok
 from tests.servers import free_port, wait_until

@@ -15,12 +15,13 @@ from cms.core.actor import Role, System
 from cms.core.errors import DuplicateValue
 from cms.core.ids import new_id
 from cms.core.paging import Paging
-from cms.core.people import add_person, list_people, person_for, set_password
 from cms.definitions.actions import define_types
 from cms.entries.actions import write_entries
 from cms.entries.reading.lists import list_entries
 from cms.entries.writes import Create
 from cms.media.actions import NewAsset, upload_assets
+from cms.people.actions import add_person, set_password
+from cms.people.queries import list_people, person_for
 from cms.project.demo import content
 from cms.project.demo.drawing import draw_pot
 from cms.schema.facts import fact_token

@@ -6,8 +6,7 @@ from django.core.management import CommandError
 from agents.runner.actions import DEFAULT_STEPS, run_agent
 from agents.runner.models import Line
 from agents.runner.queries import line_document, run_document
-from cms.core.actor import System
-from cms.core.commands import RemitCommand
+from cms.core.commands import CLI, RemitCommand
 from cms.core.wording import counted
 
 _WIDTH = 200
@@ -28,12 +27,11 @@ class Command(RemitCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        actor = System("command line")
         show = (lambda line: None) if options["json"] else self._show
         run = run_agent(
-            actor, options["credential"], options["task"], max_steps=options["max_steps"], show=show
+            CLI, options["credential"], options["task"], max_steps=options["max_steps"], show=show
         )
-        document = run_document(actor, run)
+        document = run_document(CLI, run)
         if options["json"]:
             self.print_json(
                 document | {"transcript": [line_document(each) for each in run.lines.order_by("id")]}

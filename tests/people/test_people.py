@@ -7,8 +7,8 @@ from django.core.management import CommandError, call_command
 from cms.core.actor import Role
 from cms.core.errors import Forbidden, Invalid
 from cms.core.models import PersonalToken
-from cms.core.people import add_person, set_active
-from cms.core.personal_tokens import create_token
+from cms.people.actions import add_person, set_active
+from cms.people.tokens import create_token
 from tests.api import Caller, ok, problem
 
 

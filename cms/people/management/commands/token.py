@@ -5,13 +5,10 @@ from typing import Any
 
 from django.db import transaction
 
-from cms.core.actor import System
-from cms.core.commands import RemitCommand
+from cms.core.commands import CLI, RemitCommand
 from cms.core.ids import is_id
-from cms.core.personal_tokens import create_token, list_tokens, revoke_token, token_document
 from cms.core.wording import counted
-
-CLI = System("cli")
+from cms.people.tokens import create_token, list_tokens, revoke_token, token_document
 
 
 class Command(RemitCommand):

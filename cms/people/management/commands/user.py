@@ -1,19 +1,17 @@
 """`remit user`."""
 
 import argparse
-import secrets
 import sys
 from getpass import getpass
 from typing import Any
 
 from django.contrib.auth.models import User
 
-from cms.core import people
-from cms.core.actor import Role, System
-from cms.core.commands import RemitCommand
+from cms.core.actor import Role
+from cms.core.commands import CLI, RemitCommand
 from cms.core.errors import Invalid
-
-CLI = System("cli")
+from cms.people.actions import add_person, new_password, set_active, set_password
+from cms.people.queries import list_people, person_document
 
 
 class Command(RemitCommand):
@@ -31,37 +29,33 @@ class Command(RemitCommand):
 
     def do_add(self, **options: Any) -> None:
         password, generated = _choose_password()
-        user = people.add_person(CLI, options["name"], Role(options["role"]), password)
+        user = add_person(CLI, options["name"], Role(options["role"]), password)
         self._report(
             user, f"Added {user.username} as {options['role']}.", options, password if generated else None
         )
 
     def do_password(self, **options: Any) -> None:
         password, generated = _choose_password()
-        user = people.set_password(CLI, options["name"], password)
+        user = set_password(CLI, options["name"], password)
         self._report(user, f"{user.username} has a new password.", options, password if generated else None)
 
     def do_disable(self, **options: Any) -> None:
         self._report(
-            people.set_active(CLI, options["name"], active=False), f"{options['name']} is disabled.", options
+            set_active(CLI, options["name"], active=False), f"{options['name']} is disabled.", options
         )
 
     def do_enable(self, **options: Any) -> None:
-        self._report(
-            people.set_active(CLI, options["name"], active=True), f"{options['name']} is enabled.", options
-        )
+        self._report(set_active(CLI, options["name"], active=True), f"{options['name']} is enabled.", options)
 
     def do_list(self, **options: Any) -> None:
-        documents = [people.person_document(user) for user in people.list_people(CLI)]
+        documents = [person_document(user) for user in list_people(CLI)]
         if options["json"]:
             return self.print_json(documents)
         return self.print_table(documents, ["name", "role", "active", "last_login"])
 
     def _report(self, user: User, news: str, options: dict[str, Any], password: str | None = None) -> None:
         if options["json"]:
-            return self.print_json(
-                people.person_document(user) | ({"password": password} if password else {})
-            )
+            return self.print_json(person_document(user) | ({"password": password} if password else {}))
         if password is None:
             return self.stdout.write(news)
         self.stderr.write(f"{news} The password, shown only now:", style_func=str)
@@ -70,7 +64,7 @@ class Command(RemitCommand):
 
 def _choose_password() -> tuple[str, bool]:
     if not sys.stdin.isatty():
-        return secrets.token_urlsafe(15), True
+        return new_password(), True
     password = getpass("Password: ")
     if password != getpass("Again: "):
         raise Invalid.at("", "The two passwords differ. Nothing was changed.")

@@ -1,0 +1,1 @@
+"""People are Django users. Their role is the group `editor` or `operator`."""

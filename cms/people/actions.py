@@ -1,0 +1,84 @@
+"""Adding people, and changing their role, password and standing."""
+
+import secrets
+
+from django.contrib.auth.models import Group, User
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from cms.core.actor import Actor, Person, Role
+from cms.core.errors import DuplicateValue, Invalid
+from cms.core.events import NewEvent, event_name, record
+from cms.core.wording import quoted
+from cms.people.queries import find_person
+
+ADDED = event_name("person.added", "added a person")
+DISABLED = event_name("person.disabled", "disabled a person")
+ENABLED = event_name("person.enabled", "enabled a person")
+ROLE_CHANGED = event_name("person.role_changed", "changed a person's role")
+PASSWORD_CHANGED = event_name("person.password_changed", "changed a password")
+
+
+def new_password() -> str:
+    return secrets.token_urlsafe(15)
+
+
+@transaction.atomic
+def add_person(actor: Actor, name: str, role: Role, password: str) -> User:
+    actor.check_operator()
+    user = User(username=name, is_staff=True)
+    try:
+        User._meta.get_field("username").clean(name, user)
+    except ValidationError as error:
+        raise Invalid.at("name", " ".join(error.messages)) from None
+    if User.objects.filter(username__iexact=name).exists():
+        raise DuplicateValue(f"There is already a person {quoted(name)}.", field="name")
+    _save_password(user, password)
+    user.groups.set([Group.objects.get_or_create(name=Role(role))[0]])
+    record(NewEvent(ADDED, actor.author, details={"person": name, "role": role}))
+    return user
+
+
+@transaction.atomic
+def set_role(actor: Actor, name: str, role: Role) -> User:
+    user = _someone_else(actor, name)
+    user.groups.set([Group.objects.get_or_create(name=Role(role))[0]])
+    user.is_superuser = False
+    user.save(update_fields=["is_superuser"])
+    record(NewEvent(ROLE_CHANGED, actor.author, details={"person": name, "role": role}))
+    return user
+
+
+@transaction.atomic
+def set_active(actor: Actor, name: str, *, active: bool) -> User:
+    user = _someone_else(actor, name)
+    user.is_active = active
+    user.save(update_fields=["is_active"])
+    record(NewEvent(ENABLED if active else DISABLED, actor.author, details={"person": name}))
+    return user
+
+
+@transaction.atomic
+def set_password(actor: Actor, name: str, password: str) -> User:
+    user = find_person(actor, name)
+    _save_password(user, password)
+    record(NewEvent(PASSWORD_CHANGED, actor.author, details={"person": name}))
+    return user
+
+
+def _someone_else(actor: Actor, name: str) -> User:
+    actor.check_operator()
+    user = find_person(actor, name)
+    if isinstance(actor, Person) and actor.user_id == user.pk:
+        raise Invalid.at("name", "You would lock yourself out. Ask another operator to do this.")
+    return user
+
+
+def _save_password(user: User, password: str) -> None:
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise Invalid.at("password", " ".join(error.messages)) from None
+    user.set_password(password)
+    user.save()

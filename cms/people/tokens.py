@@ -1,0 +1,80 @@
+"""A person's tokens for the API."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from cms.core.actor import Actor, Person
+from cms.core.errors import CredentialRefused, Invalid, NotFound
+from cms.core.events import NewEvent, event_name, record
+from cms.core.ids import is_id
+from cms.core.models import PersonalToken
+from cms.core.sql import fetch_all
+from cms.core.tokens import hash_token, new_token
+from cms.core.wording import quoted
+from cms.people.queries import find_person, role_among
+
+PREFIX = "remit_person_"
+CREATED = event_name("token.created", "made a personal token")
+REVOKED = event_name("token.revoked", "revoked a personal token")
+
+_HOLDER = """
+    SELECT u.id, u.username, u.is_superuser, g.name
+    FROM core_personaltoken t JOIN auth_user u ON u.id = t.user_id
+    LEFT JOIN auth_user_groups ug ON ug.user_id = u.id LEFT JOIN auth_group g ON g.id = ug.group_id
+    WHERE t.token_hash = %s AND t.revoked_at IS NULL AND u.is_active
+"""
+
+
+def person_holding(token: str) -> Person:
+    rows = fetch_all(_HOLDER, [hash_token(token)])
+    role = role_among((row[3] for row in rows), is_superuser=rows[0][2]) if rows else None
+    if role is None:
+        raise CredentialRefused("This token is unknown or revoked, or its person is disabled.")
+    return Person(rows[0][0], rows[0][1], role)
+
+
+@transaction.atomic
+def create_token(actor: Actor, name: str, label: str = "") -> tuple[PersonalToken, str]:
+    user = find_person(actor, name)
+    if not user.is_active:
+        raise Invalid.at("name", f"{quoted(name)} is disabled. Enable them first.")
+    if len(label) > 200:
+        raise Invalid.at("label", "Use at most 200 characters.")
+    token = new_token(PREFIX)
+    stored = PersonalToken.objects.create(user=user, label=label, token_hash=hash_token(token))
+    record(NewEvent(CREATED, actor.author, details={"person": name, "token": stored.id}))
+    return stored, token
+
+
+def list_tokens(actor: Actor, name: str | None = None) -> QuerySet[PersonalToken]:
+    tokens = PersonalToken.objects.select_related("user").order_by("id")
+    if name is not None:
+        return tokens.filter(user=find_person(actor, name))
+    actor.check_operator()
+    return tokens
+
+
+@transaction.atomic
+def revoke_token(actor: Actor, token_id: str) -> PersonalToken:
+    tokens = list_tokens(actor, None if actor.is_operator else actor.author.name)
+    token = tokens.filter(id=token_id).first() if is_id(token_id) else None
+    if token is None:
+        raise NotFound("There is no token with that id. `remit token list` shows the ids.")
+    if token.revoked_at is None:
+        token.revoked_at = timezone.now()
+        token.save(update_fields=["revoked_at"])
+        record(NewEvent(REVOKED, actor.author, details={"person": token.user.username, "token": token.id}))
+    return token
+
+
+def token_document(token: PersonalToken) -> dict[str, Any]:
+    return {
+        "id": token.id,
+        "person": token.user.username,
+        "label": token.label,
+        "created_at": token.created_at,
+        "revoked_at": token.revoked_at,
+    }
