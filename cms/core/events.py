@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 from django.utils import timezone
@@ -38,6 +39,7 @@ class NewEvent:
 Listener = Callable[[Sequence[NewEvent], datetime], None]
 _listeners: list[Listener] = []
 _PLAIN = ("id", "name", "site_id", "type_id", "entry_id", "change_set_id", "credential_id", "owner_id")
+_columns_of = attrgetter(*_PLAIN, "author.kind", "author.id", "author.name")
 
 
 def listen(listener: Listener) -> Listener:
@@ -53,13 +55,7 @@ def record(*events: NewEvent, at: datetime | None = None) -> None:
         raise LookupError(f"Register these with event_name(): {sorted(unknown)}")
     at = at or timezone.now()
     instant = to_instant(at)
-    rows = [
-        (
-            *(getattr(event, column) for column in _PLAIN),
-            *(event.author.kind, event.author.id, event.author.name, json_text(event.details), instant),
-        )
-        for event in events
-    ]
+    rows = ((*_columns_of(event), json_text(event.details), instant) for event in events)
     insert_rows(Event, (*_PLAIN, "author_kind", "author_id", "author_name", "details", "at"), rows)
     for listener in _listeners:
         listener(events, at)

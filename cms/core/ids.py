@@ -8,6 +8,7 @@ from datetime import datetime
 
 ID_PATTERN = r"[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}"
 _ID = re.compile(ID_PATTERN)
+_VARIANTS = dict(zip("0123456789abcdef", "89ab" * 4, strict=True))
 _lock = threading.Lock()
 _last_tick = 0
 
@@ -18,7 +19,7 @@ def new_id() -> str:
         # 4,096 ticks to the millisecond, never repeated, so one process's ids keep their order.
         _last_tick = tick = max(_last_tick + 1, time.time_ns() * 4096 // 1_000_000)
     clock, noise = f"{tick:015x}", os.urandom(8).hex()
-    return f"{clock[:8]}-{clock[8:12]}-7{clock[12:]}-{'89ab'[int(noise[0], 16) % 4]}{noise[1:4]}-{noise[4:]}"
+    return f"{clock[:8]}-{clock[8:12]}-7{clock[12:]}-{_VARIANTS[noise[0]]}{noise[1:4]}-{noise[4:]}"
 
 
 def first_id_at(moment: datetime) -> str:

@@ -1,7 +1,8 @@
 """The few statements that are written by hand, because the ORM's cost per row or per call is felt there."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
+from itertools import chain, islice
 from typing import Any
 
 import orjson
@@ -39,24 +40,28 @@ def execute_many(sql: str, rows: Sequence[Sequence[Any]]) -> None:
                 cursor.executemany(sql, rows)
 
 
-def insert_rows(model: type[Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    """Values must be as the database takes them: see `json_text` and `to_instant`."""
-    if not rows:
+def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Values must be as the database takes them: see `json_text` and `to_instant`.
+
+    PostgreSQL stores the first rows of a generator while it makes the rest, so it must run no query itself.
+    """
+    rest = iter(rows)
+    if not (first := list(islice(rest, _ROWS_WORTH_A_COPY))):
         return
     target = f"""{model._meta.db_table} ("{'", "'.join(columns)}")"""
     slots = f"({', '.join(['%s'] * len(columns))})"
     if not on_postgresql():
-        execute_many(f"INSERT INTO {target} VALUES {slots}", rows)
-    elif len(rows) < _ROWS_WORTH_A_COPY:
-        values = [value for row in rows for value in row]
-        execute_many(f"INSERT INTO {target} VALUES {', '.join([slots] * len(rows))}", [values])
+        execute_many(f"INSERT INTO {target} VALUES {slots}", [*first, *rest])
+    elif len(first) < _ROWS_WORTH_A_COPY:
+        values = [value for row in first for value in row]
+        execute_many(f"INSERT INTO {target} VALUES {', '.join([slots] * len(first))}", [values])
     else:
         with (
             connection.wrap_database_errors,
             connection.cursor() as cursor,
             cursor.copy(f"COPY {target} FROM STDIN") as copy,
         ):
-            for row in rows:
+            for row in chain(first, rest):
                 copy.write_row(row)
 
 

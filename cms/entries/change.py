@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from cms.core.strict_json import same_json
@@ -13,6 +14,10 @@ class Path(NamedTuple):
 
     field: str
     locale: str = ""
+
+
+# Finding a path is several times quicker than making one, and a batch asks for the same few.
+path_to = lru_cache(maxsize=4096)(Path)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +40,7 @@ def diff(content_type: Definition, before: Data, after: Data) -> tuple[Path, ...
     paths = []
     for field in content_type.fields:
         old, new = before.get(field.id), after.get(field.id)
-        if old is new or same_json(old, new):
+        if old is new or (old == new and same_json(old, new)):
             continue
         if field.localized:
             old, new = old or {}, new or {}
@@ -43,7 +48,7 @@ def diff(content_type: Definition, before: Data, after: Data) -> tuple[Path, ...
                 Path(field.id, each) for each in old | new if not same_json(old.get(each), new.get(each))
             ]
         else:
-            paths.append(Path(field.id))
+            paths.append(path_to(field.id))
     return tuple(paths)
 
 

@@ -24,79 +24,113 @@ VALUE_COLUMNS = (
 )
 LINK_COLUMNS = ("entry_id", "content_type_id", "view", "field", "target_id", "target_field")
 _PRESENT = 1.0
+Row = tuple[Any, ...]
 
 
 def unique_hashes(field: Field, view: str, value: Any) -> dict[tuple[str, int], str]:
     """By locale and position. Empty text is no claim, and an entry does not clash with itself."""
+    if field.is_plain:
+        return {} if value in (None, "") else {("", 0): _unique_hash(field, view, "", value)}
     first: dict[str, tuple[str, int]] = {}
     for locale, part in parts(field, value):
         for position, item in enumerate(items(field, part)):
             if item != "":
-                claim = f"{field.id}/{view}/{locale}/{field.kind.key(item)}"
-                first.setdefault(
-                    hashlib.blake2b(claim.encode(), digest_size=16).hexdigest(), (locale, position)
-                )
+                first.setdefault(_unique_hash(field, view, locale, item), (locale, position))
     return {place: digest for digest, place in first.items()}
 
 
+def _unique_hash(field: Field, view: str, locale: str, item: Any) -> str:
+    claim = f"{field.id}/{view}/{locale}/{field.kind.key(item)}"
+    return hashlib.blake2b(claim.encode(), digest_size=16).hexdigest()
+
+
 class IndexUpdate:
-    """Gathers rows, then writes them in a fixed number of statements."""
+    """Gathers what is to change, then writes it in a fixed number of statements."""
 
     def __init__(self, locales: Sequence[str]) -> None:
         self.locales = locales
-        self.values: list[tuple[Any, ...]] = []
-        self.links: list[tuple[Any, ...]] = []
+        self.added: list[tuple[Definition, str, Sequence[str], Sequence[Field], Data]] = []
         self.old_views: list[tuple[str, str]] = []
         self.old_values: list[tuple[str, str, str]] = []
         self.old_links: list[tuple[str, str, str]] = []
 
     def move(
-        self, content_type: Definition, entry_id: str, view: str, before: Data | None, after: Data | None
+        self,
+        content_type: Definition,
+        entry_id: str,
+        views: Sequence[str],
+        before: Data | None,
+        after: Data | None,
     ) -> None:
         """None stands for an entry that is deleted, or not live."""
+        if before is after:
+            return
         if after is None:
-            if before is not None:
-                self.old_views.append((entry_id, view))
+            self.old_views += [(entry_id, view) for view in views]
             return
         fields: Sequence[Field] = content_type.fields
         if before is not None:
             fields = [field for field in fields if _differs(before.get(field.id), after.get(field.id))]
-            self.old_values += [(entry_id, view, field.id) for field in fields]
-            self.old_links += {(entry_id, view, use.field) for use in uses_in(fields, before)}
-        self.add(content_type, entry_id, view, fields, after)
+            linking = {use.field for use in uses_in(fields, before)}
+            self.old_values += [(entry_id, view, field.id) for view in views for field in fields]
+            self.old_links += [(entry_id, view, field_id) for view in views for field_id in linking]
+        self.added.append((content_type, entry_id, views, fields, after))
 
     def add(
         self, content_type: Definition, entry_id: str, view: str, fields: Sequence[Field], data: Data
     ) -> None:
-        for field in fields:
-            if (value := data.get(field.id)) is None and not field.localized:
-                self.values.append((entry_id, view, field.id, "", 0, None, None, None, None))
-            else:
-                self.values += self._rows(entry_id, view, field, value)
-        links = {(use.field, use.target, use.target_field) for use in uses_in(fields, data)}
-        self.links += [(entry_id, content_type.id, view, *link) for link in links]
+        self.added.append((content_type, entry_id, (view,), fields, data))
 
     def save(self) -> None:
         whole_view = """DELETE FROM {} WHERE entry_id = %s AND "view" = %s"""
         for model, old_fields in ((Value, self.old_values), (Link, self.old_links)):
             execute_many(whole_view.format(model._meta.db_table), self.old_views)
             execute_many(whole_view.format(model._meta.db_table) + " AND field = %s", old_fields)
-        insert_rows(Value, VALUE_COLUMNS, self.values)
-        insert_rows(Link, LINK_COLUMNS, self.links)
+        insert_rows(Value, VALUE_COLUMNS, self.value_rows())
+        insert_rows(Link, LINK_COLUMNS, self.link_rows())
 
-    def _rows(self, entry_id: str, view: str, field: Field, value: Any) -> Iterator[tuple[Any, ...]]:
+    @property
+    def values(self) -> list[Row]:
+        return list(self.value_rows())
+
+    def value_rows(self) -> Iterator[Row]:
+        for _, entry_id, views, fields, data in self.added:
+            for field in fields:
+                value = data.get(field.id)
+                if field.is_plain and not field.unique:
+                    number, text, long_text = _columns(field, value)
+                    for view in views:
+                        yield entry_id, view, field.id, "", 0, number, text, long_text, None
+                else:
+                    for view in views:
+                        yield from self._rows_by_item(entry_id, view, field, value)
+
+    def link_rows(self) -> Iterator[Row]:
+        for content_type, entry_id, views, fields, data in self.added:
+            for link in {use[:3] for use in uses_in(fields, data)}:
+                for view in views:
+                    yield entry_id, content_type.id, view, *link
+
+    def _rows_by_item(self, entry_id: str, view: str, field: Field, value: Any) -> Iterator[Row]:
         hashes = unique_hashes(field, view, value) if field.unique else {}
         for locale in self.locales if field.localized else ("",):
             found = items(field, value.get(locale) if locale and value else value)
-            if not found or field.kind.index is None:
-                yield entry_id, view, field.id, locale, 0, _PRESENT if found else None, None, None, None
-                continue
-            for position, item in enumerate(found):
-                key = field.kind.key(item)
-                columns: tuple[Any, ...] = (key, None, None)
-                if isinstance(key, str):
-                    columns = None, key[:INDEXED_CHARACTERS], key if len(key) > INDEXED_CHARACTERS else None
+            # One row says whether there is anything, where items cannot be compared.
+            for position, item in enumerate((found if field.kind.index else found[:1]) or [None]):
+                columns = _columns(field, item)
                 yield entry_id, view, field.id, locale, position, *columns, hashes.get((locale, position))
+
+
+def _columns(field: Field, item: Any) -> tuple[float | None, str | None, str | None]:
+    """The item's `number`, `text` and `long_text`."""
+    if item is None:
+        return None, None, None
+    if field.kind.index is None:
+        return _PRESENT, None, None
+    key = field.kind.key(item)
+    if isinstance(key, str):
+        return None, key[:INDEXED_CHARACTERS], key if len(key) > INDEXED_CHARACTERS else None
+    return key, None, None
 
 
 def _differs(old: Any, new: Any) -> bool:

@@ -21,11 +21,13 @@ class Use(NamedTuple):
 
 def uses_in(fields: Iterable[Field], data: Data) -> Iterator[Use]:
     for field in fields:
-        value = data.get(field.id)
-        # Most values are one plain text, and every write passes here several times.
-        if isinstance(value, str) and not (field.kind.is_link or FACT_OPENING in value or "asset:" in value):
+        if (value := data.get(field.id)) is None:
             continue
-        if value is not None and (field.kind.is_prose or field.kind.is_link or field.is_nested):
+        # Most values are one plain text, and every write passes here several times.
+        if field.is_plain and field.kind.is_prose:
+            if FACT_OPENING in value or "asset:" in value:
+                yield from _in_text(field.id, value)
+        elif field.kind.is_prose or field.kind.is_link or field.is_nested:
             for _, part in parts(field, value):
                 for leaf, item in leaves(field, part):
                     if leaf.kind.is_link:

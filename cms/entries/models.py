@@ -13,6 +13,10 @@ class View(models.TextChoices):
     LIVE = "live"
 
 
+# As plain text, for loops over many entries: Django's choices are slow to ask.
+DRAFT, LIVE = View.values
+
+
 def version_id(entry_id: str, number: int) -> str:
     """A pointer tells its version's number without a join, and no number can be written twice."""
     return f"{entry_id}/{number}"

@@ -14,9 +14,10 @@ from cms.entries.index import LINK_COLUMNS, VALUE_COLUMNS, IndexUpdate
 from cms.entries.models import Entry, Link, Publication, Value, Version, View, version_number
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.media.storage import original_name
+from cms.schema.definition import Data, Definition
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema, lock_site
-from cms.search.indexing import _passages as passages_of
+from cms.search.indexing import passage_rows
 from cms.search.models import Passage
 from cms.search.words import is_searched
 from cms.sites.queries import list_sites
@@ -82,19 +83,28 @@ def _in_view(site: SiteSchema, ids: Sequence[str], view: str) -> list[Snapshot]:
 
 def _indexes(site: SiteSchema, ids: Sequence[str]) -> Iterator[tuple[str, str]]:
     expected = IndexUpdate(site.locales)
-    passages = []
+    types: dict[str, Definition] = {}
+    data: dict[tuple[str, str], Data] = {}
     for view in View.values:
         for each in _in_view(site, ids, view):
-            data, fields = each.data, each.content_type.fields
-            expected.add(each.content_type, each.id, view, fields, data)
-            passages += [
-                (each.id, view, field.id, words)
-                for field in filter(is_searched, fields)
-                for words in passages_of(field, data.get(field.id))
-            ]
+            types[each.id], data[each.id, view] = each.content_type, each.data
+            expected.add(each.content_type, each.id, view, each.content_type.fields, data[each.id, view])
+    passages = [
+        row
+        for entry_id, content_type in types.items()
+        for row in passage_rows(
+            entry_id,
+            filter(is_searched, content_type.fields),
+            *(data.get((entry_id, view)) for view in View.values),
+        )
+    ]
     for name, rows, stored in (
-        ("filter", expected.values, Value.objects.filter(entry_id__in=ids).values_list(*VALUE_COLUMNS)),
-        ("where-used", expected.links, Link.objects.filter(entry_id__in=ids).values_list(*LINK_COLUMNS)),
+        ("filter", expected.value_rows(), Value.objects.filter(entry_id__in=ids).values_list(*VALUE_COLUMNS)),
+        (
+            "where-used",
+            expected.link_rows(),
+            Link.objects.filter(entry_id__in=ids).values_list(*LINK_COLUMNS),
+        ),
         ("search", passages, Passage.objects.filter(entry_id__in=ids).values_list(*_PASSAGE_COLUMNS)),
     ):
         wanted, found = Counter(rows), Counter(stored)

@@ -48,14 +48,13 @@ class Cleaner:
         return list(_each(enumerate(sent), lambda _, item: self.item(field, item)).values())
 
     def item(self, field: Field, sent: Any) -> Any:
-        if field.blocks:
-            return self._block(field, sent)
-        if field.fields:
-            return self._members(field.fields, sent)
-        if field.kind.is_link and isinstance(sent, str):
+        if field.is_nested:
+            return self._block(field, sent) if field.blocks else self._members(field.fields, sent)
+        kind = field.kind
+        if kind.is_link and isinstance(sent, str):
             sent = self.handles.get(sent, sent)
-        value = field.kind.clean(sent, field.options)
-        return FACT.sub(self._fact, value) if field.kind.is_prose and FACT_OPENING in value else value
+        value = kind.clean(sent, field.options)
+        return FACT.sub(self._fact, value) if kind.is_prose and FACT_OPENING in value else value
 
     def _fact(self, found: re.Match[str]) -> str:
         entry_id = self.handles.get(found[1], found[1])

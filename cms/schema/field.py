@@ -41,6 +41,14 @@ class Fields(tuple["Field", ...]):
         return [field for field in self if field.default is not None]
 
     @cached_property
+    def unique(self) -> list["Field"]:
+        return [field for field in self if field.unique]
+
+    @cached_property
+    def nested(self) -> list["Field"]:
+        return [field for field in self if field.is_nested]
+
+    @cached_property
     def places(self) -> dict[str, int]:
         return {field.id: place for place, field in enumerate(self)}
 
@@ -72,6 +80,10 @@ class Field:
     options: Mapping[str, Any]
     fields: Fields
     blocks: Mapping[str, Block]
+    # Whether it has fields inside it.
+    is_nested: bool
+    # Whether its value is one leaf: no list, no locales and nothing inside. Most are, and take a short way.
+    is_plain: bool
 
     @classmethod
     def load(cls, stored: Mapping[str, Any]) -> "Field":
@@ -79,6 +91,8 @@ class Field:
             Block(each["name"], each.get("label") or label_for(each["name"]), load_fields(each))
             for each in stored.get("blocks", [])
         ]
+        many, localized = stored.get("many", False) or bool(blocks), stored.get("localized", False)
+        is_nested = bool(stored.get("fields") or blocks)
         return cls(
             id=stored["id"],
             name=stored["name"],
@@ -86,18 +100,16 @@ class Field:
             label=stored.get("label") or label_for(stored["name"]),
             help=stored.get("help", ""),
             required=stored.get("required", False),
-            many=stored.get("many", False) or bool(blocks),
-            localized=stored.get("localized", False),
+            many=many,
+            localized=localized,
             unique=stored.get("unique", False),
             default=stored.get("default"),
             options={k: v for k, v in stored.items() if k not in (*SHARED_KEYS, "fields", "blocks")},
             fields=load_fields(stored),
             blocks={block.name: block for block in blocks},
+            is_nested=is_nested,
+            is_plain=not (many or localized or is_nested),
         )
-
-    @property
-    def is_nested(self) -> bool:
-        return bool(self.fields or self.blocks)
 
     @property
     def is_fact(self) -> bool:

@@ -1,22 +1,20 @@
 """Keeping passages current, in the write's transaction and in a fixed number of statements."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from cms.core.sql import execute_many, fetch_all, insert_rows, on_postgresql
-from cms.entries.models import Entry, View
-from cms.entries.reading.snapshots import every_snapshot
-from cms.entries.writing.state import EntryState
-from cms.schema.definition import Definition
+from cms.entries.models import DRAFT, LIVE, Entry
+from cms.entries.writing.state import EntryState, load_states
+from cms.schema.definition import Data, Definition
 from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
-from cms.search.models import Passage
-from cms.search.words import is_searched, texts_of, words_in
+from cms.search.models import BOTH, Passage
+from cms.search.words import is_searched, text_of, words_in
 
 # A `tsvector` holds at most 1 MB. Rows overlap by more words than a query has.
 _WORDS_A_ROW, _OVERLAP = 5000, 200
-_ROWS_AT_A_TIME = 2000
-_VIEWS = View.values
+_ENTRIES_AT_A_TIME = 200
 Row = tuple[str, str, str, str]
 
 
@@ -25,49 +23,62 @@ def index_states(site: SiteSchema, states: Sequence[EntryState]) -> None:
         content_type: [field for field in content_type.fields if is_searched(field)]
         for content_type in {state.content_type for state in states}
     }
-    stale: list[tuple[str, str, str]] = []
-    rows: list[Row] = []
+    stale: list[tuple[str, str]] = []
+    added = []
     for state in states:
-        moves = [(view, *state.before_and_after(view)) for view in _VIEWS]
-        for field in searched[state.content_type]:
-            value, passages = None, []
-            for view, before, after in moves:
-                old, new = (before or {}).get(field.id), (after or {}).get(field.id)
-                if old == new:
-                    continue
-                if old is not None:
-                    stale.append((state.id, view, field.id))
-                # Draft and live usually get the same value.
-                if new is not value:
-                    value, passages = new, _passages(field, new)
-                rows += [(state.id, view, field.id, words) for words in passages]
-    execute_many('DELETE FROM search_passage WHERE entry_id = %s AND "view" = %s AND field = %s', stale)
-    _add(rows)
+        (was_draft, draft), (was_live, live) = state.before_and_after(DRAFT), state.before_and_after(LIVE)
+        fields = searched[state.content_type]
+        if was_draft or was_live:
+            fields = [
+                field for field in fields if _held(field, was_draft, was_live) != _held(field, draft, live)
+            ]
+            stale += [
+                (state.id, each.id) for each in fields if _held(each, was_draft, was_live) != (None, None)
+            ]
+        added.append((state.id, fields, draft, live))
+    execute_many("DELETE FROM search_passage WHERE entry_id = %s AND field = %s", stale)
+    _add(row for each in added for row in passage_rows(*each))
 
 
 def index_fields_again(site: SiteSchema, content_type: Definition, field_ids: list[str]) -> None:
-    entries = Entry.objects.filter(content_type_id=content_type.id).values("id")
-    Passage.objects.filter(entry_id__in=entries, field__in=field_ids).delete()
-    fields = [each for each in content_type.fields if each.id in field_ids and is_searched(each)]
-    rows: list[Row] = []
-    for view in _VIEWS if fields else ():
-        for entry in every_snapshot(site, content_type, view):
-            data = entry.data
-            rows += [(entry.id, view, f.id, words) for f in fields for words in _passages(f, data.get(f.id))]
-            if len(rows) >= _ROWS_AT_A_TIME:
-                _add(rows)
-                rows = []
-    _add(rows)
+    entries = (
+        Entry.objects.filter(content_type_id=content_type.id).order_by("id").values_list("id", flat=True)
+    )
+    Passage.objects.filter(entry_id__in=entries.order_by(), field__in=field_ids).delete()
+    fields, ids = [each for each in content_type.fields if each.id in field_ids and is_searched(each)], [""]
+    site = site.with_types([content_type])
+    while fields and (ids := list(entries.filter(id__gt=ids[-1])[:_ENTRIES_AT_A_TIME])):
+        _add(
+            row
+            for state in load_states(site, ids, (), lock=False)[0].values()
+            for row in passage_rows(
+                state.id, fields, state.before_and_after(DRAFT)[1], state.before_and_after(LIVE)[1]
+            )
+        )
 
 
-def _passages(field: Field, value: Any) -> list[str]:
-    words = words_in(" ".join(texts_of(field, value)))
-    return [" ".join(words[at : at + _WORDS_A_ROW + _OVERLAP]) for at in range(0, len(words), _WORDS_A_ROW)]
+def passage_rows(
+    entry_id: str, fields: Iterable[Field], draft: Data | None, live: Data | None
+) -> Iterator[Row]:
+    """What the index holds for these fields of an entry. None stands for deleted, or not live."""
+    for field in fields:
+        in_draft, in_live = _held(field, draft, live)
+        for view, value in (
+            ((BOTH, in_draft),) if in_draft == in_live else ((DRAFT, in_draft), (LIVE, in_live))
+        ):
+            if value is not None:
+                words = words_in(text_of(field, value))
+                for at in range(0, len(words), _WORDS_A_ROW):
+                    yield entry_id, view, field.id, " ".join(words[at : at + _WORDS_A_ROW + _OVERLAP])
 
 
-def _add(rows: Sequence[Row]) -> None:
+def _held(field: Field, draft: Data | None, live: Data | None) -> tuple[Any, Any]:
+    return draft.get(field.id) if draft else None, live.get(field.id) if live else None
+
+
+def _add(rows: Iterable[Row]) -> None:
     columns = ("entry_id", "view", "field", "words")
-    if on_postgresql() or not rows:
+    if on_postgresql() or not (rows := list(rows)):
         insert_rows(Passage, columns, rows)
         return
     # One statement for all: from a trigger, FTS5 would write a segment for each row.

@@ -2,9 +2,12 @@ from django.db import models
 
 from cms.core.columns import ExactText
 
+# The view of a passage that draft and live share, as they mostly do.
+BOTH = "both"
+
 
 class Passage(models.Model):
-    """The words of one field of an entry's draft or live version. A very long field has several rows.
+    """The words of one field of an entry's draft, live version or both. A very long field has several rows.
 
     The migration adds each database's own full-text index over `words`.
     """

@@ -13,6 +13,7 @@ from cms.entries.reading.selecting import Sql
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema
+from cms.search.models import BOTH
 from cms.search.snippets import best_snippet
 from cms.search.words import is_searched, terms_in
 
@@ -80,7 +81,7 @@ def _matches(seen: Sequence[Definition], view: str, query: Any, *, scored: bool)
         holds, held = _holding(term, is_prefix)
         selects.append(
             f"""SELECT entry_id, max({score}) AS score FROM search_passage
-                WHERE {holds} AND "view" = %s AND {is_readable} GROUP BY entry_id"""
+                WHERE {holds} AND "view" IN (%s, '{BOTH}') AND {is_readable} GROUP BY entry_id"""
         )
         values += [*([titles, f" {term} ", len(term) + 2] if scored else []), *held, str(view), readable]
     sql = f"""SELECT entry_id{", sum(score) AS score" if scored else ""} FROM ({" UNION ALL ".join(selects)}) terms

@@ -55,6 +55,11 @@ def is_searched(field: Field) -> bool:
     return any(_holds_words(each) for each in field.walk())
 
 
+def text_of(field: Field, value: Any) -> str:
+    """Of a field that is searched."""
+    return _plain(value, field.kind.name) if field.is_plain else " ".join(texts_of(field, value))
+
+
 def texts_of(field: Field, value: Any) -> Iterator[str]:
     """As a reader sees them. A fact's value is left out: it belongs to an entry with readers of its own."""
     for _, part in parts(field, value):

@@ -1,5 +1,6 @@
 """Importing and exporting, for the command line and the admin alike."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -27,6 +28,7 @@ from cms.transfer.loading.spool import Spool
 from cms.transfer.reading.source import Options, Source
 from cms.transfer.reading.zipped import unpacked
 
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _TYPE_WRITERS = {".csv": write_csv, ".jsonl": write_json_lines}
 
 
@@ -59,6 +61,7 @@ def import_content(
                 restore_archive(actor, path, report, progress)
             return report
         with ExitStack() as stack:
+            stack.enter_context(_collecting_seldom())
             scratch = Path(stack.enter_context(TemporaryDirectory(prefix="remit-import-")))
             source = Source(unpacked(path, scratch) if path.suffix.lower() == ".zip" else path, options)
             return _import(
@@ -97,6 +100,19 @@ def _all_or_nothing(dry_run: bool) -> Iterator[None]:
     with transaction.atomic():
         yield
         transaction.set_rollback(dry_run)
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """A batch is many small objects and no cycles, which the collector would walk again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        # An import in another thread may have got here first.
+        if usual[0] != _OBJECTS_BETWEEN_COLLECTIONS:
+            gc.set_threshold(*usual)
 
 
 def export_content(actor: Actor, site_slug: str, output: Path, type_name: str | None = None) -> Exported:

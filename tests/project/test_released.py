@@ -1,7 +1,7 @@
 """What a release stored must open in every later one.
 
 Each folder in `tests/released` holds the demo as one release made it on SQLite: `remit backup`, `remit export`, and
-its products as JSON Lines. Add a folder when a format changes, and never make an old one again.
+its products as JSON Lines. `keep_release.py` adds one. Do that when a format changes, and never make an old one again.
 """
 
 import json

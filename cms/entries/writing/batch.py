@@ -110,7 +110,7 @@ class Batch:
         proposal = self._proposal(content_type, {})
         proposal.read_data(write.data, "set")
         data = with_values({}, proposal.values)
-        if any(field.is_nested for field in content_type.fields):
+        if content_type.fields.nested:
             data = deepcopy(data)
         fill_defaults(content_type.fields, data, self.cleaner, self.allowance.for_defaults())
         change = Change(None, data, proposal.paths, tuple(proposal.unknown))
@@ -123,7 +123,7 @@ class Batch:
         self.states[state.id] = state
         if write.target != "draft":
             state.move_live(state.draft)
-        return _written(state, Operation.CREATE, proposal.paths, proposal.values)
+        return _written(state, Operation.CREATE, change.paths, proposal.values)
 
     def _revert(self, write: Revert) -> Written:
         state = self._open(write.entry, Operation.UPDATE)

@@ -11,6 +11,7 @@ from cms.entries.links import uses_in
 from cms.entries.models import View
 from cms.entries.writing.batch import Batch
 from cms.entries.writing.state import EntryState
+from cms.schema.definition import Data
 from cms.schema.field import Field
 
 _USERS_NAMED = 25
@@ -28,22 +29,22 @@ def _duplicates(batch: Batch, touched: list[EntryState], view: str) -> Iterator[
     given_up: set[str] = set()
     for state in sorted(touched, key=lambda each: each.index):
         before, after = state.before_and_after(view)
-        for field in state.content_type.fields:
-            if field.unique and before is not after:
-                old, new = (
-                    set(unique_hashes(field, view, (data or {}).get(field.id)).values())
-                    for data in (before, after)
-                )
-                given_up |= old - new
-                for digest in new - old:
-                    if digest in claims:
-                        yield state, _duplicate(batch, state, field, claims[digest][0].id, view)
-                    claims.setdefault(digest, (state, field))
+        for field in state.content_type.fields.unique if before is not after else ():
+            old, new = _claimed(field, view, before), _claimed(field, view, after)
+            given_up |= old - new
+            for digest in new - old:
+                if digest in claims:
+                    yield state, _duplicate(batch, state, field, claims[digest][0].id, view)
+                claims.setdefault(digest, (state, field))
     if wanted := claims.keys() - given_up:
         condition, digests = among("unique_hash", wanted)
         sql = f"SELECT unique_hash, entry_id FROM entries_value WHERE {condition} AND unique_hash IS NOT NULL"
         for digest, holder in fetch_all(sql, [digests]):
             yield claims[digest][0], _duplicate(batch, *claims[digest], holder, view)
+
+
+def _claimed(field: Field, view: str, data: Data | None) -> set[str]:
+    return set(unique_hashes(field, view, data.get(field.id)).values()) if data else set()
 
 
 def _duplicate(batch: Batch, state: EntryState, field: Field, holder: str, view: str) -> DuplicateValue:
@@ -58,11 +59,7 @@ def _duplicate(batch: Batch, state: EntryState, field: Field, holder: str, view:
 
 
 def _in_use(batch: Batch, touched: list[EntryState], view: str) -> Iterator[tuple[EntryState, Problem]]:
-    leaving = {
-        s.id: s
-        for s in touched
-        if s.before_and_after(view)[0] is not None and s.before_and_after(view)[1] is None
-    }
+    leaving = {state.id: state for state in touched if state.was_draft and state.leaves(view)}
     if not leaving:
         return
     users: dict[str, list[tuple[str, int, str, str]]] = defaultdict(list)

@@ -10,7 +10,7 @@ from typing import Any
 from cms.core.errors import Fault, Invalid
 from cms.core.strict_json import merge_patch, same_json
 from cms.core.wording import listed, nearest, quoted
-from cms.entries.change import Path, value_at
+from cms.entries.change import Path, path_to, value_at
 from cms.entries.writes import TextEdit
 from cms.schema.cleaning import Cleaner
 from cms.schema.definition import Data, Definition
@@ -36,14 +36,18 @@ class Proposal:
 
     @property
     def paths(self) -> tuple[Path, ...]:
-        return tuple(dict.fromkeys([*self.values, *self.faulty]))
+        return tuple(self.values | dict.fromkeys(self.faulty))
 
     def read_data(self, sent: Mapping[str, Any], mode: str) -> None:
         if mode == "put":
             sent = dict.fromkeys(self.content_type.by_name) | dict(sent)
+        by_name = self.content_type.by_name
         for name, value in sent.items():
-            field = self._field(name, f"data.{name[:80]}")
+            field = by_name.get(name) or self._field(name, f"data.{name[:80]}")
             if field is None:
+                continue
+            if field.is_plain and field.id not in self.base and not isinstance(value, dict):
+                self._add(field, value)
                 continue
             shown = show_value(field, self.base.get(field.id), self.field_names)
             if mode == "patch":
@@ -128,6 +132,14 @@ class Proposal:
         for locale in shown | sent:
             yield locale, shown.get(locale), sent.get(locale)
 
+    def _add(self, field: Field, value: Any) -> None:
+        """The short way, for a plain value where there was none: nearly all that an import writes."""
+        try:
+            if value is not None and (item := self.cleaner.item(field, value)) is not None:
+                self.values[path_to(field.id)] = item
+        except Invalid:
+            self._clean(field, "", value)
+
     def _clean(self, field: Field, locale: str, part: Any) -> None:
         try:
             self._set(
@@ -177,7 +189,7 @@ def fill_defaults(fields: Fields, data: Any, cleaner: Cleaner, count: Callable[[
                     data[each.id] = value
             except Invalid as invalid:
                 raise Invalid(invalid.under(f"default.{each.name}")) from None
-    for each in fields.held_in(data):
+    for each in fields.held_in(data) if fields.nested else ():
         if each.is_nested:
             for _, part in parts(each, data.get(each.id)):
                 for item in items(each, part):

@@ -11,7 +11,7 @@ from cms.core.sql import among, fetch_all, on_postgresql
 from cms.core.strict_json import same_json
 from cms.entries import events
 from cms.entries.change import Path, diff
-from cms.entries.models import View, version_id
+from cms.entries.models import DRAFT, version_id
 from cms.schema.definition import Data, Definition
 from cms.schema.site_schema import SiteSchema
 
@@ -101,11 +101,15 @@ class EntryState:
 
     def before_and_after(self, view: str) -> tuple[Data | None, Data | None]:
         """None where the entry is not in that view."""
-        before, after = (self.was_draft, self.draft) if view == View.DRAFT else (self.was_live, self.live)
+        before, after = (self.was_draft, self.draft) if view == DRAFT else (self.was_live, self.live)
         return (
             before.data if before and not before.deleted else None,
             after.data if after and not after.deleted else None,
         )
+
+    def leaves(self, view: str) -> bool:
+        before, after = self.before_and_after(view)
+        return before is not None and after is None
 
     def _difference_from_live(self, content: Content) -> tuple[Path, ...]:
         newest = self.versions[-1] if self.versions else None

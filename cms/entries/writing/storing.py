@@ -1,8 +1,9 @@
 """Writing a finished batch to the database, in the same few statements whatever its size."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from django.db import IntegrityError
@@ -14,8 +15,9 @@ from cms.core.events import NewEvent, record
 from cms.core.ids import new_id
 from cms.core.sql import execute_many, insert_rows, json_text, to_instant
 from cms.entries import events
+from cms.entries.change import Path
 from cms.entries.index import IndexUpdate
-from cms.entries.models import Entry, Publication, Version, View, version_id
+from cms.entries.models import DRAFT, LIVE, Entry, Publication, Version, version_id
 from cms.entries.writing.state import EntryState
 from cms.schema.site_schema import SiteSchema
 
@@ -61,12 +63,12 @@ class Origin:
 
 def store(site: SiteSchema, states: Sequence[EntryState], origin: Origin) -> None:
     now = timezone.now()
-    _store_pointers(site, states, to_instant(now))
-    _store_versions(states, origin, to_instant(now))
-    _store_index(site, states)
+    instant = to_instant(now)
+    _store_pointers(site, states, instant)
+    insert_rows(Version, _VERSION, _version_rows(states, origin, instant))
+    insert_rows(Publication, _PUBLICATION, _publication_rows(states, origin, instant))
+    store_index(site, states)
     _store_events(site, states, origin, now)
-    for listener in AFTER_STORING:
-        listener(site, states)
 
 
 def _store_pointers(site: SiteSchema, states: Sequence[EntryState], now: Any) -> None:
@@ -88,44 +90,47 @@ def _store_pointers(site: SiteSchema, states: Sequence[EntryState], now: Any) ->
     execute_many(_MOVE, moved)
 
 
-def _store_versions(states: Sequence[EntryState], origin: Origin, now: Any) -> None:
-    publisher = (origin.publisher.kind, origin.publisher.id, origin.publisher.name, now)
-    versions, publications = [], []
+def _version_rows(states: Sequence[EntryState], origin: Origin, now: Any) -> Iterator[tuple[Any, ...]]:
     for state in states:
         for new in state.versions:
             content, data, author = new.content, json_text(new.content.data), origin.authors[new.index]
-            versions.append(
-                (
-                    *(version_id(state.id, content.number), state.id, content.number, new.parent),
-                    *(str(new.operation), content.revision, content.deleted, new.live_only),
-                    *(
-                        json_text([list(path) for path in new.changed]),
-                        new.message,
-                        origin.change_set,
-                        origin.call,
-                    ),
-                    *(len(data), data, author.kind, author.id, author.name, now),
-                )
+            yield (
+                *(version_id(state.id, content.number), state.id, content.number, new.parent),
+                *(str(new.operation), content.revision, content.deleted, new.live_only),
+                *(json_text(_as_json(new.changed)), new.message, origin.change_set, origin.call),
+                *(len(data), data, author.kind, author.id, author.name, now),
             )
+
+
+def _publication_rows(states: Sequence[EntryState], origin: Origin, now: Any) -> Iterator[tuple[Any, ...]]:
+    publisher = (origin.publisher.kind, origin.publisher.id, origin.publisher.name, now)
+    for state in states:
         for before, after in state.publications:
-            publications.append(
-                (new_id(), state.id, before, after, origin.automatic, origin.change_set, *publisher)
-            )
-    insert_rows(Version, _VERSION, versions)
-    insert_rows(Publication, _PUBLICATION, publications)
+            yield new_id(), state.id, before, after, origin.automatic, origin.change_set, *publisher
 
 
-def _store_index(site: SiteSchema, states: Sequence[EntryState]) -> None:
+# The entries of one batch mostly change in the same fields.
+@lru_cache(maxsize=64)
+def _as_json(paths: tuple[Path, ...]) -> tuple[tuple[str, ...], ...]:
+    return tuple(map(tuple, paths))
+
+
+def store_index(site: SiteSchema, states: Sequence[EntryState]) -> None:
+    """Brings all that is derived from entries in line with them."""
     index = IndexUpdate(site.locales)
     for state in states:
-        for view in View.values:
-            before, after = state.before_and_after(view)
-            if before is not after:
-                index.move(state.content_type, state.id, view, before, after)
+        draft, live = state.before_and_after(DRAFT), state.before_and_after(LIVE)
+        if draft[0] is live[0] and draft[1] is live[1]:
+            index.move(state.content_type, state.id, (DRAFT, LIVE), *draft)
+        else:
+            index.move(state.content_type, state.id, (DRAFT,), *draft)
+            index.move(state.content_type, state.id, (LIVE,), *live)
     try:
         index.save()
     except IntegrityError:
         raise DuplicateValue("Another write took one of these unique values at the same moment.") from None
+    for listener in AFTER_STORING:
+        listener(site, states)
 
 
 def _store_events(site: SiteSchema, states: Sequence[EntryState], origin: Origin, now: datetime) -> None:
@@ -136,7 +141,7 @@ def _store_events(site: SiteSchema, states: Sequence[EntryState], origin: Origin
     for state in states:
         for name, details, index in state.happenings:
             moves_live = name in (events.PUBLISHED, events.UNPUBLISHED)
-            details = details | {"changed": [list(path) for path in details["changed"]]}
+            details = details | {"changed": _as_json(details["changed"])}
             new.append(
                 NewEvent(
                     name,

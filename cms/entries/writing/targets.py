@@ -63,7 +63,7 @@ class Targets:
 
         A new link needs `read` on its target, or the resolved view would be a way to read anything.
         """
-        uses = dict.fromkeys(uses_in((content_type.by_id[each] for each in dict.fromkeys(field_ids)), after))
+        uses = dict.fromkeys(uses_in(map(content_type.by_id.__getitem__, dict.fromkeys(field_ids)), after))
         if not uses:
             return []
         # Links in hidden fields do not count as already there, or an agent could guess at them.

@@ -39,9 +39,9 @@ class Numeric(Kind):
             raise expected("a number", value)
         if abs(value) > limits.SAFE_INTEGER or math.isnan(value):
             raise Invalid.at("", f"A number must stay within ±{limits.SAFE_INTEGER}.")
-        if value < options.get("min", value):
+        if "min" in options and value < options["min"]:
             raise Invalid.at("", f"The least allowed is {options['min']}.")
-        if value > options.get("max", value):
+        if "max" in options and value > options["max"]:
             raise Invalid.at("", f"The most allowed is {options['max']}.")
         return int(value) if value == int(value) else value
 
@@ -83,7 +83,9 @@ class Decimal(Numeric):
 
     def clean(self, value: Any, options: Options) -> Any:
         number = super().clean(value, options)
-        _, digits, exponent = decimal.Decimal(repr(number)).normalize().as_tuple()
+        if len(text := repr(number)) <= EXACT_DIGITS and "places" not in options:
+            return number
+        _, digits, exponent = decimal.Decimal(text).normalize().as_tuple()
         if "places" in options and -int(exponent) > options["places"]:
             raise Invalid.at("", f"Use at most {counted(options['places'], 'decimal place')}.")
         if len(digits) > EXACT_DIGITS:

@@ -33,9 +33,9 @@ class Textual(Kind):
         if not isinstance(value, str):
             raise expected("text", value)
         check_text(value)
-        if len(value) > options.get("max_length", len(value)):
+        if "max_length" in options and len(value) > options["max_length"]:
             raise Invalid.at("", f"Use at most {options['max_length']} characters; this has {len(value)}.")
-        if len(value) < options.get("min_length", 0):
+        if "min_length" in options and len(value) < options["min_length"]:
             raise Invalid.at("", f"Use at least {options['min_length']} characters; this has {len(value)}.")
         self.check_form(value)
         return value

@@ -22,10 +22,9 @@ from cms.core.errors import Invalid
 from cms.core.events import NewEvent, record
 from cms.core.models import Site
 from cms.core.wording import listed, quoted
-from cms.entries.index import IndexUpdate
-from cms.entries.models import Entry, Version, View
+from cms.entries.models import Entry, Version
 from cms.entries.writing.state import load_states
-from cms.entries.writing.storing import AFTER_STORING
+from cms.entries.writing.storing import store_index
 from cms.media.asset_type import remove_unused_asset_type
 from cms.schema.definition import without_ids
 from cms.schema.models import ContentType
@@ -199,11 +198,7 @@ def _by_name(site: SiteSchema, delivery: Mapping[str, Any]) -> dict[str, Any]:
 def _derive(site: SiteSchema) -> None:
     entries, ids = Entry.objects.filter(site=site.id).order_by("id").values_list("id", flat=True), [""]
     while ids := list(entries.filter(id__gt=ids[-1])[:_ROWS_AT_A_TIME]):
-        states, index = list(load_states(site, ids, (), lock=False)[0].values()), IndexUpdate(site.locales)
+        states = list(load_states(site, ids, (), lock=False)[0].values())
         for state in states:
             state.was_draft = state.was_live = None
-            for view in View.values:
-                index.move(state.content_type, state.id, view, *state.before_and_after(view))
-        index.save()
-        for listener in AFTER_STORING:
-            listener(site, states)
+        store_index(site, states)

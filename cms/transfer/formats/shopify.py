@@ -70,6 +70,8 @@ _BUILT: dict[str, list[Definition]] = {
     ],
 }
 _Row = tuple[str, dict[str, Any]]
+# For each of the two types, the column that fills each field.
+_Names = dict[str, dict[str, str]]
 
 
 def is_product_table(headers: list[str]) -> bool:
@@ -83,7 +85,8 @@ def read_products(source: Source, grid: Grid, *, european: bool) -> Reading:
         message = "A Shopify file makes the types `product` and `variant`, with their own keys."
         raise Invalid.at("", f"{message} Leave out --type and --key, or pass --format csv for a plain table.")
     table = Table(source, grid, _columns(grid), european=european)
-    definitions, names = [], set()
+    definitions = []
+    names: _Names = {"product": {}, "variant": {}}
     for type_name, key in (("product", "handle"), ("variant", "key")):
         fields = {each["name"]: {"label": label_of(each["name"])} | each for each in _BUILT[type_name]}
         for column in table.columns:
@@ -91,7 +94,7 @@ def read_products(source: Source, grid: Grid, *, european: bool) -> Reading:
             # Shopify writes dozens of columns that a shop never fills.
             if owner == type_name and (column.filled or name in fields or name in source.known_fields(owner)):
                 fields.setdefault(name, table.field(column) | {"name": name})
-                names.add(column.name)
+                names[owner][name] = column.name
         head = {"name": type_name, "entity": True, "title_field": "title", "key_field": key}
         definitions.append(head | {"fields": list(fields.values())})
     return Reading(definitions, _records(source, table, names))
@@ -113,7 +116,7 @@ def _columns(grid: Grid) -> list[Column]:
     return columns
 
 
-def _records(source: Source, table: Table, names: set[str]) -> Iterator[Record]:
+def _records(source: Source, table: Table, names: _Names) -> Iterator[Record]:
     # A sorted spreadsheet scatters a product's rows, so they are gathered first.
     with Shelf() as shelf:
         for number, row in table.values():
@@ -125,19 +128,19 @@ def _records(source: Source, table: Table, names: set[str]) -> Iterator[Record]:
             yield from _product(source, rows, names)
 
 
-def _own(row: dict[str, Any], owner: str, names: set[str]) -> dict[str, Any]:
-    return {name.removeprefix(owner): row[name] for name in names if name.startswith(owner)}
+def _own(row: dict[str, Any], columns: dict[str, str]) -> dict[str, Any]:
+    return {name: row[column] for name, column in columns.items()}
 
 
-def _product(source: Source, rows: list[_Row], names: set[str]) -> Iterator[Record]:
+def _product(source: Source, rows: list[_Row], names: _Names) -> Iterator[Record]:
     where, head = next((row for row in rows if row[1].get("product.title")), rows[0])
     if head.get("product.title", "") is None:
         raise Invalid.at(where, f"No row of the handle {quoted(head['handle'])} has a title. Is it mistyped?")
     handle, status = head["handle"], (head.get("status") or "active").lower()
     held = status if status != "active" else "unpublished" if head.get("published") is False else None
-    data = {"handle": handle} | _own(head, "product.", names)
+    data = {"handle": handle} | _own(head, names["product"])
     for place, row in rows:
-        for name, value in _own(row, "product.", names).items():
+        for name, value in _own(row, names["product"]).items():
             if data[name] is None:
                 data[name] = value
             elif value not in (None, data[name]):
@@ -160,9 +163,9 @@ def _product(source: Source, rows: list[_Row], names: set[str]) -> Iterator[Reco
 
 
 def _variant(
-    where: str, row: dict[str, Any], product: dict[str, Any], held: str | None, names: set[str]
+    where: str, row: dict[str, Any], product: dict[str, Any], held: str | None, names: _Names
 ) -> Iterator[Record]:
-    data, values = _own(row, "variant.", names), [row[f"value{n}"] for n in "123" if row.get(f"value{n}")]
+    data, values = _own(row, names["variant"]), [row[f"value{n}"] for n in "123" if row.get(f"value{n}")]
     if not values and all(value is None for value in data.values()):
         return
     options = " / ".join(values) or "Default Title"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cms.core.errors import Invalid
 from cms.core.ids import is_id, new_id
-from cms.core.sql import execute_many, insert_rows, json_text
+from cms.core.sql import among, execute_many, insert_rows, json_text
 from cms.core.wording import quoted
 from cms.entries.models import INDEXED_CHARACTERS, Value, View
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
@@ -16,8 +16,6 @@ from cms.transfer.loading.memory import Memory
 from cms.transfer.loading.spool import Placed, Spool, key_digest
 from cms.transfer.models import ImportedEntry
 from cms.transfer.reading.source import Record, Ref
-
-_KEYS_IN_A_QUERY = 500
 
 
 @dataclass
@@ -41,11 +39,12 @@ def remembered(
         if type_name in site.types:
             by_type[type_name][key_digest(key)] = key
     for type_name, by_digest in by_type.items():
-        wanted = list(by_digest)
-        for start in range(0, len(wanted), _KEYS_IN_A_QUERY):
-            some = wanted[start : start + _KEYS_IN_A_QUERY]
-            for row in ImportedEntry.objects.filter(content_type=site.types[type_name].id, key__in=some):
-                yield (type_name, by_digest[row.key]), row
+        condition, digests = among('"key"', by_digest)
+        for row in ImportedEntry.objects.raw(
+            f"SELECT * FROM {ImportedEntry._meta.db_table} WHERE content_type_id = %s AND {condition}",
+            [site.types[type_name].id, digests],
+        ):
+            yield (type_name, by_digest[row.key]), row
 
 
 def match_records(
@@ -119,7 +118,7 @@ def remember(site: SiteSchema, memories: Sequence[tuple[Match, Memory]]) -> None
     changed = [(match, memory) for match, memory in memories if not match.by_key or memory != match.memory]
     stale = [(match.entry,) for match, _ in changed if match.memory]
     execute_many(f"DELETE FROM {ImportedEntry._meta.db_table} WHERE entry_id = %s", stale)
-    rows = [
+    rows = (
         (
             match.entry,
             site.types[match.record.type].id,
@@ -127,5 +126,5 @@ def remember(site: SiteSchema, memories: Sequence[tuple[Match, Memory]]) -> None
             json_text(memory.stored()),
         )
         for match, memory in changed
-    ]
+    )
     insert_rows(ImportedEntry, ("entry_id", "content_type_id", "key", "memory"), rows)

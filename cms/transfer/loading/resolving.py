@@ -6,10 +6,9 @@ from typing import Any
 from cms.core.wording import quoted
 from cms.schema.field import Field
 from cms.transfer.loading.memory import Values
-from cms.transfer.reading.source import ByLocale, Notes, Record, Ref, Spliced
+from cms.transfer.reading.source import SCALARS, ByLocale, Notes, Record, Ref, Spliced
 
 IdOf = Callable[[Ref], str | None]
-_PLAIN = (str, int, float, type(None))
 
 
 def fitted(
@@ -43,7 +42,7 @@ def fitted(
 def with_ids(values: Values, id_of: IdOf) -> Values:
     """A reference that has no id is left out."""
     return {
-        path: value if isinstance(value, _PLAIN) else _with_ids(value, id_of)
+        path: value if isinstance(value, SCALARS) else _with_ids(value, id_of)
         for path, value in values.items()
     }
 

@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 from cms.core.errors import Invalid
 from cms.core.wording import quoted
 from cms.transfer.reading.shelf import scratch_database
-from cms.transfer.reading.source import Record, Ref, Spliced
+from cms.transfer.reading.source import SCALARS, Record, Ref, Spliced
 
-_BATCH_RECORDS = 500
+_BATCH_RECORDS = 2000
+_ASSETS_AT_A_TIME = 500
 _BATCH_BYTES = 4 * 1024 * 1024
 _SCHEMA = """
-    CREATE TABLE record (key TEXT, type TEXT, taken INTEGER DEFAULT 0, entry TEXT, live INTEGER, UNIQUE (key, type));
-    CREATE TABLE body (id INTEGER PRIMARY KEY, record BLOB);
+    CREATE TABLE record (id INTEGER PRIMARY KEY, key TEXT, type TEXT, body BLOB, UNIQUE (key, type));
+    CREATE TABLE early (id INTEGER PRIMARY KEY);
+    CREATE TABLE placed (id INTEGER PRIMARY KEY, entry TEXT, live INTEGER);
 """
 
 
@@ -36,7 +38,7 @@ def refs_in(value: Any) -> Iterator[Ref]:
         yield from refs_in(list(value.parts))
     elif isinstance(value, list | dict):
         for item in value.values() if isinstance(value, dict) else value:
-            if not isinstance(item, str | int | float | None):
+            if not isinstance(item, SCALARS):
                 yield from refs_in(item)
 
 
@@ -46,20 +48,22 @@ class Spool:
         self.count = 0
         self.has_files = False
         self.types: dict[str, None] = {}
+        # The types that references lead to. Only their records are ever looked up.
+        self._wanted: set[str] = set()
 
     def close(self) -> None:
         self._db.close()
 
     def add(self, record: Record) -> None:
-        identity = key_digest(record.key), record.type
-        cursor = self._db.execute("INSERT OR IGNORE INTO record (key, type) VALUES (?, ?)", identity)
-        if cursor.rowcount:
-            self._db.execute("INSERT INTO body VALUES (?, ?)", (cursor.lastrowid, pickle.dumps(record)))
+        refs = list(dict.fromkeys(refs_in(record.data)))
+        self._wanted.update(type_name for ref in refs for type_name in ref.types)
+        sql = "INSERT OR IGNORE INTO record (key, type, body) VALUES (?, ?, ?)"
+        if self._db.execute(sql, (key_digest(record.key), record.type, _packed(record, refs))).rowcount:
             self.count += 1
             self.types[record.type] = None
             return
-        (row,) = self._db.execute("SELECT rowid FROM record WHERE key = ? AND type = ?", identity).fetchone()
-        first = pickle.loads(self._body(row))
+        sql = "SELECT body FROM record WHERE key = ? AND type = ?"
+        first, _ = _unpacked(self._db.execute(sql, (key_digest(record.key), record.type)).fetchone()[0])
         if not record.repeats:
             message = f"Its key, {quoted(record.key)}, is also that of {first.where}."
             raise Invalid.at(record.where, f"{message} Remove one, or name another column with --key.")
@@ -69,30 +73,30 @@ class Spool:
 
     def replace(self, record: Record) -> None:
         self.has_files |= record.file is not None
-        sql = "UPDATE body SET record = ? WHERE id = (SELECT rowid FROM record WHERE key = ? AND type = ?)"
-        self._db.execute(sql, (pickle.dumps(record), key_digest(record.key), record.type))
+        body = _packed(record, list(dict.fromkeys(refs_in(record.data))))
+        self._db.execute(
+            "UPDATE record SET body = ? WHERE key = ? AND type = ?",
+            (body, key_digest(record.key), record.type),
+        )
 
     def of_type(self, type_name: str) -> Iterator[list[Record]]:
-        sql = "SELECT rowid FROM record WHERE type = ? AND rowid > ? ORDER BY rowid LIMIT ?"
-        rows = [(0,)]
-        while rows := self._db.execute(sql, (type_name, rows[-1][0], _BATCH_RECORDS)).fetchall():
-            yield [pickle.loads(self._body(row)) for (row,) in rows]
+        sql = "SELECT id, body FROM record WHERE type = ? AND id > ? ORDER BY id LIMIT ?"
+        rows: list[Any] = [(0,)]
+        while type_name in self.types and (
+            rows := self._db.execute(sql, (type_name, rows[-1][0], _ASSETS_AT_A_TIME)).fetchall()
+        ):
+            yield [_unpacked(body)[0] for _, body in rows]
 
     def batches(self) -> Iterator[list[tuple[Record, list[Ref]]]]:
         """In the file's order, but each record comes with all that it refers to and that is still to come."""
         batch: list[tuple[Record, list[Ref]]] = []
         size = 0
-        for start in range(1, self.count + 1):
-            wanted = [start]
-            while wanted:
-                row = wanted.pop()
-                if self._db.execute(
-                    "UPDATE record SET taken = 1 WHERE rowid = ? AND NOT taken", (row,)
-                ).rowcount:
-                    record = pickle.loads(body := self._body(row))
-                    batch.append((record, refs := list(dict.fromkeys(refs_in(record.data)))))
-                    size += len(body)
-                    wanted += [found[0] for ref in refs if (found := self._find(ref)) and not found[1]]
+        for start, type_name, body in self._db.execute("SELECT id, type, body FROM record ORDER BY id"):
+            bodies = [] if type_name in self._wanted and self._was_early(start) else [body]
+            while bodies:
+                size += len(bodies[-1])
+                batch.append(_unpacked(bodies.pop()))
+                bodies += [early for ref in batch[-1][1] if (early := self._take_early(ref, start))]
             if len(batch) >= _BATCH_RECORDS or size >= _BATCH_BYTES:
                 yield batch
                 batch, size = [], 0
@@ -104,18 +108,40 @@ class Spool:
         return self._db.execute(sql, (digest, type_name)).fetchone() is not None
 
     def place(self, placed: Iterable[tuple[Record, Placed]]) -> None:
-        rows = ((*each, key_digest(record.key), record.type) for record, each in placed)
-        self._db.executemany("UPDATE record SET entry = ?, live = ? WHERE key = ? AND type = ?", rows)
+        rows = (
+            (*each, key_digest(record.key), record.type)
+            for record, each in placed
+            if record.type in self._wanted
+        )
+        self._db.executemany(
+            "INSERT OR REPLACE INTO placed SELECT id, ?, ? FROM record WHERE key = ? AND type = ?", rows
+        )
 
     def placed(self, ref: Ref) -> Placed | None:
-        found = self._find(ref)
-        return Placed(found[2], bool(found[3])) if found and found[2] else None
+        found = self._db.execute("SELECT entry, live FROM placed WHERE id = ?", (self._find(ref),)).fetchone()
+        return Placed(found[0], bool(found[1])) if found else None
 
-    def _find(self, ref: Ref) -> tuple[Any, ...] | None:
-        rows = self._db.execute(
-            "SELECT rowid, taken, entry, live, type FROM record WHERE key = ?", (key_digest(ref.key),)
-        )
-        return next((row for row in rows if row[4] in ref.types), None)
+    def _was_early(self, row: int) -> bool:
+        return self._db.execute("SELECT 1 FROM early WHERE id = ?", (row,)).fetchone() is not None
 
-    def _body(self, row: int) -> bytes:
-        return bytes(self._db.execute("SELECT record FROM body WHERE id = ?", (row,)).fetchone()[0])
+    def _take_early(self, ref: Ref, reached: int) -> bytes | None:
+        """The body of the record that `ref` leads to, if its turn has not come and it was not taken before."""
+        row = self._find(ref)
+        if row > reached and self._db.execute("INSERT OR IGNORE INTO early VALUES (?)", (row,)).rowcount:
+            return bytes(self._db.execute("SELECT body FROM record WHERE id = ?", (row,)).fetchone()[0])
+        return None
+
+    def _find(self, ref: Ref) -> int:
+        """The record's row, or 0."""
+        rows = self._db.execute("SELECT id, type FROM record WHERE key = ?", (key_digest(ref.key),))
+        return next((row for row, type_name in rows if type_name in ref.types), 0)
+
+
+def _packed(record: Record, refs: list[Ref]) -> bytes:
+    # Its members alone, since pickle is slow to look up a class.
+    return pickle.dumps((vars(record), refs))
+
+
+def _unpacked(body: bytes) -> tuple[Record, list[Ref]]:
+    members, refs = pickle.loads(body)
+    return Record(**members), refs

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from datetime import datetime, time
+from functools import cached_property
 from typing import Any
 
 import orjson
@@ -15,6 +16,8 @@ from cms.transfer.reading.source import Definition
 
 STRUCTURED = ("group", "blocks", "json")
 _TRUTH = TRUTH | {"1": True, "0": False, "y": True, "n": False}
+# An integer has room for one digit more than a decimal.
+_WHOLE = {kind: re.compile(rf"-?[1-9][0-9]{{0,{more}}}") for kind, more in (("integer", 15), ("decimal", 14))}
 # What makes a spreadsheet run a cell. Quotes before it count too, so that the guard can be taken off again.
 FORMULA = re.compile(r"'*(?:\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n])")
 
@@ -25,7 +28,9 @@ class Unreadable(ValueError):
 
 def tidy(cell: str) -> str:
     """Without the spaces around it, and with accents spelled one way, whichever system saved it."""
-    return cell if type(cell) is Exact else unicodedata.normalize("NFC", cell.strip())
+    if type(cell) is Exact:
+        return cell
+    return cell.strip() if cell.isascii() else unicodedata.normalize("NFC", cell.strip())
 
 
 def unguarded(cell: str) -> str:
@@ -40,6 +45,10 @@ class CellReader:
     zone: str | None = None
     money: bool = False
 
+    @cached_property
+    def is_prose(self) -> bool:
+        return self.field["kind"] in ("text", "markdown", "html") and not self.field.get("many")
+
     def read(self, cell: str) -> Any:
         if self.field["kind"] in STRUCTURED or (self.field.get("many") and cell.startswith("[")):
             try:
@@ -52,9 +61,9 @@ class CellReader:
 
     def scalar(self, cell: str) -> Any:
         kind = self.field["kind"]
-        if kind == "integer" and re.fullmatch(r"-?[1-9]\d{15}", cell):
-            return int(cell)
         if kind in ("integer", "decimal"):
+            if _WHOLE[kind].fullmatch(cell):
+                return int(cell)
             number = read_number(cell, self.mark, money=self.money)
             if number is None or (kind == "integer" and number % 1):
                 raise Unreadable("a whole number" if kind == "integer" else "a number of up to 15 digits")

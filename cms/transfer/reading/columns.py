@@ -1,7 +1,7 @@
 """Working out a column's kind from all of its cells, without damaging any."""
 
 import re
-from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from cms.core.wording import quoted
@@ -16,6 +16,11 @@ HTML = re.compile(
 )
 _URL = re.compile(r"https?://[\w.-]+(?::\d+)?(?:[/?#][^\s,]*)?", re.ASCII)
 _EMAIL = re.compile(r"[\w.+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)+", re.ASCII | re.IGNORECASE)
+_FORMS: dict[str, Callable[[str], object]] = {
+    "url": _URL.fullmatch,
+    "email": lambda cell: len(cell) < 255 and _EMAIL.fullmatch(cell),
+    "serial": from_serial,
+}
 
 # A row's number and a cell of it.
 Sample = tuple[int, str]
@@ -30,7 +35,7 @@ class Spelling:
     either: Sample | None = None
     misfit: Sample | None = None
 
-    def see(self, sample: Sample, readings: dict[str, object]) -> None:
+    def see(self, sample: Sample, readings: Mapping[str, object]) -> None:
         possible = [way for way, value in readings.items() if value is not None]
         self.fitting += bool(possible)
         if not possible:
@@ -51,7 +56,11 @@ class Column:
         self.numbers, self.dates = Spelling(), Spelling()
         self.currencies: set[str] = set()
         self._places: dict[str, set[int]] = {".": set(), ",": set()}
-        self._seen: Counter[str] = Counter()
+        # The decimal marks by which some number ends in a zero past its second place.
+        self._padded: set[str] = set()
+        self._has_times = self._has_html = False
+        # The forms that every cell so far has.
+        self._all_are = {"url", "email", "serial"} if self.dated else {"url", "email"}
         self._words: set[str] = set()
         self._numeric = not fixed or self._fixed_as("integer", "decimal")
         self._temporal = not fixed or self._fixed_as("date", "datetime")
@@ -61,34 +70,30 @@ class Column:
 
     def see(self, row: int, cell: str) -> None:
         self.filled += 1
-        if self._numeric:
+        # Past this, a column with nothing that fits is no longer tried as numbers or dates.
+        still_open = self.filled <= 50 or self.fixed
+        if self._numeric and (still_open or self.numbers.fitting):
             self._see_number(row, cell)
-        if self._temporal and not self._hopeless(self.dates):
+        if self._temporal and (still_open or self.dates.fitting):
             moments = {order: read_moment(cell, order, surely=self.dated) for order in ORDERS}
-            self.dates.see((row, cell), dict(moments))
-            self._seen["time"] += any(hasattr(moment, "hour") for moment in moments.values())
+            self.dates.see((row, cell), moments)
+            self._has_times |= any(hasattr(moment, "hour") for moment in moments.values())
         if not self.fixed:
             if len(self._words) < 10:
                 self._words.add(cell[:10].lower())
-            self._seen["html"] += "<" in cell and bool(HTML.search(cell))
-            self._seen["url"] += bool(_URL.fullmatch(cell))
-            self._seen["email"] += "@" in cell and len(cell) < 255 and bool(_EMAIL.fullmatch(cell))
-            self._seen["serial"] += self.dated and bool(from_serial(cell))
-
-    def _hopeless(self, spelling: Spelling) -> bool:
-        return not self.fixed and self.filled > 50 and not spelling.fitting
+            if "<" in cell and not self._has_html:
+                self._has_html = bool(HTML.search(cell))
+            if self._all_are:
+                self._all_are = {form for form in self._all_are if _FORMS[form](cell)}
 
     def _see_number(self, row: int, cell: str) -> None:
-        if self._hopeless(self.numbers):
-            return
         numbers = {mark: read_number(cell, mark, money=self.money) for mark in ".,"}
-        self.numbers.see((row, cell), dict(numbers))
+        self.numbers.see((row, cell), numbers)
         for mark, number in numbers.items():
             if number is not None:
-                self._places[mark].add(places := places_of(number))
-                self._seen[f"padded{mark}"] += (
-                    places > 2 and cell.endswith("0") and not isinstance(cell, Exact)
-                )
+                self._places[mark].add(places := 0 if cell.isdigit() else places_of(number))
+                if places > 2 and cell.endswith("0") and not isinstance(cell, Exact):
+                    self._padded.add(mark)
         if self.money and (currency := currency_of(cell)):
             self.currencies.add(currency)
 
@@ -110,15 +115,15 @@ class Column:
             if self.money or hints.MEASURE.search(self.name):
                 return "decimal"
             # 1930.500 beside 1959.1: no format pads only some numbers, so the zeros mean something.
-            if len(self._places[mark]) > 1 and self._seen[f"padded{mark}"]:
+            if len(self._places[mark]) > 1 and mark in self._padded:
                 return "text"
             return "decimal" if any(self._places[mark]) else "integer"
         if self.may_be_dates():
-            return "datetime" if self._seen["time"] else "date"
+            return "datetime" if self._has_times else "date"
         for kind, hint in (("url", hints.URL), ("email", hints.EMAIL)):
-            if self.filled and self._seen[kind] == self.filled and hint.search(self.name):
+            if self.filled and kind in self._all_are and hint.search(self.name):
                 return kind
-        return "html" if self._seen["html"] else "text"
+        return "html" if self._has_html else "text"
 
     def _is_boolean(self) -> bool:
         asks = self.header.endswith("?") or bool(hints.FLAG.search(self.name))
@@ -139,7 +144,7 @@ class Column:
     def doubt(self, kind: str) -> str | None:
         """What a person would want to be told about the kind that was chosen."""
         name = quoted(self.header)
-        if kind in ("integer", "decimal") and self._seen["serial"] == self.filled:
+        if kind in ("integer", "decimal") and "serial" in self._all_are:
             return f"{name} was read as numbers. If they are spreadsheet dates, pass --kind {self.name}=date."
         if kind == "decimal" and self.currencies:
             return f"{name} was read as numbers, without the {quoted(min(self.currencies))}."

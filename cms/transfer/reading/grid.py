@@ -49,6 +49,7 @@ class Grid:
     def rows(self, notes: Notes | None = None) -> Iterator[Row]:
         """The data, each row as wide as the header. What is passed over goes in `notes`."""
         notes, width = notes or Notes(), len(self.headers)
+        named = _extent(self.headers)
         for number, cells in self._above:
             message = "Rows above the header were skipped. --header-row names another row."
             notes.add("title_row", message, f"{self.place(number)} {quoted(_words(cells)[0])}")
@@ -56,7 +57,7 @@ class Grid:
         row, first = next(rows, None), True
         while row:
             (number, cells), row = row, next(rows, None)
-            if _extent(cells) > width:
+            if len(cells) > width and _extent(cells) > width:
                 raise Invalid.at(
                     self.place(number),
                     f"It has {counted(_extent(cells), 'cell')}, but the header (row {self._header_row}) has "
@@ -65,9 +66,9 @@ class Grid:
             if what := self._not_data(cells, first=first, last=row is None):
                 notes.add("skipped_row", f"A row of {what} was skipped.", self.place(number))
             else:
-                if len(cells) < _extent(self.headers):
+                if len(cells) < named:
                     notes.add("short_row", "Cells missing at a row's end count as empty.", self.place(number))
-                yield number, cells[:width] + [""] * (width - len(cells))
+                yield number, cells if len(cells) == width else cells[:width] + [""] * (width - len(cells))
             first = False
 
     def _filled(self, start: int) -> Iterator[Row]:

@@ -27,6 +27,9 @@ _TITLES = ("title", "name", "headline", "label")
 _UNPUBLISHED = {"draft", "private", "scheduled", "future", "unpublished", "trash", "archived"}
 _UNPUBLISHED |= {"pending", "auto-draft", "hidden", "protected", "password-protected", "password protected"}
 _NO = (False, -1, "false", "no", "off", "0", "-1")
+_STATUSES = ("status", "post_status", "visibility")
+_HIDING, _SHOWING = ("draft", "is_draft", "private"), ("published", "is_published")
+_ON_PUBLISHING = frozenset(_STATUSES + _HIDING + _SHOWING)
 
 
 def likely_keys(names: list[str]) -> list[str]:
@@ -41,14 +44,16 @@ def title_field(fields: list[dict[str, Any]]) -> dict[str, str]:
 
 def held_back(data: Mapping[str, Any]) -> str | None:
     """Why a record says that it is not public, if it does."""
+    if _ON_PUBLISHING.isdisjoint(data):
+        return None
 
     def said(name: str) -> Any:
         return value.lower() if isinstance(value := data.get(name), str) else value
 
-    for name in ("status", "post_status", "visibility"):
+    for name in _STATUSES:
         if isinstance(status := said(name), str) and status in _UNPUBLISHED:
             return status
-    for name in ("draft", "is_draft", "private"):
+    for name in _HIDING:
         if said(name) in (True, "true", "yes", "on", "1"):
             return name.removeprefix("is_")
-    return "unpublished" if said("published") in _NO or said("is_published") in _NO else None
+    return "unpublished" if any(said(name) in _NO for name in _SHOWING) else None

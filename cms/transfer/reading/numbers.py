@@ -8,6 +8,7 @@ from functools import lru_cache
 _DIGITS = 15
 _LONGEST = 64
 _CURRENCY = r"[$€£¥₹]|USD|EUR|GBP|CHF"
+_SIGN = re.compile(_CURRENCY)
 _PRICED = re.compile(rf"(-?)(?:{_CURRENCY}) ?(.+)|(.+?) ?(?:{_CURRENCY})")
 _OWED = re.compile(r"\((.+)\)|(.+)-")
 
@@ -19,6 +20,8 @@ def _pattern(mark: str, group: str) -> re.Pattern[str]:
     return re.compile(rf"(-?)({whole})?(?:{mark}(\d+))?({exponent})?", re.ASCII)
 
 
+# Most numbers are written so, and need no more than this check.
+_SIMPLE = re.compile(r"-?(?:0|[1-9][0-9]{0,9})(\.[0-9]{1,2})?")
 _PATTERNS = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
 
 
@@ -28,10 +31,12 @@ class Exact(str):
 
 def read_number(text: str, mark: str, *, money: bool = False) -> Decimal | None:
     """None if it is no number, or if keeping it as one would lose something, as with 007."""
+    if simple := _SIMPLE.fullmatch(text):
+        return Decimal(text) if mark == "." or not simple[1] or isinstance(text, Exact) else None
     return _read(text, mark, money) if len(text) <= _LONGEST else None
 
 
-# Prices and counts repeat down a column.
+# Prices repeat down a column.
 @lru_cache(maxsize=4096, typed=True)
 def _read(text: str, mark: str, money: bool) -> Decimal | None:
     pattern = _PATTERNS["." if isinstance(text, Exact) else mark]
@@ -53,7 +58,7 @@ def _read(text: str, mark: str, money: bool) -> Decimal | None:
 
 
 def currency_of(text: str) -> str | None:
-    return found[0] if (found := re.search(_CURRENCY, text)) else None
+    return found[0] if (found := _SIGN.search(text)) else None
 
 
 def places_of(number: Decimal) -> int:

@@ -12,6 +12,8 @@ Definition = dict[str, Any]
 ASSET = "asset"
 # The one reason to hold a record back that leaves up what is live: its source shows an earlier state too.
 EDITED = "edited since it was published"
+# What can hold no reference.
+SCALARS = (str, int, float, type(None))
 _PLACES_IN_A_NOTE = 3
 
 

@@ -56,24 +56,24 @@ class Table:
         self._readers[column.index] = CellReader(self.field(column) | {"kind": "text"})
 
     def values(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        readers = [(column, self._readers[column.index]) for column in self.columns]
         for number, cells in self.grid.rows():
             data: dict[str, Any] = {}
-            for column in self.columns:
-                value = self._value(number, column, cell) if (cell := cells[column.index]) else None
+            for column, reader in readers:
+                value = self._value(number, column, reader, cell) if (cell := cells[column.index]) else None
                 if column.locale:
                     data.setdefault(column.name, {})[column.locale] = value
                 else:
                     data[column.name] = value
             yield number, data
 
-    def _value(self, row: int, column: Column, raw: str) -> Any:
-        reader, cell = self._readers[column.index], tidy(raw)
-        kind = reader.field["kind"]
-        if self._verbatim and kind in ("text", "markdown", "html") and not reader.field.get("many"):
+    def _value(self, row: int, column: Column, reader: CellReader, raw: str) -> Any:
+        if self._verbatim and reader.is_prose:
             return str(unguarded(raw))
-        if cell in self._blanks:
+        if (cell := tidy(raw)) in self._blanks:
             return None
-        if kind in ("text", "html", "markdown") and not reader.field.get("many"):
+        kind = reader.field["kind"]
+        if reader.is_prose:
             return str(cell if kind == "text" else raw)
         try:
             value = reader.read(unguarded(cell) if self._verbatim else cell)
