@@ -25,11 +25,11 @@ from django.db import connection  # noqa: E402
 from agents.credentials.actions import create_credential  # noqa: E402
 from cms.core.actor import Role, System  # noqa: E402
 from cms.core.installation import prepare_database  # noqa: E402
-from cms.core.people import add_person  # noqa: E402
-from cms.core.personal_tokens import create_token  # noqa: E402
 from cms.definitions.actions import define_types  # noqa: E402
 from cms.entries.actions import write_entries  # noqa: E402
 from cms.entries.writes import Create  # noqa: E402
+from cms.people.actions import add_person  # noqa: E402
+from cms.people.tokens import create_token  # noqa: E402
 from cms.sites.actions import create_site  # noqa: E402
 
 BENCH = System("bench")

@@ -17,7 +17,7 @@ DAMAGE = {
     "DELETE FROM entries_link": "the where-used index",
     "INSERT INTO search_passage (entry_id, view, field, words) "
     "SELECT entry_id, view, field, words FROM search_passage": "the search index",
-    "DELETE FROM search_passage WHERE view = 'live'": "the search index",
+    "DELETE FROM search_passage WHERE view = 'both'": "the search index",
     "UPDATE search_passage SET words = 'jug'": "the search index",
     "UPDATE search_passage SET entry_id = 'gone'": "Passage rows name an entry that does not exist",
 }

@@ -8,11 +8,11 @@ from django.db import transaction
 from cms.checks.models import Check
 from cms.core.actor import Role
 from cms.core.errors import Forbidden, Invalid, VersionConflict
-from cms.core.people import add_person
-from cms.core.personal_tokens import create_token
 from cms.definitions.actions import define_types
 from cms.entries.models import Link, Value, View
 from cms.entries.writes import Create, Delete
+from cms.people.actions import add_person
+from cms.people.tokens import create_token
 from cms.project.verifying import find_faults
 from cms.schema.site_schema import open_site
 from cms.sites.actions import create_site, update_site
