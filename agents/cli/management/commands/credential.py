@@ -12,8 +12,7 @@ from agents.credentials.queries import credential_document, find_credential, lis
 from agents.mcp.snippets import connection_snippets
 from agents.undo.actions import undo_credential, undo_deed, undo_document
 from agents.undo.report import undo_in_words
-from cms.core.actor import System
-from cms.core.commands import RemitCommand
+from cms.core.commands import CLI, RemitCommand
 from cms.core.errors import Invalid
 from cms.core.idempotency import perform
 from cms.core.strict_json import parse_json
@@ -21,7 +20,6 @@ from cms.core.times import parse_period
 from cms.core.wording import counted, quoted
 from cms.sites.queries import list_sites
 
-CLI = System("cli")
 _BY_NAME = {
     "explain": "Say what a credential may do.",
     "rotate": "Replace its token. The old one stops working at once.",
@@ -45,6 +43,13 @@ class Command(RemitCommand):
             default=[],
             metavar="TYPE:OPERATIONS[:FIELDS]",
             help="Such as product:read,update:price. Repeats.",
+        )
+        create.add_argument(
+            "--where",
+            action="append",
+            default=[],
+            metavar="TYPE:FIELD=VALUE",
+            help="It writes only entries that match, such as variant:vendor=Brooks or variant:price__lt=100. Repeats.",
         )
         create.add_argument(
             "--cap",
@@ -92,6 +97,8 @@ class Command(RemitCommand):
             scope["sites"] = options["site"]
         if options["allow"]:
             scope["types"] = _grants(options["allow"])
+        for condition in options["where"]:
+            _narrow(scope, condition)
         if options["no_definitions"]:
             scope["definitions"] = False
         if options["cap"]:
@@ -221,6 +228,23 @@ def _grants(allowances: list[str]) -> dict[str, Any]:
         words = ([word.strip() for word in each.split(",") if word.strip()] for each in lists)
         grants[name] = dict(zip(("operations", "fields"), words, strict=False))
     return grants
+
+
+def _narrow(scope: dict[str, Any], condition: str) -> None:
+    name, _, rest = condition.partition(":")
+    path, equals, value = rest.partition("=")
+    if not (path and equals):
+        raise Invalid.at(
+            "--where", f"{quoted(condition)} is not TYPE:FIELD=VALUE, such as variant:vendor=Brooks."
+        )
+    grant = scope["types"].get(name) if isinstance(scope.get("types"), dict) else None
+    if not isinstance(grant, dict) or not isinstance(where := grant.setdefault("where", {}), dict):
+        raise Invalid.at("--where", f"Nothing is granted on {quoted(name)}. Name it in --allow.")
+    if path in where:
+        raise Invalid.at(
+            "--where", f"{quoted(path)} is given twice. For one of several values, use {path}__in=A,B."
+        )
+    where[path] = value
 
 
 def _cap(text: str) -> tuple[str, dict[str, Any]]:
