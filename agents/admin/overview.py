@@ -26,6 +26,7 @@ from cms.core.wording import counted, listed
 
 _NEARLY_USED = 0.8
 _TYPES_NAMED = 3
+_DENIALS_SHOWN = 5
 
 
 @sidebar
@@ -58,10 +59,18 @@ def overview(request: HttpRequest, actor: Actor, credential_id: str) -> HttpResp
         "tools": sorted(used["by_tool"], key=lambda row: -row["calls"]),
         "chart": calls_chart(used["by_day"]),
         "caps": [_meter(cap, used["caps"][cap]) for cap in CAP_LABELS if cap in used["caps"]],
-        "denials": worded_calls(actor, context["stored"], outcome="denied", limit=5).results,
+        "denials": _distinct(worded_calls(actor, context["stored"], outcome="denied", limit=100).results),
         "tripwire_period": credential["tripwire"] and period_in_words(credential["tripwire"]["period"]),
     }
     return render(request, "agents/overview.html", context)
+
+
+def _distinct(denials: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The newest of each kind, so that one denial repeated does not push the others off the page."""
+    kinds: dict[tuple[str, str], dict[str, Any]] = {}
+    for call in denials:
+        kinds.setdefault((call["tool"], call["words"]), call | {"times": 0})["times"] += 1
+    return list(kinds.values())[:_DENIALS_SHOWN]
 
 
 def _access(scope: Mapping[str, Any]) -> str:

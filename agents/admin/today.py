@@ -48,14 +48,11 @@ def agents_today(actor: Actor, site: SiteSchema) -> dict[str, Any]:
     agents = _deeds_today(actor, site)
     if actor.is_operator:
         here = {
-            each.id: each.name
-            for each in list_credentials(actor)
-            if Scope.load(each.scope).covers_site(site.slug)
+            each.id: each for each in list_credentials(actor) if Scope.load(each.scope).covers_site(site.slug)
         }
-        for credential_id, calls in calls_today(actor, list(here)).items():
-            agents.setdefault(credential_id, {"id": credential_id, "name": here[credential_id]})["calls"] = (
-                calls
-            )
+        for key, calls in calls_today(actor, list(here)).items():
+            agent = agents.setdefault(key, {"id": key, "name": here[key].name})
+            agent.update(calls=calls, status=here[key].status)
     return {
         "agents": sorted(agents.values(), key=lambda agent: agent["name"]),
         "switch": switch_document(actor) if actor.is_operator else None,

@@ -11,7 +11,7 @@ from agents.admin.credentials import credential_context
 from cms.admin.forms import paging_of
 from cms.admin.navigation import frame_of
 from cms.admin.pages import page
-from cms.admin.titles import titles_of
+from cms.admin.titles import titles_across
 from cms.core.actor import Actor, Role
 from cms.core.paging import Stretch, paginate
 from cms.entries.change import field_names
@@ -38,17 +38,15 @@ def entries_touched(request: HttpRequest, actor: Actor, credential_id: str) -> H
 
 def _rows(actor: Actor, sites: Sequence[SiteSchema], versions: list[Any]) -> list[dict[str, Any]]:
     types = {type_id: each for site in sites for type_id, each in site.types_by_id.items()}
-    titles: dict[str, str] = {}
-    for site in sites:
-        titles |= titles_of(
-            actor, site, {each.entry_id for each in versions if each.type_id in site.types_by_id}
-        )
+    titles = titles_across(actor, sites, {each.entry_id for each in versions})
     return [
         {
             "entry": version.entry_id,
             "title": titles[version.entry_id],
             "site": types[version.type_id].site,
             "type": types[version.type_id].label,
+            "number": version.number,
+            "parent": version.parent,
             "operation": version.operation,
             "changed": field_names(types[version.type_id], version.changed),
             "message": version.message,

@@ -12,7 +12,7 @@ from agents.undo.actions import undo_credential, undo_document
 from cms.admin.forms import problems_on, submitted
 from cms.admin.navigation import frame_of
 from cms.admin.pages import page
-from cms.admin.titles import titles_of
+from cms.admin.titles import titles_across
 from cms.core.actor import Actor, Role
 
 _KEPT_SHOWN = 100
@@ -31,8 +31,10 @@ class UndoForm(forms.Form):
         label="How far back", choices=_SPANS.items(), initial="1h", widget=forms.RadioSelect
     )
     moment = forms.DateTimeField(
-        label="That moment, in UTC", required=False, widget=forms.DateTimeInput({"type": "datetime-local"})
+        label="That moment", required=False, widget=forms.DateTimeInput({"type": "datetime-local"})
     )
+    # The browser's script fills it. Without that, the page says UTC.
+    moment_offset = forms.RegexField(r"^[+-]\d\d:\d\d$", required=False, widget=forms.HiddenInput)
 
     def clean_moment(self) -> Any:
         moment, is_wanted = self.cleaned_data["moment"], self.cleaned_data.get("span") == "moment"
@@ -42,8 +44,9 @@ class UndoForm(forms.Form):
 
     def since(self, credential: Credential) -> str:
         span = self.cleaned_data["span"]
-        start = {"all": credential.created_at, "moment": self.cleaned_data["moment"]}.get(span)
-        return start.isoformat() if start else span
+        if moment := self.cleaned_data["moment"]:
+            return moment.replace(tzinfo=None).isoformat() + (self.cleaned_data["moment_offset"] or "Z")
+        return credential.created_at.isoformat() if span == "all" else span
 
 
 @page("credentials/<credential_id>/undo/", "undo-credential", role=Role.OPERATOR)
@@ -55,9 +58,7 @@ def undo(request: HttpRequest, actor: Actor, credential_id: str) -> HttpResponse
                 actor, undo_credential(actor, credential_id, form.since(context["stored"]))
             )
             kept = report["kept"][:_KEPT_SHOWN]
-            titles: dict[str, str] = {}
-            for site in frame_of(request).sites:
-                titles |= titles_of(actor, site, {each["entry"] for each in kept if each["entry"]})
+            titles = titles_across(actor, frame_of(request).sites, {each["entry"] for each in kept} - {None})
             context |= {
                 "report": report,
                 "kept": [each | {"title": titles.get(each["entry"])} for each in kept],

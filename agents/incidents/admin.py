@@ -10,6 +10,7 @@ from agents.incidents.actions import resolve_incident
 from agents.incidents.models import Incident
 from agents.incidents.queries import incident_document, list_incidents
 from cms.admin.forms import paging_of
+from cms.admin.home import home_panel
 from cms.admin.navigation import Link, Section, sidebar
 from cms.admin.pages import action, go_back, page
 from cms.admin.titles import titles_of
@@ -17,12 +18,20 @@ from cms.core.actor import Actor
 from cms.core.paging import Stretch, paginate
 from cms.schema.site_schema import SiteSchema, open_site
 
+_ON_THE_HOME_PAGE = 3
+
 
 @sidebar
 def links(actor: Actor, site: SiteSchema | None) -> Iterator[Link]:
     if site:
         url, count = reverse("admin:incidents", args=[site.slug]), list_incidents(actor, site, "open").count()
         yield Link(Section.TOP, "Incidents", url, "report", count=count, order=30)
+
+
+@home_panel("incidents/panel.html", order=-10)
+def open_incidents(actor: Actor, site: SiteSchema) -> dict[str, Any] | None:
+    newest = list(list_incidents(actor, site, "open").order_by("-id")[:_ON_THE_HOME_PAGE])
+    return {"incidents": newest} if newest else None
 
 
 @page("sites/<slug:site>/incidents/", "incidents")

@@ -21,7 +21,6 @@ from cms.core.errors import Invalid
 from cms.core.events import NewEvent, event_name, record
 from cms.core.idempotency import Deed
 from cms.core.times import parse_since
-from cms.core.wording import quoted
 from cms.entries.models import Publication, Version
 from cms.schema.models import Revision
 from cms.schema.site_schema import SiteSchema, lock_site
@@ -94,7 +93,7 @@ def _undo_in(actor: Actor, site: SiteSchema, credential: Credential, start: date
         actor,
         site,
         title=f"Undo {credential.name} since {start:%Y-%m-%d %H:%M} UTC",
-        description=f"Takes back what {quoted(credential.name)} did. What others have changed since is kept.",
+        description=f"Takes back what {credential.name} did. What others have changed since is kept.",
         versions=Version.objects.filter(author_id=credential.id, at__gte=start),
         publications=Publication.objects.filter(change_set_id__in=its_sets.values("id"), at__gte=start),
         kept=_definition_changes(site, credential, start),

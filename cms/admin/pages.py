@@ -14,9 +14,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_protect
 
 from cms.admin.navigation import Frame
+from cms.admin.revealing import reveal_page
 from cms.core.actor import Actor, Role
 from cms.core.errors import Denied, Invalid, MethodNotAllowed, NotFound, Problem
-from cms.core.people import person_for
+from cms.people.queries import person_for
 
 View = Callable[..., HttpResponseBase]
 
@@ -85,6 +86,7 @@ def guarded(view: View, *, role: Role, methods: tuple[str, ...] = ("GET", "HEAD"
         except Problem as problem:
             response = _show(request, problem)
         frame.remember_site(response)
+        reveal_page(response)
         return response
 
     respond.role = role  # type: ignore[attr-defined]

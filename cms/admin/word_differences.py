@@ -4,11 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import groupby
 
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
-from cms.core.unseen import UNSEEN
+from cms.core.unseen import UNSEEN, spelled
 from cms.schema.facts import FACT
 
 # Scripts without spaces are compared character by character, and a fact is one word.
@@ -19,19 +20,29 @@ _CONTEXT = 160
 
 
 def revealed(text: object) -> SafeString:
-    def show(found: re.Match[str]) -> str:
-        name = unicodedata.name(found[0], "unnamed character").capitalize()
-        return f'<span class="unseen" title="{name}">U+{ord(found[0]):04X}</span>'
+    return mark_safe(UNSEEN.sub(lambda found: unseen_mark(found[0]), escape(text)))
 
-    return mark_safe(UNSEEN.sub(show, escape(text)))
+
+def unseen_mark(character: str) -> str:
+    name = unicodedata.name(character, "unnamed character").capitalize()
+    return f'<span class="unseen" title="{name}">{spelled(character)}</span>'
 
 
 def word_difference(before: str, after: str) -> SafeString:
     html = []
-    for gone, come in _stretches(before.splitlines(keepends=True), after.splitlines(keepends=True)):
-        for old, new in [(gone, come)] if gone == come else _stretches(_words(gone), _words(come)):
-            html.append(_unchanged(old) if old == new else _marked("del", old) + _marked("ins", new))
+    # Unchanged stretches that follow each other fold as one.
+    for is_same, pairs in groupby(compared_words(before, after), key=lambda pair: pair[0] == pair[1]):
+        if is_same:
+            html.append(_unchanged("".join(old for old, _ in pairs)))
+        else:
+            html += [_marked("del", old) + _marked("ins", new) for old, new in pairs]
     return mark_safe("".join(html))
+
+
+def compared_words(before: str, after: str) -> Iterator[tuple[str, str]]:
+    """As `_stretches`, by lines and then by words."""
+    for gone, come in _stretches(before.splitlines(keepends=True), after.splitlines(keepends=True)):
+        yield from [(gone, come)] if gone == come else _stretches(_words(gone), _words(come))
 
 
 def _words(text: str) -> list[str]:
@@ -67,6 +78,9 @@ def _marked(tag: str, text: str) -> str:
 def _unchanged(text: str) -> str:
     if len(text) < 3 * _CONTEXT:
         return revealed(text)
-    head, middle, tail = text[:_CONTEXT], text[_CONTEXT:-_CONTEXT], text[-_CONTEXT:]
+    # Between words, where there are any.
+    start = text.rfind(" ", _CONTEXT // 2, _CONTEXT) + 1 or _CONTEXT
+    end = text.find(" ", -_CONTEXT, -_CONTEXT // 2) + 1 or -_CONTEXT
+    head, middle, tail = text[:start], text[start:end], text[end:]
     summary = f"<summary>{len(middle):,} unchanged characters</summary>"
     return f'{revealed(head)}<details class="unchanged">{summary}{revealed(middle)}</details>{revealed(tail)}'

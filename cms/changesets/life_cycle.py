@@ -14,7 +14,7 @@ from cms.core.wording import listed, quoted
 from cms.schema.site_schema import SiteSchema, lock_site
 
 OPENED = event_name("change_set.opened", "opened")
-CHANGED = event_name("change_set.changed", "changed the operations of")
+CHANGED = event_name("change_set.changed", "amended")
 COMMENTED = event_name("change_set.commented", "commented on")
 SUBMITTED = event_name("change_set.submitted", "submitted")
 WITHDRAWN = event_name("change_set.withdrawn", "withdrew")

@@ -7,3 +7,21 @@ UNSEEN = re.compile(
     "\u2000-\u200f\u2028-\u202f\u205f-\u206f\u2800\u3164\ue000-\uf8ff\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb"
     "\U00013430-\U0001343f\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
+_EMOJI = (
+    "\u00a9\u00ae\u203c\u2049\u2122\u2139\u2194-\u27bf\u2934\u2935"
+    "\u2b05-\u2b55\u3030\u303d\u3297\u3299\U0001f000-\U0001faff"
+)
+_JOINING_SCRIPTS = "\u0620-\u06d3\u0900-\u0dff"
+# Where such a character is plain spelling: inside an emoji, or between letters of Persian or an Indic script.
+SPELLING = re.compile(
+    f"(?<=[{_EMOJI}])\ufe0f?\u200d(?=[{_EMOJI}])|(?<=[{_EMOJI}])[\ufe0e\ufe0f]|(?<=[0-9#*])\ufe0f(?=\u20e3)"
+    f"|(?<=[{_JOINING_SCRIPTS}])[\u200c\u200d](?=[{_JOINING_SCRIPTS}])"
+)
+_ODD_SPACES = "\xa0\u1680\u2000-\u200a\u202f\u205f"
+_PLAIN = f"[{_ODD_SPACES}]|{SPELLING.pattern}|(?<=[{_EMOJI}]\ufe0f)\u200d[{_EMOJI}]"
+# Those that are worth pointing out outside a review: no spelling, and no space that only has another width.
+HIDDEN = re.compile(f"{UNSEEN.pattern}(?<=(?!{_PLAIN}).)")
+
+
+def spelled(character: str) -> str:
+    return f"U+{ord(character):04X}"

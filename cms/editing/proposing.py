@@ -4,23 +4,32 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from cms.changesets.actions import edit_change_set, open_change_set
 from cms.changesets.life_cycle import visible_change_sets
-from cms.changesets.models import ChangeSet, Status
+from cms.changesets.models import UNFINISHED, ChangeOperation, ChangeSet, Status
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.schema.site_schema import SiteSchema
 
 _OFFERED = 50
+_NAMED = 5
 
 
 def change_sets_to_add_to(actor: Actor, site: SiteSchema) -> list[ChangeSet]:
     """People's sets that are not in review, where an addition would void an approval."""
     sets = visible_change_sets(actor, site).filter(status__in=(Status.OPEN, Status.CHANGES_REQUESTED))
     return list(sets.filter(author_kind="person").defer("kept").order_by("-id")[:_OFFERED])
+
+
+def change_sets_touching(actor: Actor, site: SiteSchema, entry_id: str) -> list[ChangeSet]:
+    """The unfinished ones, so that whoever edits the entry knows what else is about to change it."""
+    touches = ChangeOperation.objects.filter(change_set_id=OuterRef("id"), entry_id=entry_id)
+    sets = visible_change_sets(actor, site).filter(Exists(touches), status__in=UNFINISHED)
+    return list(sets.defer("kept").order_by("-id")[:_NAMED])
 
 
 def propose(

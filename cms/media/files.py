@@ -73,7 +73,10 @@ def asset_file(actor: Actor, site: SiteSchema, version: Snapshot, size: str | No
     if "sha256" not in version.content_type.seen_by(actor).by_name:
         raise NotFound("The file is hidden from this credential. Its `read_fields` would need `sha256`.")
     if "sha256" not in shown:
-        raise NotFound("This asset has no file yet. Upload one.")
+        only = ", only the address in `source_url`" if "source_url" in shown else ""
+        raise NotFound(
+            f"This asset has no file yet{only}. An upload brings one, as does an import with --media."
+        )
     mime = version.data.get(version.content_type.by_name["mime"].id, "application/octet-stream")
     if size is not None and mime not in pictures.FORMATS:
         raise Invalid.at("size", f"Only a picture has sizes, and this file is {quoted(mime)}.")

@@ -41,7 +41,7 @@ def make_move(actor: Actor, site: SiteSchema, change_set_id: str, form: Mapping[
             news = "It is rejected."
         case "publish":
             publish_change_set(*on, digest=digest, override=override)
-            news = "It is live."
+            news = "It is published."
         case "schedule":
             at, revert_at = _instant(form, "at"), _instant(form, "revert_at")
             if not (at or revert_at):

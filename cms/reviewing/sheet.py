@@ -59,12 +59,13 @@ class Sheet:
         # What cannot go through is read first.
         self.cards.sort(key=lambda card: "conflict" not in card)
 
-    def sort_rows(self, sort: str) -> None:
+    def sorted_rows(self, sort: str) -> list[Part]:
         column = sort.removeprefix("-")
-        if column in SORTS:
-            present = [row for row in self.rows if row.key(column) is not None]
-            present.sort(key=lambda row: row.key(column) or (), reverse=sort != column)
-            self.rows = present + [row for row in self.rows if row.key(column) is None]
+        if column not in SORTS:
+            return self.rows
+        present = [row for row in self.rows if row.key(column) is not None]
+        present.sort(key=lambda row: row.key(column) or (), reverse=sort != column)
+        return present + [row for row in self.rows if row.key(column) is None]
 
     @property
     def counts(self) -> list[tuple[str, int]]:
@@ -79,11 +80,12 @@ class Sheet:
     def mixes_types(self) -> bool:
         return len({row.item["type"] for row in self.rows}) > 1
 
-    @property
+    @cached_property
     def percent_range(self) -> tuple[Decimal, Decimal] | None:
         changes = [row.percent for row in self.rows if row.percent is not None]
         return (min(changes), max(changes)) if len(changes) > 1 else None
 
+    @cached_property
     def citing_pages(self) -> dict[str, list[tuple[str, str]]]:
         """The live entries whose resolved text will alter, each with the (entry, field label) facts that do it."""
         changed = {

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
 from cms.admin.titles import reviewed_title
 from cms.core.actor import Actor
@@ -20,8 +20,27 @@ def agents_drafts(actor: Actor, site: SiteSchema) -> QuerySet[Entry]:
     carried = Publication.objects.filter(
         Exists(whole), entry_id=OuterRef("entry_id"), after__gte=OuterRef("number")
     )
+    # A later undo or revert brought back just what the draft held at some time before.
+    held_before = Version.objects.filter(
+        entry_id=OuterRef("entry_id"),
+        number__lt=OuterRef(OuterRef("number")),
+        size=OuterRef("size"),
+        deleted=OuterRef("deleted"),
+        data=OuterRef("data"),
+    )
+    taken_back = Version.objects.filter(
+        ~Q(author_kind="agent"),
+        Exists(held_before),
+        entry_id=OuterRef("entry_id"),
+        number__gt=OuterRef("number"),
+        live_only=False,
+    )
     waiting = Version.objects.filter(
-        ~Exists(carried), entry_id=OuterRef("id"), author_kind="agent", change_set_id=None
+        ~Exists(carried),
+        ~Exists(taken_back),
+        entry_id=OuterRef("id"),
+        author_kind="agent",
+        change_set_id=None,
     )
     return (
         Entry.objects.filter(content_type_id__in=list(site.types_by_id))
@@ -35,6 +54,8 @@ def agents_drafts(actor: Actor, site: SiteSchema) -> QuerySet[Entry]:
 def agents_drafts_page(actor: Actor, site: SiteSchema, paging: Paging) -> Page:
     def show(rows: list[Entry]) -> list[dict[str, Any]]:
         drafts, live = (load_snapshots(site, [row.id for row in rows], view) for view in View.values)
+        created = Version.objects.filter(entry_id__in=drafts, number=1, author_kind="agent")
+        by_agents = set(created.values_list("entry_id", flat=True))
         documents = []
         for row in rows:
             draft, before = drafts[row.id], live[row.id].data if row.id in live else None
@@ -47,6 +68,8 @@ def agents_drafts_page(actor: Actor, site: SiteSchema, paging: Paging) -> Page:
                     "agent": row.agent,  # type: ignore[attr-defined]
                     "at": row.updated_at,
                     "status": "deleted" if draft.deleted else draft.status,
+                    # Someone chose to keep it off the site, and an agent's edit is no reason to put it up.
+                    "is_held_back": before is None and row.id not in by_agents,
                     "fields": field_names(draft.content_type, paths),
                 }
             )

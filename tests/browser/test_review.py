@@ -49,11 +49,11 @@ def test_a_reviewer_reads_publishes_and_reverts(
     page.locator("tr", has_text="Cup").get_by_role("button", name="Drop").click()
     page.locator("#confirm").get_by_role("button", name="Drop").click()
     page.get_by_role("button", name="Publish", exact=True).click()
-    expect(page.get_by_text("It is live.")).to_be_visible()
+    expect(page.get_by_text("It is published.")).to_be_visible()
     assert (editor.data(live_mug, view="live")["price"], editor.data(cup, view="live")["price"]) == (14, 4)
     page.get_by_role("button", name="Revert").click()
     page.get_by_role("button", name="Publish", exact=True).click()
-    expect(page.get_by_text("It is live.")).to_be_visible()
+    expect(page.get_by_text("It is published.")).to_be_visible()
     assert editor.data(live_mug, view="live")["price"] == 12.5
 
 

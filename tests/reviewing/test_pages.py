@@ -101,7 +101,7 @@ def test_dropping_keeps_the_order_and_the_page(browser_of_editor, repricing):
     shown = browser_of_editor.get(address(change_set), {"sort": "-percent", "page": 1})
     after = press(browser_of_editor, shown, drop=change_set["operations"][0]["operation_id"])
     assert after.request["QUERY_STRING"] == "sort=-percent&page=1"
-    assert "It is live." in press(browser_of_editor, after, do="publish").text
+    assert "It is published." in press(browser_of_editor, after, do="publish").text
 
 
 def test_an_agents_draft_waits_until_it_goes_live_itself(shop, editor, price_bot, live_mug):

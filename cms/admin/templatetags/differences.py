@@ -14,7 +14,7 @@ from django.utils.safestring import SafeString
 from cms.admin.word_differences import revealed, word_difference
 from cms.core.ids import ids_in
 from cms.core.link_targets import link_targets
-from cms.core.unseen import UNSEEN
+from cms.core.unseen import HIDDEN, UNSEEN, spelled
 from cms.schema.facts import FACT
 from cms.schema.field import Field, label_for
 from cms.schema.values import items
@@ -22,6 +22,7 @@ from cms.schema.values import items
 register = template.Library()
 register.filter(revealed)
 _NOTHING = SafeString('<span class="muted">empty</span>')
+_MOST_HIDDEN = 10
 Titles = Mapping[str, str]
 
 
@@ -171,4 +172,10 @@ def field_caption(field: Field) -> SafeString:
 @register.filter
 def spelled_out(text: str) -> str:
     """For places that take no markup, such as a page's title."""
-    return UNSEEN.sub(lambda found: f"[U+{ord(found[0]):04X}]", text)
+    return UNSEEN.sub(lambda found: f"[{spelled(found[0])}]", text)
+
+
+@register.filter
+def hidden_characters(typed: object) -> str:
+    """Those in a control, which cannot show them itself."""
+    return "".join(dict.fromkeys(HIDDEN.findall(typed)))[:_MOST_HIDDEN] if isinstance(typed, str) else ""

@@ -1,7 +1,7 @@
 """The parts that pages are made of. Each has its markup in `templates/kit/`."""
 
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from django import template
@@ -103,6 +103,14 @@ def when(moment: datetime | str | None, never: str = "Never") -> SafeString:
     at = timezone.localtime(datetime.fromisoformat(moment) if isinstance(moment, str) else moment)
     exact = f"{at:%Y-%m-%d %H:%M:%S %Z}"
     return format_html('<time datetime="{}" title="{}">{}</time>', at.isoformat(), exact, _in_words(at))
+
+
+@register.simple_tag
+def on_the_clock(moment: datetime) -> SafeString:
+    """The browser's script puts it in the reader's own time."""
+    at = moment.astimezone(UTC)
+    words = f"{at.day} {at:%b %Y, %H:%M} UTC"
+    return format_html('<time datetime="{}" data-on-the-clock>{}</time>', at.isoformat(), words)
 
 
 def _in_words(at: datetime) -> str:

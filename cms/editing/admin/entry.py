@@ -16,7 +16,7 @@ from cms.editing.cards import cards_of
 from cms.editing.form.entry_form import EntryForm
 from cms.editing.form.posted import number_in
 from cms.editing.pending import agent_edits
-from cms.editing.proposing import change_sets_to_add_to, propose
+from cms.editing.proposing import change_sets_to_add_to, change_sets_touching, propose
 from cms.entries.actions import rehearse, write_entries
 from cms.entries.models import View
 from cms.entries.reading.present import present
@@ -144,6 +144,7 @@ def _show(
         context |= entry_context(actor, site, entry) | {
             "base_version": base or entry.version,
             "agents": list(dict.fromkeys(edit.version.author_name for edit in edits)),
+            "touched_by": change_sets_touching(actor, site, entry.id),
             "agent_edits": counted(len(edits), "edit"),
         }
     status = 200 if request.method != "POST" else 409 if form.conflicts else 400

@@ -1,5 +1,6 @@
 """The whole form: which parts were changed, what is wrong with them, and which clash with someone else's."""
 
+import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,8 @@ from django.http import QueryDict
 
 from cms.core.errors import Invalid, Problem
 from cms.core.ids import ids_in
-from cms.core.strict_json import same_json
+from cms.core.strict_json import parse_json, same_json
+from cms.editing.form.joining import joined
 from cms.editing.form.posted import Posted
 from cms.editing.form.slots import Item, Slot, blank_rows
 from cms.media.asset_type import MEASURED
@@ -25,6 +27,12 @@ class Conflict:
     base: Any
     mine: Any
     theirs: Any
+    # For a text in which the two edits do not touch. The control then holds this, and not `mine`.
+    both: str | None = None
+
+    @property
+    def mine_as_json(self) -> str:
+        return json.dumps(self.mine)
 
 
 @dataclass(frozen=True)
@@ -74,6 +82,8 @@ class EntryForm:
             slot = Slot(field, name, _part(data, field, locale), posted, locale)
             if posted and posted.text(f"keep.{name}") == "theirs":
                 slot = Slot(field, name, slot.original, None, locale)
+            elif posted and posted.text(f"keep.{name}") == "only-mine" and _is_one_text(field):
+                slot = _holding(slot, str(parse_json(posted.text(f"mine.{name}"))))
             yield slot
 
     @property
@@ -116,10 +126,12 @@ class EntryForm:
     def rebased(self, current: Shown) -> "EntryForm":
         """What was typed, on top of a newer version, with both values wherever both sides changed a part."""
         form = EntryForm(self.site, self.content_type, self.changes(onto=current))
-        for mine, slot in zip(self.slots, form.slots, strict=True):
-            theirs = _part(current, mine.field, mine.locale)
-            if mine.is_changed and not same_json(theirs, mine.original) and not same_json(theirs, mine.value):
-                slot.conflict = Conflict(mine.original, mine.value, theirs)
+        for typed, shown in zip(self.fields, form.fields, strict=True):
+            for place, mine in enumerate(typed.slots):
+                if conflict := _conflict(mine, _part(current, mine.field, mine.locale)):
+                    if conflict.both is not None:
+                        shown.slots[place] = _holding(shown.slots[place], conflict.both)
+                    shown.slots[place].conflict = conflict
         return form
 
     def blame(self, problem: Problem) -> None:
@@ -141,6 +153,24 @@ class EntryForm:
         else:
             next((slot for slot in slots if slot.is_changed), slots[0]).blame(rest, message)
         return True
+
+
+def _conflict(mine: Slot, theirs: Any) -> Conflict | None:
+    if not mine.is_changed or same_json(theirs, mine.original) or same_json(theirs, mine.value):
+        return None
+    texts = mine.original, mine.value, theirs
+    return Conflict(*texts, joined(*texts) if _is_one_text(mine.field) and all(texts) else None)
+
+
+def _is_one_text(field: Field) -> bool:
+    return field.kind.is_prose and not field.many
+
+
+def _holding(slot: Slot, text: str) -> Slot:
+    """The slot as if this had been typed into it."""
+    holding = Slot(slot.field, slot.name, text, None, slot.locale)
+    holding.original = slot.original
+    return holding
 
 
 def _part(data: Shown, field: Field, locale: str) -> Any:

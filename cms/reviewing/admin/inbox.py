@@ -13,13 +13,14 @@ from cms.admin.home import home_panel
 from cms.admin.navigation import Link, Section, sidebar
 from cms.admin.pages import page
 from cms.changesets.life_cycle import visible_change_sets
-from cms.changesets.models import UNFINISHED, Status
+from cms.changesets.models import UNFINISHED, ChangeSet, Status
 from cms.changesets.queries import list_change_sets
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
 from cms.core.paging import Paging
 from cms.reviewing.waiting import agents_drafts, agents_drafts_page
 from cms.schema.site_schema import SiteSchema, open_site
+from cms.sites.queries import list_sites
 
 _WAITING = (Status.SUBMITTED, Status.APPROVED)
 _TABS = {
@@ -63,7 +64,12 @@ def inbox_link(actor: Actor, site: SiteSchema | None) -> Iterator[Link]:
 
 @home_panel("reviewing/panel.html", order=0)
 def waiting_panel(actor: Actor, site: SiteSchema) -> dict[str, Any]:
+    others = {each.id: each for each in list_sites(actor) if each.id != site.id}
+    elsewhere = ChangeSet.objects.filter(site_id__in=others, status__in=_WAITING).values_list("site_id")
     return {
+        "elsewhere": [
+            (others[key], count) for key, count in elsewhere.annotate(Count("id")).order_by("site_id")
+        ],
         "change_sets": list_change_sets(actor, site, Paging(limit=6), _WAITING).results,
         "drafts": agents_drafts(actor, site).count(),
     }

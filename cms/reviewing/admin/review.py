@@ -21,6 +21,7 @@ from cms.core.ids import ids_in
 from cms.entries.reading.history import readable_events
 from cms.media.admin.shown_files import files_to_show
 from cms.reviewing.moves import make_move
+from cms.reviewing.reading_on import sheet_for
 from cms.reviewing.sheet import Sheet
 from cms.schema.site_schema import open_site
 
@@ -42,7 +43,9 @@ def review_page(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpR
         else:
             messages.success(request, news)
             return redirect(reverse("admin:change-set", args=[site, shown]) + _place_after(request))
-    review = Review(actor, open_site(actor, site), id)
+    reading_on = request.method == "GET" and "seen" in request.GET
+    sheet = sheet_for(actor, open_site(actor, site), id, reading_on=reading_on)
+    review = sheet.review
     seen = request.POST.get("digest") or request.GET.get("seen")
     if not seen or isinstance(problem, StaleDigest):
         seen = review.digest
@@ -50,7 +53,7 @@ def review_page(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpR
     query = request.GET.copy()
     query["seen"] = seen
     request.GET = query  # type: ignore[assignment]
-    context = _context(request, review) | {
+    context = _context(request, sheet) | {
         "problem": problem,
         "typed": request.POST,
         "has_changed": seen != review.digest and review.is_unfinished,
@@ -77,12 +80,13 @@ def _place_after(request: HttpRequest) -> str:
     return f"?{urlencode(kept)}" if kept else ""
 
 
-def _context(request: HttpRequest, review: Review) -> dict[str, Any]:
-    change_set, sheet = review.change_set, Sheet(review)
-    sheet.sort_rows(request.GET.get("sort", ""))
-    rows = Paginator(sheet.rows, _ROWS_A_PAGE).get_page(request.GET.get("page"))
+def _context(request: HttpRequest, sheet: Sheet) -> dict[str, Any]:
+    review, change_set = sheet.review, sheet.review.change_set
+    rows = Paginator(sheet.sorted_rows(request.GET.get("sort", "")), _ROWS_A_PAGE).get_page(
+        request.GET.get("page")
+    )
     cards = Paginator(sheet.cards, _CARDS_A_PAGE).get_page(request.GET.get("cards"))
-    citing = sheet.citing_pages()
+    citing = sheet.citing_pages
     findings = sorted(review.checks.findings, key=lambda each: each.severity != "block")
     kept = change_set.kept or []
     misfits = [each for item in sheet.definitions for each in item.get("impact", {}).get("misfits", [])]

@@ -37,3 +37,8 @@ def test_a_moment_that_is_missing_unused_or_to_come_undoes_nothing(operator, pri
     with nothing_written():
         assert list(undo(price_bot, **sent).context["form"].errors) == ["moment"]
     ok(price_bot.get("/me"))
+
+
+def test_the_moment_is_read_on_the_operators_own_clock(operator, price_bot):
+    shown = undo(price_bot, span="moment", moment="2001-01-01T09:30", moment_offset="+02:00").context
+    assert shown["report"]["since"] == "2001-01-01T07:30:00Z"

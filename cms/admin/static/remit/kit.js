@@ -102,6 +102,25 @@
     });
   }
 
+  // Times are typed and read on the person's own clock, whose offset may differ from one day to another.
+  for (const zone of document.querySelectorAll("[data-time-zone]")) {
+    zone.textContent = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  }
+  for (const time of document.querySelectorAll("[data-on-the-clock]")) {
+    const parts = { day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit" };
+    time.textContent = new Date(time.dateTime).toLocaleString("en-GB", { ...parts, timeZoneName: "short" });
+  }
+  on("submit", "form", (form) => {
+    for (const input of form.querySelectorAll("[type=datetime-local]")) {
+      const offset = form.elements[`${input.name}_offset`];
+      const minutes = -new Date(input.value).getTimezoneOffset();
+      const two = (number) => String(Math.floor(number)).padStart(2, "0");
+      const written = `${minutes < 0 ? "-" : "+"}${two(Math.abs(minutes) / 60)}:${two(Math.abs(minutes) % 60)}`;
+      if (offset) offset.value = input.value ? written : "";
+    }
+  });
+  document.querySelector("dialog[data-reopen]")?.showModal();
+
   // Reloading a page that shows a secret must not send the form again and make another.
   const secret = document.querySelector("[data-reload-as]");
   if (secret) history.replaceState(null, "", secret.dataset.reloadAs);

@@ -1,0 +1,57 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cms.editing.form.joining import joined
+from tests.api import nothing_written
+from tests.change_sets import propose, release, update
+from tests.forms import Form
+
+BASE = "A blue mug.\r\nIt holds tea adn coffee."
+
+
+@pytest.mark.parametrize(
+    ("keep", "saved"),
+    [
+        (None, "A red mug.\r\nIt holds tea and coffee."),
+        ("only-mine", "A red mug.\r\nIt holds tea adn coffee."),
+        ("theirs", "A blue mug.\r\nIt holds tea and coffee."),
+    ],
+)
+def test_edits_to_different_words_of_one_text_can_both_be_kept(editor, form_of, make_agent, mug, keep, saved):
+    editor.update(mug, description={"en": BASE})
+    form = form_of(mug)
+    make_agent(product="read,update").update(mug, description={"en": BASE.replace("adn", "and")})
+    with nothing_written():
+        response = form.send({"data.description.en": BASE.replace("blue", "red")})
+    assert response.status_code == 409
+    Form(response, "base_version").send({"keep.data.description.en": keep} if keep else {})
+    assert editor.data(mug)["description"] == {"en": saved}
+
+
+@pytest.mark.parametrize(
+    ("mine", "theirs", "both"),
+    [
+        ("one TWO three", "one 2 three", None),
+        ("one two three four", "one two three five", None),
+        ("one three", "one TWO three", None),
+        ("ONE two three", "ONE two THREE", "ONE two THREE"),
+        ("zero one two three", "one two three four", "zero one two three four"),
+    ],
+)
+def test_only_edits_that_do_not_touch_are_joined(mine, theirs, both):
+    assert joined("one two three", mine, theirs) == joined("one two three", theirs, mine) == both
+
+
+@given(*[st.text("ab \n.", max_size=30)] * 2)
+def test_an_edit_joined_with_none_or_with_itself_is_that_edit(base, edited):
+    assert joined(base, edited, base) == joined(base, edited, edited) == edited
+
+
+def test_the_form_names_the_unfinished_change_sets_that_touch_the_entry(editor, form_of, price_bot, live_mug):
+    other = editor.create("product", name="Cup")
+    proposed = propose(price_bot, update(live_mug, price=14))
+    assert [each.id for each in form_of(live_mug).response.context["touched_by"]] == [proposed["id"]]
+    assert "would change this entry too" not in form_of(other).response.text
+    release(editor, proposed)
+    assert "would change this entry too" not in form_of(live_mug).response.text
