@@ -9,10 +9,10 @@ from cms.changesets.rehearsal import Plan
 from cms.changesets.shapes import CreateOp, DefineOp, EntryOp, parse_operation
 from cms.core import limits
 from cms.core.actor import Actor, Cap
-from cms.core.errors import Invalid, Problem, TooLarge
+from cms.core.errors import Invalid, Problem, TooLarge, VersionConflict
 from cms.core.ids import new_id
 from cms.core.sql import insert_rows, json_text
-from cms.core.wording import few_searches, quoted
+from cms.core.wording import few_searches, listed, quoted
 from cms.definitions.planning import Revised, plan_definition
 from cms.entries.writing.problems import raise_problems
 from cms.schema.site_schema import SiteSchema
@@ -135,3 +135,21 @@ class Additions:
                 )
                 self.checked[index] = ops[index].op, state.content_type.name, state.id, payload
                 touched.add(state.id)
+        for index in ops.keys() & self.plan.problems.keys():
+            self.plan.problems[index] = self._blaming_the_set(ops[index], self.plan.problems[index], touched)
+
+    def _blaming_the_set(self, op: EntryOp, problem: Problem, touched: set[str | None]) -> Problem:
+        """If no one else has written the entry, reading it again would only lead to the same conflict."""
+        entry, base = problem.members.get("entry"), getattr(op, "base_version", None)
+        is_unmoved = isinstance(problem, VersionConflict) and problem.members.get("current_version") == base
+        if not (is_unmoved and entry in touched):
+            return problem
+        earlier = listed(
+            (each.id for each in self.existing if each.entry_id == entry), empty="in this request"
+        )
+        what = listed(problem.members["fields"], empty="the state")
+        return VersionConflict(
+            f"An earlier operation of this change set ({earlier}) already changes {what} of entry "
+            f"{quoted(entry)}. Drop that one, then add this.",
+            **problem.members,
+        )
