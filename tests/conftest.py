@@ -1,5 +1,6 @@
 """A small shop, its people and its agents."""
 
+import gc
 import os
 from itertools import count
 from pathlib import Path
@@ -59,6 +60,11 @@ TYPES = [
         ],
     },
 ]
+
+
+def pytest_collection_finish():
+    # Otherwise each full garbage collection walks every library that any test imports.
+    gc.freeze()
 
 
 @pytest.fixture

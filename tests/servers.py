@@ -55,6 +55,8 @@ def remit_environment(env=None):
         "DJANGO_SETTINGS_MODULE": "cms.project.settings",
         "REMIT_SETTINGS": "tests.server_settings",
         "REMIT_HOME": str(settings.REMIT_HOME),
+        # A process that is killed leaves its temporary files behind, and this folder is removed at the end.
+        "TMPDIR": str(settings.REMIT_HOME),
         "DATABASE_URL": database_url(),
         "PYTHONPATH": str(ROOT),
         # Without cached bytecode, each start takes three times as long.

@@ -1,8 +1,7 @@
 import json
-from io import StringIO
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from cms.core.actor import Role
 from cms.core.errors import Forbidden, Invalid
@@ -10,12 +9,7 @@ from cms.core.models import PersonalToken
 from cms.people.actions import add_person, set_active
 from cms.people.tokens import create_token
 from tests.api import Caller, ok, problem
-
-
-def remit(*arguments):
-    output = StringIO()
-    call_command(*arguments, stdout=output, stderr=StringIO())
-    return output.getvalue()
+from tests.commands import remit
 
 
 def test_a_person_and_their_token_come_and_go_by_command(db, client):

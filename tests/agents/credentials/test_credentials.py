@@ -1,14 +1,14 @@
 import json
 import re
-from io import StringIO
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from agents.credentials.models import Credential
 from agents.policy import decision
 from cms.api.docs import openapi_document
 from tests.api import SHOP, Caller, faults, nothing_written, ok, problem, refusal
+from tests.commands import remit
 
 READER = {"sites": ["shop"], "types": {"product": {"operations": ["read"]}}}
 
@@ -115,22 +115,25 @@ def test_an_error_inside_the_policy_denies(price_bot, mug, monkeypatch):
         )
 
 
-def remit(*arguments):
-    output = StringIO()
-    call_command("credential", *arguments, stdout=output, stderr=StringIO())
-    return output.getvalue()
-
-
 def test_the_command_makes_explains_and_stops_an_agent(mug, tmp_path):
     (token,) = remit(
-        "create", "bot", "--site", "shop", "--allow", "product:read,update:price", "--allow", "category:read"
+        "credential",
+        "create",
+        "bot",
+        "--site",
+        "shop",
+        "--allow",
+        "product:read,update:price",
+        "--allow",
+        "category:read",
     ).splitlines()
     Caller(token).update(mug, price=1)
-    assert "may change only `price`" in remit("explain", "bot")
-    remit("pause", "bot")
+    assert "may change only `price`" in remit("credential", "explain", "bot")
+    remit("credential", "pause", "bot")
     problem(Caller(token).get(SHOP), 401, "credential_refused")
     (tmp_path / "scope.json").write_text(json.dumps({"scope": READER}))
     remit(
+        "credential",
         "create",
         "other",
         "--file",
@@ -140,9 +143,9 @@ def test_the_command_makes_explains_and_stops_an_agent(mug, tmp_path):
         "--expires",
         "30d",
     )
-    assert [(each["name"], each["status"]) for each in json.loads(remit("list", "--json"))] == [
+    assert [(each["name"], each["status"]) for each in json.loads(remit("credential", "list", "--json"))] == [
         ("bot", "paused"),
         ("other", "active"),
     ]
     with pytest.raises(CommandError, match="TYPE:OPERATIONS"):
-        remit("create", "third", "--site", "shop", "--allow", "product")
+        remit("credential", "create", "third", "--site", "shop", "--allow", "product")

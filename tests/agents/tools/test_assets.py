@@ -8,6 +8,7 @@ from PIL import Image
 from cms.media.storage import original_name
 from tests.api import nothing_written
 from tests.mcp_calls import answer, call, refused
+from tests.media.pictures import picture
 
 
 @pytest.fixture
@@ -15,13 +16,13 @@ def agent(make_agent):
     return make_agent(asset="read,create", product="read")
 
 
-def picture(colour):
-    Image.new("RGB", (2000, 1000), colour).save(content := BytesIO(), "PNG")
-    return {"filename": "mug.png", "content_base64": base64.b64encode(content.getvalue()).decode()}
+def mug_photo(colour):
+    content = picture(2000, 1000, colour=colour)
+    return {"filename": "mug.png", "content_base64": base64.b64encode(content).decode()}
 
 
 def test_an_uploaded_picture_comes_back_at_a_size_for_a_model(agent, make_agent):
-    asset = answer(agent, "upload_asset", **picture("teal"), data={"alt": "A mug"})
+    asset = answer(agent, "upload_asset", **mug_photo("teal"), data={"alt": "A mug"})
     assert (asset["data"]["alt"], asset["data"]["width"]) == ("A mug", 2000)
 
     result = call(agent, "get_entry", id=asset["id"], image=True)
@@ -34,7 +35,7 @@ def test_an_uploaded_picture_comes_back_at_a_size_for_a_model(agent, make_agent)
 
 def test_a_dry_run_stores_no_file(agent):
     with nothing_written():
-        asset = answer(agent, "upload_asset", **picture("orchid"), dry_run=True)
+        asset = answer(agent, "upload_asset", **mug_photo("orchid"), dry_run=True)
     assert not default_storage.exists(original_name(asset["data"]["sha256"]))
 
 
