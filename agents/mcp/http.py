@@ -8,11 +8,12 @@ from agents.actor.agent import Agent
 from agents.credentials.actions import TOKEN_PREFIX
 from agents.oauth.addresses import challenge
 from agents.oauth.admission import ACCESS_PREFIX, agent_consented
-from cms.api.wire import problem_response, read_body
+from cms.api.wire import json_response, problem_response, read_body
 from cms.core.errors import CredentialRefused, Forbidden, MethodNotAllowed, UnsupportedMediaType
 from cms.core.tokens import bearer_token
 from cms.core.wording import quoted
 
+_INVALID_REQUEST = -32600
 _HEADERS = {
     "HTTP_MCP_PROTOCOL_VERSION": "mcp-protocol-version",
     "HTTP_MCP_METHOD": "mcp-method",
@@ -26,7 +27,7 @@ def mcp(request: HttpRequest) -> HttpResponse:
     try:
         agent = _admit(request, token)
     except CredentialRefused as refused:
-        response = problem_response(refused)
+        response = _refusal(refused)
         response["WWW-Authenticate"] = challenge(request, had_token=token is not None)
         return response
     if request.method != "POST":
@@ -34,11 +35,19 @@ def mcp(request: HttpRequest) -> HttpResponse:
     if request.content_type != "application/json":
         raise UnsupportedMediaType("Send JSON-RPC, with `Content-Type: application/json`.")
 
-    from agents.mcp.exchange import exchange
+    from agents.mcp.protocol.exchange import exchange
 
     headers = {name: request.META[key] for key, name in _HEADERS.items() if key in request.META}
     answer = exchange(read_body(request), lambda: agent, headers)
     return HttpResponse(answer.body, status=answer.status, content_type="application/json")
+
+
+def _refusal(refused: CredentialRefused) -> HttpResponse:
+    if refused.members.get("reason") in (None, "unknown"):
+        return problem_response(refused)
+    # An agent that was stopped should read why, and clients pass on only a JSON-RPC error. So the body is both.
+    error = {"code": _INVALID_REQUEST, "message": refused.detail, "data": refused.document()}
+    return json_response(refused.document() | {"jsonrpc": "2.0", "id": None, "error": error}, refused.status)
 
 
 def _check_origin(request: HttpRequest) -> None:

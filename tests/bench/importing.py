@@ -2,7 +2,7 @@
 
     uv run python -m tests.bench.importing "$REMIT_CORPUS/csv/shopify-bicycles.csv"
 
-Each measurement is the best of ROUNDS (3), each in a fresh process and site. Set DATABASE_URL to an empty
+Each figure is the median of ROUNDS (3) interleaved rounds, in fresh processes and sites. Set DATABASE_URL to an empty
 database for PostgreSQL. It fails if the import costs over a fifth of the POSTs, or ten times the file over
 twelve times as much.
 """
@@ -17,6 +17,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 import django
 import httpx
@@ -71,7 +72,7 @@ def time_posts(url, token, imported):
             data |= {"product": ids[data["product"]]} if "product" in data else {}
             answer = api.post(f"/sites/{slug}/types/{entry['type']}/entries", json={"data": data})
             ids[entry["id"]] = answer.raise_for_status().json()["id"]
-        return time.perf_counter() - start, len(bodies)
+        return {"seconds": time.perf_counter() - start, "entries": len(bodies)}
 
 
 def main(path, folder):
@@ -80,12 +81,11 @@ def main(path, folder):
     def run(*command):
         return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
-    def best_import(file):
-        command = sys.executable, "-m", "tests.bench.importing", "--once", file
-        return min((json.loads(run(*command)) for _ in range(ROUNDS)), key=lambda each: each["seconds"])
+    def imported(file):
+        return json.loads(run(sys.executable, "-m", "tests.bench.importing", "--once", file))
 
     run(*REMIT, "user", "add", name := f"bench{secrets.token_hex(2)}", "--role", "operator")
-    token, once, port = run(*REMIT, "token", "create", name), best_import(path), free_port()
+    token, port, larger = run(*REMIT, "token", "create", name), free_port(), enlarged(path, 10, folder)
     with subprocess.Popen(
         [*REMIT, "serve", "--port", str(port), "--workers", "1", "--no-jobs"],
         stdout=subprocess.PIPE,
@@ -94,18 +94,22 @@ def main(path, folder):
     ) as server:
         try:
             next(line for line in server.stdout if "Remit is " in line)
-            posts, count = min(
-                time_posts(f"http://127.0.0.1:{port}", token, once["site"]) for _ in range(ROUNDS)
-            )
+            url = f"http://127.0.0.1:{port}"
+            rounds = [
+                (once := imported(path), time_posts(url, token, once["site"]), imported(larger))
+                for _ in range(ROUNDS)
+            ]
         finally:
             server.terminate()
-    tenfold = best_import(enlarged(path, 10, folder))
-    print(f"{count:,} single POSTs: {posts:.2f} s")
-    for label, each in (("the file", once), ("ten times the file", tenfold)):
+    for label, runs in zip(
+        ("the file", "single POSTs", "ten times the file"), zip(*rounds, strict=True), strict=True
+    ):
+        peak = f", peak {max(each['megabytes'] for each in runs):.0f} MB" if "megabytes" in runs[0] else ""
         print(
-            f"{label}: {each['entries']:,} entries, {each['seconds']:.2f} s, peak {each['megabytes']:.0f} MB"
+            f"{label}: {runs[0]['entries']:,} entries, {median(each['seconds'] for each in runs):.2f} s{peak}"
         )
-    share, growth = once["seconds"] / posts, tenfold["seconds"] / once["seconds"]
+    share = median(once["seconds"] / posts["seconds"] for once, posts, _ in rounds)
+    growth = median(tenfold["seconds"] / once["seconds"] for once, _, tenfold in rounds)
     print(f"import / POSTs: {share:.2f} (at most 0.20); tenfold / once: {growth:.1f} (at most 12)")
     return share > 0.2 or growth > 12
 

@@ -21,7 +21,7 @@ from pathlib import Path
 
 import httpx
 
-from tests.bench.systems import Directus, Floor, Remit
+from tests.bench.systems import IMPORT_ROUNDS, Directus, Floor, Remit
 
 PRODUCTS = 10_000
 SCRIPT = """
@@ -119,8 +119,7 @@ def report(rates, p99s, systems):
         )
     memory = {name: system.memory() for name, system in systems.items()}
     for name, (largest, together) in memory.items():
-        took = f", import {systems[name].import_seconds:.1f} s" if name != "floor" else ""
-        print(f"{name}: largest process {largest:.0f} MB resident, {together:.0f} MB in all{took}")
+        print(f"{name}: largest process {largest:.0f} MB resident, {together:.0f} MB in all")
     met = [
         verdict(
             f"{work}: {who} against {other}",
@@ -135,14 +134,26 @@ def report(rates, p99s, systems):
         met.append(
             verdict("Directus's memory against Remit's", memory["Directus"][1] / memory["Remit"][1], 1)
         )
-        met.append(
-            verdict(
-                "Directus's import time against Remit's",
-                systems["Directus"].import_seconds / systems["Remit"].import_seconds,
-                5,
-            )
-        )
     return all(met)
+
+
+def compare_imports(remit, directus, path):
+    """Directus is running already, so what it takes Remit's command to import one row is set aside."""
+    (one_row := path.with_name("one.csv")).write_text("\n".join(path.read_text().splitlines()[:2]))
+    rounds = [
+        (
+            remit.time_import(one_row, f"{name}-row"),
+            remit.time_import(path, name),
+            directus.time_import(path, name),
+        )
+        for name in IMPORT_ROUNDS
+    ]
+    start, whole, theirs = map(statistics.median, zip(*rounds, strict=True))
+    print(f"import: Remit {whole:.1f} s, of which start-up {start:.1f} s; Directus {theirs:.1f} s")
+    print(
+        f"{'import against Directus, with start-up':<44}{statistics.median(c / b for _, b, c in rounds):7.2f}"
+    )
+    return verdict("import against Directus", statistics.median(c / (b - a) for a, b, c in rounds), 5)
 
 
 def main():
@@ -172,7 +183,10 @@ def main():
                 if number:
                     rates[key].append(rate)
                     p99s[key].append(p99)
-        return report(rates, p99s, systems)
+        met = report(rates, p99s, systems)
+        if "Directus" in systems:
+            met &= compare_imports(systems["Remit"], systems["Directus"], folder / "products.csv")
+        return met
 
 
 if __name__ == "__main__":

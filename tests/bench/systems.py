@@ -17,6 +17,9 @@ import psycopg
 
 from tests.servers import REMIT, ROOT, free_port, wait_until
 
+# Each is a new site in Remit, and a new collection in Directus.
+IMPORT_ROUNDS = ("first", "second", "third")
+
 
 @dataclass(frozen=True)
 class Work:
@@ -104,15 +107,18 @@ def _pairs(rows):
 
 
 class Remit(System):
+    def time_import(self, path, site):
+        start = time.perf_counter()
+        self.run(*REMIT, "import", path, "--site", site, "--type", "product", "--key", "sku", "--publish")
+        return time.perf_counter() - start
+
     def load(self, path):
         self.environment |= {
             "REMIT_HOME": str(self.folder / "home"),
             "DJANGO_SETTINGS_MODULE": "cms.project.settings",
         }
         self.run(*REMIT, "user", "add", "operator", "--role", "operator")
-        start = time.perf_counter()
-        self.run(*REMIT, "import", path, "--site", "shop", "--type", "product", "--key", "sku", "--publish")
-        self.import_seconds = time.perf_counter() - start
+        self.time_import(path, "shop")
         person = f"Bearer {self.run(*REMIT, 'token', 'create', 'operator')}"
         self.start(*REMIT, "serve", "--port", str(self.port), "--workers", "2", "--no-jobs")
         shop = "/api/v1/sites/shop"
@@ -218,6 +224,7 @@ class Directus(System):
 
     def load(self, path):
         admin, agent = secrets.token_hex(16), secrets.token_hex(16)
+        self.admin = f"Bearer {admin}"
         self.directory = Path(os.environ["DIRECTUS"])
         self.environment |= {
             "DB_CLIENT": "pg",
@@ -245,7 +252,7 @@ class Directus(System):
         workers = f"const c = require('cluster'); c.setupPrimary({setup}); c.fork(); c.fork()"
         # One process makes the collection, since a second would not hear of it without Redis.
         self.start("node", cli, "start")
-        self._prepare(f"Bearer {admin}", agent, path)
+        self._prepare(agent, path)
         _end(self.process)
         self.start("node", "-e", workers)
         query = "?filter[price][_gte]=PRICE&sort=price&limit=25"
@@ -259,7 +266,13 @@ class Directus(System):
             path,
         )
 
-    def _prepare(self, admin, agent, path):
+    def time_import(self, path, collection):
+        start, file = time.perf_counter(), ("products.csv", path.read_bytes(), "text/csv")
+        self.call("POST", f"/utils/import/{collection}", self.admin, files={"file": file})
+        return time.perf_counter() - start
+
+    def _prepare(self, agent, path):
+        admin = self.admin
         kinds = {
             "sku": "string",
             "name": "string",
@@ -275,12 +288,9 @@ class Directus(System):
         fields += [
             {"field": name, "type": kind, "schema": schemas.get(name, {})} for name, kind in kinds.items()
         ]
-        self.call(
-            "POST",
-            "/collections",
-            admin,
-            json={"collection": "products", "schema": {}, "meta": {}, "fields": fields},
-        )
+        for name in ("products", *IMPORT_ROUNDS):
+            collection = {"collection": name, "schema": {}, "meta": {}, "fields": fields}
+            self.call("POST", "/collections", admin, json=collection)
         permissions = [
             {"collection": "products", "action": action, "fields": names}
             for action, names in (("read", ["*"]), ("update", ["price"]))
@@ -289,14 +299,7 @@ class Directus(System):
             "data"
         ]["id"]
         self.call("POST", "/users", admin, json={"token": agent, "policies": [{"policy": policy}]})
-        start = time.perf_counter()
-        self.call(
-            "POST",
-            "/utils/import/products",
-            admin,
-            files={"file": ("products.csv", path.read_bytes(), "text/csv")},
-        )
-        self.import_seconds = time.perf_counter() - start
+        self.time_import(path, "products")
 
 
 def _plain_work(system, name, token, base, query, rows, path):

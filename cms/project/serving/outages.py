@@ -5,11 +5,13 @@ import select
 import threading
 
 from django.db import InterfaceError, OperationalError, connection
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 
+from cms.api.wire import problem_response
 from cms.core.errors import Unavailable
 
 _IDLE_SECONDS = 0.25
+_RETRY_SECONDS = 2
 _thread = threading.local()
 
 
@@ -39,10 +41,10 @@ def shorten_outage_errors(record: logging.LogRecord) -> bool:
 
 
 def unavailable(request: HttpRequest) -> HttpResponse:
-    problem = Unavailable("Remit cannot reach its database just now. Try again in a few seconds.")
+    problem = Unavailable(
+        "Remit cannot reach its database just now. Try again in a few seconds.", retry_after=_RETRY_SECONDS
+    )
     if "text/html" in request.META.get("HTTP_ACCEPT", ""):
-        response = HttpResponse(problem.detail, status=503, content_type="text/plain")
-    else:
-        response = JsonResponse(problem.document(), status=503, content_type="application/problem+json")
-    response["Retry-After"] = "2"
-    return response
+        headers = {"Retry-After": _RETRY_SECONDS}
+        return HttpResponse(problem.detail, status=503, content_type="text/plain", headers=headers)
+    return problem_response(problem)

@@ -9,7 +9,8 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.request import split_domain_port, validate_host
 from django.utils.crypto import constant_time_compare
 
-from cms.core.errors import CredentialRefused, Invalid, NotFound, Problem
+from cms.api.wire import problem_response
+from cms.core.errors import CredentialRefused, Invalid, NotFound
 from cms.core.wording import quoted
 from cms.project.serving.outages import unavailable
 
@@ -28,7 +29,9 @@ def answer_probes(get_response: Handler) -> Handler:
         if host is None or is_ours(host):
             return get_response(request)
         advice = "An operator can set REMIT_PUBLIC_URL, or add it to REMIT_ALLOWED_HOSTS."
-        return _refusal(Invalid.at("", f"This server does not answer to the host {quoted(host)}. {advice}"))
+        return problem_response(
+            Invalid.at("", f"This server does not answer to the host {quoted(host)}. {advice}")
+        )
 
     return middleware
 
@@ -44,19 +47,13 @@ def health(request: HttpRequest) -> HttpResponse:
 
 def metrics(request: HttpRequest) -> HttpResponse:
     if not (token := settings.REMIT_METRICS_TOKEN):
-        return _refusal(NotFound("Metrics are off. Set REMIT_METRICS_TOKEN to turn them on."))
+        return problem_response(NotFound("Metrics are off. Set REMIT_METRICS_TOKEN to turn them on."))
     if not constant_time_compare(request.META.get("HTTP_AUTHORIZATION", ""), f"Bearer {token}"):
         problem = CredentialRefused("Send the value of REMIT_METRICS_TOKEN as `Authorization: Bearer TOKEN`.")
-        return _refusal(problem, {"WWW-Authenticate": "Bearer"})
+        return problem_response(problem)
     from cms.project.serving.metrics import exposition
 
     return HttpResponse(exposition(), content_type="text/plain; version=0.0.4; charset=utf-8")
-
-
-def _refusal(problem: Problem, headers: dict[str, str] | None = None) -> HttpResponse:
-    return JsonResponse(
-        problem.document(), status=problem.status, content_type="application/problem+json", headers=headers
-    )
 
 
 PROBES: dict[str, Handler] = {

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 import httpx2
 import pytest
 from django.db import connections
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.auth import OAuthClientProvider
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.auth import AuthorizationCodeResult, OAuthClientMetadata
@@ -91,8 +91,9 @@ def test_over_http_in_both_revisions(start_server, price_bot, editor, mug):
             await with_database(revoke_credential, SETUP, "price-bot")
             await client.call_tool("describe_access")
 
-    with pytest.raises(ExceptionGroup):
+    with pytest.raises(ExceptionGroup) as raised:
         run(task())
+    assert raised.group_contains(MCPError, match="This credential is revoked")
     assert statuses[-1] == ("/mcp", 401)
     assert proposed_prices(editor) == [{"price": 13.5}] * 2
 

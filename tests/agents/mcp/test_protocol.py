@@ -6,8 +6,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from agents.mcp.protocol.stdio import serve
 from agents.mcp.snippets import connection_snippets
-from agents.mcp.stdio import serve
 from cms.core import limits
 from tests.api import Caller, nothing_written, ok, problem
 from tests.mcp_calls import MODERN, answer, modern_rpc, post, rpc

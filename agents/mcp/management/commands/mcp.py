@@ -31,7 +31,7 @@ class Command(RemitCommand):
             hint = " Are REMIT_HOME and DATABASE_URL the server's?" * (refused.members["reason"] == "unknown")
             raise CredentialRefused(f"REMIT_TOKEN: {refused.detail}{hint}") from None
 
-        from agents.mcp.stdio import serve
+        from agents.mcp.protocol.stdio import serve
 
         with suppress(BrokenPipeError), self._protocol:
             serve(admit, sys.stdin.buffer, self._protocol)

@@ -7,8 +7,8 @@ from django.db import connection
 from mcp import MCPError
 from mcp_types import INTERNAL_ERROR, INVALID_REQUEST
 
-from agents.mcp.exchange import Answer, exchange, failure
-from agents.mcp.server import Admit
+from agents.mcp.protocol.exchange import Answer, exchange, failure
+from agents.mcp.protocol.server import Admit
 from cms.core import limits
 
 logger = logging.getLogger(__name__)

@@ -29,7 +29,7 @@ from mcp_types import (
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, LATEST_HANDSHAKE_VERSION, MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
-from agents.mcp.server import SERVER, Admit
+from agents.mcp.protocol.server import SERVER, Admit
 from cms.api.wire import encode
 from cms.core.errors import Problem
 from cms.core.shapes import invalid_from

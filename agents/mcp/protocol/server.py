@@ -1,4 +1,4 @@
-"""The SDK's server, with Remit's tools as its handlers. Import it on first use: the SDK is large."""
+"""The SDK's server, with Remit's tools as its handlers."""
 
 import base64
 from collections.abc import Callable
