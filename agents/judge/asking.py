@@ -12,7 +12,7 @@ from pydantic_ai.output import OutputObjectDefinition
 
 from agents.gateway.gateway import Gateway
 from cms.checks import CannotTell, Flag, Subject
-from cms.checks.kinds.invisible_text import is_invisible
+from cms.core.unseen import INVISIBLE
 from cms.schema.site_schema import SiteSchema
 from cms.schema.values import show_data, show_part
 
@@ -102,8 +102,7 @@ def _described(site: SiteSchema, number: int, subject: Subject) -> dict[str, Any
 def _quote(document: dict[str, Any]) -> str:
     """Escaped further than JSON needs, so that content can spell neither a chat template's tokens nor hidden text."""
     text = json.dumps(document, ensure_ascii=False)
-    unseen = {ord(each): json.dumps(each)[1:-1] for each in set(text) if is_invisible(each)}
-    return text.translate(unseen | {ord("<"): "\\u003c"})
+    return INVISIBLE.sub(lambda found: json.dumps(found[0])[1:-1], text).replace("<", "\\u003c")
 
 
 def _read(response: ModelResponse) -> Verdict:

@@ -2,11 +2,19 @@
 
 import re
 
-UNSEEN = re.compile(
-    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\xa0\xad\u034f\u061c\u115f\u1160\u1680\u17b4\u17b5\u180b-\u180f"
-    "\u2000-\u200f\u2028-\u202f\u205f-\u206f\u2800\u3164\ue000-\uf8ff\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb"
-    "\U00013430-\U0001343f\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
+# Control and format characters but for tabs and line ends, and the letters and marks that draw nothing:
+# fillers, the blank Braille cell and variation selectors.
+_INVISIBLE = (
+    "\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u034f\u0600-\u0605\u061c\u06dd\u070f\u0890\u0891\u08e2\u115f\u1160"
+    "\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u2800\u3164\ufe00-\ufe0f\ufeff\uffa0"
+    "\ufff0-\ufffb\U000110bd\U000110cd\U00013430-\U0001343f\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
+    "\U000e0000-\U000e0fff"
 )
+_ODD_SPACES = "\xa0\u1680\u2000-\u200a\u202f\u205f"
+# What checks refuse, or look through.
+INVISIBLE = re.compile(f"[{_INVISIBLE}]")
+# What a review spells out: those, and odd spaces, odd line ends and private use, which can pass for something else.
+UNSEEN = re.compile(f"[{_INVISIBLE}{_ODD_SPACES}\u2028\u2029\ue000-\uf8ff]")
 _EMOJI = (
     "\u00a9\u00ae\u203c\u2049\u2122\u2139\u2194-\u27bf\u2934\u2935"
     "\u2b05-\u2b55\u3030\u303d\u3297\u3299\U0001f000-\U0001faff"
@@ -17,7 +25,6 @@ SPELLING = re.compile(
     f"(?<=[{_EMOJI}])\ufe0f?\u200d(?=[{_EMOJI}])|(?<=[{_EMOJI}])[\ufe0e\ufe0f]|(?<=[0-9#*])\ufe0f(?=\u20e3)"
     f"|(?<=[{_JOINING_SCRIPTS}])[\u200c\u200d](?=[{_JOINING_SCRIPTS}])"
 )
-_ODD_SPACES = "\xa0\u1680\u2000-\u200a\u202f\u205f"
 _PLAIN = f"[{_ODD_SPACES}]|{SPELLING.pattern}|(?<=[{_EMOJI}]\ufe0f)\u200d[{_EMOJI}]"
 # Those that are worth pointing out outside a review: no spelling, and no space that only has another width.
 HIDDEN = re.compile(f"{UNSEEN.pattern}(?<=(?!{_PLAIN}).)")

@@ -8,9 +8,9 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from cms.checks.kinds.base import FieldCheck, OnFields, register_check
-from cms.checks.kinds.invisible_text import is_invisible
 from cms.checks.subjects import FieldChange
 from cms.core.shapes import Label
+from cms.core.unseen import INVISIBLE
 from cms.core.wording import listed
 
 _MARKUP = re.compile(r"<[^<>]*>|\]\([^()\[\]]*\)|[*_~`\\\[\]]")
@@ -21,8 +21,7 @@ _LETTER = rf"[^\W_{_UNSPACED}]"
 
 def _folded(text: str) -> str:
     if not text.isascii():
-        unseen = {ord(each): None for each in set(text) if is_invisible(each)}
-        text = unicodedata.normalize("NFKC", text.translate(unseen))
+        text = unicodedata.normalize("NFKC", INVISIBLE.sub("", text))
     return " ".join(text.casefold().split())
 
 

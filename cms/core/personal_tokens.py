@@ -1,1 +1,0 @@
-from cms.people.tokens import create_token  # noqa: F401
