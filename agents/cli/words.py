@@ -1,4 +1,4 @@
-"""An undo in words, for the command line."""
+"""A credential and an undo in words, for the command line."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,6 +6,24 @@ from typing import Any
 from cms.core.wording import counted
 
 _MOST_KEPT = 50
+
+
+def credential_in_words(document: dict[str, Any]) -> str:
+    caps = [
+        f"Cap {name}: {cap['limit']:,}" + (f" in {cap['period']}." if "period" in cap else ".")
+        for name, cap in document["caps"].items()
+    ]
+    live = (
+        "Its change sets go live by themselves when every check passes."
+        if document["auto_publish"]
+        else "Nothing that it writes goes live without a person."
+    )
+    lines = [*document["in_words"], live, *caps]
+    if tripwire := document["tripwire"]:
+        lines.append(
+            f"It is paused after {counted(tripwire['denials'], 'denied call')} in {tripwire['period']}."
+        )
+    return "\n".join([f"{document['name']} is {document['status']}.", *(f"  {line}" for line in lines)])
 
 
 def undo_in_words(document: dict[str, Any]) -> Iterator[str]:

@@ -10,9 +10,9 @@ from cms.admin.pages import page
 from cms.core.actor import Actor
 from cms.core.errors import Denied, Problem, VersionConflict
 from cms.core.wording import counted
-from cms.editing.admin.navigation import entry_context, open_entry
 from cms.editing.admin.publishing import publish_own_work
 from cms.editing.cards import cards_of
+from cms.editing.entry_pages import entry_context, open_entry
 from cms.editing.form.entry_form import EntryForm
 from cms.editing.form.posted import number_in
 from cms.editing.pending import agent_edits

@@ -10,8 +10,8 @@ from cms.admin.pages import page
 from cms.admin.titles import titles_in
 from cms.core.actor import Actor
 from cms.core.events import EVENT_PHRASES
-from cms.editing.admin.navigation import entry_context, open_entry
 from cms.editing.cards import cards_of
+from cms.editing.entry_pages import entry_context, open_entry
 from cms.editing.form.posted import number_in
 from cms.entries import events
 from cms.entries.reading.comparing import changed_parts

@@ -7,8 +7,8 @@ from django.shortcuts import redirect
 from cms.admin.pages import action
 from cms.core.actor import Actor
 from cms.core.errors import EntryInUse, VersionConflict
-from cms.editing.admin.navigation import open_entry
 from cms.editing.cards import card_of
+from cms.editing.entry_pages import open_entry
 from cms.editing.form.posted import number_in
 from cms.entries.actions import write_entries
 from cms.entries.writes import Delete, Restore, Revert, Unpublish

@@ -3,17 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.http import HttpRequest
 from django.urls import reverse
 
 from cms.admin.home import home_panel
-from cms.admin.navigation import Link, Section, frame_of, sidebar
+from cms.admin.navigation import Link, Section, sidebar
 from cms.core.actor import Actor
 from cms.editing.cards import card_of
 from cms.entries.reading.lists import recently_edited
-from cms.entries.reading.snapshots import Snapshot, find_entry
 from cms.schema.kinds.links import ASSET_TYPE
-from cms.schema.site_schema import SiteSchema, open_site
+from cms.schema.site_schema import SiteSchema
 
 _RECENT_EDITS = 8
 
@@ -35,16 +33,3 @@ def type_links(actor: Actor, site: SiteSchema | None) -> Iterator[Link]:
 def recent_edits(actor: Actor, site: SiteSchema) -> dict[str, Any]:
     entries = recently_edited(actor, site, _RECENT_EDITS)
     return {"edits": [(entry, card_of(actor, site, entry)) for entry in entries]}
-
-
-def open_entry(request: HttpRequest, actor: Actor, slug: str, entry_id: str) -> tuple[SiteSchema, Snapshot]:
-    """For a page about one entry, which the sidebar shows under its type."""
-    site = open_site(actor, slug)
-    entry = find_entry(site, entry_id)
-    frame_of(request).stand_under(reverse("admin:entries", args=[slug, entry.content_type.name]))
-    return site, entry
-
-
-def entry_context(actor: Actor, site: SiteSchema, entry: Snapshot) -> dict[str, Any]:
-    """What `editing/entry_page.html` needs."""
-    return {"site": site, "type": entry.content_type, "entry": entry, "card": card_of(actor, site, entry)}

@@ -13,6 +13,7 @@ from cms.core.strict_json import parse_json, same_json
 from cms.editing.form.joining import joined
 from cms.editing.form.posted import Posted
 from cms.editing.form.slots import Item, Slot, blank_rows
+from cms.entries.change import Path, value_at
 from cms.media.asset_type import MEASURED
 from cms.schema.definition import Definition
 from cms.schema.field import Field
@@ -79,7 +80,7 @@ class EntryForm:
     def _slots(self, field: Field, data: Shown, posted: Posted | None) -> Iterator[Slot]:
         for locale in self.site.locales if field.localized else ("",):
             name = f"data.{field.name}.{locale}".rstrip(".")
-            slot = Slot(field, name, _part(data, field, locale), posted, locale)
+            slot = Slot(field, name, value_at(data, Path(field.name, locale)), posted, locale)
             if posted and posted.text(f"keep.{name}") == "theirs":
                 slot = Slot(field, name, slot.original, None, locale)
             elif posted and posted.text(f"keep.{name}") == "only-mine" and _is_one_text(field):
@@ -128,7 +129,7 @@ class EntryForm:
         form = EntryForm(self.site, self.content_type, self.changes(onto=current))
         for typed, shown in zip(self.fields, form.fields, strict=True):
             for place, mine in enumerate(typed.slots):
-                if conflict := _conflict(mine, _part(current, mine.field, mine.locale)):
+                if conflict := _conflict(mine, value_at(current, Path(mine.field.name, mine.locale))):
                     if conflict.both is not None:
                         shown.slots[place] = _holding(shown.slots[place], conflict.both)
                     shown.slots[place].conflict = conflict
@@ -171,8 +172,3 @@ def _holding(slot: Slot, text: str) -> Slot:
     holding = Slot(slot.field, slot.name, text, None, slot.locale)
     holding.original = slot.original
     return holding
-
-
-def _part(data: Shown, field: Field, locale: str) -> Any:
-    value = data.get(field.name)
-    return (value or {}).get(locale) if locale else value

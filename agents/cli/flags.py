@@ -1,0 +1,137 @@
+"""The flags of `remit credential create`, and the credential document that they spell."""
+
+import argparse
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from django.utils import timezone
+
+from cms.core.errors import Invalid
+from cms.core.strict_json import parse_json
+from cms.core.times import parse_period
+from cms.core.wording import quoted
+
+
+def add_flags(create: argparse.ArgumentParser) -> None:
+    create.add_argument("name")
+    create.add_argument("--site", action="append", default=[], help="A site's slug, or *. Repeats.")
+    create.add_argument(
+        "--allow",
+        action="append",
+        default=[],
+        metavar="TYPE:OPERATIONS[:FIELDS]",
+        help="Such as product:read,update:price. Repeats.",
+    )
+    create.add_argument(
+        "--where",
+        action="append",
+        default=[],
+        metavar="TYPE:FIELD=VALUE",
+        help="It writes only entries that match, such as variant:vendor=Brooks or variant:price__lt=100. Repeats.",
+    )
+    create.add_argument(
+        "--cap",
+        action="append",
+        default=[],
+        metavar="CAP=LIMIT[/PERIOD]",
+        help="Such as calls_per_period=1000/1h.",
+    )
+    create.add_argument("--no-definitions", action="store_true", help="It may not create or revise types.")
+    create.add_argument("--expires", metavar="WHEN", help="A period from now, such as 30d, or an instant.")
+    create.add_argument(
+        "--tripwire",
+        metavar="DENIALS/PERIOD",
+        help="Pause it after so many denied calls, such as 10/15m.",
+    )
+    create.add_argument("--owner", help="The person who answers for it.")
+    create.add_argument("--file", type=Path, help="The credential, or its scope alone, as JSON.")
+
+
+def document_from(options: Mapping[str, Any]) -> dict[str, Any]:
+    document = _from_file(options["file"]) if options["file"] else {"scope": {}}
+    document["name"] = options["name"]
+    if not options["file"] and not (options["site"] and options["allow"]):
+        raise Invalid.at("", "Say what it may do: --site shop --allow product:read,update:price, or --file.")
+    scope = document["scope"]
+    if options["site"]:
+        scope["sites"] = options["site"]
+    if options["allow"]:
+        scope["types"] = _grants(options["allow"])
+    for condition in options["where"]:
+        _narrow(scope, condition)
+    if options["no_definitions"]:
+        scope["definitions"] = False
+    if options["cap"]:
+        document["caps"] = dict(map(_cap, options["cap"]))
+    if expires := options["expires"]:
+        is_instant = "-" in expires
+        document["expires_at"] = (
+            expires if is_instant else (timezone.now() + parse_period(expires, "--expires")).isoformat()
+        )
+    if options["tripwire"]:
+        document["tripwire"] = _tripwire(options["tripwire"])
+    if options["owner"]:
+        document["owner"] = options["owner"]
+    return document
+
+
+def _from_file(path: Path) -> dict[str, Any]:
+    try:
+        document = parse_json(path.read_bytes())
+    except OSError as error:
+        raise Invalid.at("--file", f"Cannot read {quoted(path)}: {error.strerror}.") from None
+    if not isinstance(document, dict) or not isinstance(document.get("scope", {}), dict):
+        raise Invalid.at("--file", "Expected a JSON object: a credential, or its scope.")
+    return {"scope": document} if document.keys() & {"sites", "types"} else {"scope": {}} | document
+
+
+def _grants(allowances: list[str]) -> dict[str, Any]:
+    grants: dict[str, Any] = {}
+    for allowance in allowances:
+        name, *lists = (part.strip() for part in allowance.split(":"))
+        if not name or len(lists) not in (1, 2):
+            raise Invalid.at(
+                "--allow",
+                f"{quoted(allowance)} is not TYPE:OPERATIONS[:FIELDS], such as product:read,update:price.",
+            )
+        if name in grants:
+            raise Invalid.at("--allow", f"{quoted(name)} is given twice. List its operations together.")
+        words = ([word.strip() for word in each.split(",") if word.strip()] for each in lists)
+        grants[name] = dict(zip(("operations", "fields"), words, strict=False))
+    return grants
+
+
+def _narrow(scope: dict[str, Any], condition: str) -> None:
+    name, _, rest = condition.partition(":")
+    path, equals, value = rest.partition("=")
+    if not (path and equals):
+        raise Invalid.at(
+            "--where", f"{quoted(condition)} is not TYPE:FIELD=VALUE, such as variant:vendor=Brooks."
+        )
+    grant = scope["types"].get(name) if isinstance(scope.get("types"), dict) else None
+    if not isinstance(grant, dict) or not isinstance(where := grant.setdefault("where", {}), dict):
+        raise Invalid.at("--where", f"Nothing is granted on {quoted(name)}. Name it in --allow.")
+    if path in where:
+        raise Invalid.at(
+            "--where", f"{quoted(path)} is given twice. For one of several values, use {path}__in=A,B."
+        )
+    where[path] = value
+
+
+def _cap(text: str) -> tuple[str, dict[str, Any]]:
+    name, _, rest = text.partition("=")
+    limit, _, period = rest.partition("/")
+    try:
+        return name, {"limit": float(limit), "period": period or None}
+    except ValueError:
+        raise Invalid.at(
+            "--cap", f"{quoted(text)} is not CAP=LIMIT[/PERIOD], such as calls_per_period=1000/1h."
+        ) from None
+
+
+def _tripwire(text: str) -> dict[str, Any]:
+    denials, _, period = text.partition("/")
+    if not (denials.isdecimal() and period):
+        raise Invalid.at("--tripwire", f"{quoted(text)} is not DENIALS/PERIOD, such as 10/15m.")
+    return {"denials": int(denials), "period": period}
