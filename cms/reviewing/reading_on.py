@@ -7,6 +7,8 @@ that: each rehearses the set again and compares the digest.
 import threading
 from typing import Any
 
+from django.db.models import Q
+
 from cms.changesets.queries import Review
 from cms.core.actor import Actor
 from cms.core.models import Event
@@ -26,8 +28,8 @@ def sheet_for(actor: Actor, site: SiteSchema, change_set_id: str, *, reading_on:
         return Sheet(review)
     # A credential's events belong to no site.
     newest = [
-        Event.objects.filter(site_id=site_id).order_by("-id").values_list("id", flat=True).first()
-        for site_id in (site.id, None)
+        Event.objects.filter(where).order_by("-id").values_list("id", flat=True).first()
+        for where in (Q(site_id=site.id), Q(site_id__isnull=True))
     ]
     key = (actor.author, change_set_id, review.change_set.updated_at, site.stamp, *newest)
     if reading_on and (sheet := _kept.get(key)):
