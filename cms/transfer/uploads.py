@@ -20,7 +20,7 @@ from cms.core.errors import Invalid
 from cms.media.uploads import plain_filename, upload_too_large
 
 KEEP = timedelta(days=1)
-_FOLDER = "imports"
+FOLDER = "imports"
 _LONGEST_STEM_BYTES = 180
 
 
@@ -52,7 +52,7 @@ def hold_upload(actor: Actor, file: UploadedFile) -> Waiting:
     sent = Path(plain_filename(file.name or "").lstrip(".") or "file")
     # A file system counts a name's length in bytes.
     name = sent.stem.encode()[:_LONGEST_STEM_BYTES].decode(errors="ignore") + sent.suffix[:16]
-    return Waiting(default_storage.save(f"{_FOLDER}/{int(time.time())}-{secrets.token_hex(16)}", file), name)
+    return Waiting(default_storage.save(f"{FOLDER}/{int(time.time())}-{secrets.token_hex(16)}", file), name)
 
 
 def find_upload(actor: Actor, ticket: str) -> Waiting:
@@ -65,10 +65,10 @@ def find_upload(actor: Actor, ticket: str) -> Waiting:
 
 def discard_old_uploads() -> None:
     with suppress(FileNotFoundError):
-        for name in default_storage.listdir(_FOLDER)[1]:
+        for name in default_storage.listdir(FOLDER)[1]:
             made = name.partition("-")[0]
             if made.isdecimal() and int(made) < time.time() - KEEP.total_seconds():
-                default_storage.delete(f"{_FOLDER}/{name}")
+                default_storage.delete(f"{FOLDER}/{name}")
 
 
 def _signer(actor: Actor) -> signing.Signer:

@@ -11,6 +11,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from cms.core import limits
 from cms.transfer import uploads
+from cms.transfer.admin import progress
 from tests.api import nothing_written
 from tests.pages import signed_in
 from tests.transfer.importing import data
@@ -37,6 +38,21 @@ def press(client, shown, do, **options):
 
 def waiting_files():
     return default_storage.listdir("imports")[1]
+
+
+def test_a_person_sees_how_far_their_own_import_has_come(client, operator, monkeypatch):
+    monkeypatch.setattr(progress, "SECONDS_BETWEEN_REPORTS", 0)
+    save, other, seen = default_storage.save, signed_in("operator"), []
+
+    def save_and_look(name, content):
+        name = save(name, content)
+        seen.append([each.get(f"{PAGE}progress/").json()["progress"] for each in (client, other)])
+        return name
+
+    monkeypatch.setattr(default_storage, "save", save_and_look)
+    upload(client, date_order="dmy")
+    assert seen == [["", ""], ["Reading 1", ""], ["Writing 1 of 1", ""]]
+    assert client.get(f"{PAGE}progress/").json() == {"progress": ""}
 
 
 def test_an_upload_is_previewed_then_imported_under_its_own_name(client):

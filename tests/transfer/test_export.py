@@ -3,7 +3,8 @@ import json
 import zipfile
 
 import pytest
-from django.db import transaction
+from django.core.management import call_command
+from django.db import connection, transaction
 
 from cms.checks.models import Check
 from cms.core.actor import Role
@@ -13,6 +14,7 @@ from cms.entries.models import Link, Value, View
 from cms.entries.writes import Create, Delete
 from cms.people.actions import add_person
 from cms.people.tokens import create_token
+from cms.project.demo.seeding import prepare_demo
 from cms.project.verifying import find_faults
 from cms.schema.site_schema import open_site
 from cms.sites.actions import create_site, update_site
@@ -185,11 +187,29 @@ def test_a_zip_brings_back_the_same_ids_definitions_versions_and_live_state(arch
         assert counts(run(tmp_path / "product.csv")) == (0, 0, 2)
 
 
-def test_a_restored_site_exports_as_the_zip_that_it_came_from(archive, tmp_path):
-    def members(path):
-        with zipfile.ZipFile(path) as opened:
-            return {name: opened.read(name) for name in opened.namelist()}
+def members(path):
+    with zipfile.ZipFile(path) as opened:
+        return {name: opened.read(name) for name in opened.namelist()}
 
+
+@pytest.mark.skipif(connection.vendor == "sqlite", reason="It needs both databases.")
+def test_a_zip_goes_from_postgresql_to_sqlite_and_back(run_remit, tmp_path):
+    with transaction.atomic():
+        prepare_demo()
+        call_command("export", "--site", "demo", "--output", first := tmp_path / "first.zip")
+        transaction.set_rollback(True)
+    on_sqlite, second = {"REMIT_HOME": str(tmp_path / "home"), "DATABASE_URL": ""}, tmp_path / "second.zip"
+    for command in (("import", first), ("export", "--output", second)):
+        done = run_remit(*command, "--site", "demo", env=on_sqlite)
+        assert done.returncode == 0, done.stderr
+    call_command("import", second, "--site", "demo")
+    call_command("export", "--site", "demo", "--output", third := tmp_path / "third.zip")
+    assert members(first) == members(second) == members(third)
+    assert sum(name.startswith("files/") for name in members(first)) == 6
+    assert list(find_faults()) == []
+
+
+def test_a_restored_site_exports_as_the_zip_that_it_came_from(archive, tmp_path):
     run(archive[0])
     first = members(archive[0])
     assert first["history/imported_types.jsonl"].count(b"\n") == 2

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import orjson
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import reverse
 
@@ -16,6 +16,7 @@ from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem
 from cms.schema.site_schema import SiteSchema, open_site
 from cms.transfer.admin.form import OptionsForm
+from cms.transfer.admin.progress import read_progress, reporting_progress
 from cms.transfer.loading.report import Report, TypeReport
 from cms.transfer.uploads import Waiting, find_upload, hold_upload
 
@@ -47,6 +48,12 @@ def import_page(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     return render(request, "transfer/import.html", context | {"options": form.groups()})
 
 
+@page("sites/<slug:site>/import/progress/", "import-progress")
+def progress_page(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
+    open_site(actor, site)
+    return JsonResponse({"progress": read_progress(actor, site)})
+
+
 def _upload(request: HttpRequest, actor: Actor) -> Waiting:
     if "file" in request.FILES:
         return hold_upload(actor, request.FILES.getlist("file")[0])
@@ -64,8 +71,8 @@ def _run(
     digest = hashlib.sha256(repr((site, waiting, options)).encode()).hexdigest()
     is_asked = request.POST.get("do") == "import"
     dry_run = not is_asked or request.POST.get("previewed") != digest
-    with waiting.on_disk() as path:
-        report = import_content(actor, site, path, options, dry_run=dry_run)
+    with waiting.on_disk() as path, reporting_progress(actor, site) as progress:
+        report = import_content(actor, site, path, options, dry_run=dry_run, progress=progress)
     if not dry_run:
         waiting.discard()
     for note in report.notes:

@@ -10,6 +10,10 @@ from cms.transfer.reading.source import Note
 Progress = Callable[[str, int, int | None], None]
 
 
+def progress_line(stage: str, done: int, total: int | None) -> str:
+    return f"{stage.capitalize()} {done:,}" + (f" of {total:,}" if total else "")
+
+
 @dataclass
 class TypeReport:
     """`fields` are those that the import adds. `samples` are its first writes: `where`, `action`, `data`."""

@@ -10,7 +10,7 @@ from cms.core.errors import Invalid
 from cms.core.wording import counted, quoted
 from cms.transfer.actions import import_content
 from cms.transfer.importers import importer_names
-from cms.transfer.loading.report import COUNTS, Report
+from cms.transfer.loading.report import COUNTS, Report, progress_line
 from cms.transfer.reading.source import Options
 
 
@@ -96,7 +96,7 @@ class Command(RemitCommand):
         if stage != self._stage:
             self._stage, self._shown_at = stage, time.monotonic()
         if done == total or time.monotonic() - self._shown_at > (0.1 if on_terminal else 2):
-            line = f"{stage.capitalize()} {done:,}" + (f" of {total:,}" if total else "")
+            line = progress_line(stage, done, total)
             self.stderr.write(
                 f"\r\033[K{line}" if on_terminal else line, str, ending="" if on_terminal else "\n"
             )
