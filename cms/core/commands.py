@@ -6,7 +6,6 @@ from typing import Any
 
 import orjson
 from django.core.management import BaseCommand, CommandError
-from django.db import DatabaseError
 
 from cms.core.actor import System
 from cms.core.errors import Problem
@@ -27,7 +26,7 @@ class RemitCommand(BaseCommand):
             return super().execute(*args, **options)
         except Problem as problem:
             raise CommandError(problem.detail) from None
-        except (OSError, DatabaseError) as error:
+        except Exception as error:
             if not is_full_disk(error):
                 raise
             raise CommandError(f"Remit cannot write to its disk, which may be full: {error}") from error

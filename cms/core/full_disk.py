@@ -13,7 +13,8 @@ _OF_POSTGRESQL = "53100"
 def is_full_disk(error: Exception) -> bool:
     if isinstance(error, OSError):
         return error.errno in _OF_FILES
-    cause = error.__cause__
+    # Django wraps its drivers' errors. An import's own spool is not Django's.
+    cause = error.__cause__ or error
     return (
         getattr(cause, "sqlite_errorname", None) in _OF_SQLITE
         or getattr(cause, "sqlstate", None) == _OF_POSTGRESQL

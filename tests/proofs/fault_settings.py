@@ -2,6 +2,7 @@
 
 `KILL_BEFORE=entries_version:2` kills it just before it adds rows to that table for the second time.
 `LARGEST_FILE` is a size in bytes past which none of its files can grow.
+`MOST_MEMORY` (bytes of address space) and `MOST_SECONDS` (of CPU) cap each of its processes.
 """
 
 import os
@@ -31,5 +32,10 @@ def _watch(connection, **_):
 if _table:
     connection_created.connect(_watch)
     CursorWrapper.copy = lambda self, sql: self.cursor.copy(_survived(sql))
-if _most := int(os.environ.get("LARGEST_FILE", "0")):
-    resource.setrlimit(resource.RLIMIT_FSIZE, (_most, _most))
+for _name, _resource in (
+    ("LARGEST_FILE", resource.RLIMIT_FSIZE),
+    ("MOST_MEMORY", resource.RLIMIT_AS),
+    ("MOST_SECONDS", resource.RLIMIT_CPU),
+):
+    if _most := int(os.environ.get(_name, "0")):
+        resource.setrlimit(_resource, (_most, _most))

@@ -1,4 +1,4 @@
-"""Real processes are killed or run out of disk. What they acknowledged stays, and nothing is half done."""
+"""Real processes are killed. What they acknowledged stays, and nothing is half done."""
 
 import random
 import signal
@@ -6,36 +6,32 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
-from pathlib import Path
 from time import sleep
 
 import httpx
 import pytest
-from django.db import connection
 
 from cms.core.models import Event
-from cms.entries.models import Entry
-from cms.project.verifying import find_faults
-from tests.api import SHOP, nothing_written, ok, problem
-from tests.change_sets import SETS, at, propose, release, update
+from cms.jobs.running import run_due_jobs
+from cms.transfer.loading.spool import _BATCH_RECORDS
+from cms.webhooks.models import Delivery
+from tests.api import SHOP, nothing_written, ok
+from tests.change_sets import SETS, at, carry_out, propose, release, update
 from tests.proofs import EFFORT
+from tests.proofs.real_clients import FAULTY, assert_whole, client_of
 from tests.servers import wait_until
 from tests.transfer import importing
 
-FAULTY = {"REMIT_SETTINGS": "tests.proofs.fault_settings"}
 PAGES = f"{SHOP}/types/page/entries"
 SET_SIZE = 20
+TABLES_OF_A_PUBLISH = (
+    "entries_publication",
+    "webhooks_delivery",
+    "search_passage",
+    "entries_value",
+    "core_event",
+)
 seeded = pytest.mark.parametrize("seed", range(1 + EFFORT // 10))
-
-
-def client_of(server, caller):
-    headers = {"Authorization": f"Bearer {caller.token}"}
-    return httpx.Client(base_url=f"{server.url}/api/v1", headers=headers, timeout=90, trust_env=False)
-
-
-def assert_whole():
-    assert list(find_faults()) == []
-    assert Event.objects.filter(name="entry.created").count() == Entry.objects.count()
 
 
 @seeded
@@ -83,49 +79,48 @@ def test_a_server_killed_while_writing_and_publishing_loses_nothing(
     assert_whole()
 
 
-def test_a_server_killed_in_the_middle_of_publishing_publishes_nothing(start_server, editor, live_mug):
+@pytest.mark.parametrize("table", TABLES_OF_A_PUBLISH[: 1 + EFFORT // 2])
+def test_a_server_killed_in_the_middle_of_publishing_publishes_nothing(
+    start_server, editor, operator, live_mug, table
+):
+    # No worker runs, so nothing is ever sent to it.
+    ok(operator.post(f"{SHOP}/webhooks", url="https://receiver.invalid/", events=["entry.*"]), 201)
     created = {"op": "create", "type": "page", "data": {"title": "Sale"}}
     change_set = propose(editor, update(live_mug, price=9), created)
-    server = start_server(env=FAULTY | {"KILL_BEFORE": "entries_publication:1"})
+    server = start_server(env=FAULTY | {"KILL_BEFORE": f"{table}:1"})
     with nothing_written(), pytest.raises(httpx.TransportError), client_of(server, editor) as client:
         client.post(f"{at(change_set)}/publish", json={"digest": change_set["digest"]})
+    assert not Delivery.objects.exists()
     ok(release(editor, change_set))
     assert editor.data(live_mug, view="live")["price"] == 9
     assert_whole()
 
 
 def test_a_killed_import_leaves_nothing_and_can_be_run_again(start_remit, shop, tmp_path):
-    path = tmp_path / "part.csv"
-    path.write_text("Code,Price\n" + "".join(f"p{number},{number}\n" for number in range(600)))
+    path, rows = tmp_path / "part.csv", _BATCH_RECORDS + 1
+    path.write_text("Code,Price\n" + "".join(f"p{number},{number}\n" for number in range(rows)))
     with nothing_written():
         arguments = ("import", str(path), "--site", "shop", "--publish")
         killed = start_remit(*arguments, env=FAULTY | {"KILL_BEFORE": "entries_version:2"})
         assert killed.process.wait(120) == -signal.SIGKILL
-    assert importing.counts(importing.run(path, publish=True)) == (600, 0, 0)
+    assert importing.counts(importing.run(path, publish=True)) == (rows, 0, 0)
     assert_whole()
 
 
-def test_a_full_disk_refuses_a_write_whole_and_reads_go_on(start_server, editor, mug, settings):
-    on_sqlite = connection.vendor == "sqlite"
-    room = 2**21 + (Path(connection.settings_dict["NAME"]).stat().st_size if on_sqlite else 0)
-    server = start_server(env=FAULTY | {"LARGEST_FILE": str(room)})
-    with client_of(server, editor) as client:
-        with nothing_written():
-            refusals = [client.post(f"{SHOP}/assets", files={"file": ("long.txt", b"a" * (room + 1))})]
-        kept = {}
-        # PostgreSQL's files are not the server's, so there only the upload meets the limit.
-        while on_sqlite and len(refusals) < 3:
-            assert len(kept) < 200, "The disk never filled."
-            body = random.Random(len(kept)).randbytes(100_000).hex()
-            response = client.post(PAGES, json={"data": {"body": body}})
-            if response.status_code == 201:
-                kept[response.json()["id"]] = body
-            else:
-                refusals.append(response)
-        assert ok(client.get(f"{SHOP}/entries/{mug['id']}"))["data"] == mug["data"]
-    for response in refusals:
-        assert "disk" in problem(response, 503, "unavailable")["detail"]
-    assert bool(kept) == on_sqlite
-    assert {each["id"]: each["data"]["body"] for each in editor.list(PAGES)} == kept
-    assert list(Path(settings.MEDIA_ROOT).rglob("*.part")) == []
+def test_a_server_killed_while_it_sends_webhooks_loses_none(start_server, editor, operator, receiver):
+    webhook = ok(operator.post(f"{SHOP}/webhooks", url=receiver.url, events=["entry.published"]), 201)
+    answer = receiver.answer
+    server = start_server(jobs=True, env={"REMIT_OUTBOUND_ALLOW": "127.0.0.1"})
+    # The third has arrived, and its sender will never hear so.
+    receiver.answer = lambda handler: server.kill() if len(receiver.requests) == 3 else answer(handler)
+    carry_out(editor, *[{"op": "create", "type": "page", "data": {}}] * 5)
+    wait_until(lambda: server.process.poll() is not None)
+
+    def statuses():
+        run_due_jobs()
+        return [each["status"] for each in operator.list(f"{SHOP}/webhooks/{webhook['id']}/deliveries")]
+
+    wait_until(lambda: statuses() == ["delivered"] * 5)
+    events = list(Event.objects.filter(name="entry.published").order_by("id").values_list("id", flat=True))
+    assert [each.headers["webhook-id"] for each in receiver.requests] == events[:3] + events[2:]
     assert_whole()

@@ -14,7 +14,6 @@ from cms.jobs.running import run_due_jobs
 from cms.webhooks import jobs
 from cms.webhooks.models import Delivery, Webhook
 from tests.api import SHOP, ok
-from tests.servers import wait_until
 
 
 def log_of(operator, webhook):
@@ -177,18 +176,3 @@ def test_the_log_keeps_thirty_days(webhook, editor, mug, receiver, let_pass):
     let_pass(timedelta(days=2))
     run_due_jobs(periodic=True)
     assert Delivery.objects.count() == 0
-
-
-def test_a_delivery_outlives_the_worker_that_was_sending_it(
-    start_worker, webhook, operator, editor, mug, receiver
-):
-    allowed, answer = {"REMIT_OUTBOUND_ALLOW": "127.0.0.1"}, receiver.answer
-    doomed = start_worker(env=allowed)
-    receiver.answer = lambda handler: doomed.kill()
-    editor.publish(mug)
-    wait_until(lambda: doomed.process.poll() is not None)
-
-    receiver.answer = answer
-    wait_until(lambda: run_due_jobs() and log_of(operator, webhook)[0]["status"] == "delivered")
-    first, second = receiver.requests
-    assert first.headers["webhook-id"] == second.headers["webhook-id"]
