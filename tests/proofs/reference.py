@@ -63,6 +63,42 @@ def deletion_outcome(grant, entry, *, deleting):
     return "ok" if entry.deleted != deleting or takes_down else "wrong_status"
 
 
+def whole_entry_outcome(grant, entry, op):
+    """Of proposing to delete, restore or publish: each is judged on what is live too."""
+    states = [entry.draft] + ([] if entry.live is None else [entry.live])
+    live = entry.live or {}
+    change = [path for path in live | entry.draft if live.get(path) != entry.draft.get(path)]
+    operations = ["update"] if entry.live is not None else ["update", "create"]
+    may_replace = "read_fields" not in grant and any(
+        allows(grant, each, change=change, states=states) for each in operations
+    )
+    may_delete = allows(grant, "delete", states=states)
+    if op == "publish":
+        return "ok" if (may_delete if entry.deleted else may_replace) else "agent_scope_denied"
+    replaces = op == "restore" and entry.live is not None and (change or "read_fields" in grant)
+    if not may_delete or (replaces and not may_replace):
+        return "agent_scope_denied"
+    makes_sense = entry.deleted if op == "restore" else not entry.deleted or entry.live is not None
+    return "ok" if makes_sense else "wrong_status"
+
+
+def revision_outcome(grant, kind):
+    """`kind` is `label`, `default` or `drop`. Only the first may an agent make without review."""
+    if grant.keys() != {"operations"} or not allows(grant, "update"):
+        return "agent_scope_denied"
+    return {"label": "ok", "default": "agent_scope_denied", "drop": "breaking_change"}[kind]
+
+
+# For each move, the statuses that allow it and the one that it leads to.
+MOVES = {
+    "approve": ({"submitted", "approved"}, "approved"),
+    "request-changes": ({"submitted", "approved"}, "changes_requested"),
+    "submit": ({"changes_requested"}, "submitted"),
+    "reject": ({"submitted", "approved", "changes_requested"}, "rejected"),
+    "withdraw": ({"submitted", "approved", "changes_requested"}, "withdrawn"),
+}
+
+
 @dataclass
 class Proposal:
     """An agent's change set of one update."""
@@ -71,6 +107,8 @@ class Proposal:
     base: dict
     change: dict
     seen: tuple = ()
+    status: str = "submitted"
+    approved: tuple = ()
 
     def standing(self, grant):
         """What a reviewer sees: the live values to be replaced, and whether the agent could still propose it."""
@@ -78,8 +116,23 @@ class Proposal:
         replaced = None if live is None else [live.get(path) for path in self.change]
         return replaced, update_outcome(grant, self.entry, self.base, self.change) == "agent_scope_denied"
 
-    def publishing_outcome(self, grant):
-        if self.standing(grant) != self.seen:
+    def move_outcome(self, grant, move, *, by_agent):
+        if by_agent and move not in ("submit", "withdraw"):
+            return "agent_review_denied"
+        if by_agent and not any(allows(grant, each) for each in ("create", "update", "delete")):
+            return "agent_scope_denied"
+        if self.status not in MOVES[move][0]:
+            return "wrong_status"
+        return "stale_digest" if move == "approve" and self.standing(grant) != self.seen else "ok"
+
+    def move(self, move):
+        self.status, self.approved = MOVES[move][1], self.seen
+
+    def publishing_outcome(self, grant, *, with_digest):
+        """Without a digest it rests on an approval, which must be of the set as it still stands."""
+        if self.status not in (("submitted", "approved") if with_digest else ("approved",)):
+            return "wrong_status"
+        if self.standing(grant) != (self.seen if with_digest else self.approved):
             return "stale_digest"
         return update_outcome(None, self.entry, self.base, self.change)
 

@@ -4,6 +4,7 @@ import json
 import re
 from contextlib import suppress
 from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
 from django.db import transaction
@@ -12,14 +13,21 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from cms.core.errors import Invalid, Problem
+from cms.core.models import Site
 from cms.core.paging import read_cursor, write_cursor
 from cms.core.strict_json import parse_json
 from cms.core.times import parse_instant, parse_period, parse_since
 from cms.entries.reading.conditions import LOOKUPS
+from cms.project.verifying import find_faults
+from cms.transfer.actions import export_content
+from cms.transfer.importers import importer_names
 from tests.api import SHOP
+from tests.change_sets import carry_out, redefine, update
+from tests.conftest import SETUP
 from tests.every_kind import FIELDS
 from tests.mcp_calls import call
 from tests.proofs import EFFORT
+from tests.transfer import importing
 from tests.transfer.reading import SAMPLES, read
 
 thoroughly = settings(max_examples=40 * EFFORT)
@@ -122,6 +130,59 @@ def test_a_damaged_file_is_read_or_refused(name, tmp_path, sealed):
         (tmp_path / name).write_bytes(content)
         with suppress(Problem):
             read(tmp_path / name)
+
+    attempt()
+
+
+def test_every_importer_is_given_damaged_files():
+    assert set(importer_names()) == {"csv", "wxr", "contentful", "json", "markdown", "xlsx"}, "Add to FILES."
+
+
+def import_whole_or_not_at_all(path):
+    with transaction.atomic():
+        try:
+            importing.run(path, site="fresh", publish=path.suffix != ".zip")
+        except Problem:
+            assert not Site.objects.filter(slug="fresh").exists()
+        assert list(find_faults()) == []
+        transaction.set_rollback(True)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_damaged_file_is_imported_whole_or_not_at_all(name, tmp_path, sealed):
+    @settings(max_examples=3 * EFFORT)
+    @given(FILES[name])
+    def attempt(content):
+        (tmp_path / name).write_bytes(content)
+        import_whole_or_not_at_all(tmp_path / name)
+
+    attempt()
+
+
+def test_a_damaged_export_of_a_site_is_restored_whole_or_not_at_all(request, tmp_path, sealed):
+    # Rolled back, since an export is restored only where its entries are not.
+    with transaction.atomic():
+        editor = request.getfixturevalue("editor")
+        mug = editor.publish(editor.create("product", name="Mug", sku="MUG", cost=4))
+        editor.create("page", body=f"{{{{fact:{mug['id']}.price}}}}", featured=[mug["id"]])
+        carry_out(
+            editor, redefine(editor, "product", lambda fields: fields.pop("cost")), update(mug, price=9)
+        )
+        export_content(SETUP, "shop", path := tmp_path / "shop.zip")
+        transaction.set_rollback(True)
+    with ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with transaction.atomic():
+        assert importing.counts(importing.run(path, site="fresh"))[0] == 2
+        transaction.set_rollback(True)
+
+    @settings(max_examples=20 * EFFORT)
+    @given(st.sampled_from([name for name in members if members[name]]), st.data())
+    def attempt(name, data):
+        with ZipFile(path, "w") as archive:
+            for each, content in (members | {name: data.draw(damaged(members[name]))}).items():
+                archive.writestr(each, content)
+        import_whole_or_not_at_all(path)
 
     attempt()
 

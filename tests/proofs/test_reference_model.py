@@ -42,6 +42,7 @@ sent_data = st.fixed_dictionaries(
 some_names = st.lists(st.sampled_from(NAMES), unique=True, min_size=1)
 actors = st.sampled_from(["rest", "mcp", "person"])
 routes = st.sampled_from(["rest", "mcp"])
+mostly_a_person = st.sampled_from(["person", "person", "rest"])
 picks = st.integers(0, 50)
 
 
@@ -146,6 +147,22 @@ class Remit(RuleBasedStateMachine):
             ),
         )
 
+    @rule(who=routes, kind=st.sampled_from(["label", "default", "drop"]))
+    def agent_revises(self, who, kind):
+        path = f"{SHOP}/types/item"
+        before = ok(self.person.get(path))
+        title, *others = before["fields"]
+        revised = {
+            "label": [title | {"label": f"Title {before['revision']}"}],
+            "default": [title | {"default": "a"}],
+        }
+        sent = before | {"fields": [*revised.get(kind, []), *others]}
+        expected = reference.revision_outcome(self.grant, kind)
+        done = self.attempt(
+            who, expected, lambda caller: caller.put(path, **sent), "define_type", definition=sent
+        )
+        assert ok(self.person.get(path)) == (sent | {"revision": before["revision"] + 1} if done else before)
+
     @precondition(lambda self: len(self.entries) < 3)
     @rule(who=actors, sent=sent_data)
     def create(self, who, sent):
@@ -221,6 +238,33 @@ class Remit(RuleBasedStateMachine):
             self.proposals[made["id"]] = Proposal(entry, base, difference(base, sent))
             self.review(len(self.proposals) - 1)
 
+    def propose_and_publish(self, who, expected, operation):
+        """Returns the id of its entry, if it got that far. Until it is published, it changes nothing."""
+        body = {"operations": [operation], "submit": True}
+        made = self.attempt(
+            who, expected, lambda caller: caller.post(SETS, **body), "propose_changes", **body
+        )
+        if made:
+            self.remit_agrees()
+            ok(release(self.person, made))
+        return made and made["operations"][0]["entry"]
+
+    @precondition(lambda self: len(self.entries) < 3)
+    @rule(who=routes, sent=sent_data)
+    def propose_an_entry(self, who, sent):
+        data, operation = applied({}, sent), {"op": "create", "type": "item", "data": self.nested(sent)}
+        allowed = reference.allows(self.grant, "create", sent=sent, change=data, states=[data])
+        if entry_id := self.propose_and_publish(who, "ok" if allowed else "agent_scope_denied", operation):
+            self.entries[entry_id] = Entry("item", data, live=data)
+
+    @rule(who=routes, which=picks, op=st.sampled_from(["delete", "restore", "publish"]))
+    def propose_for_a_whole_entry(self, who, which, op):
+        entry_id, entry = self.pick(self.entries, which)
+        expected = reference.whole_entry_outcome(self.grant, entry, op)
+        if self.propose_and_publish(who, expected, {"op": op, "entry": entry_id}):
+            entry.deleted = entry.deleted if op == "publish" else op == "delete"
+            entry.live = None if entry.deleted else entry.draft
+
     @precondition(lambda self: self.proposals)
     @rule(which=picks)
     def review(self, which):
@@ -229,13 +273,38 @@ class Remit(RuleBasedStateMachine):
         proposal.seen = proposal.standing(self.grant)
 
     @precondition(lambda self: self.proposals)
-    @rule(who=st.sampled_from(["person", "person", "rest"]), which=picks, regrets=st.booleans())
-    def publish_a_proposal(self, who, which, regrets):
+    @rule(who=mostly_a_person, which=picks, move=st.sampled_from(["approve", *reference.MOVES]))
+    def move_a_proposal(self, who, which, move):
         set_id, proposal = self.pick(self.proposals, which)
-        expected = proposal.publishing_outcome(self.grant) if who == "person" else "agent_review_denied"
-        where, before = at({"id": set_id}), replace(proposal.entry)
+        who = {"withdraw": "mcp" if who == "rest" else who, "submit": "rest"}.get(move, who)
+        body = {"approve": {"digest": self.digests[set_id]}, "request-changes": {"comment": "No"}}.get(
+            move, {}
+        )
+        expected = proposal.move_outcome(self.grant, move, by_agent=who != "person")
+        where = at({"id": set_id})
         if self.attempt(
-            who, expected, lambda caller: caller.post(where, "/publish", digest=self.digests[set_id])
+            who,
+            expected,
+            lambda caller: caller.post(where, f"/{move}", **body),
+            "withdraw_change_set",
+            id=set_id,
+        ):
+            proposal.move(move)
+            if proposal.status in ("rejected", "withdrawn"):
+                self.attempt("person", "wrong_status", lambda caller: release(caller, {"id": set_id}))
+                del self.proposals[set_id]
+
+    @precondition(lambda self: self.proposals)
+    @rule(who=mostly_a_person, which=picks, with_digest=st.booleans(), regrets=st.booleans())
+    def publish_a_proposal(self, who, which, with_digest, regrets):
+        set_id, proposal = self.pick(self.proposals, which)
+        expected = proposal.publishing_outcome(self.grant, with_digest=with_digest)
+        where, before = at({"id": set_id}), replace(proposal.entry)
+        body = {"digest": self.digests[set_id]} if with_digest else {}
+        if self.attempt(
+            who,
+            expected if who == "person" else "agent_review_denied",
+            lambda caller: caller.post(where, "/publish", **body),
         ):
             self.proposals.pop(set_id).publish()
             if regrets and proposal.entry != before:
