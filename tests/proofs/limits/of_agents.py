@@ -1,0 +1,98 @@
+"""Limits on credentials and on what agents send."""
+
+import json
+
+from tests.proofs.limits.bench import Command, fields
+from tests.proofs.limits.case import KB, limit
+from tests.proofs.limits.of_content import LABEL
+from tests.proofs.limits.of_requests import JSON
+
+IN_A_SCOPE = "Sites or types in a scope, and `fields` or `read_fields` in a grant"
+FEW = "Operations or `where` conditions in a grant, and caps of a credential"
+SOME = "Tools in a scope, and locales in a grant"
+
+
+def scope(bench, **parts):
+    return bench.credential(scope={"sites": [bench.site]} | parts)
+
+
+def grant(bench, name="asset", **parts):
+    return scope(bench, types={name: {"operations": ["read"]} | parts})
+
+
+def capped(bench, **cap):
+    return bench.credential(caps={"calls_per_period": {"limit": 1, "period": "1h"} | cap})
+
+
+limit(IN_A_SCOPE, 1000, "ScopeShape.sites")(lambda bench, size: scope(bench, sites=[bench.site] * size))
+limit(IN_A_SCOPE, 1000, "GrantShape.fields")(lambda bench, size: grant(bench, fields=["alt"] * size))
+limit(IN_A_SCOPE, 1000, "GrantShape.read_fields")(
+    lambda bench, size: grant(bench, read_fields=["alt"] * size)
+)
+limit(SOME, 200, "ScopeShape.tools")(lambda bench, size: scope(bench, tools=["get_entry"] * size))
+limit(SOME, 200, "GrantShape.locales")(lambda bench, size: grant(bench, locales=["en"] * size))
+limit(FEW, 20, "GrantShape.operations")(lambda bench, size: grant(bench, operations=["read"] * size))
+limit("A cap's `limit`", 10**12, "CapShape.limit")(lambda bench, size: capped(bench, limit=size))
+limit("Days in a period", 3660, says="up to ten years")(lambda bench, size: capped(bench, period=f"{size}d"))
+
+
+@limit(IN_A_SCOPE, 1000, "ScopeShape.types", far=10)
+def types(bench, size):
+    return scope(bench, types={f"t{each}": {"operations": ["read", "create"]} for each in range(size)})
+
+
+@limit(FEW, 20, "GrantShape.where")
+def conditions(bench, size):
+    return grant(bench, bench.define(*fields(21)), where={f"f{each}": "a" for each in range(size)})
+
+
+@limit(FEW, 20, "CredentialChange.caps", says="at most 20", reachable=False)
+def caps(bench, size):
+    return bench.credential(caps=dict.fromkeys("c" * each for each in range(size)))
+
+
+@limit("A tripwire's `denials`", 10**6, "TripwireShape.denials")
+def denials(bench, size):
+    return bench.credential(tripwire={"denials": size, "period": "1h"})
+
+
+@limit("Days of usage in one answer", 366, "UsageQuery.days")
+def usage(bench, size):
+    return bench.get(f"/api/v1/credentials/{bench.do(bench.credential())['id']}/usage", days=size)
+
+
+@limit("Characters in an incident's summary", 4000, "LONGEST_SUMMARY")
+def summary(bench, size):
+    return bench.request("POST", "incidents", json={"summary": "s" * size}, headers=bench.agent)
+
+
+@limit("Characters in an incident's `entry`", 200, "NewIncident.entry", says="at most 200", reachable=False)
+def incident_entry(bench, size):
+    return bench.request(
+        "POST", "incidents", json={"summary": "Odd", "entry": "e" * size}, headers=bench.agent
+    )
+
+
+@limit("An OAuth client's metadata", 16 * KB, "METADATA_BYTES")
+def client_metadata(bench, size):
+    body = json.dumps({"redirect_uris": ["http://127.0.0.1/back"]}).ljust(size)
+    return bench.request("POST", "/oauth/register", content=body, headers=JSON)
+
+
+@limit(LABEL, 200, "create_token")
+def token_label(bench, size):
+    return Command("token", "create", "operator", "--label", "l" * size)
+
+
+def run(bench, *arguments):
+    return Command("run", "--credential", bench.do(scope(bench))["name"], *arguments)
+
+
+@limit("Characters in the built-in agent's task", 100_000, "LONGEST_TASK", costly=True)
+def task(bench, size):
+    return run(bench, "t" * size)
+
+
+@limit("Steps that a run may be given", 1000, "MOST_STEPS", costly=True)
+def steps(bench, size):
+    return run(bench, "--max-steps", size, "Do nothing.")
