@@ -10,12 +10,12 @@ from cms.core import limits
 from cms.core.errors import Invalid, NotFound
 from cms.entries.models import Version
 from cms.media import storage
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema
-from cms.transfer.reading.source import ASSET
 
 
 def _hashes(site: SiteSchema) -> list[str]:
-    asset = site.types[ASSET]
+    asset = site.types[ASSET_TYPE]
     versions = Version.objects.filter(entry__content_type=asset.id).values_list("data", flat=True)
     return sorted({data.get(asset.by_name["sha256"].id) for data in versions.iterator()} - {None})
 

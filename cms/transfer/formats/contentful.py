@@ -8,16 +8,16 @@ from typing import Any
 
 from cms.core.errors import Invalid
 from cms.core.wording import quoted
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.formats.contentful_types import convert_types, loosen
 from cms.transfer.formats.rich_text import to_html
 from cms.transfer.reading.dates import instant, read_moment
 from cms.transfer.reading.json_stream import JsonStream
 from cms.transfer.reading.shapes import plain
 from cms.transfer.reading.source import (
-    ASSET,
     EDITED,
     ByLocale,
-    Definition,
+    Document,
     Reading,
     Record,
     Ref,
@@ -137,7 +137,7 @@ class _Space:
             "alt": ByLocale(fields.get("description") or {}),
             "source_url": f"https:{url}" if url and url.startswith("//") else url,
         }
-        return Record(ASSET, _id(item), data, where, held=self._held(item, where))
+        return Record(ASSET_TYPE, _id(item), data, where, held=self._held(item, where))
 
     def _entry(self, item: dict[str, Any], where: str) -> Record:
         type_id = item["sys"]["contentType"]["sys"]["id"]
@@ -168,12 +168,12 @@ class _Space:
                 data[field["name"]] = self._value(field, self._default(by_locale, where), where)
         return Record(imported.definition["name"], _id(item), data, where, held=held)
 
-    def _value(self, field: Definition, value: Any, where: str) -> Any:
+    def _value(self, field: Document, value: Any, where: str) -> Any:
         if field.get("many") and isinstance(value, list):
             return [self._value(field | {"many": False}, item, where) for item in value]
         if field["kind"] == "reference":
             link = self._link(value)
-            return link if link.types == (ASSET,) else Ref(tuple(field["to"]), link.key)
+            return link if link.types == (ASSET_TYPE,) else Ref(tuple(field["to"]), link.key)
         if field["kind"] == "html":
             return to_html(value, self._link, self.notes, where)
         if field["kind"] == "datetime" and (moment := read_moment(value)):
@@ -181,4 +181,4 @@ class _Space:
         return value
 
     def _link(self, link: dict[str, Any]) -> Ref:
-        return Ref((ASSET,) if link["sys"].get("linkType") == "Asset" else self._names, _id(link))
+        return Ref((ASSET_TYPE,) if link["sys"].get("linkType") == "Asset" else self._names, _id(link))

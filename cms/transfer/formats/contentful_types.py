@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from cms.core.wording import quoted
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.reading.names import snake_case, unused
-from cms.transfer.reading.source import ASSET, Definition, Notes
+from cms.transfer.reading.source import Document, Notes
 
 _KINDS = {
     "Symbol": "text",
@@ -22,15 +23,17 @@ _PLAIN_EDITORS = ("singleLine", "multipleLine")
 
 @dataclass
 class ImportedType:
-    definition: Definition
+    definition: Document
     # By Contentful's id of each.
-    fields: dict[str, Definition]
+    fields: dict[str, Document]
 
 
 def convert_types(types: list[Any], editors: list[Any], notes: Notes) -> dict[str, ImportedType]:
     names: dict[str, str] = {}
     for each in types:
-        names[each["sys"]["id"]] = unused(snake_case(_readable_id(each), "type"), {ASSET, *names.values()})
+        names[each["sys"]["id"]] = unused(
+            snake_case(_readable_id(each), "type"), {ASSET_TYPE, *names.values()}
+        )
     plain = {
         (editor["sys"]["contentType"]["sys"]["id"], control["fieldId"])
         for editor in editors
@@ -40,7 +43,7 @@ def convert_types(types: list[Any], editors: list[Any], notes: Notes) -> dict[st
     converted = {}
     for each in types:
         type_id, title = each["sys"]["id"], each.get("displayField")
-        fields: dict[str, Definition] = {}
+        fields: dict[str, Document] = {}
         for field in each["fields"]:
             name = unused(snake_case(field["id"]), {other["name"] for other in fields.values()})
             fields[field["id"]] = made = _field(field, name, names, notes, f"{names[type_id]}.{name}")
@@ -64,7 +67,7 @@ def _readable_id(content_type: dict[str, Any]) -> str:
     return content_type.get("name") or type_id if generated else type_id
 
 
-def _field(source: dict[str, Any], name: str, types: dict[str, str], notes: Notes, where: str) -> Definition:
+def _field(source: dict[str, Any], name: str, types: dict[str, str], notes: Notes, where: str) -> Document:
     item = source.get("items") or source
     field = {"name": name, "label": source.get("name") or name, "kind": _KINDS.get(item["type"], "json")}
     flags = {
@@ -74,7 +77,7 @@ def _field(source: dict[str, Any], name: str, types: dict[str, str], notes: Note
     }
     field |= {flag: True for flag, on in flags.items() if on}
     if field["kind"] == "reference":
-        field["to"] = [ASSET] if item.get("linkType") == "Asset" else list(types.values())
+        field["to"] = [ASSET_TYPE] if item.get("linkType") == "Asset" else list(types.values())
     rules = [
         *(source.get("validations") or []),
         *(item.get("validations") or [] if item is not source else []),
@@ -93,7 +96,7 @@ def _field(source: dict[str, Any], name: str, types: dict[str, str], notes: Note
     return field
 
 
-def loosen(field: Definition, values: list[Any], notes: Notes, where: str) -> None:
+def loosen(field: Document, values: list[Any], notes: Notes, where: str) -> None:
     """Contentful does not hold old entries to a new rule. Remit would, so the rule gives way."""
     broken = []
     if field.get("required") and not values:

@@ -11,12 +11,13 @@ from urllib.parse import unquote
 from cms.core import limits
 from cms.core.errors import Invalid
 from cms.core.wording import quoted
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.reading import front_matter, hints
 from cms.transfer.reading.dates import instant, read_moment
 from cms.transfer.reading.keys import keyed_definition
 from cms.transfer.reading.names import loosely, snake_case
 from cms.transfer.reading.shapes import Shapes
-from cms.transfer.reading.source import ASSET, Definition, Reading, Record, Ref, Source, Spliced
+from cms.transfer.reading.source import Document, Reading, Record, Ref, Source, Spliced
 from cms.transfer.reading.text import encoding_of
 
 _SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
@@ -24,7 +25,7 @@ _NOT_CONTENT = ("node_modules", "_site")
 _DATED = re.compile(r"(\d{4}-\d\d-\d\d)-(.+)")
 _IMAGE = re.compile(r"(?s:^```.*?^```)|`[^`\n]*`|!\[([^\]\n]*)\]\(([^()\s]+)", re.MULTILINE)
 _LISTS = {"category": "categories", "categories": "categories", "tag": "tags", "tags": "tags"}
-_FIXED: dict[str, Definition] = {
+_FIXED: dict[str, Document] = {
     "path": {"label": "Path", "kind": "text"},
     "slug": {"label": "Slug", "kind": "text"},
     "title": {"label": "Title", "kind": "text"},
@@ -73,7 +74,7 @@ def _type_of(relative: Path) -> str:
     if {"_posts", "_drafts", "posts"} & set(folders) or (not folders and _DATED.match(relative.stem)):
         return "post"
     name = snake_case(folders[0], "section") if folders else "page"
-    return {"pages": "page", ASSET: "asset_page"}.get(name, name)
+    return {"pages": "page", ASSET_TYPE: "asset_page"}.get(name, name)
 
 
 def _document(source: Source, path: Path, relative: Path) -> dict[str, Any]:
@@ -155,7 +156,7 @@ def _with_pictures(body: str, path: Path, root: Path, held: str | None) -> tuple
         if file := next((place for place in found if place.is_relative_to(root)), None):
             key = file.relative_to(root).as_posix()
             data = {"filename": file.name, "alt": match[1] or None}
-            assets.append(Record(ASSET, key, data, key, held=held, repeats=True, file=file))
-            parts += [body[done : match.start(2)] + "asset:", Ref.to(ASSET, key)]
+            assets.append(Record(ASSET_TYPE, key, data, key, held=held, repeats=True, file=file))
+            parts += [body[done : match.start(2)] + "asset:", Ref.to(ASSET_TYPE, key)]
             done = match.end(2)
     return (Spliced((*parts, body[done:])) if parts else body), assets

@@ -5,7 +5,8 @@ from html import escape
 from typing import Any
 
 from cms.core.wording import quoted
-from cms.transfer.reading.source import ASSET, Notes, Ref, Spliced
+from cms.schema.kinds.links import ASSET_TYPE
+from cms.transfer.reading.source import Notes, Ref, Spliced
 
 _TAGS = {
     "paragraph": "p",
@@ -43,9 +44,9 @@ def to_html(document: dict[str, Any], link: Callable[[Any], Ref], notes: Notes, 
         elif kind == "hyperlink":
             yield from (f'<a href="{escape(data.get("uri", ""))}">', *inside, "</a>")
         elif kind == "embedded-asset-block":
-            yield from (f'<img src="{ASSET}:', link(data["target"]), '" alt="">')
+            yield from (f'<img src="{ASSET_TYPE}:', link(data["target"]), '" alt="">')
         elif kind == "asset-hyperlink":
-            yield from (f'<a href="{ASSET}:', link(data["target"]), '">', *inside, "</a>")
+            yield from (f'<a href="{ASSET_TYPE}:', link(data["target"]), '">', *inside, "</a>")
         elif tag := _ENTRY_TAGS.get(kind):
             notes.add("embedded_entry", "An entry in rich text is kept as its id, in `data-entry`.", where)
             yield from (f'<{tag} data-entry="', link(data["target"]), '">', *inside, f"</{tag}>")

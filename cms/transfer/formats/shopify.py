@@ -7,11 +7,12 @@ from typing import Any
 
 from cms.core.errors import Invalid
 from cms.core.wording import quoted
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.reading.columns import Column
 from cms.transfer.reading.grid import Grid
 from cms.transfer.reading.names import label_of, loosely, snake_case, unused
 from cms.transfer.reading.shelf import Shelf
-from cms.transfer.reading.source import ASSET, Definition, Reading, Record, Ref, Source, asset_record
+from cms.transfer.reading.source import Document, Reading, Record, Ref, Source, asset_record
 from cms.transfer.reading.table import Table
 
 # Each column's name and kind here, and its headers in Shopify's older and newer files.
@@ -48,13 +49,13 @@ _COLUMNS = (
 )
 _BY_HEADER = {loosely(header): (name, kind) for name, kind, *headers in _COLUMNS for header in headers}
 _OF_A_VARIANT = re.compile(r"variant|price|compare_at|included|google_shopping_mpn")
-_BUILT: dict[str, list[Definition]] = {
+_BUILT: dict[str, list[Document]] = {
     "product": [
         {"name": "handle", "kind": "text", "unique": True},
         {"name": "title", "kind": "text"},
         {"name": "tags", "kind": "text", "many": True},
         {"name": "option_names", "kind": "text", "many": True},
-        {"name": "images", "kind": "reference", "to": [ASSET], "many": True},
+        {"name": "images", "kind": "reference", "to": [ASSET_TYPE], "many": True},
     ],
     "variant": [
         {"name": "key", "kind": "text", "unique": True, "help": "The product's handle and the options."},
@@ -66,7 +67,7 @@ _BUILT: dict[str, list[Definition]] = {
         {"name": "price", "kind": "decimal"},
         {"name": "compare_at_price", "kind": "decimal"},
         {"name": "stock", "kind": "integer"},
-        {"name": "image", "kind": "reference", "to": [ASSET]},
+        {"name": "image", "kind": "reference", "to": [ASSET_TYPE]},
     ],
 }
 _Row = tuple[str, dict[str, Any]]
@@ -156,7 +157,7 @@ def _product(source: Source, rows: list[_Row], names: _Names) -> Iterator[Record
     for place, row in pictured:
         yield asset_record(row["image"], place, held=held, alt=row.get("image_alt"))
     if "image" in head:
-        data["images"] = list(dict.fromkeys(Ref.to(ASSET, row["image"]) for _, row in pictured))
+        data["images"] = list(dict.fromkeys(Ref.to(ASSET_TYPE, row["image"]) for _, row in pictured))
     yield Record("product", f"handle={handle}", data, where, held=held)
     for place, row in rows:
         yield from _variant(place, row, data, held, names)
@@ -180,7 +181,7 @@ def _variant(
         if data.get(name):
             data[name] = data[name].removeprefix("'")
     if "variant_image" in row:
-        data["image"] = Ref.to(ASSET, row["variant_image"]) if row["variant_image"] else None
+        data["image"] = Ref.to(ASSET_TYPE, row["variant_image"]) if row["variant_image"] else None
     if row.get("variant_image"):
         yield asset_record(row["variant_image"], where, held=held)
     yield Record("variant", f"key={key}", data, where, held=held)

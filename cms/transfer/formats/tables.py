@@ -9,11 +9,11 @@ from cms.transfer.reading.columns import Column
 from cms.transfer.reading.grid import Grid
 from cms.transfer.reading.keys import Item, default_key, keyed_definition, keyed_records
 from cms.transfer.reading.names import loosely, snake_case, unused
-from cms.transfer.reading.source import Definition, Exported, Notes, Reading, Record, Source
+from cms.transfer.reading.source import Document, Exported, Notes, Reading, Record, Source
 from cms.transfer.reading.table import Table, find_column
 
 ID, VERSION = "_id", "_version"
-_BOOKKEEPING: dict[str, Definition] = {ID: {"kind": "text"}, VERSION: {"kind": "integer"}}
+_BOOKKEEPING: dict[str, Document] = {ID: {"kind": "text"}, VERSION: {"kind": "integer"}}
 
 
 def read_table(source: Source, grid: Grid, type_name: str, *, european: bool = False) -> Reading:

@@ -10,12 +10,13 @@ from urllib.parse import unquote
 
 from cms.core.errors import Invalid
 from cms.core.wording import quoted
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.formats.wordpress_types import AUTHOR, COMMENT, Types, term_field
 from cms.transfer.formats.wxr_elements import Element, channel_elements
 from cms.transfer.reading.dates import instant, read_moment
 from cms.transfer.reading.numbers import as_json, read_number
 from cms.transfer.reading.shelf import Shelf
-from cms.transfer.reading.source import ASSET, Notes, Reading, Record, Ref, Source, file_name
+from cms.transfer.reading.source import Notes, Reading, Record, Ref, Source, file_name
 from cms.transfer.reading.text import beginning
 
 # Each kind of term: its taxonomy, then where its slug, name, description and parent are.
@@ -128,7 +129,7 @@ class _Blog:
                 "missing_reference", "A reference to what is not in the file was left out.", f"post {post_id}"
             )
             return None
-        type_name = ASSET if post.post_type == "attachment" else self.types.named("post", post.post_type)
+        type_name = ASSET_TYPE if post.post_type == "attachment" else self.types.named("post", post.post_type)
         return Ref.to(type_name, f"{self.address}?p={post_id}")
 
     def _inherited(self, post_id: str) -> str | None:
@@ -236,7 +237,9 @@ class _Blog:
             self.types.describe_assets()
         if meta:
             self.notes.add("attachment_meta", "Attachments' other meta was skipped.", where, len(meta))
-        return Record(ASSET, key, {name: value or None for name, value in data.items()}, where, held=held)
+        return Record(
+            ASSET_TYPE, key, {name: value or None for name, value in data.items()}, where, held=held
+        )
 
     def _comment(self, comment: Element, post: Record, number: int) -> Record:
         if comment.get("wp:comment_author_email") or comment.get("wp:comment_author_IP"):

@@ -1,7 +1,8 @@
 """The definitions that a WordPress export needs, grown as its items are read."""
 
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.reading.names import label_of, snake_case
-from cms.transfer.reading.source import ASSET, Definition
+from cms.transfer.reading.source import Document
 
 AUTHOR, COMMENT = "author", "comment"
 _TAXONOMIES = {"post_tag": "tag"}
@@ -34,24 +35,24 @@ POST_FIELDS = {*_KINDS, *_USUAL["post"], AUTHOR, "parent", "link", "sku", "galle
 
 class Types:
     def __init__(self) -> None:
-        self.definitions: list[Definition] = []
+        self.definitions: list[Document] = []
         self._names: dict[tuple[str, str], str] = {}
-        self._fields: dict[str, dict[str, Definition]] = {}
+        self._fields: dict[str, dict[str, Document]] = {}
 
     def named(self, role: str, wordpress_name: str = "") -> str:
         """The type for a post type, for a taxonomy (a `term`), for authors or for comments."""
         if (role, wordpress_name) not in self._names:
             name = snake_case(_TAXONOMIES.get(wordpress_name, wordpress_name or role), role)
-            while name in self._fields or (wordpress_name and name in (ASSET, AUTHOR, COMMENT)):
+            while name in self._fields or (wordpress_name and name in (ASSET_TYPE, AUTHOR, COMMENT)):
                 name = f"{name}_{role}"
             self._names[role, wordpress_name], self._fields[name] = name, {}
-            definition: Definition = {"name": name, "title_field": _USUAL[role][0], "fields": []}
+            definition: Document = {"name": name, "title_field": _USUAL[role][0], "fields": []}
             self.definitions.append(definition | ({"key_field": _KEYS[role]} if role in _KEYS else {}))
             for field in _USUAL[role]:
                 self.use(name, field, **({"unique": True} if field == _KEYS.get(role) else {}))
         return self._names[role, wordpress_name]
 
-    def use(self, type_name: str, name: str, **settings: object) -> Definition:
+    def use(self, type_name: str, name: str, **settings: object) -> Document:
         if name not in self._fields[type_name]:
             field = {"name": name, "label": label_of(name), "kind": _KINDS.get(name, "text")} | settings
             self._fields[type_name][name] = field
@@ -64,7 +65,7 @@ class Types:
     def describe_assets(self) -> None:
         """An attachment can have a page of text, for which the built-in type has no field."""
         described = {
-            "name": ASSET,
+            "name": ASSET_TYPE,
             "fields": [{"name": "description", "label": "Description", "kind": "html"}],
         }
         if described not in self.definitions:

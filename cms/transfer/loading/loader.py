@@ -13,6 +13,7 @@ from cms.entries.actions import write_entries
 from cms.entries.reading.present import present
 from cms.entries.reading.snapshots import Snapshot, load_versions
 from cms.entries.writes import Target, Unpublish, Write
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema
 from cms.transfer.loading.edits import edits_in
 from cms.transfer.loading.matching import Match, earlier_targets, match_records, remember
@@ -23,7 +24,7 @@ from cms.transfer.loading.resolving import fitted, with_ids
 from cms.transfer.loading.site_types import fields_by_file_name, locale_aliases, remembered_names
 from cms.transfer.loading.spool import Placed, Spool
 from cms.transfer.models import ImportedEntry
-from cms.transfer.reading.source import ASSET, EDITED, Reading, Record, Ref, Source, Spliced
+from cms.transfer.reading.source import EDITED, Reading, Record, Ref, Source, Spliced
 
 _SAMPLES = 3
 
@@ -78,7 +79,7 @@ class Loader:
                 ).count()
                 - seen
             )
-            if gone > 0 and name != ASSET:
+            if gone > 0 and name != ASSET_TYPE:
                 message = f"Entries of {quoted(name)} that were imported before, and are not in this file, were kept."
                 self.notes.add("not_in_file", message, count=gone)
 

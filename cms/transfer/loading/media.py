@@ -14,13 +14,14 @@ from cms.entries.reading.present import present
 from cms.entries.reading.snapshots import load_snapshots
 from cms.media.asset_type import MEASURED
 from cms.media.uploads import measure
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema
 from cms.transfer.loading.matching import remembered
 from cms.transfer.loading.memory import Memory, by_path, digests
 from cms.transfer.loading.report import Progress
 from cms.transfer.loading.spool import Spool, key_digest
 from cms.transfer.reading.shelf import Shelf
-from cms.transfer.reading.source import ASSET, Record, Source
+from cms.transfer.reading.source import Record, Source
 
 _DOWNLOADS_AT_ONCE = 6
 _NO_BYTES = "An asset has its `source_url` but no file yet. --media DIR or --fetch-media brings it."
@@ -68,7 +69,7 @@ def find_files(
     """Adds what is measured of each file to its record. Downloads go to `scratch`; without it there are none."""
     with Shelf() as shelf:
         folder, done = source.options.media and MediaFolder(source.options.media, shelf), 0
-        for batch in spool.of_type(ASSET):
+        for batch in spool.of_type(ASSET_TYPE):
             records = [record for record in batch if not record.exported]
             for record in records:
                 if record.data.keys() & set(MEASURED):
@@ -98,11 +99,14 @@ def _still_lacking(actor: Actor, site: SiteSchema | None, records: list[Record])
     """The others got their file in an earlier import, from the same address, and keep it."""
     if site is None:
         return records
-    asset, known = site.types[ASSET], dict(remembered(site, [(ASSET, record.key) for record in records]))
+    asset, known = (
+        site.types[ASSET_TYPE],
+        dict(remembered(site, [(ASSET_TYPE, record.key) for record in records])),
+    )
     address, sha256 = asset.by_name["source_url"].id, asset.by_name["sha256"].id
     snapshots, lacking = load_snapshots(site, [row.entry_id for row in known.values()]), []
     for record in records:
-        row = known.get((ASSET, record.key))
+        row = known.get((ASSET_TYPE, record.key))
         data = present(actor, site, snapshots[row.entry_id])["data"] if row else {}
         given = Memory.load(row.memory).draft if row else {}
         if "sha256" not in data or given.get(address) != digests(
@@ -146,7 +150,7 @@ def _measure(source: Source, record: Record) -> None:
 
 def keep_files(spool: Spool) -> None:
     """Comes last, since no rollback reaches storage."""
-    for batch in spool.of_type(ASSET) if spool.has_files else ():
+    for batch in spool.of_type(ASSET_TYPE) if spool.has_files else ():
         for record in batch:
             if record.file and "sha256" in record.data:
                 with record.file.open("rb") as file:

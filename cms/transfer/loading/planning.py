@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from cms.entries.writes import Create, Publish, Target, Update, Write
 from cms.schema.definition import Definition
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.loading.matching import Match
 from cms.transfer.loading.memory import Memory, Values, by_name, changes, digests
-from cms.transfer.reading.source import ASSET
 
 
 @dataclass
@@ -43,7 +43,7 @@ class Planner:
 
     def revise(self, match: Match, content_type: Definition, draft: Values, live: Values | None) -> Plan:
         # An asset keeps its file when an import comes without any.
-        before, whole = match.memory or Memory(), self.whole and content_type.name != ASSET
+        before, whole = match.memory or Memory(), self.whole and content_type.name != ASSET_TYPE
         is_live = match.snapshot is not None and match.snapshot.live_version is not None
         changed, in_draft = changes(draft, before.draft, whole=whole)
         to_live, in_live = ({}, before.live) if live is None else changes(live, before.live, whole=whole)
@@ -70,4 +70,4 @@ class Planner:
 
 def _measured(match: Match) -> bool:
     """`find_files` has refused any hash or size that it did not take from a file itself."""
-    return match.record.type == ASSET and not match.record.exported
+    return match.record.type == ASSET_TYPE and not match.record.exported

@@ -1,7 +1,6 @@
 """Fitting a file's definitions to a site's: types and fields are added, and nothing is taken away."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
@@ -9,13 +8,13 @@ from cms.core.wording import quoted
 from cms.definitions.actions import define_types
 from cms.schema.definition import Definition
 from cms.schema.field import Field
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema, load_site, lock_site
 from cms.sites.actions import create_site, update_site
 from cms.transfer.loading.report import Report
 from cms.transfer.models import ImportedType
-from cms.transfer.reading.source import ASSET
+from cms.transfer.reading.source import Document
 
-Document = dict[str, Any]
 _LINKS = ("reference", "file")
 
 
@@ -92,7 +91,7 @@ def _as_file(field: Document) -> Document:
     """A reference that can only be to an asset is a `file`, which delivery gives a URL."""
     return (
         {key: field[key] for key in field if key != "to"} | {"kind": "file"}
-        if field.get("to") == [ASSET]
+        if field.get("to") == [ASSET_TYPE]
         else field
     )
 

@@ -12,7 +12,7 @@ import orjson
 from cms.transfer.reading.columns import TRUTH
 from cms.transfer.reading.dates import from_serial, instant, read_moment
 from cms.transfer.reading.numbers import Exact, as_json, read_number
-from cms.transfer.reading.source import Definition
+from cms.transfer.reading.source import Document
 
 STRUCTURED = ("group", "blocks", "json")
 _TRUTH = TRUTH | {"1": True, "0": False, "y": True, "n": False}
@@ -39,7 +39,7 @@ def unguarded(cell: str) -> str:
 
 @dataclass(frozen=True)
 class CellReader:
-    field: Definition
+    field: Document
     mark: str = "."
     order: str = "dmy"
     zone: str | None = None

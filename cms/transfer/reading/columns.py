@@ -8,7 +8,7 @@ from cms.core.wording import quoted
 from cms.transfer.reading import hints
 from cms.transfer.reading.dates import ORDERS, from_serial, read_moment
 from cms.transfer.reading.numbers import Exact, currency_of, places_of, read_number
-from cms.transfer.reading.source import Definition
+from cms.transfer.reading.source import Document
 
 TRUTH = {"true": True, "false": False, "yes": True, "no": False, "wahr": True, "falsch": False}
 HTML = re.compile(
@@ -47,7 +47,7 @@ class Spelling:
 
 
 class Column:
-    def __init__(self, index: int, header: str, name: str, fixed: Definition | None = None) -> None:
+    def __init__(self, index: int, header: str, name: str, fixed: Document | None = None) -> None:
         self.index, self.header, self.name, self.fixed = index, header, name, fixed
         self.locale: str | None = None
         self.money = bool(hints.MONEY.search(name))

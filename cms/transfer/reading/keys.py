@@ -10,7 +10,7 @@ from cms.core.errors import Invalid
 from cms.core.wording import quoted
 from cms.transfer.reading import hints
 from cms.transfer.reading.shelf import Shelf
-from cms.transfer.reading.source import Definition, Record, Source
+from cms.transfer.reading.source import Document, Record, Source
 
 # Where it is in the file, and its data.
 Item = tuple[str, dict[str, Any]]
@@ -30,9 +30,9 @@ def default_key(
     return None
 
 
-def keyed_definition(type_name: str, fields: list[Definition], key: str | None) -> Definition:
+def keyed_definition(type_name: str, fields: list[Document], key: str | None) -> Document:
     fields = [each | {"unique": True} if each["name"] == key else each for each in fields]
-    definition: Definition = {"name": type_name, "fields": fields, **hints.title_field(fields)}
+    definition: Document = {"name": type_name, "fields": fields, **hints.title_field(fields)}
     # What has a price is what other entries will want to cite.
     if any(each["kind"] == "decimal" and hints.MONEY.search(each["name"]) for each in fields):
         definition["entity"] = True

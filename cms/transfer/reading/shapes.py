@@ -14,7 +14,7 @@ from cms.transfer.reading.columns import HTML, Spelling
 from cms.transfer.reading.dates import ORDERS, read_moment
 from cms.transfer.reading.names import loosely, snake_case, unused
 from cms.transfer.reading.numbers import as_json, read_number
-from cms.transfer.reading.source import Definition, Source
+from cms.transfer.reading.source import Document, Source
 
 _WIDER = (({"integer", "decimal"}, "decimal"), ({"date", "datetime"}, "datetime"))
 
@@ -22,7 +22,7 @@ _WIDER = (({"integer", "decimal"}, "decimal"), ({"date", "datetime"}, "datetime"
 class Shapes:
     """Sees every object once, then gives the fields and converts each object. Fractions come as `Decimal`."""
 
-    def __init__(self, source: Source, type_name: str, fixed: Mapping[str, Definition] | None = None) -> None:
+    def __init__(self, source: Source, type_name: str, fixed: Mapping[str, Document] | None = None) -> None:
         self._source = source
         self._fixed = {**(fixed or {}), **source.known_fields(type_name)}
         self._stated = {loosely(name): kind for name, kind in source.options.kinds.items()}
@@ -30,7 +30,7 @@ class Shapes:
         self._names: dict[str, str] = {}
         self._kinds: dict[str, set[str]] = {}
         self._dates: dict[str, Spelling] = {}
-        self._settled: dict[str, Definition] = {}
+        self._settled: dict[str, Document] = {}
 
     def see(self, document: Mapping[str, Any], where: str) -> None:
         _check_depth(document, where)
@@ -68,11 +68,11 @@ class Shapes:
             raise Invalid.at(where, f"With {quoted(key)} there are over {limits.FIELDS_PER_TYPE} fields.")
         return name
 
-    def fields(self) -> list[Definition]:
+    def fields(self) -> list[Document]:
         self._settled = self._settled or {name: self._field(name) for name in self._kinds}
         return list(self._settled.values())
 
-    def _field(self, name: str) -> Definition:
+    def _field(self, name: str) -> Document:
         if name in self._fixed:
             return {"name": name} | self._fixed[name]
         kinds = self._kinds[name] - {"many", "blank"}
@@ -109,7 +109,7 @@ class Shapes:
                 raise Invalid.at(f"{where}, {quoted(key)}", f"{quoted(value)} is not {expected}.") from None
         return data
 
-    def _value(self, field: Definition, value: Any) -> Any:
+    def _value(self, field: Document, value: Any) -> Any:
         if (
             value is None
             or field["kind"] in STRUCTURED
@@ -121,7 +121,7 @@ class Shapes:
             return [self._scalar(field, item) for item in items if item not in (None, "")]
         return self._scalar(field, value)
 
-    def _scalar(self, field: Definition, value: Any) -> Any:
+    def _scalar(self, field: Document, value: Any) -> Any:
         if isinstance(value, list | dict):
             raise Unreadable(f"one value of the kind {quoted(field['kind'])}")
         if field["kind"] in ("integer", "decimal") and _kind_of(value) in ("integer", "decimal"):

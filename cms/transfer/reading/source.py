@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.reading.names import snake_case
 
-Definition = dict[str, Any]
-ASSET = "asset"
+# A definition, or one field of it, as a client would send it.
+Document = dict[str, Any]
 # The one reason to hold a record back that leaves up what is live: its source shows an earlier state too.
 EDITED = "edited since it was published"
 # What can hold no reference.
@@ -69,14 +70,14 @@ class Source:
 
     path: Path
     options: Options = field(default_factory=Options)
-    known: Mapping[str, Definition] = field(default_factory=dict)
+    known: Mapping[str, Document] = field(default_factory=dict)
     notes: Notes = field(default_factory=Notes)
 
     @property
     def type_name(self) -> str:
         return self.options.type or snake_case(self.path.stem, "item")
 
-    def known_fields(self, type_name: str) -> dict[str, Definition]:
+    def known_fields(self, type_name: str) -> dict[str, Document]:
         return {each["name"]: each for each in self.known.get(type_name, {}).get("fields", [])}
 
 
@@ -134,7 +135,7 @@ class Record:
 class Reading:
     """`definitions` is read after `records` has run out, so an importer may add to it on the way."""
 
-    definitions: list[Definition]
+    definitions: list[Document]
     records: Iterable[Record]
     locales: list[str] = field(default_factory=list)
     # Whether a field that a record lacks was emptied. In a table it only means that the column was left out.
@@ -144,7 +145,12 @@ class Reading:
 def asset_record(url: str, where: str, *, held: str | None = None, **data: Any) -> Record:
     """A mention of the file at `url`, which is also its key."""
     return Record(
-        ASSET, url, {"filename": file_name(url), "source_url": url} | data, where, held=held, repeats=True
+        ASSET_TYPE,
+        url,
+        {"filename": file_name(url), "source_url": url} | data,
+        where,
+        held=held,
+        repeats=True,
     )
 
 

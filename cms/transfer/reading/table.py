@@ -10,7 +10,7 @@ from cms.transfer.reading.columns import Column, Spelling
 from cms.transfer.reading.dates import read_moment
 from cms.transfer.reading.grid import Grid
 from cms.transfer.reading.names import loosely
-from cms.transfer.reading.source import Definition, Source
+from cms.transfer.reading.source import Document, Source
 
 _MARKS = {"point": ".", "comma": ","}
 _NUMBER_FLAGS = "--decimal point or --decimal comma"
@@ -49,7 +49,7 @@ class Table:
         self._european = european or "," in self._marks
         self._readers = {column.index: self._settle(column) for column in self.columns}
 
-    def field(self, column: Column) -> Definition:
+    def field(self, column: Column) -> Document:
         return self._readers[column.index].field
 
     def keep_as_text(self, column: Column) -> None:
