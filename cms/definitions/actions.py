@@ -24,7 +24,7 @@ from cms.schema.site_schema import SiteSchema, lock_site, open_site, restamp
 
 CREATED = event_name("type.created", "created the type")
 REVISED = event_name("type.revised", "revised the type")
-_ROWS_AT_A_TIME = 20_000
+_ENTRIES_AT_A_TIME = 200
 
 # Whoever keeps more derived data is told the type, and the ids of the fields that were dropped or reshaped.
 AFTER_RESHAPING: list[Callable[[SiteSchema, Definition, list[str]], None]] = []
@@ -127,7 +127,7 @@ def _reindex(site: SiteSchema, old: Definition, new: Definition) -> None:
     for view in View.values if altered else ():
         for snapshot in every_snapshot(site, new, view):
             index.add(new, snapshot.id, view, altered, snapshot.data)
-            if len(index.values) >= _ROWS_AT_A_TIME:
+            if len(index.added) >= _ENTRIES_AT_A_TIME:
                 index.save()
                 index = IndexUpdate(site.locales)
     index.save()

@@ -89,10 +89,6 @@ class IndexUpdate:
         insert_rows(Value, VALUE_COLUMNS, self.value_rows())
         insert_rows(Link, LINK_COLUMNS, self.link_rows())
 
-    @property
-    def values(self) -> list[Row]:
-        return list(self.value_rows())
-
     def value_rows(self) -> Iterator[Row]:
         for _, entry_id, views, fields, data in self.added:
             for field in fields:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from cms.core.errors import Fault, Invalid
+from cms.core import limits
+from cms.core.errors import Fault, Invalid, TooLarge
 from cms.core.wording import listed, nearest, quoted
 from cms.schema.facts import FACT, FACT_OPENING, fact_token
 from cms.schema.field import Field, Fields
@@ -45,6 +46,7 @@ class Cleaner:
             return self.item(field, sent)
         if not isinstance(sent, list):
             raise expected("a list", sent)
+        check_item_count(len(sent))
         return list(_each(enumerate(sent), lambda _, item: self.item(field, item)).values())
 
     def item(self, field: Field, sent: Any) -> Any:
@@ -85,6 +87,14 @@ class Cleaner:
         except Invalid as invalid:
             raise Invalid(invalid.under("data")) from None
         return {"type": sent["type"], "data": data}
+
+
+def check_item_count(count: int) -> None:
+    if count > limits.ITEMS_PER_ENTRY:
+        raise TooLarge(
+            f"An entry's lists may hold at most {limits.ITEMS_PER_ENTRY:,} items between them.",
+            limit=limits.ITEMS_PER_ENTRY,
+        )
 
 
 def _each(pairs: Iterable[tuple[Any, Any]], clean: Callable[[Any, Any], Any]) -> dict[Any, Any]:

@@ -16,7 +16,7 @@ PRODUCTS, PAGES = f"{SHOP}/types/product/entries", f"{SHOP}/types/page/entries"
 def widen_product(operator):
     added = [
         {"name": "memo", "kind": "markdown"},
-        {"name": "barcode", "kind": "text", "unique": True},
+        {"name": "barcode", "kind": "text"},
         {"name": "supplier", "kind": "reference", "to": ["category"]},
         {"name": "tariff", "kind": "text", "required": True},
     ]

@@ -7,9 +7,10 @@ from cms.core.errors import Invalid, TooLarge
 from cms.core.ids import ids_in
 from cms.core.strict_json import check_json
 from cms.entries.writes import Create, Update, Write
+from cms.schema.cleaning import check_item_count
 from cms.schema.definition import Data, Definition
 from cms.schema.site_schema import SiteSchema
-from cms.schema.values import show_data
+from cms.schema.values import parts, show_data
 
 
 def admit(write: Write) -> list[str]:
@@ -37,8 +38,12 @@ def admit(write: Write) -> list[str]:
 
 def check_stored_size(site: SiteSchema, content_type: Definition, data: Data) -> None:
     # The limit is on data as clients see it. A name is at most five times as long as an id.
-    if len(orjson.dumps(data)) > limits.ENTRY_BYTES // 5:
+    if (size := len(orjson.dumps(data))) > limits.ENTRY_BYTES // 5:
         check_entry_size(len(orjson.dumps(show_data(content_type.fields, data, site.field_names))))
+    if size > limits.ITEMS_PER_ENTRY:
+        # Each of these is a row in the index.
+        lists = (part for f in content_type.fields if f.many for _, part in parts(f, data.get(f.id)))
+        check_item_count(sum(map(len, lists)))
 
 
 def check_entry_size(size: int) -> None:

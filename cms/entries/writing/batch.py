@@ -202,11 +202,16 @@ class Batch:
     def _restore(self, write: Restore) -> Written:
         state = self._open(write.entry, Operation.DELETE)
         self._check_move(write.target)
-        self.actor.check_write(state.content_type, Operation.DELETE, Change(None, state.draft.data))
+        seen = state.content_type.seen_by(self.actor)
+        # A hidden unique field always counts: a refusal that depended on its value would tell of it.
+        claims = any(field.unique and field.id not in seen.by_id for field in state.content_type.fields)
+        hidden = ("(a unique field that it cannot read)",) if claims else ()
+        self.actor.check_write(
+            state.content_type, Operation.DELETE, Change(None, state.draft.data, (), hidden)
+        )
         if self.proposing and write.target != "draft" and (live := state.live or state.was_live):
             # It replaces what is live with the whole draft, as publishing does.
             self.actor.check_write(state.content_type, Operation.DELETE, Change(live.data, None))
-            seen = state.content_type.seen_by(self.actor)
             if seen.is_cut or diff(seen, live.data, state.draft.data):
                 self._check_whole_difference(state, replace(state.draft, deleted=False))
         _check_pin(state, write.pin)

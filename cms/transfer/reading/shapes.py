@@ -34,6 +34,8 @@ class Shapes:
 
     def see(self, document: Mapping[str, Any], where: str) -> None:
         _check_depth(document, where)
+        if len(document) > limits.FIELDS_PER_TYPE:
+            raise Invalid.at(where, f"It has over {limits.FIELDS_PER_TYPE} fields.")
         for key, value in document.items():
             name = self._names.get(key) or self._name(key, document, where)
             kinds = self._kinds[name]

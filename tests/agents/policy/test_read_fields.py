@@ -1,7 +1,7 @@
 import pytest
 
 from tests.api import SHOP, faults, nothing_written, ok, refusal
-from tests.change_sets import carry_out, redefine
+from tests.change_sets import SETS, carry_out, redefine
 
 PRODUCT = f"{SHOP}/types/product"
 
@@ -99,3 +99,19 @@ def test_a_scope_that_could_not_work_is_refused_with_the_reason(operator, grant,
         reason
         in faults(operator.post("/credentials", name="bot", scope=scope))[f"scope.types.product.{path}"]
     )
+
+
+def test_whether_a_hidden_unique_value_is_taken_changes_no_answer(make_agent, editor, mug):
+    grant = {"operations": ["read", "delete"], "read_fields": ["name"]}
+    agent, restore = make_agent(product=grant), {"op": "restore", "entry": mug["id"]}
+    ok(agent.delete(mug))
+
+    def answers():
+        with nothing_written():
+            return [refusal(agent.post(mug, "/restore")), refusal(agent.post(SETS, operations=[restore]))]
+
+    while_free = answers()
+    twin = editor.create("product", sku="MUG")
+    assert answers() == while_free
+    ok(editor.delete(twin))
+    ok(make_agent(product=grant | {"read_fields": ["sku"]}).post(mug, "/restore"))
