@@ -7,6 +7,7 @@ from cms.changesets.models import ChangeOperation, ChangeSet
 from cms.changesets.operations import asked_write, payload_of
 from cms.changesets.rehearsal import Plan
 from cms.changesets.shapes import CreateOp, DefineOp, EntryOp, parse_operation
+from cms.changesets.weighing import check_items
 from cms.core import limits
 from cms.core.actor import Actor, Cap
 from cms.core.errors import Invalid, Problem, TooLarge, VersionConflict
@@ -43,6 +44,9 @@ class Additions:
         self.handles: dict[str, str] = {}
         start = len(existing)
         ops = {index: op for index, each in enumerate(documents, start) if (op := self._parse(index, each))}
+        if limited:
+            held = (value for each in existing for *_, value in each.payload.get("values", ()))
+            check_items([*held, *(getattr(op, "data", None) for op in ops.values())])
         self.plan.add_definitions(actor, existing)
         self._define({index: op for index, op in ops.items() if isinstance(op, DefineOp | Revised)})
         self.plan.add_writes(existing)

@@ -1,6 +1,7 @@
-"""Bounding the stored data that a change set's operations make Remit load, before any of it is."""
+"""Bounding the work that a change set's operations ask for, before any of it is done."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import orjson
 
@@ -16,6 +17,22 @@ from cms.schema.site_schema import SiteSchema
 
 # A version's id, the id of its entry's type, and its size.
 Row = tuple[str, int, int]
+
+
+def check_items(values: Iterable[Any]) -> None:
+    """Each list item is cleaned again whenever the set is read, which takes far longer than its few bytes do."""
+    items, waiting = 0, list(values)
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, dict):
+            waiting += value.values()
+        elif isinstance(value, list):
+            if (items := items + len(value)) > limits.ITEMS_PER_CHANGE_SET:
+                raise TooLarge(
+                    f"A change set's data may hold at most {limits.ITEMS_PER_CHANGE_SET:,} list items. Split it.",
+                    limit=limits.ITEMS_PER_CHANGE_SET,
+                )
+            waiting += value
 
 
 def overweight(actor: Actor, site: SiteSchema, writes: Mapping[int, Write]) -> dict[int, Problem]:

@@ -1,4 +1,4 @@
-"""A change set cannot make Remit load more than so much stored data."""
+"""A change set cannot ask for more than so much work."""
 
 import pytest
 
@@ -44,6 +44,15 @@ def test_hidden_fields_do_not_count_or_the_refusal_would_measure_them(make_agent
 
     propose(agent("title"), *retitles(pages))
     problem(agent("title", "body").post(SETS, operations=retitles(pages)), 413, "too_large")
+
+
+def test_list_items_add_up_across_operations_and_requests(editor, monkeypatch):
+    monkeypatch.setattr(limits, "ITEMS_PER_CHANGE_SET", 5)
+    two, one = ({"op": "create", "type": "product", "data": {"tags": tags}} for tags in (["a", "b"], ["a"]))
+    change_set = propose(editor, two, two)
+    with nothing_written():
+        problem(editor.post(at(change_set), "/operations", operations=[two]), 413, "too_large")
+    assert editor.post(at(change_set), "/operations", operations=[one]).json()["operation_count"] == 3
 
 
 def test_a_revert_has_no_such_limit(editor, pages, monkeypatch):

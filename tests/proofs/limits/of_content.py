@@ -30,19 +30,12 @@ def entry_that_grows(bench, size):
     return patch(bench, bench.add_note(json=words(MB)), data={"text": words(size - MB)})
 
 
-@limit(
-    "Items in an entry's lists, in all locales together",
-    10_000,
-    "ITEMS_PER_ENTRY",
-    status=413,
-    far=90,
-    costly=True,
-)
+@limit("Items in an entry's lists, in all locales together", 10_000, "ITEMS_PER_ENTRY", status=413, far=20)
 def items(bench, size):
     return bench.post(bench.notes, data={"items": {"en": [0] * (size // 2), "de": [1] * (size - size // 2)}})
 
 
-@limit("Text edits in an update", 200, "EDITS_PER_UPDATE", status=413)
+@limit("Text edits in an update", 200, "EDITS_PER_UPDATE", status=413, far=10)
 def edits(bench, size):
     entry = bench.add_note(text="".join(f"<{each}>" for each in range(size)))
     return patch(
@@ -65,7 +58,7 @@ def upload(bench, size):
     return bench.request("POST", "assets", files={"file": ("long.txt", b"a" * size)})
 
 
-@limit("Pixels in a picture", 50_000_000, "MOST_PIXELS", status=413, says="50 million", far=1000)
+@limit("Pixels in a picture", 50_000_000, "MOST_PIXELS", status=413, says="50 million", far=1000, costly=True)
 def pixels(bench, size):
     height = -(-size // 10_000)
     png = picture(10_000, min(height, 5001), mode="1", colour=0)
@@ -93,7 +86,7 @@ def definition(bench, size):
     return bench.definition({"name": "text", "kind": "text", "default": "x" * size})
 
 
-@limit("Fields in a type, at all depths", 500, "FIELDS_PER_TYPE", status=413, far=50)
+@limit("Fields in a type, at all depths", 500, "FIELDS_PER_TYPE", status=413, far=10)
 def fields_of_a_type(bench, size):
     return bench.definition({"name": "group", "kind": "group", "fields": fields(size - 1)})
 
@@ -106,12 +99,12 @@ def nested_fields(bench, size):
     return bench.definition(field)
 
 
-@limit("Choices of a field", 1000, "Choices.choices")
+@limit("Choices of a field", 1000, "Choices.choices", far=10)
 def choices(bench, size):
     return bench.definition({"name": "size", "kind": "choice", "choices": list(map(str, range(size)))})
 
 
-@limit("Kinds of block in a field, and types that a reference takes", 200, "BlockTypes.blocks")
+@limit("Kinds of block in a field, and types that a reference takes", 200, "BlockTypes.blocks", far=10)
 def blocks(bench, size):
     kinds = [{"name": f"b{each}", "fields": []} for each in range(size)]
     return bench.definition({"name": "body", "kind": "blocks", "blocks": kinds})

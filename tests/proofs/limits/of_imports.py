@@ -14,7 +14,7 @@ def importing(path):
     return Command("import", path, "--site", fresh_name())
 
 
-@limit("Columns, or keys of the records", 500, far=100)
+@limit("Columns, or keys of the records", 500, far=100, costly=True)
 def columns(bench, size):
     row = ",".join(f"c{each}" for each in range(size))
     return importing(bench.file("wide.csv", f"{row}\n{row.replace('c', '')}\n"))
@@ -52,7 +52,7 @@ def json_nesting(bench, size):
     return importing(bench.file("deep.jsonl", '{"code": "a", "deep": ' + "[" * size + "]" * size + "}\n"))
 
 
-@limit("Nesting of JSON or XML", 32, far=10_000, slack=3)
+@limit("Nesting of JSON or XML", 32, far=10_000, slack=3, costly=True)
 def xml_nesting(bench, size):
     export = (SAMPLES / "wordpress.xml").read_text()
     return importing(

@@ -16,7 +16,7 @@ def raw_note(bench, field, text):
     return bench.request("POST", bench.notes, content=f'{{"data": {{"{field}": {text}}}}}', headers=JSON)
 
 
-@limit("A request's body", 20 * MB, "REQUEST_BYTES", status=413, far=5)
+@limit("A request's body", 20 * MB, "REQUEST_BYTES", status=413, far=2)
 def body(bench, size):
     return bench.request("POST", "/api/v1/sites", content=padded(size), headers=JSON)
 
@@ -109,6 +109,7 @@ def cursor_on_mcp(bench, size):
     status=413,
     says="20 MB",
     slack=MB // 5,
+    costly=True,
 )
 def expanding(bench, size):
     target = bench.add_note(text="." * 100_000)

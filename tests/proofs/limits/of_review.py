@@ -31,6 +31,16 @@ def bytes_sent(bench, size):
     return bench.post(f"change-sets/{made['id']}/operations", operations=halves)
 
 
+@limit(
+    "Items in the lists of its operations", 500_000, "ITEMS_PER_CHANGE_SET", status=413, far=18, costly=True
+)
+def items(bench, size):
+    lengths = [min(10_000, size - start) for start in range(0, size, 10_000)]
+    return bench.change_set(
+        [create(bench.note, items={"en": [0] * n}) for n in lengths], publish=size <= 500_000
+    )
+
+
 REPEATED = "Defaults that it fills in, and copies of an entry past its sixth operation"
 
 
@@ -105,12 +115,12 @@ def code_points(bench, size):
     return check(bench, "invisible_text", allow=[f"U+{each:04X}" for each in range(size)])
 
 
-@limit("Banned terms, or allowed domains, in a check", 2000, "Settings.terms", far=20)
+@limit("Banned terms, or allowed domains, in a check", 2000, "Settings.terms", far=5)
 def terms(bench, size):
     return check(bench, "banned_terms", terms=[f"term{each}" for each in range(size)])
 
 
-@limit("Banned terms, or allowed domains, in a check", 2000, "Settings.domains", far=20)
+@limit("Banned terms, or allowed domains, in a check", 2000, "Settings.domains", far=5)
 def domains(bench, size):
     return check(bench, "link_domains", domains=[f"d{each}.example" for each in range(size)])
 
