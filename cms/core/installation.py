@@ -1,5 +1,7 @@
 """Bringing the database up to date."""
 
+import sys
+
 from django.core.management import call_command
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
@@ -19,6 +21,8 @@ def prepare_database() -> None:
         with process_lock("migrate"):
             connect()
             if _migrations_pending():
+                if sys.stderr.isatty():
+                    print("Making or updating the database's tables. This takes a moment.", file=sys.stderr)
                 call_command("migrate", interactive=False, verbosity=0)
     except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
         raise _unreachable(error.strerror) from None
