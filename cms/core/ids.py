@@ -8,6 +8,8 @@ from datetime import datetime
 
 ID_PATTERN = r"[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}"
 _ID = re.compile(ID_PATTERN)
+# A pattern that starts with a fixed character is found many times faster in long text.
+_FROM_FIRST_HYPHEN = re.compile(r"-(?<=[0-9a-f]{8}-)(?:[0-9a-f]{4}-){3}[0-9a-f]{12}")
 _VARIANTS = dict(zip("0123456789abcdef", "89ab" * 4, strict=True))
 _lock = threading.Lock()
 _last_tick = 0
@@ -33,4 +35,4 @@ def is_id(value: object) -> bool:
 
 
 def ids_in(text: str) -> list[str]:
-    return _ID.findall(text)
+    return [text[found.start() - 8 : found.end()] for found in _FROM_FIRST_HYPHEN.finditer(text)]

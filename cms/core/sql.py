@@ -1,5 +1,6 @@
 """The few statements that are written by hand, because the ORM's cost per row or per call is felt there."""
 
+import sqlite3
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import chain, islice
@@ -10,6 +11,10 @@ from django.db import connection
 from django.db.models import Model
 
 _ROWS_WORTH_A_COPY = 16
+
+# These change no value. Without them `sqlite3` searches for an adapter at each None, a fifth of a bulk insert's time.
+sqlite3.register_adapter(type(None), {None: None}.get)
+sqlite3.register_adapter(bool, int)
 
 
 def on_postgresql() -> bool:

@@ -19,7 +19,9 @@ _UNSPACED = (
 )
 # The vowel signs of Indic scripts are not `\w`, but belong to their word.
 _RUN = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
-_ASCII_WORD = re.compile(rf"([a-z0-9]{{1,{_LONGEST_WORD}}})[a-z0-9]*")
+_ASCII_FOLDED = bytes(
+    ord(chr(code).lower() if code < 128 and chr(code).isalnum() else " ") for code in range(256)
+)
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad]")
 _UNSEEN = re.compile(r"<(script|style)\b[^<>]*+>[^<]*+|</?[a-zA-Z!][^<>]*+>", re.I)
 _MARKDOWN_MARKS = re.compile(r"\]\([^()\s]*+\)|!?\[|[*`#|\]]+")
@@ -35,7 +37,7 @@ def fold(text: str) -> str:
 def words_in(text: str) -> list[str]:
     """Unspaced text gives each character with the next, so that any stretch of it can be found."""
     if text.isascii():
-        return _ASCII_WORD.findall(text.lower())
+        return [word[:_LONGEST_WORD] for word in text.encode().translate(_ASCII_FOLDED).decode().split()]
     words = []
     for unspaced, word in _RUN.findall(fold(text)):
         words += [word[:_LONGEST_WORD]] if word else [unspaced[at : at + 2] for at in range(len(unspaced))]
