@@ -125,9 +125,6 @@ class Agent:
                 record_refusal(self.credential, OpenCall(self.credential.id, MODEL_REQUEST), refusal)
             raise
 
-    def settle(self, reservation: spending.Reservation, amount: int) -> None:
-        spending.settle(reservation, amount)
-
     def describe(self) -> dict[str, Any]:
         sites = list_sites(self)
         scope = show_scope(self.credential.scope, sites)

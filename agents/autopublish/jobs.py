@@ -36,7 +36,7 @@ def auto_publish(slug: str, change_set_id: str) -> None:
         if operator is None or change_set.status != Status.SUBMITTED:
             return
         rehearsal = rehearse_change_set(AUTO_PUBLISH, site, change_set)
-        if rehearsal.cautions or rehearsal.plan.problems or not rehearsal.operations:
+        if rehearsal.cautions or rehearsal.plan.problems:
             return
         checked = check_report(AUTO_PUBLISH, rehearsal)
         if checked.status == "passed" and not checked.findings:

@@ -103,13 +103,12 @@ class Window:
         """Changes what an earlier draw took, in its place: a refund added at the end would outlast the draw."""
         ours = {"credential_id": self.credential_id, "cap": self.meter}
         hold_credential(self.credential_id)
-        meter = Meter.objects.filter(**ours)
-        list(meter.select_for_update())
         drawn = Usage.objects.filter(**ours, tick=tick)
         if (before := drawn.values_list("amount", flat=True).first()) is None:
             return
         drawn.update(amount=amount)
-        for rows in (meter, Usage.objects.filter(**ours, tick__gte=tick)):
+        # The meter first: its row waits for a draw under way, whose usage the next statement then sees.
+        for rows in (Meter.objects.filter(**ours), Usage.objects.filter(**ours, tick__gte=tick)):
             rows.update(running_total=F("running_total") + amount - before)
 
     @transaction.atomic

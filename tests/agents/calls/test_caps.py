@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from agents.calls.meters import Window
 from agents.calls.models import Call
+from agents.calls.spending import settle
 from cms.changesets.actions import open_change_set
 from cms.core.actor import Cap
 from cms.core.errors import CapExceeded
@@ -153,7 +154,7 @@ def test_model_spend_is_reserved_then_settled_in_its_place(capped, operator, cal
         actor.reserve(30_000)
     clock.advance(minutes=30)
     actor.reserve(20_000)
-    actor.settle(first, 10_000)
+    settle(first, 10_000)
     assert [(call["tool"], call["outcome"]) for call in calls_of(agent)] == [("model_request", "refused")]
     me = ok(agent.get("/me"))
     assert me["caps"]["llm_spend_per_period"] == {
@@ -168,7 +169,7 @@ def test_model_spend_is_reserved_then_settled_in_its_place(capped, operator, cal
 
 
 def test_model_spend_is_counted_with_no_cap(price_bot):
-    price_bot.actor.settle(price_bot.actor.reserve(5), 7)
+    settle(price_bot.actor.reserve(5), 7)
     assert ok(price_bot.get("/me"))["llm_spend"] == {"dollars": 0.000007, "period": "30d"}
 
 
