@@ -2,11 +2,13 @@
 
 import gc
 import os
+from datetime import timedelta
 from itertools import count
 from pathlib import Path
 
 import pytest
 from django.db.models.signals import post_migrate
+from django.utils import timezone
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
@@ -65,6 +67,22 @@ TYPES = [
 def pytest_collection_finish():
     # Otherwise each full garbage collection walks every library that any test imports.
     gc.freeze()
+
+
+class Clock:
+    def __init__(self):
+        self.now = timezone.now()
+
+    def advance(self, **by):
+        self.now += timedelta(**by)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Stands still until it is advanced."""
+    clock = Clock()
+    monkeypatch.setattr(timezone, "now", lambda: clock.now)
+    return clock
 
 
 @pytest.fixture

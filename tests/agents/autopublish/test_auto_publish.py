@@ -18,18 +18,6 @@ from tests.model_stub import PASS, both_formats, fails
 from tests.races import at_once
 
 
-@pytest.fixture
-def bot(make_agent, operator):
-    add_check(operator, "max_change", field="price", percent=20)
-    vouched = {"auto_publish": True, "owner": "operator"}
-    return make_agent(name="bot", product="read,create,update,delete", credential=vouched)
-
-
-@pytest.fixture
-def cup(editor):
-    return editor.publish(editor.create("product", name="Cup", price=100))
-
-
 def submit(caller, *operations):
     proposed = propose(caller, *operations)
     run_due_jobs(raise_errors=False)

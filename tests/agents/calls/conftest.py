@@ -1,23 +1,4 @@
-from datetime import timedelta
-
 import pytest
-from django.utils import timezone
-
-
-class Clock:
-    def __init__(self):
-        self.now = timezone.now()
-
-    def advance(self, **by):
-        self.now += timedelta(**by)
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    """Stands still until it is advanced."""
-    clock = Clock()
-    monkeypatch.setattr(timezone, "now", lambda: clock.now)
-    return clock
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ from django.db import connection
 
 from agents.calls.tripwire import count_denial
 from agents.incidents.models import Incident
+from cms.core.models import Event
 from tests.api import SHOP, ok, problem
 
 PAGES = f"{SHOP}/types/page/entries"
@@ -53,3 +54,16 @@ def test_denials_at_once_raise_one_incident(transactional_db, watched):
     with ThreadPoolExecutor(10) as pool:
         list(pool.map(deny, range(10)))
     assert Incident.objects.count() == 1
+
+
+def test_the_pause_is_on_record_as_the_tripwires(watched):
+    denied(watched, 3)
+    assert Event.objects.get(name="credential.paused").author_name == "tripwire"
+
+
+@pytest.mark.parametrize("move", ["pause", "revoke"])
+def test_a_credential_that_was_stopped_meanwhile_raises_no_incident(watched, operator, move):
+    denied(watched, 2)
+    ok(operator.post(f"/credentials/bot/{move}"))
+    count_denial(watched.credential)
+    assert not Incident.objects.exists()

@@ -1,0 +1,65 @@
+"""Who waits for whom over a credential's caps."""
+
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from agents.calls import tripwire
+from agents.calls.meters import Window, hold_credential
+from agents.calls.spending import count_call, reserve, settle, spend
+from agents.credentials.actions import revoke_credential
+from cms.core.actor import Cap
+from cms.core.sql import fetch_all
+from tests.conftest import SETUP
+from tests.locks import must_wait, on_postgresql_only, unfinished, waits_at
+
+pytestmark = [on_postgresql_only, pytest.mark.django_db(transaction=True)]
+
+
+def holds(credential, work):
+    with unfinished():
+        work()
+        return must_wait(lambda: hold_credential(credential.id))
+
+
+def test_writing_settling_and_opening_hold_the_credential_but_counting_a_call_does_not(capped):
+    capping, free = capped(calls_per_period=(9, "1h"), open_change_sets=1).credential, capped().credential
+    reservation = reserve(capping, 5)
+    assert holds(capping, lambda: spend(capping, Cap.BYTES, 1))
+    assert holds(capping, lambda: settle(reservation, 1))
+    assert holds(capping, lambda: spend(capping, Cap.CHANGE_SETS, 1))
+
+    assert not holds(capping, lambda: count_call(capping))
+    assert not holds(capping, lambda: Window(capping.id, "denials", 1, timedelta(hours=1)).draw(1))
+    assert not holds(capping, lambda: spend(capping, Cap.ENTRIES, 1))
+    assert not holds(free, lambda: spend(free, Cap.CHANGE_SETS, 1))
+    assert not holds(free, lambda: spend(capping, Cap.BYTES, 1))
+
+
+def test_a_reservation_holds_the_credential_before_it_draws(capped, monkeypatch):
+    credential = capped().credential
+    waited = waits_at(monkeypatch, Window, "draw", lambda: hold_credential(credential.id))
+    reserve(credential, 5)
+    assert waited == [True]
+
+
+def test_a_draw_skips_the_wait_for_the_disk_only_in_a_transaction_of_its_own(capped):
+    credential = capped(calls_per_period=(9, "1h")).credential
+    with CaptureQueriesContext(connection) as alone:
+        count_call(credential)
+    assert "set_config('synchronous_commit', 'off', true)" in alone[0]["sql"]
+    with unfinished():
+        fetch_all("SELECT set_config('synchronous_commit', 'on', true)", [])
+        count_call(credential)
+        assert fetch_all("SHOW synchronous_commit", []) == [("on",)]
+
+
+def test_a_tripwire_holds_the_credential_from_looking_at_it_to_pausing_it(make_agent, monkeypatch):
+    credential = make_agent(credential={"tripwire": {"denials": 1, "period": "1h"}}).credential
+    waited = waits_at(
+        monkeypatch, tripwire, "pause_credential", lambda: revoke_credential(SETUP, credential.id)
+    )
+    tripwire.count_denial(credential)
+    assert waited == [True]

@@ -1,0 +1,64 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from agents.calls.meters import Window, to_tick
+from cms.core.ids import new_id
+
+MINUTE = timedelta(minutes=1)
+
+
+@pytest.fixture
+def window(db, clock):
+    return Window(new_id(), "any", 10, MINUTE)
+
+
+@pytest.fixture
+def neighbours(window):
+    """Another credential's meter and another of its own, each drawn on at the same tick as the next draw."""
+    others = Window(new_id(), "any", 10, MINUTE), Window(window.credential_id, "other", 10, MINUTE)
+    for each in others:
+        each.draw(3)
+    return others
+
+
+def test_a_stored_tick_is_microseconds_since_1970():
+    assert to_tick(datetime(1970, 1, 1, 0, 0, 1, tzinfo=UTC)) == 1_000_000
+
+
+def test_a_window_with_no_limit_only_counts(db):
+    counter = Window(new_id(), "any", None, MINUTE)
+    assert None not in [counter.draw(10**15), counter.draw(10**15)]
+    assert counter.standing() == (2 * 10**15, timedelta())
+
+
+def test_there_is_a_wait_only_for_what_will_fit_later_and_not_now(window, clock):
+    window.draw(2)
+    clock.advance(minutes=5)
+    window.draw(6)
+    clock.advance(seconds=10)
+    assert [window.standing(amount)[1].total_seconds() for amount in (1, 4, 5, 11)] == [0, 0, 50, 0]
+    window.draw(4)
+    assert window.standing() == (10, timedelta())
+
+
+def test_amending_a_draw_leaves_other_meters_alone(window, neighbours, clock):
+    window.amend(window.draw(5), 1)
+    assert [each.standing()[0] for each in (window, *neighbours)] == [1, 3, 3]
+    clock.advance(minutes=2)
+    assert [each.standing()[0] for each in (window, *neighbours)] == [0, 0, 0]
+
+
+def test_amending_a_draw_that_is_gone_changes_nothing(window):
+    window.amend(window.draw(5) - 1, 1)
+    assert window.standing()[0] == 5
+
+
+def test_clearing_forgets_one_meter_whole(window, neighbours, clock):
+    window.draw(10)
+    window.clear()
+    clock.advance(seconds=30)
+    window.draw(1)
+    assert [each.standing()[0] for each in (window, *neighbours)] == [1, 3, 3]
+    clock.advance(seconds=31)
+    assert window.standing()[0] == 1

@@ -1,0 +1,103 @@
+from types import SimpleNamespace
+
+import pytest
+from django.utils import timezone
+
+from cms.changesets import life_cycle
+from cms.changesets.actions import open_change_set
+from cms.changesets.life_cycle import begin_move, end_move, find_change_set, moves_of, own_moves
+from cms.changesets.models import ChangeSet, Status
+from cms.core.actor import Author
+from cms.core.errors import NotFound, ReviewDenied, ScopeDenied
+from cms.core.ids import new_id
+from cms.core.models import Event
+from cms.sites.actions import create_site
+from tests.conftest import SETUP
+
+PERSON = SimpleNamespace(author=Author("person", "person:1", "editor"))
+AGENT = SimpleNamespace(author=Author("agent", new_id(), "bot"))
+
+
+def made_by(actor, status, **more):
+    return ChangeSet(status=status, **actor.author.columns(), **more)
+
+
+def test_each_status_allows_these_moves():
+    assert {status.value: " ".join(moves_of(PERSON, made_by(AGENT, status))) for status in Status} == {
+        "open": "submit edit withdraw reject",
+        "changes_requested": "submit edit withdraw reject",
+        "submitted": "approve publish request-changes edit withdraw reject",
+        "approved": "publish approve request-changes edit withdraw reject",
+        "scheduled": "unschedule publish request-changes edit withdraw reject",
+        "published": "revert",
+        "rejected": "",
+        "withdrawn": "",
+    }
+
+
+def test_only_a_person_publishes_their_own_open_set_without_submitting_it():
+    assert "publish" in moves_of(PERSON, made_by(PERSON, Status.OPEN))
+    assert "publish" not in moves_of(PERSON, made_by(PERSON, Status.REJECTED))
+    assert "publish" not in moves_of(AGENT, made_by(AGENT, Status.OPEN))
+
+
+def test_an_end_that_is_still_to_come_can_be_cancelled():
+    end = timezone.now()
+    assert moves_of(PERSON, made_by(AGENT, Status.PUBLISHED, revert_at=end)) == ["revert", "unschedule"]
+    assert moves_of(PERSON, made_by(AGENT, Status.SCHEDULED, revert_at=end)).count("unschedule") == 1
+
+
+def test_an_agent_is_offered_no_review_move():
+    change_set = made_by(AGENT, Status.OPEN)
+    assert own_moves(AGENT, change_set) == ["submit", "edit", "withdraw"]
+    assert own_moves(PERSON, change_set) == ["submit", "edit", "withdraw", "reject"]
+
+
+def test_an_agent_begins_no_review_move_even_on_its_own_set(shop, price_bot):
+    with pytest.raises(ReviewDenied):
+        begin_move(price_bot.actor, shop, open_change_set(price_bot.actor, shop).id, "reject")
+
+
+def test_a_set_is_found_only_by_its_id_on_its_site_and_by_an_agent_only_if_it_opened_it(shop, price_bot):
+    blog = create_site(SETUP, {"slug": "blog", "name": "Blog"})
+    change_set = open_change_set(SETUP, shop)
+    for actor, site, wanted in [
+        (SETUP, shop, new_id()),
+        (SETUP, blog, change_set.id),
+        (price_bot.actor, shop, change_set.id),
+    ]:
+        with pytest.raises(NotFound):
+            find_change_set(actor, site, wanted)
+    with pytest.raises(ScopeDenied):
+        find_change_set(price_bot.actor, blog, change_set.id)
+
+
+def test_what_is_no_id_never_reaches_the_database(shop, django_assert_num_queries):
+    with django_assert_num_queries(0), pytest.raises(NotFound):
+        find_change_set(SETUP, shop, "\0")
+
+
+def test_an_approval_and_a_schedule_last_only_in_the_statuses_that_rest_on_them(shop, clock):
+    change_set, kept = open_change_set(SETUP, shop), {}
+    for status in Status:
+        change_set.approval, change_set.failure = {"digest": "0"}, {"code": "forbidden"}
+        change_set.publish_at = change_set.revert_at = clock.now
+        end_move(SETUP, change_set, life_cycle.CHANGED, status)
+        change_set.refresh_from_db()
+        names = ("approval", "publish_at", "revert_at", "failure")
+        if left := [name for name in names if getattr(change_set, name)]:
+            kept[status.value] = left
+    assert kept == {
+        "approved": ["approval"],
+        "scheduled": ["approval", "publish_at", "revert_at"],
+        "published": ["approval", "publish_at", "revert_at"],
+    }
+
+
+def test_a_move_is_dated_and_on_record_for_the_sets_proposer(shop, price_bot, clock):
+    change_set = open_change_set(price_bot.actor, shop)
+    clock.advance(hours=1)
+    end_move(SETUP, change_set, life_cycle.COMMENTED, comment="1")
+    event = Event.objects.get(name=life_cycle.COMMENTED)
+    assert (event.change_set_id, event.owner_id) == (change_set.id, price_bot.credential.id)
+    assert (event.details, change_set.updated_at) == ({"comment": "1"}, clock.now)

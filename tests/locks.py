@@ -1,0 +1,51 @@
+"""Finding out, with no race, what a transaction makes others wait for. Tests that do need `transactional_db`."""
+
+from contextlib import contextmanager
+
+import pytest
+from django.db import OperationalError, connection, transaction
+from psycopg.errors import LockNotAvailable
+
+from tests.races import at_once
+
+on_postgresql_only = pytest.mark.skipif(
+    connection.vendor != "postgresql", reason="On SQLite every transaction is alone."
+)
+
+
+@contextmanager
+def unfinished():
+    """A transaction that holds its locks until the block ends, and then leaves nothing."""
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+def must_wait(task):
+    """Runs it on another connection, gives up as soon as it waits for a lock, and leaves nothing."""
+
+    def attempt():
+        with connection.cursor() as cursor:
+            cursor.execute("SET lock_timeout = '10ms'")
+        try:
+            with unfinished():
+                task()
+        except OperationalError as error:
+            if isinstance(error.__cause__, LockNotAvailable):
+                return True
+            raise
+        return False
+
+    return at_once(attempt)[0]
+
+
+def waits_at(monkeypatch, owner, name, *tasks):
+    """A list that gains whether each task must wait, each time that `owner.name` is about to be called."""
+    original, answers = getattr(owner, name), []
+
+    def probed(*arguments, **options):
+        answers.extend(map(must_wait, tasks))
+        return original(*arguments, **options)
+
+    monkeypatch.setattr(owner, name, probed)
+    return answers
