@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tomllib
 from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ from tests.mutation.trials import Trials
 from tests.postgres import Postgres
 
 EQUIVALENT = Path(__file__).with_name("equivalent.toml")
+_FIRST_PATIENCE = 1
 
 
 def main():
@@ -41,11 +43,16 @@ def main():
     if options.fresh:
         shutil.rmtree(FOLDER, ignore_errors=True)
     if options.on:
-        left = _alive(chosen, list(TESTS)[: list(TESTS).index(options.on)])
+        left = _alive(chosen, TESTS.keys() - {options.on})
         trials = Trials(options.on, mutants, left, equivalent, options.patience)
         return pytest.main(["-qq", "-s", "--assert=plain", *TESTS[options.on]], plugins=[trials])
-    for database in TESTS:
-        if status := _run_on(database, [*options.only, f"--patience={options.patience}"]):
+    # A short round first, or a mutant that only PostgreSQL can kill would sit through every test on SQLite.
+    for patience, database in product(
+        sorted({min(_FIRST_PATIENCE, options.patience), options.patience}), TESTS
+    ):
+        if patience > _FIRST_PATIENCE and all(each.key in equivalent for each in _alive(chosen, TESTS)):
+            break
+        if status := _run_on(database, [*options.only, f"--patience={patience}"]):
             return status
     return _verdict(chosen, equivalent, gone=equivalent.keys() - {each.key for each in mutants})
 

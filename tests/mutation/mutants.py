@@ -78,7 +78,8 @@ def _name_of(node):
         # An event is registered as its module is imported, which a mutant comes too late for.
         case ast.Assign() if "event_name(" in ast.unparse(node):
             return None
-        case ast.AnnAssign(value=ast.Call(ast.Name("field"))):
+        # A type's alias, and a dataclass's way of making a default.
+        case ast.Assign(value=ast.Subscript()) | ast.AnnAssign(value=ast.Call(ast.Name("field"))):
             return None
         case ast.FunctionDef(name) | ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
             return name

@@ -15,6 +15,7 @@ class Program:
     def __init__(self, units):
         self.modules = {unit.path: import_module(unit.path[:-3].replace("/", ".")) for unit in units}
         paths = {module.__file__: path for path, module in self.modules.items()}
+        gc.unfreeze()
         # Found by their code, which reaches those behind a decorator or a property too.
         self.functions = {
             (paths[each.__code__.co_filename], each.__code__.co_qualname): each

@@ -98,7 +98,9 @@ class Trials:
 
     def _try(self, mutant):
         trial = self.memory.trial_of(mutant)
-        names = [name for name in self._likeliest_first(mutant) if name not in trial["survived"]]
+        if mutant.key in self.equivalent and trial["survived"]:
+            return
+        names = list(self._likeliest_first(mutant, set(trial["survived"])))
 
         def first_to_fail():
             try:
@@ -118,7 +120,7 @@ class Trials:
     def _passes(self, name):
         return passes(self.tests[name], cpu_seconds=5 + 10 * self.memory.tests[name]["seconds"])
 
-    def _likeliest_first(self, mutant):
+    def _likeliest_first(self, mutant, tried):
         unit, seen = mutant.unit, self.memory.tests
         source = Path(unit.path.removeprefix("cms/"))
         folder, twin = f"tests/{source.parent}".removesuffix("/writing"), f"/test_{source.name}"
@@ -130,7 +132,7 @@ class Trials:
 
         patience = _SECONDS_FOR_AN_EQUIVALENT if mutant.key in self.equivalent else self.patience
         # Any test that runs some of a file could meet one of its constants.
-        for name in sorted(self.meeting[mutant.key if unit.is_function else unit.path], key=cost):
+        for name in sorted(self.meeting[mutant.key if unit.is_function else unit.path] - tried, key=cost):
             yield name
             if (patience := patience - seen[name]["seconds"]) < 0:
                 return
