@@ -147,3 +147,25 @@ def test_a_set_is_worked_out_twice_only_if_its_agent_meets_a_problem(
     assert reads_of_entries(agents) == once
     editor.update(live_mug, price=1)
     assert reads_of_entries(sale) < reads_of_entries(agents)
+
+
+def test_the_key_order_of_a_default_is_no_change(editor, submit, carry_out):
+    def give(default):
+        note = {"name": "note", "kind": "json", "default": default}
+        carry_out(
+            redefine(
+                editor, "page", lambda fields: fields.setdefault("note", note).update(note, help=str(default))
+            )
+        )
+
+    give({"a": 1, "b": 2})
+    change_set = submit({"op": "create", "type": "page", "data": {}})
+    give({"b": 2, "a": 1})
+    assert rehearsed(change_set).digest == change_set.digest
+
+
+def test_an_update_of_a_field_that_has_lost_its_locales_is_a_conflict(editor, submit, carry_out):
+    cup = editor.publish(editor.create("product", name="Cup", description={"en": "Tall"}))
+    change_set = submit(update(cup, description={"en": "Wide"}))
+    carry_out(redefine(editor, "product", lambda fields: fields["description"].update(localized=False)))
+    assert [each.code for each in rehearsed(change_set).plan.problems.values()] == ["version_conflict"]

@@ -3,9 +3,7 @@
 import gc
 import inspect
 import time
-from collections import Counter, defaultdict
 from functools import cache
-from pathlib import Path
 
 import pytest
 
@@ -13,18 +11,19 @@ from tests.mutation.forking import in_a_fork, passes
 from tests.mutation.memory import Memory
 from tests.mutation.mutants import fingerprint
 from tests.mutation.patching import Program, Unimportable
+from tests.mutation.ranking import Ranking
 from tests.mutation.targets import OTHER_PROCESSES
 
 # The first of them are the likeliest to kill it, so they are enough to catch a wrong entry in the list.
 _SECONDS_FOR_AN_EQUIVALENT = 0.3
 _SAVE_EVERY_SECONDS = 15
+_source = cache(inspect.getsource)
 
 
 class Trials:
     def __init__(self, database, mutants, chosen, equivalent, patience):
         self.memory, self.mutants, self.chosen = Memory(database), mutants, chosen
         self.equivalent, self.patience = equivalent, patience
-        self.kills = defaultdict(Counter)
         self.sound = set()
 
     @pytest.hookimpl(tryfirst=True)
@@ -32,7 +31,7 @@ class Trials:
         if session.testsfailed:
             raise session.Interrupted("Some tests could not be collected.")
         self.tests = {
-            f"{test.nodeid}@{_source_of(test.function)}": test
+            f"{test.nodeid}@{fingerprint(_source(test.function))}": test
             for test in session.items
             if OTHER_PROCESSES.isdisjoint(test.fixturenames)
         }
@@ -76,11 +75,9 @@ class Trials:
         memory.save()
         if failing := [self.tests[name].nodeid for name in names if name not in memory.tests]:
             pytest.exit(f"These fail without any mutant: {', '.join(failing)}", 2)
-        self.meeting = defaultdict(set)
-        for name, seen in memory.tests.items():
-            for key in seen["meets"]:
-                self.meeting[key].add(name)
-                self.meeting[key.partition("::")[0]].add(name)
+        self.ranking = Ranking(
+            memory.tests, {name: _source(test.function) for name, test in self.tests.items()}
+        )
 
     def _try_all(self):
         for mutant in self.mutants:
@@ -100,7 +97,7 @@ class Trials:
         trial = self.memory.trial_of(mutant)
         if mutant.key in self.equivalent and trial["survived"]:
             return
-        names = list(self._likeliest_first(mutant, set(trial["survived"])))
+        names = list(self._next_tests(mutant, set(trial["survived"])))
 
         def first_to_fail():
             try:
@@ -120,29 +117,13 @@ class Trials:
     def _passes(self, name):
         return passes(self.tests[name], cpu_seconds=5 + 10 * self.memory.tests[name]["seconds"])
 
-    def _likeliest_first(self, mutant, tried):
-        unit, seen = mutant.unit, self.memory.tests
-        source = Path(unit.path.removeprefix("cms/"))
-        folder, twin = f"tests/{source.parent}".removesuffix("/writing"), f"/test_{source.name}"
-
-        def cost(name):
-            promise = 1 + name.startswith(folder) * (20 if twin in name else 3)
-            promise += 6 * min(self.kills[unit][name], 3) + 2 * min(self.kills[unit.path][name], 3)
-            return (seen[name]["seconds"] + 0.02) / promise, name
-
+    def _next_tests(self, mutant, tried):
         patience = _SECONDS_FOR_AN_EQUIVALENT if mutant.key in self.equivalent else self.patience
-        # Any test that runs some of a file could meet one of its constants.
-        for name in sorted(self.meeting[mutant.key if unit.is_function else unit.path] - tried, key=cost):
-            yield name
-            if (patience := patience - seen[name]["seconds"]) < 0:
-                return
+        for name in self.ranking.tests_for(mutant):
+            if name not in tried and patience > 0:
+                patience -= self.memory.tests[name]["seconds"]
+                yield name
 
     def _credit(self, mutant):
         if killer := self.memory.trial_of(mutant)["killer"]:
-            for place in (mutant.unit, mutant.unit.path):
-                self.kills[place][killer] += 1
-
-
-@cache
-def _source_of(function):
-    return fingerprint(inspect.getsource(function))
+            self.ranking.credit(mutant, killer)

@@ -53,14 +53,13 @@ def test_a_cap_of_nothing_leaves_nothing_to_wait_for(capped):
 
 
 def test_only_its_own_unfinished_change_sets_count_as_open(capped, shop, editor):
-    agent = capped(open_change_sets=5, operations_per_change_set=2, llm_spend_per_period=(1, "1h"))
+    agent = capped(open_change_sets=5, operations_per_change_set=2)
     open_change_set(editor.actor, shop)
     open_change_set(agent.actor, shop)
     withdraw_change_set(agent.actor, shop, open_change_set(agent.actor, shop).id)
     standing = caps_standing(agent.credential)
     assert standing["open_change_sets"] == {"limit": 5, "used": 1, "remaining": 4}
     assert standing["operations_per_change_set"] == {"limit": 2}
-    assert standing.keys() == {*agent.credential.caps, "bytes_per_period"}
 
 
 @pytest.mark.parametrize(

@@ -86,6 +86,7 @@ def test_a_tool_needs_a_site_but_not_definitions_unless_it_says_otherwise():
     types = scope(page=may("read update", fields=[])).types
     assert Need(("update",)).is_met_by(Scope(("shop",), types, definitions=False))
     assert not Need(("update",)).is_met_by(Scope((), types))
+    assert Need(defines=True).is_met_by(Scope(("shop",), types))
 
 
 def test_a_field_is_writable_only_if_it_is_both_granted_and_readable():
