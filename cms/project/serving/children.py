@@ -10,15 +10,14 @@ from collections.abc import Callable
 from typing import Any
 
 import django
+from django.core.servers.basehttp import get_internal_wsgi_application
 
 logger = logging.getLogger("remit.serve")
 
 
 def load_application() -> Callable[..., Any]:
-    from cms.project.wsgi import application
-
     _stop_with_parent()
-    return application
+    return get_internal_wsgi_application()
 
 
 class JobProcess:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from tempfile import TemporaryDirectory
 
 from django.conf import settings
+from django.core.servers.basehttp import get_internal_wsgi_application
 from django.db import connections
 from django.urls import get_resolver
 from granian.constants import HTTPModes, Interfaces
@@ -80,8 +81,7 @@ def claim_address(host: str, port: int) -> str:
 
 def _load_before_forking() -> None:
     """Workers then start at once, and share the memory of the code."""
-    import cms.project.wsgi  # noqa: F401
-
+    get_internal_wsgi_application()
     get_resolver().url_patterns  # noqa: B018
     connections.close_all()
     gc.collect()
