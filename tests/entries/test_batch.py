@@ -9,6 +9,7 @@ from cms.entries.models import Version
 from cms.entries.writes import Create, Delete, Publish, Restore, Revert, TextEdit, Unpublish, Update
 from cms.entries.writing import batch
 from tests.api import ok
+from tests.conftest import SETUP
 
 
 def codes(rehearsed):
@@ -179,3 +180,71 @@ def test_guards_and_the_size_limit_judge_what_a_create_or_an_update_leaves(write
     for each in (Create("page", {}), Update(mug["id"], None)):
         with pytest.raises(Invalid, match="No"):
             write(each)
+
+
+def test_a_batch_knows_what_it_touched_and_which_write_did_it(try_out, editor, live_mug):
+    cup = editor.create("product")
+    rehearsed = try_out(Publish(live_mug["id"], 1), Update(cup["id"], None, {"name": "Cup"}))
+    assert [(state.id, state.index) for state in rehearsed.touched] == [(cup["id"], 1)]
+
+
+def test_what_is_no_id_is_not_looked_for(shop, django_assert_num_queries):
+    with django_assert_num_queries(0):
+        batch.Batch(SETUP, shop).run([Delete("\0")], lock=False)
+
+
+def test_any_old_version_may_be_named(write, editor, mug):
+    write(*(Update(mug["id"], None, {"name": name}) for name in ("Cup", "Jug")))
+    write(Update(mug["id"], 1, {"price": 1}), Publish(mug["id"], 2))
+    assert (editor.data(mug)["name"], editor.data(mug, view="live")["name"]) == ("Jug", "Cup")
+
+
+def test_data_that_is_not_valid_fails_its_write(try_out, mug):
+    assert codes(try_out(Create("page", {"title": 1}), Update(mug["id"], None, {"name": 1}))) == {
+        0: "invalid",
+        1: "invalid",
+    }
+
+
+def test_a_write_reports_what_it_asked_for_without_defaults_or_edits_that_came_to_nothing(write, editor, mug):
+    editor.define(
+        "event",
+        {"name": "venue", "kind": "group", "fields": [{"name": "city", "kind": "text", "default": "Bonn"}]},
+    )
+    created, deleted = write(Create("event", {"venue": {}}), Delete(editor.create("page")["id"]))
+    assert (list(created.values.values()), deleted.values) == ([{}], {})
+    edits = [
+        TextEdit(field="sku", find="MUG", replace="CUP"),
+        TextEdit(field="name", find="Mug", replace="Mug"),
+    ]
+    (updated,) = write(Update(mug["id"], None, {"price": 1}, edits=edits, edits_follow=True))
+    assert (list(updated.values.values()), len(updated.edited)) == ([1], 1)
+
+
+def test_an_edit_that_does_not_follow_sets_its_whole_value(write, editor, live_mug):
+    edits = [TextEdit(field="name", find="Mug", replace="Jug")]
+    write(*[Update(live_mug["id"], 1, edits=edits)] * 2)
+    write(
+        Update(live_mug["id"], None, edits=[TextEdit(field="name", find="Jug", replace="Pot")], target="both")
+    )
+    assert editor.data(live_mug, view="live")["name"] == "Pot"
+
+
+def test_what_a_writer_saw_does_not_conflict_with_its_own_batch(write, mug):
+    made = Create("page", {}, new_id())
+    renames = [Update(mug["id"], None, {"name": name}, seen_version=1) for name in ("Cup", "Jug")]
+    assert len(write(*renames, made, Update(made.id, None, {"title": "One"}, seen_version=1))) == 4
+
+
+def test_live_gets_a_version_of_its_own_only_where_the_draft_differs(write, live_mug):
+    entry = live_mug["id"]
+    write(
+        Update(entry, None, {"price": 1}, target="both"), Update(entry, None, {"name": "Cup"}, target="live")
+    )
+    assert [each.number for each in Version.objects.filter(live_only=True)] == [3]
+
+
+def test_a_move_of_live_is_on_record_with_what_it_changed(try_out, live_mug):
+    rehearsed = try_out(Update(live_mug["id"], None, {"name": "Cup"}), Publish(live_mug["id"], None))
+    _, details, _ = rehearsed.touched[0].happenings[-1]
+    assert details == {"version": 2, "before": 1, "changed": rehearsed.written[0].changed}

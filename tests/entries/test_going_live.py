@@ -127,3 +127,26 @@ def test_an_old_version_cannot_cite_what_is_no_fact_today(editor, try_out, live_
     change(revision["definition"])
     carry_out(editor, revision)
     assert found(try_out(Publish(page["id"], 1))) == [("dangling", "body", True)]
+
+
+def test_an_entry_whose_draft_alone_changes_is_not_going_live(try_out, live_mug):
+    assert going_live.going_live(try_out(Update(live_mug["id"], None, {"name": "Cup"}))) == []
+
+
+def test_a_link_to_an_entry_that_the_site_does_not_have_dangles(editor, try_out, mug):
+    rehearsed = try_out(Publish(editor.create("page", featured=[mug["id"]])["id"], None))
+    rehearsed.targets.known[mug["id"]] = None
+    assert found(rehearsed) == [("dangling", "featured", True)]
+
+
+def test_only_values_that_are_new_to_live_must_fit_the_sites_locales(editor, try_out):
+    def without_german(*writes):
+        rehearsed = try_out(*writes)
+        rehearsed.site = replace(rehearsed.site, locales=("en",))
+        return found(rehearsed)
+
+    cup = editor.publish(editor.create("product", name="Cup", description={"de": "Tasse"}))
+    editor.update(cup, description={"de": "Becher"})
+    editor.update(cup, description=None)
+    assert without_german(Publish(cup["id"], 2)) == [("schema", "description", False)]
+    assert without_german(Update(cup["id"], None, {"price": 1}, target="live")) == []

@@ -160,3 +160,10 @@ def test_defaults_fill_what_is_absent_at_any_depth_and_each_is_counted(note):
         "kicker": {"en": "New"},
     }
     assert len(counted) == 2
+
+
+def test_a_value_in_a_locale_that_the_site_has_lost_may_be_removed(note):
+    proposal = note.on()
+    proposal.base = {note.path("body").field: {"fr": "Tasse"}}
+    proposal.read_data({"body": {"fr": None}}, "patch")
+    assert (proposal.values, proposal.faults) == ({note.path("body", "fr"): None}, [])
