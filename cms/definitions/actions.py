@@ -14,8 +14,9 @@ from cms.core.wording import quoted
 from cms.definitions.impact import impact_of
 from cms.definitions.planning import Revised, plan_definition
 from cms.entries.index import IndexUpdate, forget_fields, index_as_absent
-from cms.entries.models import View
-from cms.entries.reading.snapshots import every_snapshot
+from cms.entries.models import Entry, View
+from cms.entries.reading.portions import in_portions
+from cms.entries.reading.snapshots import load_snapshots
 from cms.schema.conversion import shape_of
 from cms.schema.definition import Definition
 from cms.schema.differences import ROUTINE
@@ -24,7 +25,6 @@ from cms.schema.site_schema import SiteSchema, lock_site, open_site, restamp
 
 CREATED = event_name("type.created", "created the type")
 REVISED = event_name("type.revised", "revised the type")
-_ENTRIES_AT_A_TIME = 200
 
 # Whoever keeps more derived data is told the type, and the ids of the fields that were dropped or reshaped.
 AFTER_RESHAPING: list[Callable[[SiteSchema, Definition, list[str]], None]] = []
@@ -123,13 +123,12 @@ def _reindex(site: SiteSchema, old: Definition, new: Definition) -> None:
     if not stale:
         return
     forget_fields(new, stale)
-    index = IndexUpdate(site.locales)
-    for view in View.values if altered else ():
-        for snapshot in every_snapshot(site, new, view):
-            index.add(new, snapshot.id, view, altered, snapshot.data)
-            if len(index.added) >= _ENTRIES_AT_A_TIME:
-                index.save()
-                index = IndexUpdate(site.locales)
-    index.save()
+    for ids in in_portions(Entry.objects.filter(content_type_id=new.id)) if altered else ():
+        index = IndexUpdate(site.locales)
+        for view in View.values:
+            for each in load_snapshots(site, ids, view).values():
+                if not each.deleted:
+                    index.add(new, each.id, view, altered, each.data)
+        index.save()
     for listener in AFTER_RESHAPING:
         listener(site, new, stale)

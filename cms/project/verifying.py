@@ -12,6 +12,7 @@ from cms.core.actor import System
 from cms.core.sql import execute_many, on_postgresql
 from cms.entries.index import LINK_COLUMNS, VALUE_COLUMNS, IndexUpdate
 from cms.entries.models import Entry, Link, Publication, Value, Version, View, version_number
+from cms.entries.reading.portions import next_portion
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.media.storage import original_name
 from cms.schema.definition import Data, Definition
@@ -23,7 +24,6 @@ from cms.search.words import is_searched
 from cms.sites.queries import list_sites
 
 VERIFIER = System("verify")
-_ENTRIES_AT_A_TIME = 200
 _PASSAGE_COLUMNS = ("entry_id", "view", "field", "words")
 
 
@@ -35,8 +35,7 @@ def find_faults() -> Iterator[str]:
             # Each stretch is read under the site's lock, so a running service causes no false alarm.
             with transaction.atomic():
                 site = lock_site(VERIFIER, each.slug, exclusive=True)
-                entries = Entry.objects.filter(site_id=site.id, id__gt=last).order_by("id")
-                ids = list(entries.values_list("id", flat=True)[:_ENTRIES_AT_A_TIME])
+                ids = next_portion(Entry.objects.filter(site_id=site.id), last)
                 faults = [*_pointers(ids), *_indexes(site, ids)]
                 files |= _files_named(site, ids)
             yield from (f"{site.slug}: entry {entry_id}: {fault}" for entry_id, fault in faults)

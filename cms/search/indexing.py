@@ -5,6 +5,7 @@ from typing import Any
 
 from cms.core.sql import execute_many, fetch_all, insert_rows, on_postgresql
 from cms.entries.models import DRAFT, LIVE, Entry
+from cms.entries.reading.portions import in_portions
 from cms.entries.writing.state import EntryState, load_states
 from cms.schema.definition import Data, Definition
 from cms.schema.field import Field
@@ -14,7 +15,6 @@ from cms.search.words import is_searched, text_of, words_in
 
 # A `tsvector` holds at most 1 MB. Rows overlap by more words than a query has.
 _WORDS_A_ROW, _OVERLAP = 5000, 200
-_ENTRIES_AT_A_TIME = 200
 Row = tuple[str, str, str, str]
 
 
@@ -41,13 +41,10 @@ def index_states(site: SiteSchema, states: Sequence[EntryState]) -> None:
 
 
 def index_fields_again(site: SiteSchema, content_type: Definition, field_ids: list[str]) -> None:
-    entries = (
-        Entry.objects.filter(content_type_id=content_type.id).order_by("id").values_list("id", flat=True)
-    )
-    Passage.objects.filter(entry_id__in=entries.order_by(), field__in=field_ids).delete()
-    fields, ids = [each for each in content_type.fields if each.id in field_ids and is_searched(each)], [""]
-    site = site.with_types([content_type])
-    while fields and (ids := list(entries.filter(id__gt=ids[-1])[:_ENTRIES_AT_A_TIME])):
+    entries = Entry.objects.filter(content_type_id=content_type.id)
+    Passage.objects.filter(entry_id__in=entries.values("id"), field__in=field_ids).delete()
+    fields = [each for each in content_type.fields if each.id in field_ids and is_searched(each)]
+    for ids in in_portions(entries) if fields else ():
         _add(
             row
             for state in load_states(site, ids, (), lock=False)[0].values()

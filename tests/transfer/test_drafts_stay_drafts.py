@@ -76,3 +76,24 @@ def test_the_drafts_folder_holds_drafts_even_when_it_is_what_is_imported(path):
 def test_a_row_that_awaits_review_or_a_password_stays_a_draft(saved):
     run(saved("SKU,Status\na,Pending\nb,Password protected\nc,publish\n"), publish=True)
     assert list(data("product", "sku", "live")) == ["c"]
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"),
+    [("Status", "Pending review"), ("Post password", "pw"), ("Published at", "2099-01-01")],
+)
+def test_each_format_holds_back_what_has_a_password_or_is_still_to_come(saved, column, cell):
+    files = {
+        "row.csv": f"ID,Date,{column}\nheld,2099-01-01,{cell}\nshown,2099-01-01,\n",
+        "object.json": json.dumps([{"id": "held", column: cell}, {"id": "shown", "date": "2099-01-01"}]),
+        "text.md": f"---\n{column}: {cell}\n---\nText",
+    }
+    reports = [run(saved(text, name), publish=True) for name, text in files.items()]
+    assert [(noted(each)["held"], each.total("published")) for each in reports] == [(1, 1), (1, 1), (1, 0)]
+
+
+def test_a_wordpress_post_dated_ahead_stays_a_draft_whatever_its_status(saved):
+    dated = "<wp:status>publish</wp:status><wp:post_date_gmt>2099-01-01 00:00:00</wp:post_date_gmt>"
+    blog = f"<rss><channel><wp:wxr_version>1.2</wp:wxr_version><item><title>A</title>{dated}</item></channel></rss>"
+    report = run(saved(blog, "blog.xml"), publish=True)
+    assert (report.total("created"), report.total("published")) == (1, 0)

@@ -23,6 +23,7 @@ from cms.core.events import NewEvent, record
 from cms.core.models import Site
 from cms.core.wording import listed, quoted
 from cms.entries.models import Entry, Version
+from cms.entries.reading.portions import in_portions
 from cms.entries.writing.state import load_states
 from cms.entries.writing.storing import store_index
 from cms.media.asset_type import remove_unused_asset_type
@@ -196,8 +197,7 @@ def _by_name(site: SiteSchema, delivery: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _derive(site: SiteSchema) -> None:
-    entries, ids = Entry.objects.filter(site=site.id).order_by("id").values_list("id", flat=True), [""]
-    while ids := list(entries.filter(id__gt=ids[-1])[:_ROWS_AT_A_TIME]):
+    for ids in in_portions(Entry.objects.filter(site=site.id)):
         states = list(load_states(site, ids, (), lock=False)[0].values())
         for state in states:
             state.was_draft = state.was_live = None

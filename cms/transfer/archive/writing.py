@@ -11,7 +11,8 @@ from cms.transfer.archive.files import write_files
 from cms.transfer.archive.layout import ENTRIES, FORMAT, MANIFEST, TABLES, TYPE_COLUMNS
 from cms.transfer.exporting.entries import write_json_lines
 
-_ROWS_IN_MEMORY = 100
+# A version may be 2 MB.
+_ROWS_IN_MEMORY = 16
 
 
 def write_archive(actor: Actor, site: SiteSchema, file: IO[bytes]) -> tuple[int, list[str]]:

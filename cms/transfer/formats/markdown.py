@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -13,7 +12,6 @@ from cms.core.errors import Invalid
 from cms.core.wording import quoted
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.reading import front_matter, hints
-from cms.transfer.reading.dates import instant, read_moment
 from cms.transfer.reading.keys import keyed_definition
 from cms.transfer.reading.names import loosely, snake_case
 from cms.transfer.reading.shapes import Shapes
@@ -130,18 +128,13 @@ def _records(source: Source, root: Path, shapes: dict[str, Shapes], key: str) ->
 
 def _held(data: dict[str, Any], path: Path) -> str | None:
     """`path` starts with the imported folder, which may itself be the one for drafts."""
-
-    def still_to_come(*names: str) -> list[bool]:
-        moments = (read_moment(str(data[name])) for name in names if data.get(name))
-        return [instant(moment) > datetime.now(UTC) for moment in moments if moment]
-
     if "_drafts" in path.parts:
         return "draft"
-    if data.get("password_protected"):
-        return "password-protected"
-    if any(still_to_come("date", "publish_date", "publishdate", "pub_date", "pubdate")):
+    if hints.is_to_come(data.get("date")):
         return "scheduled"
-    return hints.held_back(data) if all(still_to_come("expiry_date", "expirydate")) else "expired"
+    if any(hints.is_to_come(data.get(name)) is False for name in ("expiry_date", "expirydate")):
+        return "expired"
+    return hints.held_back(data)
 
 
 def _with_pictures(body: str, path: Path, root: Path, held: str | None) -> tuple[str | Spliced, list[Record]]:

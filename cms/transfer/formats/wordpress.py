@@ -14,6 +14,7 @@ from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.formats.wordpress_types import AUTHOR, COMMENT, Types, term_field
 from cms.transfer.formats.wxr_elements import Element, channel_elements
 from cms.transfer.reading.dates import instant, read_moment
+from cms.transfer.reading.hints import is_to_come
 from cms.transfer.reading.numbers import as_json, read_number
 from cms.transfer.reading.shelf import Shelf
 from cms.transfer.reading.source import Notes, Reading, Record, Ref, Source, file_name
@@ -277,6 +278,8 @@ def _held(item: Element) -> str | None:
     if item.get("wp:post_type") == "revision":
         # Its status is `inherit`, but it holds an old text or an autosave.
         return "revision"
+    if status == "publish" and is_to_come(item.get("wp:post_date_gmt")):
+        return "scheduled"
     return None if status in ("publish", "inherit") else {"future": "scheduled"}.get(status, status)
 
 

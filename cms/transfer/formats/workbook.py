@@ -21,6 +21,8 @@ from cms.transfer.reading.shelf import Shelf
 from cms.transfer.reading.source import Reading, Record, Source
 from cms.transfer.reading.zipped import ZIP_DAMAGE, check_unpacked_size
 
+_BESIDE_CELLS = re.compile(r"xl/(comments.*\.xml|worksheets/_rels/.*\.rels)")
+
 
 def recognizes(path: Path) -> bool:
     return path.is_file() and path.suffix.lower() in (".xlsx", ".xlsm")
@@ -53,6 +55,7 @@ def _shelved_sheets(source: Source, stack: ExitStack) -> dict[str, Shelf]:
 
     with zipfile.ZipFile(source.path) as archive:
         check_unpacked_size(archive)
+        _note_what_is_beside_cells(source, archive)
     sheets = {}
     with (
         closing(load_workbook(source.path, read_only=True, data_only=True)) as values,
@@ -66,6 +69,19 @@ def _shelved_sheets(source: Source, stack: ExitStack) -> dict[str, Shelf]:
             for row in _sheet_rows(source, sheet, twin):
                 shelf.put("row", row)
     return sheets
+
+
+def _note_what_is_beside_cells(source: Source, archive: zipfile.ZipFile) -> None:
+    from openpyxl.xml.functions import iterparse
+
+    for name in filter(_BESIDE_CELLS.fullmatch, archive.namelist()):
+        with archive.open(name) as member:
+            for _, element in iterparse(member):
+                if element.tag.endswith("}comment"):
+                    source.notes.add("cell_comment", "A comment on a cell was skipped.")
+                elif element.get("Type", "").endswith("/hyperlink"):
+                    source.notes.add("cell_link", "A cell's link was skipped. Its text was kept.")
+                element.clear()
 
 
 def _sheet_rows(source: Source, sheet: Any, formulas: Any) -> Iterator[Row]:

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from html import escape
 from xml.parsers import expat
 
 from cms.core import limits
@@ -20,6 +21,17 @@ _PREFIXES = (
     ("/content/", "content"),
     ("/dc/", "dc"),
 )
+# WordPress wraps these in CDATA. Other programs may leave the HTML in them as elements.
+_HOLDING_HTML = {
+    "content:encoded",
+    "excerpt:encoded",
+    "description",
+    "title",
+    "wp:comment_content",
+    "wp:meta_value",
+}
+_HOLDING_HTML |= {"wp:category_description", "wp:tag_description", "wp:term_description"}
+_VOID = {"area", "br", "col", "embed", "hr", "img", "input", "source", "track", "wbr"}
 
 
 @dataclass
@@ -49,6 +61,7 @@ class _Builder:
         self.done: list[Element] = []
         self._open: list[Element] = []
         self._prefixes: dict[str, str] = {}
+        self._depth_in_html = 0
         # Without namespace handling, since exports use prefixes that they never declare.
         self.parser = parser = expat.ParserCreate()
         parser.buffer_text = True
@@ -57,6 +70,12 @@ class _Builder:
         parser.EntityDeclHandler = parser.SkippedEntityHandler = self._entity
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        if self._open and self._open[-1].name in _HOLDING_HTML:
+            self._depth_in_html += 1
+            self._text(
+                "".join([f"<{tag}", *(f' {name}="{escape(text)}"' for name, text in attributes.items()), ">"])
+            )
+            return
         for name, address in attributes.items():
             if name.startswith("xmlns:"):
                 self._prefixes[name[6:]] = next(
@@ -75,6 +94,10 @@ class _Builder:
             self._open[-1].pieces.append(text)
 
     def _end(self, tag: str) -> None:
+        if self._depth_in_html:
+            self._depth_in_html -= 1
+            self._text("" if tag in _VOID else f"</{tag}>")
+            return
         element = self._open.pop()
         if len(self._open) >= 2:
             (self.done if len(self._open) == 2 else self._open[-1].children).append(element)

@@ -2,29 +2,30 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem
-from cms.core.ids import ID_PATTERN
+from cms.core.ids import ID_PATTERN, is_id
 from cms.core.wording import quoted
 from cms.entries.actions import write_entries
+from cms.entries.reading.portions import portions, stored_sizes
 from cms.entries.reading.present import present
 from cms.entries.reading.snapshots import Snapshot, load_versions
 from cms.entries.writes import Target, Unpublish, Write
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema
 from cms.transfer.loading.edits import edits_in
-from cms.transfer.loading.matching import Match, earlier_targets, match_records, remember
+from cms.transfer.loading.matching import Match, earlier_targets, match_records, remember, with_entries
 from cms.transfer.loading.memory import Memory, Values, by_name, by_path, digests
 from cms.transfer.loading.planning import Plan, Planner
 from cms.transfer.loading.report import Progress, Report
 from cms.transfer.loading.resolving import fitted, with_ids
 from cms.transfer.loading.site_types import fields_by_file_name, locale_aliases, remembered_names
-from cms.transfer.loading.spool import Placed, Spool
+from cms.transfer.loading.spool import Group, Placed, Spool
 from cms.transfer.models import ImportedEntry
-from cms.transfer.reading.source import EDITED, Reading, Record, Ref, Source, Spliced
+from cms.transfer.reading.source import EDITED, Reading, Ref, Source, Spliced
 
 _SAMPLES = 3
 
@@ -67,8 +68,9 @@ class Loader:
     def run(self, progress: Progress) -> None:
         done = 0
         for batch in self.spool.batches():
-            self._load(batch)
-            progress("writing", done := done + len(batch), self.spool.count)
+            for portion in self._matched(batch):
+                self._load(portion)
+                progress("writing", done := done + len(portion), self.spool.count)
         # Last, when nothing that the file keeps live points at them any more.
         if self.withdrawn:
             self._write(self.withdrawn)
@@ -83,10 +85,23 @@ class Loader:
                 message = f"Entries of {quoted(name)} that were imported before, and are not in this file, were kept."
                 self.notes.add("not_in_file", message, count=gone)
 
-    def _load(self, batch: list[tuple[Record, list[Ref]]]) -> None:
-        matches = match_records(self.site, self.spool, [record for record, _ in batch], self.keys)
+    def _matched(self, batch: list[Group]) -> Iterator[list[tuple[Match, list[Ref]]]]:
+        """In portions, since a short record may stand for a large entry."""
+        records = [record for group in batch for record, _ in group]
+        matches = match_records(self.site, self.spool, records, self.keys)
+        sizes, in_turn = stored_sizes([each.entry for each in matches if is_id(each.entry)]), iter(matches)
+        groups = [[(next(in_turn), refs) for _, refs in group] for group in batch]
+        for portion in portions(
+            (group, sum(sizes.get(each.entry, 0) for each, _ in group)) for group in groups
+        ):
+            yield [pair for group in portion for pair in group]
+
+    def _load(self, portion: list[tuple[Match, list[Ref]]]) -> None:
         items = []
-        for match, (record, refs) in zip(matches, batch, strict=True):
+        for match, (_, refs) in zip(
+            with_entries(self.site, [each for each, _ in portion]), portion, strict=True
+        ):
+            record = match.record
             if match.snapshot and match.snapshot.deleted:
                 self.report.of(record.type).skipped += 1
                 self.notes.add(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cms.core.errors import Invalid
 from cms.core.ids import is_id, new_id
-from cms.core.sql import among, execute_many, insert_rows, json_text
+from cms.core.sql import among, execute_many, fetch_all, insert_rows, json_text
 from cms.core.wording import quoted
 from cms.entries.models import INDEXED_CHARACTERS, Value, View
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
@@ -62,15 +62,18 @@ def match_records(
         _match_by_value(
             spool, [m for m in matches if m.record.type == type_name and not m.entry], name, field
         )
+    return matches
+
+
+def with_entries(site: SiteSchema, matches: Sequence[Match]) -> Iterator[Match]:
+    """Each with its entry's draft, or else the id of a new entry."""
     snapshots = load_snapshots(site, [match.entry for match in matches if is_id(match.entry)])
     for match in matches:
-        match.snapshot = snapshots.get(match.entry)
-        if match.snapshot is None:
-            match.entry = new_id()
-        elif (actual := match.snapshot.content_type.name) != match.record.type:
+        snapshot = snapshots.get(match.entry)
+        if snapshot and (actual := snapshot.content_type.name) != match.record.type:
             message = f"This is an entry of {quoted(actual)}, not of {quoted(match.record.type)}."
             raise Invalid.at(match.record.where, f"{message} Pass --type {actual}.")
-    return matches
+        yield Match(match.record, match.entry if snapshot else new_id(), snapshot, match.memory, match.by_key)
 
 
 def _match_by_value(spool: Spool, matches: list[Match], name: str, field: Field) -> None:
@@ -105,12 +108,15 @@ def _match_by_value(spool: Spool, matches: list[Match], name: str, field: Field)
 def earlier_targets(site: SiteSchema, refs: Collection[Ref]) -> dict[Ref, Placed]:
     """What an earlier import made, such as the first part of an export that comes in several."""
     known = dict(remembered(site, [(type_name, ref.key) for ref in refs for type_name in ref.types]))
-    snapshots = load_snapshots(site, [row.entry_id for row in known.values()])
+    if not known:
+        return {}
+    condition, ids = among("id", [row.entry_id for row in known.values()])
+    live = dict(fetch_all(f"SELECT id, live_id FROM entries_entry WHERE {condition} AND NOT deleted", [ids]))
     return {
-        ref: Placed(snapshot.id, snapshot.live_version is not None)
+        ref: Placed(row.entry_id, live[row.entry_id] is not None)
         for ref in refs
         for type_name in ref.types
-        if (row := known.get((type_name, ref.key))) and not (snapshot := snapshots[row.entry_id]).deleted
+        if (row := known.get((type_name, ref.key))) and row.entry_id in live
     }
 
 

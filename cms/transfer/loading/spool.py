@@ -7,17 +7,21 @@ from typing import Any, NamedTuple
 
 from cms.core.errors import Invalid
 from cms.core.wording import quoted
+from cms.entries.reading.portions import PORTION_BYTES
 from cms.transfer.reading.shelf import scratch_database
 from cms.transfer.reading.source import SCALARS, Record, Ref, Spliced
 
 _BATCH_RECORDS = 2000
 _ASSETS_AT_A_TIME = 500
-_BATCH_BYTES = 4 * 1024 * 1024
 _SCHEMA = """
     CREATE TABLE record (id INTEGER PRIMARY KEY, key TEXT, type TEXT, body BLOB, UNIQUE (key, type));
     CREATE TABLE early (id INTEGER PRIMARY KEY);
     CREATE TABLE placed (id INTEGER PRIMARY KEY, entry TEXT, live INTEGER);
 """
+
+
+# A record, and all that it refers to and that is still to come, each with its references. They are written together.
+Group = list[tuple[Record, list[Ref]]]
 
 
 class Placed(NamedTuple):
@@ -66,7 +70,9 @@ class Spool:
         first, _ = _unpacked(self._db.execute(sql, (key_digest(record.key), record.type)).fetchone()[0])
         if not record.repeats:
             message = f"Its key, {quoted(record.key)}, is also that of {first.where}."
-            raise Invalid.at(record.where, f"{message} Remove one, or name another column with --key.")
+            raise Invalid.at(
+                record.where, f"{message} Remove one. In a plain table, --key names another column."
+            )
         if first.held and not record.held:
             first.held = None
             self.replace(first)
@@ -87,19 +93,22 @@ class Spool:
         ):
             yield [_unpacked(body)[0] for _, body in rows]
 
-    def batches(self) -> Iterator[list[tuple[Record, list[Ref]]]]:
-        """In the file's order, but each record comes with all that it refers to and that is still to come."""
-        batch: list[tuple[Record, list[Ref]]] = []
-        size = 0
+    def batches(self) -> Iterator[list[Group]]:
+        """In the file's order."""
+        batch: list[Group] = []
+        count = size = 0
         for start, type_name, body in self._db.execute("SELECT id, type, body FROM record ORDER BY id"):
-            bodies = [] if type_name in self._wanted and self._was_early(start) else [body]
+            if type_name in self._wanted and self._was_early(start):
+                continue
+            bodies, group = [body], []
             while bodies:
-                size += len(bodies[-1])
-                batch.append(_unpacked(bodies.pop()))
-                bodies += [early for ref in batch[-1][1] if (early := self._take_early(ref, start))]
-            if len(batch) >= _BATCH_RECORDS or size >= _BATCH_BYTES:
+                count, size = count + 1, size + len(bodies[-1])
+                group.append(_unpacked(bodies.pop()))
+                bodies += [early for ref in group[-1][1] if (early := self._take_early(ref, start))]
+            batch.append(group)
+            if count >= _BATCH_RECORDS or size >= PORTION_BYTES:
                 yield batch
-                batch, size = [], 0
+                batch, count, size = [], 0, 0
         if batch:
             yield batch
 

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Any
+
+from cms.transfer.reading.dates import instant, read_moment
 
 
 def _word(words: str) -> re.Pattern[str]:
@@ -25,11 +28,24 @@ EMAIL = _word("email|mail")
 _KEYS = ("id", "sku", "key", "handle", "slug", "uuid", "code")
 _TITLES = ("title", "name", "headline", "label")
 _UNPUBLISHED = {"draft", "private", "scheduled", "future", "unpublished", "trash", "archived"}
-_UNPUBLISHED |= {"pending", "auto-draft", "hidden", "protected", "password-protected", "password protected"}
+_UNPUBLISHED |= {
+    "pending",
+    "pending review",
+    "in review",
+    "auto-draft",
+    "hidden",
+    "protected",
+    "password-protected",
+    "password protected",
+}
 _NO = (False, -1, "false", "no", "off", "0", "-1")
 _STATUSES = ("status", "post_status", "visibility")
 _HIDING, _SHOWING = ("draft", "is_draft", "private"), ("published", "is_published")
-_ON_PUBLISHING = frozenset(_STATUSES + _HIDING + _SHOWING)
+_PASSWORDS = ("password", "post_password", "password_protected")
+# Not a bare `date`, which in a table of events lies ahead for good reason.
+_RELEASES = {"publish_date", "publishdate", "publish_at", "publish_on", "published_at", "published_on"}
+_RELEASES |= {"pub_date", "pubdate", "post_date", "date_published", "published_date"}
+_ON_PUBLISHING = frozenset((*_STATUSES, *_HIDING, *_SHOWING, *_PASSWORDS, *_RELEASES))
 
 
 def likely_keys(names: list[str]) -> list[str]:
@@ -40,6 +56,12 @@ def likely_keys(names: list[str]) -> list[str]:
 def title_field(fields: list[dict[str, Any]]) -> dict[str, str]:
     texts = {each["name"] for each in fields if each["kind"] == "text" and not each.get("many")}
     return next(({"title_field": name} for name in _TITLES if name in texts), {})
+
+
+def is_to_come(value: Any) -> bool | None:
+    """None if it is no date or time."""
+    moment = read_moment(str(value)) if value else None
+    return instant(moment) > datetime.now(UTC) if moment else None
 
 
 def held_back(data: Mapping[str, Any]) -> str | None:
@@ -56,4 +78,8 @@ def held_back(data: Mapping[str, Any]) -> str | None:
     for name in _HIDING:
         if said(name) in (True, "true", "yes", "on", "1"):
             return name.removeprefix("is_")
+    if any(said(name) not in (None, "", *_NO) for name in _PASSWORDS):
+        return "password-protected"
+    if any(is_to_come(data.get(name)) for name in _RELEASES):
+        return "scheduled"
     return "unpublished" if any(said(name) in _NO for name in _SHOWING) else None

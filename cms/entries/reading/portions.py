@@ -1,0 +1,49 @@
+"""Cutting many entries into portions that fit in memory, however large each one is."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import TypeVar
+
+from django.db.models import QuerySet
+
+from cms.core.sql import among, fetch_all
+from cms.entries.models import Entry
+
+T = TypeVar("T")
+PORTION_BYTES = 4 * 1024 * 1024
+_ENTRIES_AT_A_TIME = 200
+
+
+def stored_sizes(entry_ids: Collection[str]) -> dict[str, int]:
+    """Of each entry's draft and live data together."""
+    if not entry_ids:
+        return {}
+    condition, ids = among("e.id", entry_ids)
+    sql = f"""SELECT e.id, sum(v.size) FROM entries_entry e JOIN entries_version v ON v.id IN (e.draft_id, e.live_id)
+              WHERE {condition} GROUP BY e.id"""
+    return dict(fetch_all(sql, [ids]))
+
+
+def portions(sized: Iterable[tuple[T, int]]) -> Iterator[list[T]]:
+    """A portion ends with the item that fills it."""
+    portion: list[T] = []
+    total = 0
+    for item, size in sized:
+        portion.append(item)
+        if (total := total + size) >= PORTION_BYTES:
+            yield portion
+            portion, total = [], 0
+    if portion:
+        yield portion
+
+
+def next_portion(entries: QuerySet[Entry], after: str) -> list[str]:
+    """The ids that follow `after`, or none at the end."""
+    ids = list(entries.filter(id__gt=after).order_by("id").values_list("id", flat=True)[:_ENTRIES_AT_A_TIME])
+    sizes = stored_sizes(ids)
+    return next(portions((each, sizes.get(each, 0)) for each in ids), [])
+
+
+def in_portions(entries: QuerySet[Entry]) -> Iterator[list[str]]:
+    ids = [""]
+    while ids := next_portion(entries, ids[-1]):
+        yield ids

@@ -1,0 +1,28 @@
+"""Memory stays flat because no more than a portion of stored data is loaded at a time."""
+
+import json
+
+import pytest
+
+from cms.entries.reading import portions
+from cms.entries.writing import batch
+from cms.project.verifying import find_faults
+from tests.transfer.importing import counts, data, run
+
+pytestmark = pytest.mark.django_db
+
+
+def test_short_rows_over_large_entries_are_written_a_few_at_a_time(saved, monkeypatch):
+    run(saved(json.dumps([{"id": f"k{n}", "price": 1, "body": "x" * 1000} for n in range(7)]), "doc.json"))
+    load_states, loaded = batch.load_states, []
+
+    def load_and_count(site, ids, *more, **options):
+        loaded.append(len(ids))
+        return load_states(site, ids, *more, **options)
+
+    monkeypatch.setattr(batch, "load_states", load_and_count)
+    monkeypatch.setattr(portions, "PORTION_BYTES", 3000)
+    assert counts(run(saved("id,price\n" + "".join(f"k{n},2\n" for n in range(7)), "doc.csv"))) == (0, 7, 0)
+    assert loaded == [3, 3, 1]
+    assert {each["price"] for each in data("doc", "id").values()} == {2}
+    assert list(find_faults()) == []
