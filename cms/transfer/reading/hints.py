@@ -28,16 +28,8 @@ EMAIL = _word("email|mail")
 _KEYS = ("id", "sku", "key", "handle", "slug", "uuid", "code")
 _TITLES = ("title", "name", "headline", "label")
 _UNPUBLISHED = {"draft", "private", "scheduled", "future", "unpublished", "trash", "archived"}
-_UNPUBLISHED |= {
-    "pending",
-    "pending review",
-    "in review",
-    "auto-draft",
-    "hidden",
-    "protected",
-    "password-protected",
-    "password protected",
-}
+_UNPUBLISHED |= {"pending", "pending review", "in review", "auto-draft", "hidden"}
+_UNPUBLISHED |= {"protected", "password-protected", "password protected"}
 _NO = (False, -1, "false", "no", "off", "0", "-1")
 _STATUSES = ("status", "post_status", "visibility")
 _HIDING, _SHOWING = ("draft", "is_draft", "private"), ("published", "is_published")
