@@ -25,6 +25,8 @@ FILLING_UP = """
 def room(transactional_db, mug):
     """The size past which no file can grow."""
     if connection.vendor == "sqlite":
+        # Earlier tests leave free pages, and a long log.
+        connection.cursor().execute("VACUUM")
         connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
         yield 2**21 + Path(connection.settings_dict["NAME"]).stat().st_size
         return
@@ -42,6 +44,8 @@ def test_every_way_to_write_is_refused_whole_and_reads_go_on(
 ):
     agent, large = make_agent(page="read,create"), noise("large", 1_500_000)
     form = Form(signed_in("editor").get(f"/admin{SHOP}/content/page/new/"), "data.body")
+    # Now, since a write from this process, which has no limit, could empty SQLite's log and so make room.
+    cookies = cookies_of("editor") | {"csrftoken": "t" * 32}
     server, kept = start_server(env=FAULTY | {"LARGEST_FILE": str(room)}), {}
     with client_of(server, editor) as client:
         with nothing_written():
@@ -56,7 +60,7 @@ def test_every_way_to_write_is_refused_whole_and_reads_go_on(
                 json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call},
                 headers={"Authorization": f"Bearer {agent.token}"},
             )
-            client.cookies = cookies_of("editor") | {"csrftoken": "t" * 32}
+            client.cookies = cookies
             typed = form.inputs | {"data.body": large, "csrfmiddlewaretoken": "t" * 32}
             page = client.post(f"{server.url}/admin{SHOP}/content/page/new/", data=typed)
         assert ok(client.get(f"{SHOP}/entries/{mug['id']}"))["data"] == mug["data"]
