@@ -3,6 +3,8 @@ services:
   remit:
     build: .
     ports: ["127.0.0.1:8000:8000"]
+    # Any of Remit's settings may stand there too.
+    env_file: [{ path: .env, required: false }]
     environment:
       DATABASE_URL: postgres://remit:${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}@postgres/remit
       REMIT_PUBLIC_URL: ${REMIT_PUBLIC_URL:-}

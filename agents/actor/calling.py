@@ -9,8 +9,8 @@ from agents.tools.registry import REGISTRY
 from agents.tools.results import Result, cut_read, cut_write
 from agents.tools.tool import Context, Tool
 from cms.core.errors import Problem, ScopeDenied
-from cms.core.full_disk import full_disk_problem, is_full_disk
 from cms.core.idempotency import perform
+from cms.core.outages import outage_behind
 from cms.core.paging import Page
 from cms.core.shapes import parse
 from cms.core.strict_json import check_json
@@ -48,10 +48,10 @@ def call_tool(agent: Agent, name: str, arguments: Mapping[str, Any] | None = Non
     except Problem as problem:
         return Result.of_problem(problem)
     except Exception as error:
-        if not is_full_disk(error):
+        if (outage := outage_behind(error)) is None:
             raise
-        logger.exception("A call met a full disk.")
-        return Result.of_problem(full_disk_problem())
+        logger.exception("A call met an outage.")
+        return Result.of_problem(outage)
 
 
 def _run(agent: Agent, tool: Tool, sent: dict[str, Any]) -> Result:

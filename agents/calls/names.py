@@ -20,6 +20,10 @@ def logged_tool(tool: str) -> str:
     return tool if known else UNKNOWN_TOOL
 
 
+def only_reads(tool: str) -> bool:
+    return tool in REGISTRY and not REGISTRY[tool].writes
+
+
 def logged_problem(problem: Problem, scoped_sites: Collection[str]) -> dict[str, Any]:
     """Never its `detail`, which may quote what was sent."""
     members, logged = problem.members, {"code": problem.code}

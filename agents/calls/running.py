@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 
 from django.db import Error, transaction
@@ -11,7 +11,7 @@ from django.utils import timezone
 from agents.calls.log import OpenCall
 from agents.calls.meters import Window
 from agents.calls.models import Outcome
-from agents.calls.names import logged_problem, logged_tool
+from agents.calls.names import logged_problem, logged_tool, only_reads
 from agents.calls.spending import Reservation, count_call, settle
 from agents.calls.tripwire import count_denial
 from agents.credentials.models import Credential
@@ -41,7 +41,8 @@ def run_call(credential: Credential, tool: str) -> Iterator[str]:
         with _keeping_the_answer():
             _record_problem(credential, call, as_problem(error) or Problem(""), counted)
         raise
-    with _keeping_the_answer():
+    # A read that cannot be put on record is not answered.
+    with nullcontext() if only_reads(tool) else _keeping_the_answer():
         call.keep(Outcome.SUCCEEDED)
 
 

@@ -42,18 +42,27 @@ class ModelConfig:
         return text.replace(self.api_key, "[key]") if len(self.api_key) >= 8 else text
 
 
+def check_model_settings() -> None:
+    """Refuses what is set but malformed. A process that asks no model needs none of it."""
+    wire_format, _, name = settings.REMIT_LLM_MODEL.partition(":")
+    if settings.REMIT_LLM_MODEL and (wire_format not in DEFAULT_URLS or not name):
+        raise ModelUnavailable("`REMIT_LLM_MODEL` must be `anthropic:NAME` or `openai:NAME`.")
+    if settings.REMIT_LLM_BASE_URL and not re.fullmatch(r"https?://[^\s/]\S*", settings.REMIT_LLM_BASE_URL):
+        raise ModelUnavailable("`REMIT_LLM_BASE_URL` must be a whole `http` or `https` address.")
+    if not re.fullmatch(r"[!-~]*", settings.REMIT_LLM_API_KEY):
+        raise ModelUnavailable("`REMIT_LLM_API_KEY` holds a space or a character that no header can carry.")
+    _price(settings.REMIT_LLM_PRICE)
+
+
 def configured_model() -> ModelConfig:
     if not settings.REMIT_LLM_MODEL:
         raise ModelUnavailable("No model is configured. Set `REMIT_LLM_MODEL`, such as `anthropic:NAME`.")
+    check_model_settings()
     wire_format, _, name = settings.REMIT_LLM_MODEL.partition(":")
-    if wire_format not in DEFAULT_URLS or not name:
-        raise ModelUnavailable("`REMIT_LLM_MODEL` must be `anthropic:NAME` or `openai:NAME`.")
-    url = (settings.REMIT_LLM_BASE_URL or DEFAULT_URLS[wire_format]).rstrip("/")
-    if not re.fullmatch(r"https?://[^\s/]\S*", url):
-        raise ModelUnavailable("`REMIT_LLM_BASE_URL` must be a whole `http` or `https` address.")
-    key = settings.REMIT_LLM_API_KEY
-    if not re.fullmatch(r"[!-~]*", key):
-        raise ModelUnavailable("`REMIT_LLM_API_KEY` holds a space or a character that no header can carry.")
+    url, key = (
+        (settings.REMIT_LLM_BASE_URL or DEFAULT_URLS[wire_format]).rstrip("/"),
+        settings.REMIT_LLM_API_KEY,
+    )
     if not key and not settings.REMIT_LLM_BASE_URL:
         raise ModelUnavailable(
             "Set `REMIT_LLM_API_KEY`, or `REMIT_LLM_BASE_URL` for a model that needs no key."

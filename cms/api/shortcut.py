@@ -10,9 +10,10 @@ from django.utils.log import log_response
 
 from cms.api.wire import as_problem, problem_response
 from cms.core.errors import NotFound, Problem
-from cms.core.full_disk import full_disk_problem, is_full_disk
+from cms.core.outages import outage_behind
 
 _PREFIXES = ("/api/", "/mcp")
+_FAULT = "This is a fault in Remit. It has been logged."
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
 
@@ -29,9 +30,11 @@ def api_shortcut(get_response: Handler) -> Handler:
         except Resolver404:
             response = problem_response(NotFound("There is no such route. The API is under `/api/v1`."))
         except Exception as error:
-            response = problem_response(as_problem(error) or _unexpected(error))
-            if response.status_code == 500 or is_full_disk(error):
+            expected = as_problem(error)
+            response = problem_response(expected or outage_behind(error) or Problem(_FAULT))
+            if response.status_code == 500:
                 got_request_exception.send(sender=None, request=request)
+            if expected is None or response.status_code == 500:
                 log_response(
                     "Internal Server Error: %s",
                     request.path,
@@ -43,9 +46,3 @@ def api_shortcut(get_response: Handler) -> Handler:
         return response
 
     return middleware
-
-
-def _unexpected(error: Exception) -> Problem:
-    if is_full_disk(error):
-        return full_disk_problem()
-    return Problem("This is a fault in Remit. It has been logged.")

@@ -9,8 +9,8 @@ from django.core.management import BaseCommand, CommandError
 
 from cms.core.actor import System
 from cms.core.errors import Problem
-from cms.core.full_disk import is_full_disk
 from cms.core.installation import prepare_database
+from cms.core.outages import outage_behind
 
 CLI = System("cli")
 
@@ -27,9 +27,10 @@ class RemitCommand(BaseCommand):
         except Problem as problem:
             raise CommandError(problem.detail) from None
         except Exception as error:
-            if not is_full_disk(error):
+            if (outage := outage_behind(error)) is None:
                 raise
-            raise CommandError(f"Remit cannot write to its disk, which may be full: {error}") from error
+            cause = " ".join(str(error).split())
+            raise CommandError(f"{outage.detail.partition('. ')[0]}: {cause}") from error
 
     def add_action(self, actions: Any, name: str, about: str) -> argparse.ArgumentParser:
         """A subcommand, run by this command's method `do_<name>`."""

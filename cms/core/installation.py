@@ -4,6 +4,7 @@ import sys
 
 from django.core.management import call_command
 from django.db import DatabaseError, connection
+from django.db.migrations.exceptions import MigrationSchemaMissing
 from django.db.migrations.executor import MigrationExecutor
 
 from cms.core.errors import Unavailable
@@ -26,6 +27,9 @@ def prepare_database() -> None:
                 call_command("migrate", interactive=False, verbosity=0)
     except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
         raise _unreachable(error.strerror) from None
+    except MigrationSchemaMissing as error:
+        reason = str(error.__context__ or error).strip().splitlines()[0]
+        raise _unreachable(f"Remit may not make its tables there ({reason})") from None
 
 
 def connect() -> None:

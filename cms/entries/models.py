@@ -1,5 +1,5 @@
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 
 from cms.core.columns import ExactText, JsonText
 from cms.core.models import AppendOnly, Identified, Site
@@ -49,6 +49,15 @@ class Entry(Identified):
             models.Index(fields=["content_type", "updated_at", "id"], name="entry_by_update"),
             models.Index(fields=["content_type", "published_at", "id"], name="entry_by_publishing"),
             models.Index(fields=["site", "id"], name="entry_deleted", condition=Q(deleted=True)),
+            # For the statuses `draft` and `changed`, which few entries have.
+            models.Index(
+                fields=["content_type", "id"], name="entry_not_live", condition=Q(live__isnull=True)
+            ),
+            models.Index(
+                fields=["content_type", "id"],
+                name="entry_changed",
+                condition=Q(live__lt=F("draft")) | Q(live__gt=F("draft")),
+            ),
         ]
 
 

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
-from django.db import OperationalError
+from django.db import InternalError, OperationalError
 
 _FIRST = ["demo", "serve", "worker", "user", "token", "credential", "import", "export", "mcp", "run"]
 
@@ -25,7 +25,8 @@ def main() -> None:
         _run(arguments)
     except ImproperlyConfigured as error:
         sys.exit(f"remit: {error}")
-    except OperationalError as error:
+    # The second is how PostgreSQL says that it is read-only.
+    except (OperationalError, InternalError) as error:
         if "--traceback" in arguments:
             raise
         sys.exit(f"remit: The database failed: {str(error).splitlines()[0]}")

@@ -63,7 +63,13 @@ def public_url() -> str:
 
 def allowed_hosts(url: str) -> list[str]:
     public = [split_domain_port(urlsplit(url).netloc)[0]] if url else []
-    return [*public, *comma_separated("REMIT_ALLOWED_HOSTS"), "localhost", "127.0.0.1", "[::1]"]
+    further = comma_separated("REMIT_ALLOWED_HOSTS")
+    for host in further:
+        if host != "*" and split_domain_port(host) != (host.lower(), ""):
+            raise ImproperlyConfigured(
+                f"REMIT_ALLOWED_HOSTS takes host names with no scheme or port, not `{host}`."
+            )
+    return [*public, *further, "localhost", "127.0.0.1", "[::1]"]
 
 
 def database(home: Path) -> dict[str, Any]:

@@ -6,16 +6,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.defaults import server_error
 
-from cms.core.full_disk import full_disk_problem, is_full_disk
+from cms.core.outages import outage_behind
 
 
 def failure_page(request: HttpRequest) -> HttpResponse:
     """Django calls it while it handles the error, whether that came from a view or from middleware."""
-    error = sys.exception()
-    if not (isinstance(error, Exception) and is_full_disk(error)):
+    if (problem := outage_behind(sys.exception())) is None:
         return server_error(request)
-    problem = full_disk_problem()
     # With no request, so that nothing in the page needs the session or the database.
-    response = render(None, "full_disk.html", {"detail": problem.detail}, status=problem.status)
+    response = render(None, "outage.html", {"detail": problem.detail}, status=problem.status)
     response["Retry-After"] = problem.members["retry_after"]
     return response

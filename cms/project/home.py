@@ -25,11 +25,14 @@ def secret_key(home: Path) -> str:
             raise ImproperlyConfigured(f"REMIT_SECRET_KEY must have at least {_SHORTEST_SECRET} characters.")
         return given
     try:
-        return _stored_secret(home / "secret")
+        stored = _stored_secret(home / "secret")
     except OSError as error:
         raise ImproperlyConfigured(
             f"Cannot keep a secret in REMIT_HOME, `{home}`: {error.strerror}."
         ) from None
+    if len(stored) < _SHORTEST_SECRET:
+        raise ImproperlyConfigured(f"The secret in `{home / 'secret'}` is damaged. Restore or delete it.")
+    return stored
 
 
 def _stored_secret(path: Path) -> str:
@@ -38,6 +41,7 @@ def _stored_secret(path: Path) -> str:
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
             draft.write(secrets.token_urlsafe(48))
             draft.flush()
+            os.fsync(draft.fileno())
             try:
                 os.link(draft.name, path)
             except FileExistsError:

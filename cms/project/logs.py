@@ -23,6 +23,7 @@ _SHORTEST_SECRET = 8
 
 
 def logging_settings() -> dict[str, Any]:
+    _is_json()  # A bad REMIT_LOG_FORMAT is refused here, where Django does not wrap the error.
     level = environment.one_of("REMIT_LOG_LEVEL", ["debug", "info", "warning", "error"], "info").upper()
     return {
         "version": 1,
@@ -41,10 +42,6 @@ def logging_settings() -> dict[str, Any]:
 
 
 class Formatter(logging.Formatter):
-    def __init__(self) -> None:
-        super().__init__()
-        _is_json()  # A bad REMIT_LOG_FORMAT is refused at start-up.
-
     def format(self, record: logging.LogRecord) -> str:
         fields = {name: value for name, value in vars(record).items() if name not in _NOT_EXTRA}
         if current := request_id.get():

@@ -64,8 +64,10 @@ class Shop:
 
 
 def analyse():
-    with connection.cursor() as cursor:
-        cursor.execute("ANALYZE")
+    """PostgreSQL does this by itself within a minute. SQLite never does."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("ANALYZE")
 
 
 def send(token, method, address, body=None, *, expect=200):

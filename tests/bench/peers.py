@@ -8,6 +8,7 @@ It fails if a target is missed.
 
 import argparse
 import csv
+import itertools
 import json
 import os
 import random
@@ -15,7 +16,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -24,7 +25,9 @@ import httpx
 from tests.bench.systems import IMPORT_ROUNDS, Directus, Floor, Remit
 
 PRODUCTS = 10_000
+SEEDS = itertools.count(1)
 SCRIPT = """
+math.randomseed({seed})
 local keys = {{{keys}}}
 local function filled(text)
   return (text:gsub("KEY", keys[math.random(#keys)]):gsub("PRICE", math.random(100, 90000) / 100))
@@ -93,8 +96,11 @@ def check_answer(name, work, products):
 
 
 def drive(work, seconds, folder):
-    """Requests a second, and p99 in milliseconds."""
-    texts = {key: json.dumps(getattr(work, key)) for key in ("method", "path", "body")}
+    """Requests a second, p99 in milliseconds, and how many requests there were."""
+    # With the same seed each time, an update would find its price there already, and Remit would write nothing.
+    texts = {key: json.dumps(getattr(work, key)) for key in ("method", "path", "body")} | {
+        "seed": next(SEEDS)
+    }
     (script := folder / "work.lua").write_text(
         SCRIPT.format(keys=",".join(json.dumps(str(key)) for key in work.keys), **texts)
     )
@@ -103,7 +109,7 @@ def drive(work, seconds, folder):
     output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     requests, microseconds, p99, refused, broken = map(float, output.splitlines()[-1].split())
     assert (refused, broken) == (0 if work.status == 200 else requests, 0), output
-    return requests / microseconds * 1e6, p99 / 1000
+    return requests / microseconds * 1e6, p99 / 1000, requests
 
 
 def verdict(name, ratio, least):
@@ -119,7 +125,7 @@ def report(rates, p99s, systems):
         )
     memory = {name: system.memory() for name, system in systems.items()}
     for name, (largest, together) in memory.items():
-        print(f"{name}: largest process {largest:.0f} MB resident, {together:.0f} MB in all")
+        print(f"{name}: largest process {largest:.0f} MB resident at its peak, {together:.0f} MB in all")
     met = [
         verdict(
             f"{work}: {who} against {other}",
@@ -148,6 +154,8 @@ def compare_imports(remit, directus, path):
         )
         for name in IMPORT_ROUNDS
     ]
+    assert [directus.count(f'"{name}"') for name in IMPORT_ROUNDS] == [PRODUCTS] * len(rounds)
+    assert remit.count("entries_entry WHERE live_id IS NOT NULL") == PRODUCTS + (PRODUCTS + 1) * len(rounds)
     start, whole, theirs = map(statistics.median, zip(*rounds, strict=True))
     print(f"import: Remit {whole:.1f} s, of which start-up {start:.1f} s; Directus {theirs:.1f} s")
     print(
@@ -175,14 +183,16 @@ def main():
             system.analyse()
         for (name, _), work in works.items():
             check_answer(name, work, products)
-        rates, p99s = defaultdict(list), defaultdict(list)
+        rates, p99s, sent = defaultdict(list), defaultdict(list), Counter()
         # The first round only warms up. The others go to and fro, so that noise falls on all alike.
         for number in range(options.rounds + 1):
             for key in sorted(works, reverse=bool(number % 2)):
-                rate, p99 = drive(works[key], options.seconds, folder)
+                rate, p99, requests = drive(works[key], options.seconds, folder)
+                sent[key] += requests
                 if number:
                     rates[key].append(rate)
                     p99s[key].append(p99)
+        assert systems["Remit"].count("entries_version WHERE number > 1") >= 0.99 * sent["update", "agent"]
         met = report(rates, p99s, systems)
         if "Directus" in systems:
             met &= compare_imports(systems["Remit"], systems["Directus"], folder / "products.csv")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import signal
 import subprocess
@@ -36,14 +37,19 @@ class Work:
     status: int = 200
 
 
+def new_database(stack):
+    """The URL of an empty one on the server in DATABASE_URL, which goes with `stack`."""
+    server, name = os.environ["DATABASE_URL"], f"remit_bench_{secrets.token_hex(4)}"
+    _execute(server, f"CREATE DATABASE {name}")
+    stack.callback(_execute, server, f"DROP DATABASE {name} WITH (FORCE)")
+    return f"{server.rpartition('/')[0]}/{name}"
+
+
 class System:
     def __init__(self, stack, folder):
         self.stack, self.folder, self.port = stack, folder, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        server, name = os.environ["DATABASE_URL"], f"remit_bench_{secrets.token_hex(4)}"
-        self.database = f"{server.rpartition('/')[0]}/{name}"
-        _execute(server, f"CREATE DATABASE {name}")
-        stack.callback(_execute, server, f"DROP DATABASE {name} WITH (FORCE)")
+        self.database = new_database(stack)
         self.environment = os.environ | {"DATABASE_URL": self.database}
         self.directory = ROOT
 
@@ -78,16 +84,19 @@ class System:
     def analyse(self):
         _execute(self.database, "VACUUM ANALYZE")
 
+    def count(self, rows):
+        with psycopg.connect(self.database) as connection:
+            return connection.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]
+
     def memory(self):
-        """The largest process's resident megabytes, and the proportional megabytes of them all."""
+        """The most megabytes that any process has had resident, and the proportional megabytes of them all."""
         sizes = []
         for each in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
                 if os.getpgid(int(each.name)) == self.process.pid:
-                    lines = dict(
-                        line.split()[:2] for line in (each / "smaps_rollup").read_text().splitlines()
-                    )
-                    sizes.append((int(lines["Rss:"]) / 1000, int(lines["Pss:"]) / 1000))
+                    text = (each / "smaps_rollup").read_text() + (each / "status").read_text()
+                    found = (re.search(rf"^{name}:\s+(\d+)", text, re.M) for name in ("VmHWM", "Pss"))
+                    sizes.append([int(kibibytes[1]) * 1024 / 1e6 for kibibytes in found])
         return max(rss for rss, _ in sizes), sum(pss for _, pss in sizes)
 
 
@@ -120,7 +129,7 @@ class Remit(System):
         self.run(*REMIT, "user", "add", "operator", "--role", "operator")
         self.time_import(path, "shop")
         person = f"Bearer {self.run(*REMIT, 'token', 'create', 'operator')}"
-        self.start(*REMIT, "serve", "--port", str(self.port), "--workers", "2", "--no-jobs")
+        self.start(*REMIT, "serve", "--port", str(self.port), "--workers", "2")
         shop = "/api/v1/sites/shop"
         self.call("PATCH", shop, person, json={"delivery": {"product": {"public": True}}})
         scope = {

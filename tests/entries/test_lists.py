@@ -13,10 +13,12 @@ PRODUCTS = f"{SHOP}/types/product/entries"
 LONG = "x" * 250
 
 
-@pytest.fixture(params=["sorting the few matches", "walking an index"])
+@pytest.fixture(params=["sorting the few matches", "walking an index", "giving up the walk"])
 def stock(shop, request, monkeypatch):
-    if request.param == "walking an index":
+    if request.param != "sorting the few matches":
         monkeypatch.setattr(selecting, "_FEW", 0)
+    if request.param == "giving up the walk":
+        monkeypatch.setattr(selecting, "_STEPS_WORTH_WALKING", 1)
     products = {
         "a": {"price": 5, "tags": ["red", "big"], "description": {"en": LONG + "end", "de": "Groß"}},
         "B": {"price": 10, "tags": ["red"], "description": {"en": LONG}},

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
+from django.db import connection
 
 from cms.project import environment
 from cms.project.home import home_folder, secret_key
@@ -36,6 +37,8 @@ def remit(tmp_path):
         ("REMIT_PUBLIC_URL", "https://example.com/cms", environment.public_url),
         ("REMIT_OUTBOUND_ALLOW", "builder,10.0.0.0/99", environment.outbound_allowances),
         ("REMIT_LOG_LEVEL", "loud", logging_settings),
+        ("REMIT_ALLOWED_HOSTS", "https://a.example.com", lambda: environment.allowed_hosts("")),
+        ("REMIT_ALLOWED_HOSTS", ".example.com,a.example.com:8000", lambda: environment.allowed_hosts("")),
         ("REMIT_SETTINGS", "no_such_module", environment.further_settings),
         ("REMIT_SECRET_KEY", "hunter2", lambda: secret_key(ROOT)),
         ("REMIT_HOME", __file__, home_folder),
@@ -57,10 +60,31 @@ def test_the_generated_secret_is_private_and_kept(tmp_path, monkeypatch):
     assert stat.S_IMODE((tmp_path / "secret").stat().st_mode) == 0o600
 
 
-def test_a_bad_setting_reaches_the_operator_as_one_line(remit):
-    result = remit("serve", REMIT_THREADS="many")
-    assert result.returncode == 1
-    assert result.stderr == "remit: REMIT_THREADS must be a whole number of at least 1, not `many`.\n"
+def test_an_emptied_secret_is_refused(tmp_path, monkeypatch):
+    monkeypatch.delenv("REMIT_SECRET_KEY", raising=False)
+    (tmp_path / "secret").touch()
+    with pytest.raises(ImproperlyConfigured, match="is damaged"):
+        secret_key(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "line"),
+    [
+        ("REMIT_THREADS", "many", "REMIT_THREADS must be a whole number of at least 1, not `many`."),
+        ("REMIT_LOG_FORMAT", "xml", "REMIT_LOG_FORMAT must be one of json, text, not `xml`."),
+        ("REMIT_LLM_MODEL", "gpt", "`REMIT_LLM_MODEL` must be `anthropic:NAME` or `openai:NAME`."),
+    ],
+)
+def test_a_bad_setting_reaches_the_operator_as_one_line(remit, name, value, line):
+    result = remit("user", "list", **{name: value})
+    assert (result.returncode, result.stderr) == (1, f"remit: {line}\n")
+
+
+@pytest.mark.skipif(connection.vendor == "sqlite", reason="Only PostgreSQL has read-only sessions.")
+def test_a_database_that_cannot_be_written_is_one_line(remit, empty_installation):
+    result = remit("user", "list", **empty_installation.env, PGOPTIONS="-c default_transaction_read_only=on")
+    [line] = result.stderr.splitlines()
+    assert "read-only" in line
 
 
 def test_an_unreachable_database_is_one_line(remit):

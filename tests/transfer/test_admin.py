@@ -51,7 +51,7 @@ def test_a_person_sees_how_far_their_own_import_has_come(client, operator, monke
 
     monkeypatch.setattr(default_storage, "save", save_and_look)
     upload(client, date_order="dmy")
-    assert seen == [["", ""], ["Reading 1", ""], ["Writing 1 of 1", ""]]
+    assert seen == [["", ""], ["Reading 1", ""], ["Trying 1 of 1", ""]]
     assert client.get(f"{PAGE}progress/").json() == {"progress": ""}
 
 

@@ -149,4 +149,12 @@ class Migration(migrations.Migration):
             model_name='entry',
             index=models.Index(condition=models.Q(('deleted', True)), fields=['site', 'id'], name='entry_deleted'),
         ),
+        migrations.AddIndex(
+            model_name='entry',
+            index=models.Index(condition=models.Q(('live__isnull', True)), fields=['content_type', 'id'], name='entry_not_live'),
+        ),
+        migrations.AddIndex(
+            model_name='entry',
+            index=models.Index(condition=models.Q(('live__lt', models.F('draft')), ('live__gt', models.F('draft')), _connector='OR'), fields=['content_type', 'id'], name='entry_changed'),
+        ),
     ]

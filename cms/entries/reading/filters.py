@@ -27,7 +27,8 @@ _NO_ROWS = Entry.objects.none()
 _STATUSES = {
     "draft": "e.live_id IS NULL",
     "live": "e.live_id = e.draft_id",
-    "changed": "e.live_id <> e.draft_id",
+    # Spelled as its index is.
+    "changed": "(e.live_id < e.draft_id OR e.live_id > e.draft_id)",
 }
 # Ids are in order of creation.
 _OWN_ORDERS = {"created_at": None, "updated_at": "updated_at", "published_at": "published_at"}

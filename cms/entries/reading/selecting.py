@@ -2,7 +2,8 @@
 
 The plan is chosen here, since all fields share the `Value` table and a database's statistics say little about one.
 If some filter matches few entries, those are fetched and sorted. Otherwise the order's own index is walked, and
-each entry is tested, until the page is full. Neither grows with the number of entries.
+each entry is tested, until the page is full. Neither grows with the number of entries. Where the matches all lie far
+along the order of creation, as the newest dates do, the walk gives up and they are sorted after all.
 """
 
 from collections.abc import Iterable, Sequence
@@ -14,6 +15,7 @@ from cms.entries.models import INDEXED_CHARACTERS, View
 from cms.entries.reading.conditions import Condition, Slot
 
 _FEW = 500
+_STEPS_WORTH_WALKING = 1000
 _OPERATORS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<=", "exact": "="}
 
 
@@ -57,15 +59,19 @@ class Selection:
         walked = self._walked_slot()
         groups = self._groups()
         own = groups.pop(walked.key, []) if walked and not walked.field.many else []
-        if (few := self.sets[0] if self.sets else self._fewest(groups.values())) is not None:
-            query = self._sort_matches(few, position, count)
+        if self.sets:
+            query = self._sort_matches(self.sets[0], None, position, count)
+        elif few := self._fewest(list(groups.values())):
+            query = self._sort_matches(self._matching(few), few, position, count)
         elif isinstance(self.order, Slot):
             query = self._walk_values(self.order, own, groups.values(), position, count)
         elif walked:
             query = self._walk_equals(walked, own, groups.values(), position, count)
+        elif groups and self.order is None:
+            return self._walk_or_sort(list(groups.values()), position, count)
         else:
             query = self._walk_entries(groups.values(), position, count)
-        return [Row(*row[:2]) for row in fetch_all(*query)]
+        return _rows(query)
 
     def position_of(self, row: Row) -> list[Any]:
         return [row.entry, str(row.value) if isinstance(self.order, str) else row.value]
@@ -74,7 +80,9 @@ class Selection:
         groups = list(self._groups().values())
         start = self.sets[0] if self.sets else self._matching(groups[0]) if groups else None
         if start is None:
-            query = sql("SELECT 1 FROM entries_entry e WHERE {}", self._entry_tests())
+            # The order keeps a count that stops early on the type's index.
+            order = "ORDER BY e.id" if most else ""
+            query = sql(f"SELECT 1 FROM entries_entry e WHERE {{}} {order}", self._entry_tests())
         else:
             query = sql(
                 "SELECT 1 FROM ({}) d WHERE {}",
@@ -100,13 +108,14 @@ class Selection:
             None,
         )
 
-    def _fewest(self, groups: Iterable[list[Condition]]) -> Sql | None:
-        candidates = [self._matching(group) for group in groups]
-        if not candidates:
+    def _fewest(self, groups: list[list[Condition]]) -> list[Condition] | None:
+        if not groups:
             return None
-        counts = [sql(f"(SELECT count(*) FROM ({{}} LIMIT {_FEW}) few)", each) for each in candidates]
+        counts = [
+            sql(f"(SELECT count(*) FROM ({{}} LIMIT {_FEW}) few)", self._matching(each)) for each in groups
+        ]
         found = fetch_all(*sql("SELECT {}", _joined(",", counts)))[0]
-        return candidates[found.index(min(found))] if min(found) < _FEW else None
+        return groups[found.index(min(found))] if min(found) < _FEW else None
 
     def _matching(self, group: list[Condition]) -> Sql:
         slot = group[0].slot
@@ -118,7 +127,26 @@ class Selection:
             tests,
         )
 
-    def _sort_matches(self, matches: Sql, position: Sequence[Any] | None, count: int) -> Sql:
+    def _walk_or_sort(
+        self, groups: list[list[Condition]], position: Sequence[Any] | None, count: int
+    ) -> list[Row]:
+        end = sql(
+            f"""SELECT f.id FROM entries_entry f WHERE {{}} AND {{}}
+                ORDER BY {self._by("f.id")} LIMIT 1 OFFSET {_STEPS_WORTH_WALKING}""",
+            Sql("f.content_type_id = %s", [self.type_id]),
+            self._past("f.id", position),
+        )
+        # Every id sorts between these two.
+        within = sql("e.id > coalesce(({}), '')" if self.descending else "e.id < coalesce(({}), '~')", end)
+        rows = _rows(self._walk_entries(groups, position, count, within))
+        if len(rows) == count or not fetch_all(*end):
+            return rows
+        return _rows(self._sort_matches(self._matching(groups[0]), groups[0], position, count))
+
+    def _sort_matches(
+        self, matches: Sql, met: list[Condition] | None, position: Sequence[Any] | None, count: int
+    ) -> Sql:
+        """`met` are the conditions that `matches` has tested already."""
         if isinstance(self.order, Slot):
             column = self.order.field.kind.index
             value = sql(
@@ -131,7 +159,8 @@ class Selection:
                 if self.order
                 else "NULL"
             )
-        passes = self._passes("d.entry_id", self._groups().values(), unsure=bool(self.sets))
+        others = [group for group in self._groups().values() if group != met]
+        passes = self._passes("d.entry_id", others, unsure=bool(self.sets))
         # The offset keeps the planner from working out the value again for each mention of it.
         rows = sql(
             f"SELECT d.entry_id AS entry, {{}} AS value FROM ({{}}) d WHERE {{}} {_fence()}",
@@ -207,10 +236,11 @@ class Selection:
         )
 
     def _walk_entries(
-        self, groups: Iterable[list[Condition]], position: Sequence[Any] | None, count: int
+        self, groups: Iterable[list[Condition]], position: Sequence[Any] | None, count: int, *further: Sql
     ) -> Sql:
         column = f"e.{self.order}" if self.order else None
         tests = [
+            *further,
             self._entry_tests(),
             self._past("e.id", position, column),
             *(self._probe("e.id", group) for group in groups),
@@ -265,15 +295,20 @@ class Selection:
         return ", ".join(f"{column} DESC" if self.descending else column for column in columns)
 
 
+def _rows(query: Sql) -> list[Row]:
+    return [Row(*row[:2]) for row in fetch_all(*query)]
+
+
 def _fence() -> str:
     return "OFFSET 0" if on_postgresql() else "LIMIT -1 OFFSET 0"
 
 
 def _test(condition: Condition, row: str, *, by_index: bool) -> Sql:
     """With `by_index`, it is spelled so that the partial indexes apply, and otherwise so that they cannot."""
-    number, text = (
-        (f"{row}.number", f"{row}.text") if by_index else (f"({row}.number + 0)", f"({row}.text || '')")
-    )
+    number, text = f"{row}.number", f"{row}.text"
+    if not by_index:
+        # SQLite sees through `||` alone.
+        number, text = f"({number} + 0)", f"coalesce({text} || '', NULL)"
     lookup, is_text = condition.lookup, condition.slot.field.kind.index == "text"
     if lookup == "isnull":
         if condition.operand:

@@ -79,7 +79,7 @@ def restore_archive(actor: Actor, path: Path, report: Report, progress: Progress
             for rows in _rows(archive, table):
                 with _reading(table.member):
                     table.model.objects.bulk_create([_instance(table, row, site, type_ids) for row in rows])
-                progress("writing", done := done + len(rows), total)
+                progress("trying" if report.dry_run else "writing", done := done + len(rows), total)
             if (found := table.rows(site.id).count()) != manifest["rows"][table.name]:
                 raise Invalid.at(
                     table.member, f"It has {found:,} of its {manifest['rows'][table.name]:,} rows."

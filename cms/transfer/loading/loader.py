@@ -70,7 +70,11 @@ class Loader:
         for batch in self.spool.batches():
             for portion in self._matched(batch):
                 self._load(portion)
-                progress("writing", done := done + len(portion), self.spool.count)
+                progress(
+                    "trying" if self.report.dry_run else "writing",
+                    done := done + len(portion),
+                    self.spool.count,
+                )
         # Last, when nothing that the file keeps live points at them any more.
         if self.withdrawn:
             self._write(self.withdrawn)

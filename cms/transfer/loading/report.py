@@ -6,7 +6,7 @@ from typing import Any
 
 from cms.transfer.reading.source import Note
 
-# The stage ("reading", "fetching" or "writing"), how many are done, and of how many if that is known.
+# The stage ("reading", "fetching", then "writing" or "trying"), how many are done, and of how many if that is known.
 Progress = Callable[[str, int, int | None], None]
 
 

@@ -1,3 +1,5 @@
+import sqlite3
+
 import pytest
 from django.db import OperationalError
 
@@ -70,6 +72,18 @@ def test_a_write_that_went_through_is_not_reported_as_failed_when_the_log_is(
     monkeypatch.setattr(OpenCall, "keep", fail)
     assert price_bot.update(mug, price=14)["version"] == 2
     assert "could not be recorded" in caplog.text
+
+
+def test_a_read_that_cannot_be_recorded_is_not_answered(price_bot, mug, monkeypatch):
+    def fail(*_):
+        busy = sqlite3.OperationalError()
+        busy.sqlite_errorname = "SQLITE_BUSY"
+        raise OperationalError from busy
+
+    monkeypatch.setattr(OpenCall, "keep", fail)
+    response = price_bot.get(mug)
+    assert (response.status_code, response["Retry-After"]) == (503, "10")
+    assert "Mug" not in response.text
 
 
 def test_a_flood_of_refusals_is_counted_after_its_first_hundred(capped, operator, clock):

@@ -1,0 +1,31 @@
+"""Telling a full disk, a busy database or failing file storage from a fault in Remit."""
+
+import errno
+
+from cms.core.errors import Unavailable
+
+_FULL_FOR_FILES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# SQLite reports a quota or a size limit as a failed write.
+_FULL_FOR_DATABASES = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "53100")
+# By name, since they are optional and large.
+_S3_LIBRARIES = ("botocore", "boto3", "s3transfer")
+
+
+def outage_behind(error: BaseException | None) -> Unavailable | None:
+    """What to tell the caller, if this error is one of those."""
+    if error is None:
+        return None
+    # Django wraps its drivers' errors. An import's own spool is not Django's.
+    cause = error.__cause__ or error
+    code = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None) or ""
+    if code in _FULL_FOR_DATABASES or (isinstance(error, OSError) and error.errno in _FULL_FOR_FILES):
+        return Unavailable(
+            "Remit cannot write to its disk, which may be full. Tell an operator.", retry_after=60
+        )
+    if code.startswith("SQLITE_BUSY"):
+        return Unavailable(
+            "The database is busy with long work, such as an import. Try again soon.", retry_after=10
+        )
+    if type(error).__module__.partition(".")[0] in _S3_LIBRARIES:
+        return Unavailable("Remit cannot use its file storage just now. Tell an operator.", retry_after=10)
+    return None

@@ -1,0 +1,111 @@
+"""One size of `growth.py`, in a process and a database of its own. It times whatever its parent names."""
+
+import random
+import sys
+import time
+from datetime import date, timedelta
+from urllib.parse import quote
+
+import orjson
+
+from tests.bench.in_process import BENCH, KINDS, Shop, analyse, send
+
+# isort: split
+from django.contrib.auth.models import User
+from django.test import Client
+
+from cms.definitions.actions import define_types
+from cms.entries.actions import write_entries
+from cms.entries.writes import Create, Update
+from cms.sites.actions import update_site
+
+AT_A_TIME, NEWEST, PAGE_SIZE = 2000, 600, 25
+PAGE = {"name": "page", "fields": [{"name": "about", "kind": "reference", "many": True}]}
+
+
+def stocked(size):
+    """Fifty shelves, random prices, dates that rise with the entries, and one page that uses the first products."""
+    shop, chance = Shop(0), random.Random(1)
+    product = shop.site.types["product"].document()
+    product["fields"].append({"name": "added", "kind": "date"})
+    delivery = {"product": {"public": True, "fields": list(KINDS)}}
+    shop.site = update_site(BENCH, define_types(BENCH, shop.site, [product, PAGE]), {"delivery": delivery})
+
+    def data(n):
+        shelf, price = f"s{chance.randrange(50)}", chance.randrange(100_000) / 100
+        added = date(2026, 1, 1) - timedelta(days=(size - 1 - n) // NEWEST)
+        return {"name": f"P {n}", "sku": f"S{n}", "shelf": shelf, "price": price, "added": str(added)}
+
+    for start in range(0, size, AT_A_TIME):
+        writes = [Create("product", data(n), target="both") for n in range(start, start + AT_A_TIME)]
+        shop.ids += [each.entry for each in write_entries(BENCH, shop.site, writes)]
+    write_entries(BENCH, shop.site, [Create("page", {"about": shop.ids[:100]})])
+    write_entries(BENCH, shop.site, [Update(each, None, {"cost": 0}) for each in shop.ids[-PAGE_SIZE:]])
+    analyse()
+    return shop
+
+
+def work_on(shop):
+    """Each piece of work, and what its answer must hold."""
+    token, browser = shop.operator(), Client(headers={"Host": "localhost"})
+    browser.force_login(User.objects.get(username=shop.site.slug))
+    products, entries = f"{shop.path}/types/product/entries", f"{shop.path}/entries"
+    dearest = orjson.loads(send(token, "GET", f"{products}?sort=-data.price&limit=26"))["results"]
+    from_there = f"{products}?sort=data.price&data.price__gte={dearest[-1]['data']['price']}&limit=1"
+    near_the_end = orjson.loads(send(token, "GET", from_there))["next"]
+
+    def entry(number):
+        return shop.ids[number * 7919 % len(shop.ids)]
+
+    def listing(query):
+        return lambda n: send(token, "GET", f"{products}?{query(n)}"), b'"sku"', PAGE_SIZE
+
+    def update(n):
+        return send(
+            token, "PATCH", f"{entries}/{entry(n)}", {"base_version": "latest", "data": {"cost": n + 1}}
+        )
+
+    return {
+        "get": (lambda n: send(token, "GET", f"{entries}/{entry(n)}"), b'"sku"', 1),
+        "filtered by status": listing(lambda n: "status=changed"),
+        "update": (update, b'"changed":["cost"]', 1),
+        "filtered by value": listing(lambda n: f"data.shelf=s{n % 50}"),
+        "filtered by range": listing(lambda n: f"data.price__gte={n * 7 % 900}"),
+        "filtered to the newest": listing(lambda n: "data.added__gte=2026-01-01"),
+        "sorted": listing(lambda n: "sort=-data.price"),
+        "last page": listing(
+            lambda n: f"sort=data.price&cursor={quote(near_the_end.rpartition('cursor=')[2])}"
+        ),
+        "where-used": (
+            lambda n: send(token, "GET", f"{entries}/{shop.ids[n % 100]}/where-used"),
+            b'"page"',
+            1,
+        ),
+        "delivery": (
+            lambda n: send(token, "GET", f"/delivery/{shop.site.slug}/product/{entry(n)}"),
+            b'"sku"',
+            1,
+        ),
+        "admin list": (
+            lambda n: browser.get(f"/admin{shop.path}/content/product/").content,
+            b">P ",
+            PAGE_SIZE,
+        ),
+        "filtered and sorted": listing(lambda n: f"data.shelf=s{n % 50}&sort=data.price"),
+    }
+
+
+def serve(size):
+    work = work_on(stocked(size))
+    print(",".join(work), flush=True)
+    for line in sys.stdin:
+        name, number = line.split(",")
+        do, sign, times = work[name]
+        start = time.perf_counter()
+        answer = do(int(number))
+        print(time.perf_counter() - start, flush=True)
+        assert answer.count(sign) >= times, (name, answer[:2000])
+
+
+if __name__ == "__main__":
+    serve(int(sys.argv[1]))
