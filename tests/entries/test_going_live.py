@@ -5,7 +5,7 @@ import pytest
 from cms.core.errors import ChecksFailed, ChecksRunning
 from cms.core.ids import new_id
 from cms.core.preparing import NotPrepared
-from cms.entries.writes import Create, Delete, Publish, Unpublish, Update
+from cms.entries.writes import Create, Delete, Publish, Restore, Unpublish, Update
 from cms.entries.writing import going_live
 from cms.entries.writing.going_live import Finding, built_in_findings, check_going_live
 from tests.change_sets import carry_out, redefine
@@ -150,3 +150,14 @@ def test_only_values_that_are_new_to_live_must_fit_the_sites_locales(editor, try
     editor.update(cup, description=None)
     assert without_german(Publish(cup["id"], 2)) == [("schema", "description", False)]
     assert without_german(Update(cup["id"], None, {"price": 1}, target="live")) == []
+
+
+def test_an_entry_that_was_deleted_during_a_revision_must_fit_it_before_it_goes_live(editor, write, try_out):
+    page = editor.create("page", title="A long title")["id"]
+    write(Delete(page))
+    carry_out(editor, redefine(editor, "page", lambda fields: fields["title"].update(max_length=5)))
+    unfit = [("schema", "title", False)]
+    assert found(try_out(Restore(page, "both"))) == unfit
+    write(Restore(page), Update(page, None, {"body": "Edited since"}))
+    assert found(try_out(Publish(page, None))) == unfit
+    assert found(try_out(Update(page, None, {"title": "Short"}), Publish(page, None))) == []

@@ -101,7 +101,7 @@ class Batch:
             if isinstance(write, Create) and write.id and write.type in self.site.types:
                 self.targets.known[write.id] = Target(self.site.types[write.type])
             elif isinstance(write, Restore) and (state := self.states.get(write.entry)):
-                self.targets.known[state.id] = Target(state.content_type, is_live=state.live is not None)
+                self.targets.known[state.id] = Target(state.content_type)
         self.targets.load(mentioned)
 
     def _create(self, write: Create) -> Written:

@@ -92,8 +92,9 @@ def _schema(batch: Batch, state: EntryState, live: Content) -> Iterator[Finding]
         yield Finding(
             "required", f"{quoted(name)} is required.", state.id, name.split(".")[0], overridable=False
         )
-    # A version from before a revision, or before a locale was removed, may not fit any more.
-    if live is not state.draft or live.revision != state.content_type.revision:
+    # Data from before a revision, or before a locale was removed, may not fit any more. An old version can hold
+    # such data, and so can a draft that was deleted at the time. Only a new entry's has all just been cleaned.
+    if state.was_draft is not None:
         cleaner = Cleaner(batch.site.locales)
         for field in fields:
             value = live.data.get(field.id)

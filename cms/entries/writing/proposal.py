@@ -135,8 +135,8 @@ class Proposal:
     def _add(self, field: Field, value: Any) -> None:
         """The short way, for a plain value where there was none: nearly all that an import writes."""
         try:
-            if value is not None and (item := self.cleaner.item(field, value)) is not None:
-                self.values[path_to(field.id)] = item
+            if value is not None:
+                self.values[path_to(field.id)] = self.cleaner.item(field, value)
         except Invalid:
             self._clean(field, "", value)
 
