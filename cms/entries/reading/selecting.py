@@ -266,8 +266,11 @@ class Selection:
 
     def _probe(self, entry: str, group: list[Condition]) -> Sql:
         """A scalar subquery, which no planner turns into a join."""
+        # The rows of one value lie together in its index, so many probes there read few pages.
+        by_index = [each.lookup for each in group] == ["exact"]
         tests = _joined(
-            "AND", [self._in_slot(group[0].slot, "p"), *(_test(each, "p", by_index=False) for each in group)]
+            "AND",
+            [self._in_slot(group[0].slot, "p"), *(_test(each, "p", by_index=by_index) for each in group)],
         )
         return sql(
             f"(SELECT 1 FROM entries_value p WHERE p.entry_id = {entry} AND {{}} LIMIT 1) IS NOT NULL", tests
