@@ -166,6 +166,6 @@ def test_the_key_order_of_a_default_is_no_change(editor, submit, carry_out):
 
 def test_an_update_of_a_field_that_has_lost_its_locales_is_a_conflict(editor, submit, carry_out):
     cup = editor.publish(editor.create("product", name="Cup", description={"en": "Tall"}))
-    change_set = submit(update(cup, description={"en": "Wide"}))
+    change_set = submit(update(cup, description={"en": "Wide"}), update(cup, price=3))
     carry_out(redefine(editor, "product", lambda fields: fields["description"].update(localized=False)))
     assert [each.code for each in rehearsed(change_set).plan.problems.values()] == ["version_conflict"]

@@ -93,3 +93,15 @@ def test_an_agent_writes_and_deletes_the_draft_alone_unless_it_proposes(write, m
         Update(entry, 1, {"price": 1}), Delete(entry), by=make_agent(product="read,update,delete").actor
     )
     assert [(each.version, each.live_version) for each in written] == [(3, 1), (4, 1)]
+
+
+def test_hidden_fields_always_count_in_a_restore(try_out, write, make_agent, live_mug):
+    def refused(target, *readable):
+        agent = make_agent(product={"operations": ["read", "update", "delete"], "read_fields": [*readable]})
+        problems = try_out(Restore(live_mug["id"], target), by=agent.actor).problems
+        return [name for each in problems.values() for name in each.members["refused"]]
+
+    write(Delete(live_mug["id"], target="draft"))
+    assert refused("draft", "sku") == []
+    assert refused("draft", "name") == ["(a unique field that it cannot read)"]
+    assert refused("both", "sku") == ["(fields that it cannot read)"]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from cms.core.errors import Invalid
 from cms.definitions.actions import define_types
 from cms.entries.change import Path
 from cms.entries.writes import TextEdit
@@ -167,3 +168,20 @@ def test_a_value_in_a_locale_that_the_site_has_lost_may_be_removed(note):
     proposal.base = {note.path("body").field: {"fr": "Tasse"}}
     proposal.read_data({"body": {"fr": None}}, "patch")
     assert (proposal.values, proposal.faults) == ({note.path("body", "fr"): None}, [])
+
+
+def test_null_sets_nothing_even_in_a_json_field(note):
+    proposal = note.on()
+    proposal.read_data({"extra": None}, "set")
+    assert proposal.paths == ()
+
+
+def test_an_empty_default_fills_nothing_and_one_in_a_lost_locale_is_named(shop):
+    fields = [
+        {"name": "empty", "kind": "text", "localized": True, "default": {}},
+        {"name": "german", "kind": "text", "localized": True, "default": {"de": "Neu"}},
+    ]
+    fields, data = define_types(SETUP, shop, [{"name": "note", "fields": fields}]).types["note"].fields, {}
+    with pytest.raises(Invalid, match=r"^default\.german\.de: "):
+        fill_defaults(fields, data, Cleaner(["en"]), lambda default: None)
+    assert data == {}

@@ -45,7 +45,7 @@ def main():
     if options.on:
         left = _alive(chosen, TESTS.keys() - {options.on})
         trials = Trials(options.on, mutants, left, equivalent, options.patience)
-        return pytest.main(["-qq", "-s", "--assert=plain", *TESTS[options.on]], plugins=[trials])
+        return pytest.main(["-qq", "--capture=no", "--assert=plain", *TESTS[options.on]], plugins=[trials])
     # A short round first, or a mutant that only PostgreSQL can kill would sit through every test on SQLite.
     for patience, database in product(
         sorted({min(_FIRST_PATIENCE, options.patience), options.patience}), TESTS

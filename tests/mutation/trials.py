@@ -2,6 +2,7 @@
 
 import gc
 import inspect
+import logging
 import time
 from functools import cache
 
@@ -45,8 +46,10 @@ class Trials:
 
     def _warm_up(self):
         """Makes the database, and loads what a first request loads, once for all forks."""
+        logging.disable()
         for test in [test for test in self.tests.values() if {"db", "mug"} <= set(test.fixturenames)][:3]:
             passes(test)
+        logging.disable(logging.NOTSET)
         self.program = Program({mutant.unit for mutant in self.mutants})
         gc.collect()
         gc.freeze()
