@@ -46,7 +46,7 @@ class Plan:
     # As the set's definitions would leave it.
     site: SiteSchema
     # A revert or an undo is not: whatever was done must be possible to take back.
-    limited: bool = True
+    limited: bool
     revisions: dict[int, Revised] = field(default_factory=dict)
     writes: dict[int, Write] = field(default_factory=dict)
     # By the operation's index in the set, as are the two above.

@@ -44,6 +44,12 @@ def test_an_entry_is_looked_up_once_and_what_is_no_id_never(shop, mug, django_as
     assert [each and each.content_type.name for each in found] == ["product", None, None, "product", None]
 
 
+def test_no_entry_is_loaded_that_was_not_asked_for(shop, editor, mug):
+    targets, cup = Targets(SETUP, shop), editor.create("product")
+    targets.load([cup["id"]])
+    assert list(targets.known) == [cup["id"]]
+
+
 def test_an_entry_of_another_site_or_of_a_type_that_came_since_is_not_found(shop, editor, mug):
     editor.define("note", {"name": "text", "kind": "text"})
     assert Targets(SETUP, shop).get(editor.create("note")["id"]) is None
