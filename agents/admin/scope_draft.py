@@ -11,6 +11,7 @@ from typing import Any
 
 from django.http import QueryDict
 
+from agents.credentials.scopes import typed_operand
 from agents.policy.scope import EVERY
 from cms.core.errors import Invalid
 from cms.core.wording import quoted
@@ -40,12 +41,7 @@ class ConditionDraft:
 
     @property
     def operand(self) -> str | list[str]:
-        if self.lookup != "in":
-            return self.text
-        try:
-            return next(csv.reader([self.text], skipinitialspace=True), [])
-        except csv.Error:
-            return []
+        return typed_operand(self.key, self.text)
 
 
 def _spelled(value: Any) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from agents.credentials.scopes import typed_operand
 from cms.core.errors import Invalid
 from cms.core.strict_json import parse_json
 from cms.core.times import parse_period
@@ -116,7 +117,7 @@ def _narrow(scope: dict[str, Any], condition: str) -> None:
         raise Invalid.at(
             "--where", f"{quoted(path)} is given twice. For one of several values, use {path}__in=A,B."
         )
-    where[path] = value
+    where[path] = typed_operand(path, value)
 
 
 def _cap(text: str) -> tuple[str, dict[str, Any]]:

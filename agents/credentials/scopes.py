@@ -1,5 +1,6 @@
 """Between a scope as operators write it, by name, and as it is stored, by field id."""
 
+import csv
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -157,3 +158,13 @@ def _unknown(path: str, noun: str, names: Iterable[str], known: Iterable[str]) -
     known = list(known)
     wrong = [name for name in names if name not in known][:20]
     return [Fault(path, f"Unknown {noun} {quoted(name)}. {nearest(name, known)}") for name in wrong]
+
+
+def typed_operand(condition: str, text: str) -> str | list[str]:
+    """What a person typed for a `where` condition. In a list, quotes keep a comma."""
+    if not condition.endswith("__in"):
+        return text
+    try:
+        return next(csv.reader([text], skipinitialspace=True), [])
+    except csv.Error:
+        return []

@@ -5,7 +5,7 @@ import re
 from django.http import HttpResponse, HttpResponseBase
 
 from cms.admin.word_differences import unseen_mark
-from cms.core.unseen import HIDDEN, spelled
+from cms.core.unseen import HIDDEN, spelled_out
 
 # What a form sends back must stay as it is, and so must tags. A title and an option take no markup.
 _PIECE = re.compile(
@@ -29,5 +29,5 @@ def _reveal(piece: re.Match[str]) -> str:
     if piece["text"]:
         return HIDDEN.sub(lambda found: unseen_mark(found[0]), piece["text"])
     if piece["plain"]:
-        return piece["plain_tag"] + HIDDEN.sub(lambda found: f"[{spelled(found[0])}]", piece["plain"])
+        return piece["plain_tag"] + spelled_out(piece["plain"])
     return piece[0]

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from cms.changesets.models import ChangeSet, Status
-from cms.core.actor import Actor
+from cms.core.actor import Actor, Cap
 from cms.core.errors import NotFound, WrongStatus
 from cms.core.events import NewEvent, event_name, record
 from cms.core.ids import is_id
@@ -94,6 +94,8 @@ def begin_move(actor: Actor, site: SiteSchema, change_set_id: str, move: str) ->
 def end_move(
     actor: Actor, change_set: ChangeSet, event: str, status: Status | None = None, **details: Any
 ) -> None:
+    # Even nothing cannot be spent by an agent that was stopped while it waited for the locks.
+    actor.spend(Cap.BYTES, 0)
     if status is not None:
         change_set.status = status
         if status not in (Status.APPROVED, Status.SCHEDULED, Status.PUBLISHED):

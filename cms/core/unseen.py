@@ -32,3 +32,8 @@ HIDDEN = re.compile(f"{UNSEEN.pattern}(?<=(?!{_PLAIN}).)")
 
 def spelled(character: str) -> str:
     return f"U+{ord(character):04X}"
+
+
+def spelled_out(text: str) -> str:
+    """For where no markup can mark them."""
+    return HIDDEN.sub(lambda found: f"[{spelled(found[0])}]", text)

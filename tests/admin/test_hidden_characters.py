@@ -61,3 +61,10 @@ def test_a_form_names_hidden_characters_and_sends_them_back_unchanged(editor, mu
 )
 def test_spelling_and_spaces_are_not_pointed_out(text, hidden):
     assert HIDDEN.findall(text) == hidden
+
+
+@pytest.mark.parametrize("path", ["pick/", "entries/{id}/facts/"])
+def test_a_picker_spells_them_out_too(editor, mug, path):
+    editor.update(mug, name=DISGUISED)
+    offered = signed_in("editor").get(f"/admin{SHOP}/{path.format(**mug)}").json()
+    assert "Mug [U+202E]gnp.exe" in str(offered)

@@ -43,6 +43,33 @@ def test_only_edits_that_do_not_touch_are_joined(mine, theirs, both):
     assert joined("one two three", mine, theirs) == joined("one two three", theirs, mine) == both
 
 
+@pytest.mark.parametrize(
+    ("base", "mine", "theirs"),
+    [
+        ("We sell the the best mugs.", "We stock the best mugs.", "We sell the best mugs."),
+        ("We sell the the the best.", "We stock the the best.", "We sell the the best."),
+        ("Price 12.50 now", "Price 13.50 now", "Price 12.99 now"),
+        ("See https://a.example/x", "See https://b.example/x", "See https://a.example/y"),
+    ],
+)
+def test_joining_makes_no_word_or_number_that_neither_wrote(base, mine, theirs):
+    assert joined(base, mine, theirs) is joined(base, theirs, mine) is None
+
+
+def test_what_is_typed_on_the_conflict_page_survives_keeping_mine(editor, form_of, make_agent, mug):
+    editor.update(mug, description={"en": BASE + " It is big."})
+    form = form_of(mug)
+    make_agent(product="read,update").update(
+        mug, description={"en": BASE.replace("adn", "and") + " It is big."}
+    )
+    shown = Form(
+        form.send({"data.description.en": BASE.replace("blue", "red") + " It is big."}), "base_version"
+    )
+    typed = shown.inputs["data.description.en"][0] + " Buy two."
+    shown.send({"keep.data.description.en": "only-mine", "data.description.en": typed})
+    assert editor.data(mug)["description"] == {"en": BASE.replace("blue", "red") + " It is big. Buy two."}
+
+
 @given(*[st.text("ab \n.", max_size=30)] * 2)
 def test_an_edit_joined_with_none_or_with_itself_is_that_edit(base, edited):
     assert joined(base, edited, base) == joined(base, edited, edited) == edited

@@ -2,19 +2,20 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
+from itertools import count, cycle
 from threading import Event
 from time import sleep
 
 import pytest
 
+from agents.actor.agent import Agent
 from agents.credentials.actions import pause_credential, revoke_credential
 from agents.credentials.switch import pause_all_agents
 from cms.changesets.models import ChangeSet
 from cms.entries import actions
 from cms.entries.models import Publication, Version
-from tests.api import SHOP, ok
-from tests.change_sets import SETS, at
+from tests.api import SHOP, ok, problem
+from tests.change_sets import SETS, at, propose, update
 from tests.conftest import SETUP
 from tests.proofs import EFFORT
 from tests.proofs.real_clients import assert_whole, client_of
@@ -47,6 +48,30 @@ def test_a_stop_returns_only_once_a_write_in_flight_has_ended(
     monkeypatch.setattr(actions, "store", store_slowly)
     _, once_stopped = at_once(lambda: price_bot.update(mug, price=14), stop_it)
     assert once_stopped == Version.objects.count() == 2
+
+
+MOVES = {
+    "update": lambda agent, entry, _: agent.patch(entry, base_version=1, data={"price": 15}),
+    "comment": lambda agent, _, opened: agent.post(at(opened), "/comments", text="Late"),
+    "submit": lambda agent, _, opened: agent.post(at(opened), "/submit"),
+    "withdraw": lambda agent, _, opened: agent.post(at(opened), "/withdraw"),
+    "drop": lambda agent, _, opened: agent.delete(
+        at(opened), f"/operations/{opened['operations'][0]['operation_id']}"
+    ),
+}
+
+
+@pytest.mark.parametrize(("move", "stop"), list(zip(MOVES, cycle(STOPS))))
+def test_a_call_admitted_just_before_a_stop_writes_nothing(price_bot, mug, monkeypatch, move, stop):
+    opened = propose(price_bot, update(mug, price=14), submit=False)
+
+    def stored():
+        return Version.objects.count(), list(ChangeSet.objects.values())
+
+    before = stored()
+    monkeypatch.setattr(Agent, "check_tool", lambda *_: STOPS[stop]())
+    problem(MOVES[move](price_bot, mug, opened), 401, "credential_refused")
+    assert stored() == before
 
 
 class Race:

@@ -1,6 +1,7 @@
 """Random scopes, writes, revisions and review moves, by REST and MCP. After each, Remit must agree with the model."""
 
 from dataclasses import replace
+from itertools import product
 
 from django.db import transaction
 from hypothesis import settings
@@ -43,6 +44,7 @@ some_names = st.lists(st.sampled_from(NAMES), unique=True, min_size=1)
 actors = st.sampled_from(["rest", "mcp", "person"])
 routes = st.sampled_from(["rest", "mcp"])
 mostly_a_person = st.sampled_from(["person", "person", "rest"])
+MEANWHILE = [None, "an edit", "a publication", "another scope"]
 picks = st.integers(0, 50)
 
 
@@ -307,10 +309,46 @@ class Remit(RuleBasedStateMachine):
             lambda caller: caller.post(where, "/publish", **body),
         ):
             self.proposals.pop(set_id).publish()
+            self.outcomes.add("published by digest" if with_digest else "published as approved")
             if regrets and proposal.entry != before:
                 self.remit_agrees()
                 ok(release(self.person, ok(self.person.post(where, "/revert"), 201)))
                 proposal.entry.draft, proposal.entry.live = before.draft, before.live
+                self.outcomes.add("reverted")
+
+    @rule(
+        who=routes,
+        which=picks,
+        sent=sent_data,
+        approves=st.booleans(),
+        meanwhile=st.sampled_from(MEANWHILE),
+        grant=grants(),
+        looks_again=st.booleans(),
+    )
+    def see_a_proposal_through(self, who, which, sent, approves, meanwhile, grant, looks_again):
+        """The rules above in the order that matters, since chance alone seldom lines them up."""
+        self.change_the_scope({"operations": ["read", "update"]})
+        waiting, entry = len(self.proposals), self.pick(self.entries, which)[1]
+        price = entry.draft.get(("price", ""), 0) + 1
+        self.propose(who, which, -1, sent | {("price", ""): price})
+        if len(self.proposals) == waiting:
+            return
+        if approves:
+            self.move_a_proposal("person", -1, "approve")
+        if meanwhile == "another scope":
+            self.change_the_scope(grant)
+        elif meanwhile:
+            # A publication of the proposal's own price is no conflict, so only the digest stands in the way.
+            self.update("person", which, -1, {("price", ""): price + (meanwhile == "an edit")}, whole=False)
+            if meanwhile == "a publication":
+                self.person_publishes(which)
+        self.remit_agrees()
+        if looks_again:
+            self.review(-1)
+        self.publish_a_proposal("rest", -1, with_digest=True, regrets=False)
+        self.publish_a_proposal(
+            "person", -1, with_digest=looks_again or not approves, regrets=bool(which % 2)
+        )
 
     @invariant()
     def remit_agrees(self):
@@ -345,6 +383,22 @@ def test_remit_agrees_with_the_reference_model(operator, make_agent):
     agent, outcomes = make_agent(item="read"), set()
     run_state_machine_as_test(
         lambda: Remit(operator, agent, outcomes),
-        settings=settings(max_examples=20 * EFFORT, stateful_step_count=30),
+        settings=settings(max_examples=15 * EFFORT, stateful_step_count=30),
     )
-    assert outcomes >= {"ok", "agent_scope_denied", "agent_review_denied", "version_conflict", "wrong_status"}
+    assert outcomes >= {"ok", "agent_scope_denied", "wrong_status"}
+
+
+def test_it_agrees_on_every_way_through_review(operator, make_agent):
+    operator.define("item", *FIELDS)
+    agent, outcomes = make_agent(item="read"), set()
+    for number, (meanwhile, approves, looks_again) in enumerate(product(MEANWHILE, *[(False, True)] * 2)):
+        remit = Remit(operator, agent, outcomes)
+        try:
+            remit.start({"operations": ["read"]}, {})
+            remit.remit_agrees()
+            remit.see_a_proposal_through("mcp", number, {}, approves, meanwhile, remit.grant, looks_again)
+            remit.remit_agrees()
+        finally:
+            remit.teardown()
+    assert outcomes >= {"stale_digest", "version_conflict", "agent_review_denied"}
+    assert outcomes >= {"published by digest", "published as approved", "reverted"}

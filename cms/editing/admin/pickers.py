@@ -7,6 +7,7 @@ from django.middleware.csrf import get_token
 
 from cms.admin.pages import page
 from cms.core.actor import Actor
+from cms.core.unseen import spelled_out
 from cms.editing.cards import card_of
 from cms.entries.reading.lists import entries_named, recently_edited
 from cms.entries.reading.present import Reading, present
@@ -31,7 +32,8 @@ def entries_to_pick(request: HttpRequest, actor: Actor, site: str) -> JsonRespon
         found = entries_named(actor, schema, _OFFERED, types, text)
     else:
         found = recently_edited(actor, schema, _OFFERED, types)
-    return JsonResponse({"results": [asdict(card_of(actor, schema, entry)) for entry in found]})
+    cards = (card_of(actor, schema, entry) for entry in found)
+    return JsonResponse({"results": [asdict(card) | {"title": spelled_out(card.title)} for card in cards]})
 
 
 @page("sites/<slug:site>/entries/<id>/facts/", "entry-facts")
@@ -42,8 +44,8 @@ def facts(request: HttpRequest, actor: Actor, site: str, id: str) -> JsonRespons
     data = present(actor, schema, entry, reading)["data"]
     results = [
         {
-            "title": field.label,
-            "detail": field.kind.to_text(data[field.name], field.options)[:_FACT_LENGTH],
+            "title": spelled_out(field.label),
+            "detail": spelled_out(field.kind.to_text(data[field.name], field.options)[:_FACT_LENGTH]),
             "token": fact_token(entry.id, field.name),
         }
         for field in entry.content_type.fields

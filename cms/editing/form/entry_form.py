@@ -35,6 +35,10 @@ class Conflict:
     def mine_as_json(self) -> str:
         return json.dumps(self.mine)
 
+    @property
+    def both_as_json(self) -> str:
+        return json.dumps(self.both)
+
 
 @dataclass(frozen=True)
 class FormField:
@@ -84,7 +88,10 @@ class EntryForm:
             if posted and posted.text(f"keep.{name}") == "theirs":
                 slot = Slot(field, name, slot.original, None, locale)
             elif posted and posted.text(f"keep.{name}") == "only-mine" and _is_one_text(field):
-                slot = _holding(slot, str(parse_json(posted.text(f"mine.{name}"))))
+                both, mine = (str(parse_json(posted.text(f"{each}.{name}"))) for each in ("both", "mine"))
+                # The control held both. What was typed into it since is kept, with or without their edit.
+                if slot.value and (text := joined(both, slot.value, mine)) is not None:
+                    slot = _holding(slot, text)
             yield slot
 
     @property

@@ -6,7 +6,16 @@ from dataclasses import replace
 from typing import Any
 
 from cms.core.actor import Actor, Operation
-from cms.core.errors import Denied, Fault, Invalid, NotFound, Problem, VersionConflict, WrongStatus
+from cms.core.errors import (
+    Denied,
+    Fault,
+    Invalid,
+    NotFound,
+    Problem,
+    ScopeDenied,
+    VersionConflict,
+    WrongStatus,
+)
 from cms.core.ids import is_id, new_id
 from cms.core.wording import few_searches, listed, quoted
 from cms.entries import events
@@ -203,12 +212,10 @@ class Batch:
         state = self._open(write.entry, Operation.DELETE)
         self._check_move(write.target)
         seen = state.content_type.seen_by(self.actor)
-        # A hidden unique field always counts: a refusal that depended on its value would tell of it.
-        claims = any(field.unique and field.id not in seen.by_id for field in state.content_type.fields)
-        hidden = ("(a unique field that it cannot read)",) if claims else ()
-        self.actor.check_write(
-            state.content_type, Operation.DELETE, Change(None, state.draft.data, (), hidden)
-        )
+        self.actor.check_write(state.content_type, Operation.DELETE, Change(None, state.draft.data))
+        # Whatever its value: a refusal that depended on that would tell of it.
+        if any(field.id not in seen.by_id for field in state.content_type.fields.unique):
+            raise _hidden_claim(seen.name)
         if self.proposing and write.target != "draft" and (live := state.live or state.was_live):
             # It replaces what is live with the whole draft, as publishing does.
             self.actor.check_write(state.content_type, Operation.DELETE, Change(live.data, None))
@@ -287,6 +294,17 @@ class Batch:
             raise Invalid(faults)
         # On what the actor sees, or padding an entry to the limit would measure its hidden values.
         check_stored_size(self.site, content_type.seen_by(self.actor), data)
+
+
+def _hidden_claim(type_name: str) -> ScopeDenied:
+    return ScopeDenied(
+        f"This credential may not restore a {quoted(type_name)}, since that type has a unique field that it cannot "
+        "read. Ask a person to restore it.",
+        part="fields",
+        content_type=type_name,
+        refused=[],
+        allowed=[],
+    )
 
 
 def _check_pin(state: EntryState, pin: Pin | None) -> None:

@@ -13,7 +13,7 @@ from django.http.response import HttpResponseBase
 
 from cms.project.logs import request_id
 from cms.project.serving.bodies import answer_then_discard_body, measure_chunked_body, settle_refused_body
-from cms.project.serving.outages import (
+from cms.project.serving.database_restarts import (
     database_is_down,
     drop_dead_connection,
     shorten_outage_errors,

@@ -12,7 +12,7 @@ from django.utils.crypto import constant_time_compare
 from cms.api.wire import problem_response
 from cms.core.errors import CredentialRefused, Invalid, NotFound
 from cms.core.wording import quoted
-from cms.project.serving.outages import unavailable
+from cms.project.serving.database_restarts import unavailable
 
 Handler = Callable[[HttpRequest], HttpResponse]
 

@@ -21,6 +21,11 @@ def test_conditions_are_read_as_their_fields_kinds_and_all_must_hold(mug):
         assert refusal(bot.patch(mug, base_version="latest", data=data))["part"] == "entries"
 
 
+def test_a_list_is_split_as_the_admin_splits_it(shop):
+    scope = create('product:sku__in=MUG, CUP, "a,b"').get("/me").json()["scope"]
+    assert scope["types"]["product"]["where"] == {"sku__in": ["MUG", "CUP", "a,b"]}
+
+
 @pytest.mark.parametrize(
     ("conditions", "said"),
     [

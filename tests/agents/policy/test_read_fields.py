@@ -111,6 +111,7 @@ def test_whether_a_hidden_unique_value_is_taken_changes_no_answer(make_agent, ed
             return [refusal(agent.post(mug, "/restore")), refusal(agent.post(SETS, operations=[restore]))]
 
     while_free = answers()
+    assert "Ask a person to restore it." in agent.post(mug, "/restore").text
     twin = editor.create("product", sku="MUG")
     assert answers() == while_free
     ok(editor.delete(twin))
