@@ -72,7 +72,9 @@ def spend(credential: Credential, cap: Cap, amount: int) -> None:
             f"{detail} {_ADVICE[cap]}", cap=cap.value, limit=setting["limit"], period=None, retry_after=None
         )
     if cap == Cap.BYTES:
-        # After the draw, which took the credential's lock: a pause that this misses waits for that lock.
+        # Under the credential's lock, which a draw has taken: a pause that this misses waits for that lock.
+        if not amount:
+            hold_credential(credential.id)
         _check_still_active(credential)
 
 

@@ -28,6 +28,7 @@ def test_writing_settling_and_opening_hold_the_credential_but_counting_a_call_do
     capping, free = capped(calls_per_period=(9, "1h"), open_change_sets=1).credential, capped().credential
     reservation = reserve(capping, 5)
     assert holds(capping, lambda: spend(capping, Cap.BYTES, 1))
+    assert holds(capping, lambda: spend(capping, Cap.BYTES, 0))
     assert holds(capping, lambda: settle(reservation, 1))
     assert holds(capping, lambda: spend(capping, Cap.CHANGE_SETS, 1))
 
