@@ -1,8 +1,11 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.db import OperationalError, connection
 
+from agents.calls import meters
 from agents.calls.meters import Window, to_tick
+from agents.calls.models import Meter
 from cms.core.ids import new_id
 
 MINUTE = timedelta(minutes=1)
@@ -62,3 +65,11 @@ def test_clearing_forgets_one_meter_whole(window, neighbours, clock):
     assert [each.standing()[0] for each in (window, *neighbours)] == [1, 3, 3]
     clock.advance(seconds=31)
     assert window.standing()[0] == 1
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="On PostgreSQL a draw is one statement.")
+def test_a_draw_that_fails_halfway_leaves_nothing(transactional_db, monkeypatch):
+    monkeypatch.setattr(meters, "_ON_SQLITE", (meters._ON_SQLITE[0], "SELECT %(now)s FROM nowhere"))
+    with pytest.raises(OperationalError):
+        Window(new_id(), "any", 10, MINUTE).draw(1)
+    assert not Meter.objects.exists()

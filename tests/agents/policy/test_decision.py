@@ -134,3 +134,10 @@ def test_each_lookup_holds_up_to_its_edge(lookup, operand, inside, outside):
 def test_a_where_is_shown_as_an_operator_writes_it():
     where = [Clause("f1", "de", "exact", "Tasse", "tasse", "text"), Clause(**CHEAP)]
     assert where_document(where, NAMES) == {"name.de": "Tasse", "price__lt": "10"}
+
+
+def test_the_types_that_it_may_use_are_told_in_order():
+    assert may_use_type(scope(product=may("read"), page=may("read")), "order", "read").allowed == [
+        "page",
+        "product",
+    ]
