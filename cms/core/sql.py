@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 from itertools import chain, islice
 from typing import Any
@@ -11,6 +12,7 @@ from django.db import connection
 from django.db.models import Model
 
 _ROWS_WORTH_A_COPY = 16
+_IDS_IN_A_PAGE = 50
 
 # These change no value. Without them `sqlite3` searches for an adapter at each None, a fifth of a bulk insert's time.
 sqlite3.register_adapter(type(None), {None: None}.get)
@@ -22,9 +24,18 @@ def on_postgresql() -> bool:
 
 
 def fetch_all(sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
+    with _cursor_for(parameters) as cursor:
         cursor.execute(sql, parameters)
         return cursor.fetchall()
+
+
+def _cursor_for(parameters: Sequence[Any] | Mapping[str, Any]) -> AbstractContextManager[Any]:
+    # Bulk work is planned afresh each time, since it may be what makes a table grow.
+    if not on_postgresql() or any(type(each) is list and len(each) > _IDS_IN_A_PAGE for each in parameters):
+        return connection.cursor()
+    from cms.core.prepared import preparing_cursor
+
+    return nullcontext(preparing_cursor())
 
 
 def among(column: str, values: Collection[str]) -> tuple[str, Any]:
@@ -37,12 +48,12 @@ def among(column: str, values: Collection[str]) -> tuple[str, Any]:
 
 
 def execute_many(sql: str, rows: Sequence[Sequence[Any]]) -> None:
-    if rows:
+    if len(rows) == 1:
+        with _cursor_for(rows[0]) as cursor:
+            cursor.execute(sql, rows[0])
+    elif rows:
         with connection.cursor() as cursor:
-            if len(rows) == 1:
-                cursor.execute(sql, rows[0])
-            else:
-                cursor.executemany(sql, rows)
+            cursor.executemany(sql, rows)
 
 
 def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

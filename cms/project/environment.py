@@ -15,6 +15,8 @@ from django.http.request import split_domain_port
 
 from cms.outbound.addresses import Allowed
 
+_POSTGRESQL = {"connect_timeout": 5, "keepalives_idle": 30, "prepare_threshold": 3}
+
 
 def text(name: str) -> str:
     return os.environ.get(name, "").strip()
@@ -79,7 +81,7 @@ def database(home: Path) -> dict[str, Any]:
         found = {}
     options: Any = found.get("OPTIONS", {})
     if found.get("ENGINE") == "django.db.backends.postgresql" and found["NAME"]:
-        return found | {"OPTIONS": {"connect_timeout": 5, "keepalives_idle": 30} | options}
+        return found | {"OPTIONS": _POSTGRESQL | options}
     if found.get("ENGINE") == "django.db.backends.sqlite3" and found["NAME"] != ":memory:":
         # A transaction that starts as a reader cannot wait to become a writer, so each starts as one.
         options = {

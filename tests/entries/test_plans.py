@@ -2,7 +2,6 @@
 
 import pytest
 from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from cms.core.paging import Paging
 from cms.definitions.actions import define_types
@@ -49,13 +48,20 @@ def steps_on_postgresql(work):
         met = (node["Actual Rows"] + node.get("Rows Removed by Filter", 0) + 1) * node["Actual Loops"]
         return met + sum(map(rows, node.get("Plans", [])))
 
-    with CaptureQueriesContext(connection) as captured:
+    def capture(execute, *statement):
+        captured.append(statement[:2])
+        return execute(*statement)
+
+    captured = []
+    with connection.execute_wrapper(capture):
         work()
     with connection.cursor() as cursor:
         # Tables this small are read whole if the planner may choose.
         cursor.execute("ANALYZE entries_entry, entries_value; SET LOCAL enable_seqscan = off")
         cursor.execute("SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off")
-        explained = (cursor.execute(f"EXPLAIN (ANALYZE, FORMAT JSON) {each['sql']}") for each in captured)
+        explained = (
+            cursor.execute(f"EXPLAIN (ANALYZE, FORMAT JSON) {sql}", values) for sql, values in captured
+        )
         return sum(rows(cursor.fetchone()[0][0]["Plan"]) for _ in explained)
 
 
