@@ -4,6 +4,7 @@ Django's own cursor puts the values into the text, so it never can. Planning is 
 """
 
 import threading
+from typing import Any
 
 import psycopg
 from django.db import connection
@@ -16,13 +17,11 @@ _thread = threading.local()
 def preparing_cursor() -> CursorWrapper:
     """It lasts as long as the connection, so do not close it."""
     connection.ensure_connection()
-    cursor = getattr(_thread, "cursor", None)
+    cursor: Any = getattr(_thread, "cursor", None)
     if cursor is None or cursor.connection is not connection.connection:
         with connection.wrap_database_errors:
             cursor = _thread.cursor = psycopg.Cursor(connection.connection)
         # Django swaps in a loader written in Python, to set a zone that the connection has already.
         if loader := psycopg.adapters.get_loader(_TIMESTAMP, psycopg.pq.Format.TEXT):
             cursor.adapters.register_loader(_TIMESTAMP, loader)
-    return (
-        connection.make_debug_cursor(cursor) if connection.queries_logged else connection.make_cursor(cursor)
-    )
+    return connection.make_cursor(cursor)

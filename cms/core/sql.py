@@ -31,7 +31,9 @@ def fetch_all(sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> l
 
 def _cursor_for(parameters: Sequence[Any] | Mapping[str, Any]) -> AbstractContextManager[Any]:
     # Bulk work is planned afresh each time, since it may be what makes a table grow.
-    if not on_postgresql() or any(type(each) is list and len(each) > _IDS_IN_A_PAGE for each in parameters):
+    is_bulk = any(type(each) is list and len(each) > _IDS_IN_A_PAGE for each in parameters)
+    # Django's log of queries can only quote those of its own cursor.
+    if is_bulk or not on_postgresql() or connection.queries_logged:
         return connection.cursor()
     from cms.core.prepared import preparing_cursor
 
@@ -85,8 +87,9 @@ def json_text(value: Any) -> str:
     return orjson.dumps(value).decode()
 
 
-def to_instant(moment: datetime) -> Any:
-    return connection.ops.adapt_datetimefield_value(moment)
+def to_instant(moment: datetime) -> str:
+    """As text, which a driver need not work out again for each of many rows."""
+    return str(connection.ops.adapt_datetimefield_value(moment))
 
 
 def from_instant(value: datetime) -> datetime:

@@ -146,12 +146,15 @@ def report(rates, p99s, systems):
 def compare_imports(remit, directus, path):
     """Directus is running already, so what it takes Remit's command to import one row is set aside."""
     (one_row := path.with_name("one.csv")).write_text("\n".join(path.read_text().splitlines()[:2]))
+
+    def timed(system, file, name):
+        # Or PostgreSQL would still be tidying up after the last one.
+        for each in (remit, directus):
+            each.analyse()
+        return system.time_import(file, name)
+
     rounds = [
-        (
-            remit.time_import(one_row, f"{name}-row"),
-            remit.time_import(path, name),
-            directus.time_import(path, name),
-        )
+        (timed(remit, one_row, f"{name}-row"), timed(remit, path, name), timed(directus, path, name))
         for name in IMPORT_ROUNDS
     ]
     assert [directus.count(f'"{name}"') for name in IMPORT_ROUNDS] == [PRODUCTS] * len(rounds)

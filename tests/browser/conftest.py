@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 from django.conf import settings
 from django.contrib.auth.models import Group, User
-from django.db import connections
+from django.db import connection, connections
 from django.test import Client
+
+from tests.proofs import EFFORT
 
 WIDE = {"width": 1440, "height": 900}
 PHONE = {"width": 390, "height": 844}
@@ -18,6 +20,8 @@ _QUIET_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-network
 # Playwright keeps an event loop running, which no other test expects, so it stops after each module.
 @pytest.fixture(scope="module")
 def browser():
+    if connection.vendor != "sqlite" and EFFORT == 1:
+        pytest.skip("A browser meets PostgreSQL only in the long run. The pages' other tests run on both.")
     found = filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"]))
     if (program := next(found, None)) is None:
         pytest.skip("The browser tests need `chromium` on PATH.")

@@ -99,9 +99,9 @@ def test_hidden_fields_always_count_in_a_restore(try_out, write, make_agent, liv
     def refused(target, *readable):
         agent = make_agent(product={"operations": ["read", "update", "delete"], "read_fields": [*readable]})
         problems = try_out(Restore(live_mug["id"], target), by=agent.actor).problems
-        return [name for each in problems.values() for name in each.members["refused"]]
+        return [(each.members["part"], each.members["refused"]) for each in problems.values()]
 
     write(Delete(live_mug["id"], target="draft"))
     assert refused("draft", "sku") == []
-    assert refused("draft", "name") == ["(a unique field that it cannot read)"]
-    assert refused("both", "sku") == ["(fields that it cannot read)"]
+    assert refused("draft", "name") == [("fields", [])]
+    assert refused("both", "sku") == [("fields", ["(fields that it cannot read)"])]

@@ -30,7 +30,7 @@ def joined(base: str, mine: str, theirs: str) -> str | None:
 def _are_apart(base: str, first: Edit, second: Edit) -> bool:
     # A word that an edit also holds does not count: of "the the", each side may have dropped another.
     touched = " ".join(f"{base[start:end]} {text}" for start, end, text in (first, second))
-    return any(word not in touched for word in _WHOLE_WORD.findall(base[first[1] : second[0]]))
+    return any(word not in touched for word in _WHOLE_WORD.findall(base, first[1], second[0]))
 
 
 def _edits(base: str, edited: str) -> Iterator[Edit]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from cms.core.wording import quoted
 from cms.transfer.reading import hints
 from cms.transfer.reading.dates import ORDERS, from_serial, read_moment
-from cms.transfer.reading.numbers import Exact, currency_of, places_of, read_number
+from cms.transfer.reading.numbers import SIMPLE, Exact, currency_of, places_of, read_number
 from cms.transfer.reading.source import Document
 
 TRUTH = {"true": True, "false": False, "yes": True, "no": False, "wahr": True, "falsch": False}
@@ -87,11 +87,20 @@ class Column:
                 self._all_are = {form for form in self._all_are if _FORMS[form](cell)}
 
     def _see_number(self, row: int, cell: str) -> None:
+        if (simple := SIMPLE.fullmatch(cell)) and not isinstance(cell, Exact):
+            # What the rest would find, for the way that most are written.
+            self.numbers.fitting += 1
+            self._places["."].add(len(simple[1] or ".") - 1)
+            if simple[1]:
+                self.numbers.only.setdefault(".", (row, cell))
+            else:
+                self._places[","].add(0)
+            return
         numbers = {mark: read_number(cell, mark, money=self.money) for mark in ".,"}
         self.numbers.see((row, cell), numbers)
         for mark, number in numbers.items():
             if number is not None:
-                self._places[mark].add(places := 0 if cell.isdigit() else places_of(number))
+                self._places[mark].add(places := places_of(number))
                 if places > 2 and cell.endswith("0") and not isinstance(cell, Exact):
                     self._padded.add(mark)
         if self.money and (currency := currency_of(cell)):

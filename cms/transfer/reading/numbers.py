@@ -21,7 +21,7 @@ def _pattern(mark: str, group: str) -> re.Pattern[str]:
 
 
 # Most numbers are written so, and need no more than this check.
-_SIMPLE = re.compile(r"-?(?:0|[1-9][0-9]{0,9})(\.[0-9]{1,2})?")
+SIMPLE = re.compile(r"-?(?:0|[1-9][0-9]{0,9})(\.[0-9]{1,2})?")
 _PATTERNS = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
 
 
@@ -31,7 +31,7 @@ class Exact(str):
 
 def read_number(text: str, mark: str, *, money: bool = False) -> Decimal | None:
     """None if it is no number, or if keeping it as one would lose something, as with 007."""
-    if simple := _SIMPLE.fullmatch(text):
+    if simple := SIMPLE.fullmatch(text):
         return Decimal(text) if mark == "." or not simple[1] or isinstance(text, Exact) else None
     return _read(text, mark, money) if len(text) <= _LONGEST else None
 

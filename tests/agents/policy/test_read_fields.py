@@ -111,7 +111,9 @@ def test_whether_a_hidden_unique_value_is_taken_changes_no_answer(make_agent, ed
             return [refusal(agent.post(mug, "/restore")), refusal(agent.post(SETS, operations=[restore]))]
 
     while_free = answers()
-    assert "Ask a person to restore it." in agent.post(mug, "/restore").text
+    said = agent.post(mug, "/restore").json()
+    assert (said["content_type"], said["allowed"]) == ("product", [])
+    assert said["detail"].endswith("Ask a person to restore it.")
     twin = editor.create("product", sku="MUG")
     assert answers() == while_free
     ok(editor.delete(twin))
