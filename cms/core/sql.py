@@ -1,7 +1,7 @@
 """The few statements that are written by hand, because the ORM's cost per row or per call is felt there."""
 
 import sqlite3
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 from itertools import chain, islice
@@ -58,10 +58,16 @@ def execute_many(sql: str, rows: Sequence[Sequence[Any]]) -> None:
             cursor.executemany(sql, rows)
 
 
-def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def insert_rows(
+    model: type[Model],
+    columns: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    meanwhile: Callable[[], object] = tuple,
+) -> None:
     """Values must be as the database takes them: see `json_text` and `to_instant`.
 
     PostgreSQL stores the first rows of a generator while it makes the rest, so it must run no query itself.
+    Neither may `meanwhile`, which is called only if there is time to fill while the last rows are stored.
     """
     rest = iter(rows)
     if not (first := list(islice(rest, _ROWS_WORTH_A_COPY))):
@@ -81,6 +87,7 @@ def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Seque
         ):
             for row in chain(first, rest):
                 copy.write_row(row)
+            meanwhile()
 
 
 def json_text(value: Any) -> str:

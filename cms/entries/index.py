@@ -1,7 +1,7 @@
 """The `Value` and `Link` tables, which are derived from draft and live versions in each write's transaction."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from cms.core.sql import execute_many, insert_rows
@@ -81,12 +81,12 @@ class IndexUpdate:
     ) -> None:
         self.added.append((content_type, entry_id, (view,), fields, data))
 
-    def save(self) -> None:
+    def save(self, meanwhile: Callable[[], object] = tuple) -> None:
         whole_view = """DELETE FROM {} WHERE entry_id = %s AND "view" = %s"""
         for model, old_fields in ((Value, self.old_values), (Link, self.old_links)):
             execute_many(whole_view.format(model._meta.db_table), self.old_views)
             execute_many(whole_view.format(model._meta.db_table) + " AND field = %s", old_fields)
-        insert_rows(Value, VALUE_COLUMNS, self.value_rows())
+        insert_rows(Value, VALUE_COLUMNS, self.value_rows(), meanwhile)
         insert_rows(Link, LINK_COLUMNS, self.link_rows())
 
     def value_rows(self) -> Iterator[Row]:

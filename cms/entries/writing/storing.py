@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from django.db import IntegrityError
@@ -16,7 +15,7 @@ from cms.core.ids import new_id
 from cms.core.sql import execute_many, insert_rows, json_text, to_instant
 from cms.entries import events
 from cms.entries.change import Path
-from cms.entries.index import IndexUpdate
+from cms.entries.index import IndexUpdate, Row
 from cms.entries.models import DRAFT, LIVE, Entry, Publication, Version, version_id
 from cms.entries.writing.state import EntryState
 from cms.schema.site_schema import SiteSchema
@@ -65,10 +64,21 @@ def store(site: SiteSchema, states: Sequence[EntryState], origin: Origin) -> Non
     now = timezone.now()
     instant = to_instant(now)
     _store_pointers(site, states, instant)
-    insert_rows(Version, _VERSION, _version_rows(states, origin, instant))
-    insert_rows(Publication, _PUBLICATION, _publication_rows(states, origin, instant))
-    store_index(site, states)
-    _store_events(site, states, origin, now)
+
+    @cache
+    def history() -> tuple[list[Row], list[Row], list[NewEvent]]:
+        return (
+            list(_version_rows(states, origin, instant)),
+            list(_publication_rows(states, origin, instant)),
+            list(_events(site, states, origin)),
+        )
+
+    # The index is by far the most rows, so the rest is worked out while the database is busy with it.
+    store_index(site, states, meanwhile=history)
+    versions, publications, happened = history()
+    insert_rows(Version, _VERSION, versions)
+    insert_rows(Publication, _PUBLICATION, publications)
+    record(*happened, at=now)
 
 
 def _store_pointers(site: SiteSchema, states: Sequence[EntryState], now: Any) -> None:
@@ -90,7 +100,7 @@ def _store_pointers(site: SiteSchema, states: Sequence[EntryState], now: Any) ->
     execute_many(_MOVE, moved)
 
 
-def _version_rows(states: Sequence[EntryState], origin: Origin, now: Any) -> Iterator[tuple[Any, ...]]:
+def _version_rows(states: Sequence[EntryState], origin: Origin, now: Any) -> Iterator[Row]:
     for state in states:
         for new in state.versions:
             content, data, author = new.content, json_text(new.content.data), origin.authors[new.index]
@@ -102,7 +112,7 @@ def _version_rows(states: Sequence[EntryState], origin: Origin, now: Any) -> Ite
             )
 
 
-def _publication_rows(states: Sequence[EntryState], origin: Origin, now: Any) -> Iterator[tuple[Any, ...]]:
+def _publication_rows(states: Sequence[EntryState], origin: Origin, now: Any) -> Iterator[Row]:
     publisher = (origin.publisher.kind, origin.publisher.id, origin.publisher.name, now)
     for state in states:
         for before, after in state.publications:
@@ -115,7 +125,9 @@ def _as_json(paths: tuple[Path, ...]) -> tuple[tuple[str, ...], ...]:
     return tuple(map(tuple, paths))
 
 
-def store_index(site: SiteSchema, states: Sequence[EntryState]) -> None:
+def store_index(
+    site: SiteSchema, states: Sequence[EntryState], meanwhile: Callable[[], object] = tuple
+) -> None:
     """Brings all that is derived from entries in line with them."""
     index = IndexUpdate(site.locales)
     for state in states:
@@ -126,31 +138,27 @@ def store_index(site: SiteSchema, states: Sequence[EntryState]) -> None:
             index.move(state.content_type, state.id, (DRAFT,), *draft)
             index.move(state.content_type, state.id, (LIVE,), *live)
     try:
-        index.save()
+        index.save(meanwhile)
     except IntegrityError:
         raise DuplicateValue("Another write took one of these unique values at the same moment.") from None
     for listener in AFTER_STORING:
         listener(site, states)
 
 
-def _store_events(site: SiteSchema, states: Sequence[EntryState], origin: Origin, now: datetime) -> None:
+def _events(site: SiteSchema, states: Sequence[EntryState], origin: Origin) -> Iterator[NewEvent]:
     of_publishing = {"automatic": origin.automatic} | (
         {"override": origin.override} if origin.override else {}
     )
-    new = []
     for state in states:
         for name, details, index in state.happenings:
             moves_live = name in (events.PUBLISHED, events.UNPUBLISHED)
             details = details | {"changed": _as_json(details["changed"])}
-            new.append(
-                NewEvent(
-                    name,
-                    origin.publisher if moves_live else origin.authors[index],
-                    site_id=site.id,
-                    type_id=state.content_type.id,
-                    entry_id=state.id,
-                    change_set_id=origin.change_set,
-                    details=details | of_publishing if moves_live else details,
-                )
+            yield NewEvent(
+                name,
+                origin.publisher if moves_live else origin.authors[index],
+                site_id=site.id,
+                type_id=state.content_type.id,
+                entry_id=state.id,
+                change_set_id=origin.change_set,
+                details=details | of_publishing if moves_live else details,
             )
-    record(*new, at=now)
