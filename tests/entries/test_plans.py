@@ -57,7 +57,9 @@ def steps_on_postgresql(work):
         work()
     with connection.cursor() as cursor:
         # Tables this small are read whole if the planner may choose.
-        cursor.execute("ANALYZE entries_entry, entries_value; SET LOCAL enable_seqscan = off")
+        cursor.execute(
+            "ANALYZE entries_entry, entries_version, entries_value; SET LOCAL enable_seqscan = off"
+        )
         cursor.execute("SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off")
         explained = (
             cursor.execute(f"EXPLAIN (ANALYZE, FORMAT JSON) {sql}", values) for sql, values in captured
