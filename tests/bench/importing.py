@@ -110,7 +110,7 @@ def main(path, folder):
         )
     share = median(once["seconds"] / posts["seconds"] for once, posts, _ in rounds)
     growth = median(tenfold["seconds"] / once["seconds"] for once, _, tenfold in rounds)
-    print(f"import / POSTs: {share:.2f} (at most 0.20); tenfold / once: {growth:.1f} (at most 12)")
+    print(f"import / POSTs: {share:.3f} (at most 0.20); tenfold / once: {growth:.1f} (at most 12)")
     return share > 0.2 or growth > 12
 
 
