@@ -102,7 +102,9 @@ def larger_cache() -> Iterator[None]:
     try:
         yield
     finally:
-        connection.connection.execute(f"PRAGMA cache_size = {usual}")
+        # Django closes a connection that it could not roll back.
+        if connection.connection is not None:
+            connection.connection.execute(f"PRAGMA cache_size = {usual}")
 
 
 def json_text(value: Any) -> str:
