@@ -7,9 +7,7 @@ import orjson
 
 from cms.core.errors import ChecksFailed
 from cms.core.wording import counted, quoted
-from cms.entries.writing.going_live import Finding
-
-_FINDINGS_IN_PROBLEM = 200
+from cms.entries.writing.going_live import FINDINGS_IN_PROBLEM, Finding
 
 
 def marks_of(findings: Iterable[Finding]) -> list[str]:
@@ -22,7 +20,7 @@ def check_foreseen(findings: Iterable[Finding], marks: Collection[str]) -> None:
         raise ChecksFailed(
             f"Nothing was published, because of {counted(len(new), 'finding')} that came up after it was "
             f"scheduled. {quoted(new[0].check)}: {new[0].message} Review it again.",
-            findings=[each.document() for each in new[:_FINDINGS_IN_PROBLEM]],
+            findings=[each.document() for each in new[:FINDINGS_IN_PROBLEM]],
         )
 
 

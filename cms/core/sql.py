@@ -12,7 +12,7 @@ from django.db import connection
 from django.db.models import Model
 
 _ROWS_WORTH_A_COPY = 16
-_IDS_IN_A_PAGE = 50
+_IDS_WORTH_A_NEW_PLAN = 50
 _LARGER_CACHE_KB = 24_000
 
 # These change no value. Without them `sqlite3` searches for an adapter at each None, a fifth of a bulk insert's time.
@@ -32,7 +32,7 @@ def fetch_all(sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> l
 
 def _cursor_for(parameters: Sequence[Any] | Mapping[str, Any]) -> AbstractContextManager[Any]:
     # Bulk work is planned afresh each time, since it may be what makes a table grow.
-    is_bulk = any(type(each) is list and len(each) > _IDS_IN_A_PAGE for each in parameters)
+    is_bulk = any(type(each) is list and len(each) > _IDS_WORTH_A_NEW_PLAN for each in parameters)
     # Django's log of queries can only quote those of its own cursor.
     if is_bulk or not on_postgresql() or connection.queries_logged:
         return connection.cursor()

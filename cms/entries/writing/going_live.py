@@ -14,7 +14,7 @@ from cms.schema.cleaning import Cleaner
 from cms.schema.values import missing_required, show_value
 
 _FINDINGS_IN_DETAIL = 3
-_FINDINGS_IN_PROBLEM = 200
+FINDINGS_IN_PROBLEM = 200
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def check_going_live(batch: Batch, change_set: str | None, override: str | None)
             )
         raise ChecksFailed(
             f"Nothing was published, because of {counted(len(standing), 'finding')}. {first} Fix that{way_out}.",
-            findings=[each.document() for each in standing[:_FINDINGS_IN_PROBLEM]],
+            findings=[each.document() for each in standing[:FINDINGS_IN_PROBLEM]],
         )
     return blocking
 
