@@ -21,12 +21,12 @@ from agents.policy.where import Items
 from agents.tools.registry import REGISTRY
 from cms.core.actor import Cap, Operation
 from cms.core.errors import CapExceeded, ReviewDenied, ScopeDenied
-from cms.core.wording import quoted
 from cms.entries.change import Change, Path, value_at
 from cms.schema.definition import Data, Definition
 from cms.schema.site_schema import SiteSchema
 from cms.schema.values import items
 from cms.sites.queries import list_sites
+from cms.wording import quoted
 
 logger = logging.getLogger(__name__)
 

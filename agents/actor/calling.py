@@ -14,7 +14,7 @@ from cms.core.outages import outage_behind
 from cms.core.paging import Page
 from cms.core.shapes import parse
 from cms.core.strict_json import check_json
-from cms.core.wording import listed, quoted
+from cms.wording import listed, quoted
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from agents.actor.agent import Agent
 from agents.credentials.models import Credential
 from cms.changesets.rehearsal import Caution
 from cms.core.actor import Actor, Author
-from cms.core.wording import quoted
+from cms.wording import quoted
 
 
 def standing_of(author: Author) -> tuple[Actor, list[Caution]]:

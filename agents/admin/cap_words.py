@@ -1,7 +1,7 @@
 """How the admin names caps, their amounts and their periods."""
 
 from cms.core.actor import Cap
-from cms.core.wording import counted
+from cms.wording import counted
 
 MEGABYTE = 1024**2
 CAP_LABELS = {

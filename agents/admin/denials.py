@@ -6,7 +6,7 @@ from typing import Any
 
 from agents.admin.cap_words import CAP_LABELS
 from agents.policy.scope import EVERY
-from cms.core.wording import counted, listed, quoted
+from cms.wording import counted, listed, quoted
 
 Document = Mapping[str, Any]
 

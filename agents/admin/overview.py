@@ -22,7 +22,7 @@ from cms.admin.navigation import Link, Section, frame_of, sidebar
 from cms.admin.pages import page
 from cms.admin.titles import with_titles
 from cms.core.actor import Actor, Role
-from cms.core.wording import counted, listed
+from cms.wording import counted, listed
 
 _NEARLY_USED = 0.8
 _TYPES_NAMED = 3

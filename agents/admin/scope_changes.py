@@ -8,7 +8,7 @@ from typing import Any
 
 from agents.policy.scope import EVERY, OPERATIONS
 from agents.policy.sentences import where_in_words
-from cms.core.wording import listed, quoted
+from cms.wording import listed, quoted
 
 Document = Mapping[str, Any]
 # An allowlist. None stands for everything.

@@ -14,8 +14,8 @@ from django.http import QueryDict
 from agents.credentials.scopes import typed_operand
 from agents.policy.scope import EVERY
 from cms.core.errors import Invalid
-from cms.core.wording import quoted
 from cms.schema.site_schema import SiteSchema
+from cms.wording import quoted
 
 ALLOWLISTS = ("fields", "read_fields", "locales")
 

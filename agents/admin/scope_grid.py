@@ -10,9 +10,9 @@ from cms.admin.forms import options_of
 from cms.admin.titles import first_titles
 from cms.core.actor import Actor
 from cms.core.errors import Fault
-from cms.core.wording import LOOKUP_WORDS
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema
+from cms.wording import LOOKUP_WORDS
 
 _LOOKUPS = LOOKUP_WORDS | {"isnull": "is empty"}
 _YES_OR_NO = {"true": "Yes", "false": "No"}

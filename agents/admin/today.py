@@ -14,9 +14,9 @@ from agents.policy.scope import Scope
 from cms.admin.home import home_panel
 from cms.core.actor import Actor
 from cms.core.ids import first_id_at
-from cms.core.wording import counted
 from cms.entries.reading.history import readable_events
 from cms.schema.site_schema import SiteSchema
+from cms.wording import counted
 
 # An event's name, the verb for it, and what is counted.
 _DEEDS = {

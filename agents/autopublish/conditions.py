@@ -13,11 +13,11 @@ from cms.core.actor import Actor, Person, Role
 from cms.core.models import Event
 from cms.core.sql import among, fetch_all
 from cms.core.strict_json import same_json
-from cms.core.wording import quoted
 from cms.entries.change import value_at
 from cms.entries.models import version_id
 from cms.entries.writing.going_live import Finding
 from cms.people.queries import person_for, role_of
+from cms.wording import quoted
 
 _INTERVENTIONS = (
     life_cycle.CHANGED,

@@ -18,8 +18,8 @@ from cms.core.actor import Actor, Cap
 from cms.core.errors import Invalid
 from cms.core.paging import Page, Paging, Stretch, paginate
 from cms.core.times import parse_since
-from cms.core.wording import nearest, quoted
 from cms.entries.models import Version
+from cms.wording import nearest, quoted
 
 _DAY = timedelta(days=1)
 

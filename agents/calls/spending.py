@@ -16,7 +16,7 @@ from cms.core.actor import Cap
 from cms.core.errors import CapExceeded, CredentialRefused
 from cms.core.sql import fetch_all
 from cms.core.times import parse_period
-from cms.core.wording import quoted
+from cms.wording import quoted
 
 # Model spend is counted in millionths of a dollar.
 UNITS_PER_DOLLAR = 1_000_000

@@ -10,7 +10,7 @@ from agents.incidents.actions import raise_incident
 from agents.policy.scope import Scope
 from cms.core.actor import System
 from cms.core.times import parse_period
-from cms.core.wording import counted, quoted
+from cms.wording import counted, quoted
 
 TRIPWIRE = System("tripwire")
 

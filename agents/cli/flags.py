@@ -11,7 +11,7 @@ from agents.credentials.scopes import typed_operand
 from cms.core.errors import Invalid
 from cms.core.strict_json import parse_json
 from cms.core.times import parse_period
-from cms.core.wording import quoted
+from cms.wording import quoted
 
 
 def add_flags(create: argparse.ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from cms.core.wording import counted
+from cms.wording import counted
 
 _MOST_KEPT = 50
 

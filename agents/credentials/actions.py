@@ -19,9 +19,9 @@ from cms.core.ids import is_id
 from cms.core.shapes import Message, Shape, parse
 from cms.core.times import parse_instant, parse_period
 from cms.core.tokens import hash_token, new_token
-from cms.core.wording import quoted
 from cms.people.queries import find_person, role_of
 from cms.sites.queries import list_sites
+from cms.wording import quoted
 
 TOKEN_PREFIX = "remit_agent_"
 CREATED = event_name("credential.created", "created the credential")

@@ -9,7 +9,7 @@ from cms.core.actor import Cap
 from cms.core.errors import Fault, Invalid
 from cms.core.shapes import Shape
 from cms.core.times import parse_period
-from cms.core.wording import nearest, quoted
+from cms.wording import nearest, quoted
 
 DEFAULT_CAPS = {Cap.BYTES.value: {"limit": 1024**3, "period": "1d"}}
 

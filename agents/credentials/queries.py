@@ -9,8 +9,8 @@ from agents.policy.scope import Scope
 from agents.policy.sentences import scope_in_words
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
-from cms.core.wording import nearest, quoted
 from cms.schema.site_schema import SiteSchema, load_site
+from cms.wording import nearest, quoted
 
 
 def list_credentials(actor: Actor) -> QuerySet[Credential]:

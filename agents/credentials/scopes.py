@@ -12,11 +12,11 @@ from agents.policy.where import where_document
 from agents.tools.registry import REGISTRY
 from cms.core.errors import Fault, Invalid
 from cms.core.shapes import Shape
-from cms.core.wording import listed, nearest, quoted
 from cms.entries.reading.conditions import parse_condition
 from cms.schema.definition import Definition
 from cms.schema.field import is_name
 from cms.schema.site_schema import SiteSchema
+from cms.wording import listed, nearest, quoted
 
 
 class GrantShape(Shape):

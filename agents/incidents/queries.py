@@ -6,8 +6,8 @@ from agents.incidents.models import Incident
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
 from cms.core.paging import Paging
-from cms.core.wording import quoted
 from cms.schema.site_schema import SiteSchema
+from cms.wording import quoted
 
 
 class IncidentQuery(Paging):

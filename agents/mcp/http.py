@@ -11,7 +11,7 @@ from agents.oauth.admission import ACCESS_PREFIX, agent_consented
 from cms.api.wire import json_response, problem_response, read_body
 from cms.core.errors import CredentialRefused, Forbidden, MethodNotAllowed, UnsupportedMediaType
 from cms.core.tokens import bearer_token
-from cms.core.wording import quoted
+from cms.wording import quoted
 
 _INVALID_REQUEST = -32600
 _HEADERS = {

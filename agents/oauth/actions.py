@@ -9,7 +9,7 @@ from agents.oauth.models import Consent
 from cms.core.actor import Actor
 from cms.core.errors import NotFound, WrongStatus
 from cms.core.events import NewEvent, event_name, record
-from cms.core.wording import quoted
+from cms.wording import quoted
 
 CONNECTED = event_name("credential.client_connected", "let a client act as the credential")
 DISCONNECTED = event_name("credential.client_disconnected", "disconnected a client from the credential")

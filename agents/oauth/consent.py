@@ -19,7 +19,7 @@ from cms.admin.titles import with_titles
 from cms.api.wire import origin_of
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem
-from cms.core.wording import quoted
+from cms.wording import quoted
 
 # Browsers hold the redirect that follows a form to `form-action`, and this one goes to the client.
 _POLICY = CONTENT_SECURITY_POLICY.replace("form-action 'self'; ", "")

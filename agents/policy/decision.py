@@ -8,7 +8,7 @@ from agents.policy.scope import EVERY, Grant, Scope
 from agents.policy.sentences import where_in_words
 from agents.policy.surface import ANY_WRITE
 from agents.policy.where import Items, matches, where_document
-from cms.core.wording import listed, quoted
+from cms.wording import listed, quoted
 
 _MOST_NAMES = 500
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from agents.policy.scope import EVERY, OPERATIONS
-from cms.core.wording import LOOKUP_WORDS, quoted
+from cms.wording import LOOKUP_WORDS, quoted
 
 
 def scope_in_words(scope: Mapping[str, Any]) -> list[str]:

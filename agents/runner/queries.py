@@ -7,8 +7,8 @@ from agents.runner.models import Line, Run
 from cms.changesets.queries import Review
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
-from cms.core.wording import quoted
 from cms.schema.site_schema import open_site
+from cms.wording import quoted
 
 
 def list_runs(actor: Actor) -> QuerySet[Run]:

@@ -31,7 +31,7 @@ from agents.tools.results import Result
 from cms.changesets.models import ChangeSet
 from cms.core.errors import CapExceeded, Invalid, Problem
 from cms.core.strict_json import parse_json
-from cms.core.wording import counted
+from cms.wording import counted
 
 Listing = Callable[[Agent], Sequence[dict[str, Any]]]
 _LONGEST_LINE = 100_000

@@ -10,7 +10,6 @@ from cms.core.actor import Operation
 from cms.core.errors import Invalid
 from cms.core.paging import Page
 from cms.core.shapes import Number, Shape
-from cms.core.wording import listed
 from cms.entries.reading import history, lists, versions
 from cms.entries.reading import where_used as uses
 from cms.entries.reading.present import Reading, present
@@ -18,6 +17,7 @@ from cms.media.files import asset_picture
 from cms.schema.definition import Definition
 from cms.schema.site_schema import open_type
 from cms.search.queries import search_entries
+from cms.wording import listed
 
 _OWN_COLUMNS = ("id", "created_at", "updated_at", "published_at")
 

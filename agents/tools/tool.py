@@ -15,10 +15,10 @@ from cms.core.actor import Actor, Operation
 from cms.core.errors import Fault, Invalid
 from cms.core.paging import Paging
 from cms.core.shapes import Shape
-from cms.core.wording import listed
 from cms.entries.reading.snapshots import Snapshot, find_entry
 from cms.schema.site_schema import SiteSchema, open_site
 from cms.sites.queries import list_sites
+from cms.wording import listed
 
 
 class Reads(Shape):

@@ -18,9 +18,9 @@ from cms.core.idempotency import Deed, perform
 from cms.core.models import Identified
 from cms.core.paging import Page
 from cms.core.shapes import parse
-from cms.core.wording import listed, quoted
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema, open_site, open_type
+from cms.wording import listed, quoted
 
 _FLAGS = {"true": True, "1": True, "false": False, "0": False}
 

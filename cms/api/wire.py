@@ -22,7 +22,7 @@ from cms.core.errors import (
     UnsupportedMediaType,
 )
 from cms.core.strict_json import parse_json
-from cms.core.wording import quoted
+from cms.wording import quoted
 
 # curl sends the last of these unless told otherwise. With bearer tokens alone, accepting it is no risk.
 _READ_AS_JSON = ("application/json", "", "application/x-www-form-urlencoded")

@@ -17,8 +17,8 @@ from cms.core.actor import Actor, Cap
 from cms.core.errors import Forbidden, Invalid, NotFound, StaleDigest, TooLarge
 from cms.core.shapes import parse
 from cms.core.sql import json_text
-from cms.core.wording import quoted
 from cms.schema.site_schema import SiteSchema, lock_site
+from cms.wording import quoted
 
 
 @transaction.atomic

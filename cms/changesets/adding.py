@@ -13,10 +13,10 @@ from cms.core.actor import Actor, Cap
 from cms.core.errors import Invalid, Problem, TooLarge, VersionConflict
 from cms.core.ids import new_id
 from cms.core.sql import insert_rows, json_text
-from cms.core.wording import few_searches, listed, quoted
 from cms.definitions.planning import Revised, plan_definition
 from cms.entries.writing.problems import raise_problems
 from cms.schema.site_schema import SiteSchema
+from cms.wording import few_searches, listed, quoted
 
 _COLUMNS = ("id", "change_set_id", "position", "op", "type_name", "entry_id", "payload")
 _AUTHORED = ("author_kind", "author_id", "author_name")

@@ -10,8 +10,8 @@ from cms.core.actor import Actor, Cap
 from cms.core.errors import NotFound, WrongStatus
 from cms.core.events import NewEvent, event_name, record
 from cms.core.ids import is_id
-from cms.core.wording import listed, quoted
 from cms.schema.site_schema import SiteSchema, lock_site
+from cms.wording import listed, quoted
 
 OPENED = event_name("change_set.opened", "opened")
 CHANGED = event_name("change_set.changed", "amended")

@@ -9,7 +9,6 @@ from cms.changesets.models import ChangeOperation
 from cms.changesets.shapes import CreateOp, DeleteOp, EntryOp, PublishOp, RestoreOp, UpdateOp
 from cms.core.actor import Actor
 from cms.core.errors import VersionConflict
-from cms.core.wording import quoted
 from cms.entries.change import Path
 from cms.entries.writes import (
     Create,
@@ -29,6 +28,7 @@ from cms.schema.definition import Definition, without_ids
 from cms.schema.facts import FACT, fact_token
 from cms.schema.site_schema import SiteSchema
 from cms.schema.values import show_part
+from cms.wording import quoted
 
 
 def asked_write(op: EntryOp, handles: Mapping[str, str], new_id: str) -> Write:

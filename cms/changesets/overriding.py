@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable
 import orjson
 
 from cms.core.errors import ChecksFailed
-from cms.core.wording import counted, quoted
 from cms.entries.writing.going_live import FINDINGS_IN_PROBLEM, Finding
+from cms.wording import counted, quoted
 
 
 def marks_of(findings: Iterable[Finding]) -> list[str]:

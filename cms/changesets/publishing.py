@@ -18,7 +18,6 @@ from cms.changesets.reviewing import note_approval
 from cms.core.actor import Actor, System
 from cms.core.errors import Forbidden, Invalid, Problem, WrongStatus
 from cms.core.preparing import prepares
-from cms.core.wording import quoted
 from cms.definitions.actions import publish_revision
 from cms.definitions.planning import revision_to
 from cms.entries.actions import write_entries
@@ -27,6 +26,7 @@ from cms.entries.writing.problems import raise_problems
 from cms.jobs.declaring import job
 from cms.people.queries import person_for
 from cms.schema.site_schema import SiteSchema, lock_site
+from cms.wording import quoted
 
 SCHEDULE = System("schedule")
 # Clocks differ, so an instant that has only just passed still counts as due.

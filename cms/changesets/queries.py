@@ -14,8 +14,8 @@ from cms.core import limits
 from cms.core.actor import Actor, Operation
 from cms.core.errors import Denied, Invalid, Problem
 from cms.core.paging import Page, Paging, Stretch, paginate, paginate_names, what_fits
-from cms.core.wording import listed, quoted
 from cms.schema.site_schema import SiteSchema
+from cms.wording import listed, quoted
 
 _NEWEST_COMMENTS = 100
 _MOST_FINDINGS = 500

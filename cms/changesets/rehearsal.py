@@ -15,7 +15,6 @@ from cms.changesets.operations import fits, paths_of, stored_write
 from cms.changesets.weighing import overweight
 from cms.core.actor import Actor, Author, Operation, System
 from cms.core.errors import Denied, DuplicateValue, Problem
-from cms.core.wording import counted, quoted
 from cms.definitions.planning import Revised, check_base, check_targets, revision_to
 from cms.entries.actions import rehearse
 from cms.entries.change import value_at
@@ -23,6 +22,7 @@ from cms.entries.writes import Write
 from cms.entries.writing.batch import Batch
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema
+from cms.wording import counted, quoted
 
 REVIEWER = System("review")
 

@@ -8,9 +8,9 @@ from pydantic import AliasChoices, BaseModel, Field, SkipValidation
 from cms.core.errors import Invalid
 from cms.core.paging import Paging
 from cms.core.shapes import Label, Message, Number, Shape, Storable, parse
-from cms.core.wording import listed, quoted
 from cms.entries.shapes import AuthorDocument
 from cms.entries.writes import TextEdit
+from cms.wording import listed, quoted
 
 LongText = Annotated[str, Field(max_length=10_000), Storable]
 Reach = Annotated[Literal["both", "draft"], Field(description="Only a person may choose `draft`.")]

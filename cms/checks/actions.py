@@ -15,9 +15,9 @@ from cms.core.errors import DuplicateValue, Fault, Invalid, TooLarge
 from cms.core.events import NewEvent, event_name, record
 from cms.core.ids import is_id
 from cms.core.shapes import Label, Shape, parse
-from cms.core.wording import nearest, quoted
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema, lock_site
+from cms.wording import nearest, quoted
 
 CREATED = event_name("check.created", "added a check")
 UPDATED = event_name("check.updated", "changed a check")

@@ -15,8 +15,8 @@ from cms.checks.kinds.base import KINDS
 from cms.checks.queries import check_document, find_check, list_checks
 from cms.core.actor import Actor, Role
 from cms.core.errors import NotFound
-from cms.core.wording import quoted
 from cms.schema.site_schema import SiteSchema, open_site
+from cms.wording import quoted
 
 
 @sidebar

@@ -10,10 +10,10 @@ from cms.checks.models import Check
 from cms.checks.subjects import Subject
 from cms.core.actor import Actor
 from cms.core.shapes import parse
-from cms.core.wording import quoted
 from cms.entries.models import View
 from cms.entries.writing.batch import Batch
 from cms.entries.writing.going_live import Finding
+from cms.wording import quoted
 
 logger = logging.getLogger(__name__)
 MOST_FLAGS = 5000

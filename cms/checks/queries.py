@@ -5,8 +5,8 @@ from django.db.models import Q, QuerySet
 from cms.checks.models import Check
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
-from cms.core.wording import nearest, quoted
 from cms.schema.site_schema import SiteSchema
+from cms.wording import nearest, quoted
 
 
 def list_checks(actor: Actor, site: SiteSchema) -> QuerySet[Check]:

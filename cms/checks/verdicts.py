@@ -14,7 +14,7 @@ from cms.checks.engine import Outcome, Trial
 from cms.checks.kinds.base import CheckKind, Flag
 from cms.checks.models import Verdict
 from cms.core.actor import Actor
-from cms.core.wording import quoted
+from cms.wording import quoted
 
 # After this, whoever was asking is taken to have died.
 PATIENCE = timedelta(minutes=10)

@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 from cms.core import limits
 from cms.core.errors import Fault, Invalid
 from cms.core.strict_json import check_text
-from cms.core.wording import nearest, quoted
+from cms.wording import nearest, quoted
 
 S = TypeVar("S", bound=BaseModel)
 _MOST_FAULTS = 200

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from cms.core import limits
 from cms.core.errors import Invalid, TooLarge
-from cms.core.wording import quoted
+from cms.wording import quoted
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _DIGITS_IN_A_DOUBLE = 17

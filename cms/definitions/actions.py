@@ -10,7 +10,6 @@ from cms.core.actor import Actor, Author, Cap, Operation
 from cms.core.errors import BreakingChange, Problem, ScopeDenied
 from cms.core.events import NewEvent, event_name, record
 from cms.core.sql import json_text
-from cms.core.wording import quoted
 from cms.definitions.impact import impact_of
 from cms.definitions.planning import Revised, plan_definition
 from cms.entries.index import IndexUpdate, forget_fields, index_as_absent
@@ -22,6 +21,7 @@ from cms.schema.definition import Definition
 from cms.schema.differences import ROUTINE
 from cms.schema.models import ContentType, Revision
 from cms.schema.site_schema import SiteSchema, lock_site, open_site, restamp
+from cms.wording import quoted
 
 CREATED = event_name("type.created", "created the type")
 REVISED = event_name("type.revised", "revised the type")

@@ -8,11 +8,11 @@ from cms.api.views import SiteView
 from cms.core.actor import Operation
 from cms.core.errors import Invalid
 from cms.core.paging import Paging
-from cms.core.wording import quoted
 from cms.definitions.deeds import definition_deed
 from cms.definitions.queries import definition_document, list_types
 from cms.schema.json_schema import site_schema, type_schema
 from cms.schema.parsing import DefinitionShape
+from cms.wording import quoted
 
 
 class Types(SiteView):

@@ -6,7 +6,6 @@ from typing import Any
 
 from cms.core.actor import Actor
 from cms.core.errors import BreakingChange, Invalid
-from cms.core.wording import counted, quoted
 from cms.definitions.planning import Revised
 from cms.entries.index import unique_hashes
 from cms.entries.links import uses_in
@@ -19,6 +18,7 @@ from cms.schema.definition import Data, Definition
 from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
 from cms.schema.values import missing_required, show_value
+from cms.wording import counted, quoted
 
 _NAMED = 100
 

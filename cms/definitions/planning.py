@@ -9,12 +9,12 @@ from cms.core import limits
 from cms.core.actor import Actor, Operation
 from cms.core.errors import DuplicateValue, Invalid, NotFound, TooLarge, VersionConflict
 from cms.core.strict_json import same_json
-from cms.core.wording import nearest, quoted
 from cms.schema.conversion import Reshape
 from cms.schema.definition import Definition
 from cms.schema.differences import Difference, differences
 from cms.schema.parsing import parse_definition
 from cms.schema.site_schema import SiteSchema
+from cms.wording import nearest, quoted
 
 
 @dataclass(frozen=True)

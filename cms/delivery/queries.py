@@ -8,7 +8,6 @@ from pydantic import ConfigDict, Field
 from cms.core.errors import Invalid, NotFound
 from cms.core.ids import is_id
 from cms.core.paging import Page, Paging
-from cms.core.wording import quoted
 from cms.delivery.documents import Document, Style, delivered
 from cms.delivery.files import Addresses
 from cms.delivery.visitor import Visitor
@@ -20,6 +19,7 @@ from cms.entries.reading.snapshots import Snapshot, load_live_holder, load_snaps
 from cms.entries.shapes import VersionQuery
 from cms.schema.definition import Definition
 from cms.schema.site_schema import open_type
+from cms.wording import quoted
 
 # `status` and `updated_at` would tell of drafts.
 _FILTERS = ("data.", "published_at__", "created_at__")

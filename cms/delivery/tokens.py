@@ -12,9 +12,9 @@ from cms.core.errors import NotFound
 from cms.core.events import NewEvent, event_name, record
 from cms.core.shapes import Label, Shape, parse
 from cms.core.tokens import hash_token, new_token
-from cms.core.wording import quoted
 from cms.delivery.models import DeliveryToken
 from cms.schema.site_schema import SiteSchema
+from cms.wording import quoted
 
 TOKEN_PREFIX = "remit_delivery_"
 CREATED = event_name("delivery_token.created", "created a delivery token")

@@ -9,9 +9,9 @@ from cms.core.actor import Author, Operation, Unscoped
 from cms.core.errors import CredentialRefused, Forbidden, NotFound
 from cms.core.sql import fetch_all
 from cms.core.tokens import hash_token
-from cms.core.wording import quoted
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema, site_at
+from cms.wording import quoted
 
 if TYPE_CHECKING:
     from cms.entries.change import Change

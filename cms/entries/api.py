@@ -6,7 +6,6 @@ from cms.api.views import ApiView, SiteView
 from cms.core.actor import Operation
 from cms.core.errors import Invalid, NotFound
 from cms.core.paging import Paging
-from cms.core.wording import quoted
 from cms.entries import shapes
 from cms.entries.deeds import entry_deed
 from cms.entries.reading.history import all_events, entry_history, site_events
@@ -18,6 +17,7 @@ from cms.entries.reading.where_used import where_used
 from cms.entries.shapes import EntryDocument, EventDocument, VersionDocument
 from cms.entries.writes import Create, Delete, Publish, Restore, Revert, Unpublish, Update, Write, base_number
 from cms.schema.site_schema import open_type
+from cms.wording import quoted
 
 _UPDATE = {"tool": "update_entry", "operation": Operation.UPDATE, "answer": EntryDocument}
 _DELETE = {"operation": Operation.DELETE, "answer": EntryDocument}

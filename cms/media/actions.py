@@ -9,7 +9,6 @@ from django.db import transaction
 from cms.core.actor import Actor, Cap, Operation
 from cms.core.errors import Invalid
 from cms.core.idempotency import Deed
-from cms.core.wording import quoted
 from cms.entries.actions import write_entries
 from cms.entries.deeds import Receipt, entry_deed
 from cms.entries.reading.snapshots import Snapshot
@@ -19,6 +18,7 @@ from cms.media.files import check_is_asset
 from cms.media.uploads import Upload, measure, plain_filename
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema, open_type
+from cms.wording import quoted
 
 
 @dataclass(frozen=True)

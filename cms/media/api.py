@@ -14,7 +14,6 @@ from cms.core.actor import Operation
 from cms.core.errors import Invalid, UnsupportedMediaType
 from cms.core.shapes import Message, Number, Shape, Storable, parse
 from cms.core.strict_json import parse_json
-from cms.core.wording import quoted
 from cms.entries.api import EntryView
 from cms.entries.shapes import EntryDocument
 from cms.entries.writes import base_number
@@ -24,6 +23,7 @@ from cms.media.responses import file_response
 from cms.media.uploads import upload_too_large
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import open_type
+from cms.wording import quoted
 
 _UPLOAD = {"tool": "upload_asset", "takes": "multipart/form-data", "answer": EntryDocument}
 _WORDS = ("title", "alt", "caption", "source_url")

@@ -5,13 +5,13 @@ from typing import Any
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.sql import execute_many
-from cms.core.wording import quoted
 from cms.definitions.actions import define_types
 from cms.definitions.planning import Revised
 from cms.entries.models import Entry
 from cms.schema.field import Field
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema, open_site, restamp
+from cms.wording import quoted
 
 # Taken from the bytes by an upload. No writer sets them.
 MEASURED = ("mime", "size", "width", "height", "sha256")

@@ -9,7 +9,6 @@ from django.core.files.storage import default_storage
 
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, NotFound
-from cms.core.wording import listed, quoted
 from cms.entries.models import View
 from cms.entries.reading.present import present_data
 from cms.entries.reading.snapshots import Snapshot
@@ -18,6 +17,7 @@ from cms.media import pictures, storage
 from cms.media.uploads import plain_filename
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema
+from cms.wording import listed, quoted
 
 
 @dataclass(frozen=True)

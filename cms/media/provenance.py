@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from cms.core.errors import Fault
-from cms.core.wording import quoted
 from cms.entries.models import Version
 from cms.entries.writes import Create, Update
 from cms.media.asset_type import MEASURED
 from cms.schema.definition import Data, Definition
 from cms.schema.kinds.links import ASSET_TYPE
+from cms.wording import quoted
 
 
 def check_measured_fields(

@@ -10,8 +10,8 @@ from django.db import transaction
 from cms.core.actor import Actor, Person, Role
 from cms.core.errors import DuplicateValue, Invalid
 from cms.core.events import NewEvent, event_name, record
-from cms.core.wording import quoted
 from cms.people.queries import find_person
+from cms.wording import quoted
 
 ADDED = event_name("person.added", "added a person")
 DISABLED = event_name("person.disabled", "disabled a person")

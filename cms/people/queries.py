@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from cms.core.actor import Actor, Person, Role
 from cms.core.errors import Forbidden, NotFound
-from cms.core.wording import nearest, quoted
+from cms.wording import nearest, quoted
 
 
 def role_among(groups: Iterable[str | None], *, is_superuser: bool) -> Role | None:

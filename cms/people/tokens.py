@@ -13,8 +13,8 @@ from cms.core.ids import is_id
 from cms.core.models import PersonalToken
 from cms.core.sql import fetch_all
 from cms.core.tokens import hash_token, new_token
-from cms.core.wording import quoted
 from cms.people.queries import find_person, role_among
+from cms.wording import quoted
 
 PREFIX = "remit_person_"
 CREATED = event_name("token.created", "made a personal token")

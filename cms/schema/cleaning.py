@@ -7,10 +7,10 @@ from typing import Any
 
 from cms.core import limits
 from cms.core.errors import Fault, Invalid, TooLarge
-from cms.core.wording import listed, nearest, quoted
 from cms.schema.facts import FACT, FACT_OPENING, fact_token
 from cms.schema.field import Field, Fields
 from cms.schema.kinds.base import expected
+from cms.wording import listed, nearest, quoted
 
 _MOST_FAULTS = 50
 

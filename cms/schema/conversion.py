@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from cms.core.errors import Invalid
-from cms.core.wording import listed, quoted
 from cms.schema.facts import FACT_OPENING
 from cms.schema.field import Field, load_fields
 from cms.schema.values import items, members, parts
+from cms.wording import listed, quoted
 
 
 def shape_of(field: Field) -> tuple[Any, ...]:

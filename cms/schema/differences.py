@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from cms.core.strict_json import same_json
-from cms.core.wording import quoted
 from cms.schema.definition import Definition
 from cms.schema.field import Field
+from cms.wording import quoted
 
 BREAKING = ("drop", "rename", "retype", "tighten")
 # What an agent may do without review.

@@ -10,10 +10,10 @@ from cms.core import limits
 from cms.core.errors import Fault, Invalid, TooLarge
 from cms.core.shapes import Label, Number, Shape, parse
 from cms.core.strict_json import check_json
-from cms.core.wording import listed, nearest, quoted
 from cms.schema.cleaning import Cleaner
 from cms.schema.field import NAME_RULE, Field, is_name, new_field_id
 from cms.schema.kinds import KINDS
+from cms.wording import listed, nearest, quoted
 
 Stored = dict[str, Any]
 _DEEPEST_FIELD = 5

@@ -13,10 +13,10 @@ from cms.core.errors import NotFound
 from cms.core.ids import new_id
 from cms.core.models import Site
 from cms.core.sql import fetch_all, on_postgresql
-from cms.core.wording import nearest, quoted
 from cms.schema.conversion import Reshape
 from cms.schema.definition import Definition
 from cms.schema.models import Revision
+from cms.wording import nearest, quoted
 
 _SITE_LOCKS = 0x52454D49
 _kept: dict[str, "SiteSchema"] = {}

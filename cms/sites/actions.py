@@ -15,10 +15,10 @@ from cms.core.events import NewEvent, event_name, record
 from cms.core.ids import new_id
 from cms.core.models import Site
 from cms.core.shapes import Label, Shape, parse
-from cms.core.wording import nearest, quoted
 from cms.entries.index import index_as_absent
 from cms.entries.models import Value
 from cms.schema.site_schema import SiteSchema, lock_site, open_site
+from cms.wording import nearest, quoted
 
 CREATED = event_name("site.created", "created the site")
 UPDATED = event_name("site.updated", "changed the settings of the site")

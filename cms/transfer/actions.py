@@ -13,7 +13,6 @@ from django.db import transaction
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.sql import larger_cache
-from cms.core.wording import listed, quoted
 from cms.schema.site_schema import load_site, lock_site, open_type
 from cms.transfer.archive.layout import is_archive
 from cms.transfer.archive.restoring import restore_archive
@@ -28,6 +27,7 @@ from cms.transfer.loading.site_types import define, known_definitions, site_with
 from cms.transfer.loading.spool import Spool
 from cms.transfer.reading.source import Options, Source
 from cms.transfer.reading.zipped import unpacked
+from cms.wording import listed, quoted
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _TYPE_WRITERS = {".csv": write_csv, ".jsonl": write_json_lines}

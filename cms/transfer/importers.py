@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cms.core.errors import Invalid
-from cms.core.wording import listed, nearest, quoted
 from cms.transfer.formats import contentful, csv_file, json_file, markdown, wordpress, workbook
 from cms.transfer.reading.source import Reading, Source
+from cms.wording import listed, nearest, quoted
 
 
 @dataclass(frozen=True)

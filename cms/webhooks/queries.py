@@ -5,10 +5,10 @@ from typing import Any
 from cms.core.actor import Actor, System
 from cms.core.errors import NotFound
 from cms.core.paging import Page, Paging, Stretch, paginate
-from cms.core.wording import quoted
 from cms.entries.reading.history import event_document
 from cms.schema.site_schema import SiteSchema, site_at
 from cms.webhooks.models import Delivery, Webhook
+from cms.wording import quoted
 
 
 def find_webhook(actor: Actor, site: SiteSchema, webhook_id: str) -> Webhook:

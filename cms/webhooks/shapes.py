@@ -5,8 +5,8 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from cms.core.paging import Paging
 from cms.core.shapes import Label, Shape, Storable
-from cms.core.wording import nearest, quoted
 from cms.webhooks.topics import matches, offered_events
+from cms.wording import nearest, quoted
 
 
 def _callable(url: str) -> str:

@@ -34,7 +34,7 @@ from cms.api.wire import encode
 from cms.core.errors import Problem
 from cms.core.shapes import invalid_from
 from cms.core.strict_json import check_json, decode_json
-from cms.core.wording import quoted
+from cms.wording import quoted
 
 RequestId = int | str | None
 

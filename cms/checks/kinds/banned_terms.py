@@ -11,7 +11,7 @@ from cms.checks.kinds.base import FieldCheck, OnFields, register_check
 from cms.checks.subjects import FieldChange
 from cms.core.shapes import Label
 from cms.core.unseen import INVISIBLE
-from cms.core.wording import listed
+from cms.wording import listed
 
 _MARKUP = re.compile(r"<[^<>]*>|\]\([^()\[\]]*\)|[*_~`\\\[\]]")
 # Scripts written without spaces, in which a term can start anywhere.

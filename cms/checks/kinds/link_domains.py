@@ -9,8 +9,8 @@ from cms.checks.kinds.base import FieldCheck, OnFields, register_check
 from cms.checks.subjects import FieldChange
 from cms.core.link_targets import link_targets
 from cms.core.shapes import Label
-from cms.core.wording import listed
 from cms.schema.facts import FACT
+from cms.wording import listed
 
 # Stands in for a fact, whose value can change without this field being checked again.
 _A_FACT = "0fact0"

@@ -9,7 +9,6 @@ from django.shortcuts import redirect, render
 from cms.admin.pages import page
 from cms.core.actor import Actor
 from cms.core.errors import Denied, Problem, VersionConflict
-from cms.core.wording import counted
 from cms.editing.admin.publishing import publish_own_work
 from cms.editing.cards import cards_of
 from cms.editing.entry_pages import entry_context, open_entry
@@ -25,6 +24,7 @@ from cms.entries.reading.versions import find_version
 from cms.entries.writes import Create, Update, Written
 from cms.entries.writing.problems import raise_problems
 from cms.schema.site_schema import SiteSchema, open_site, open_type
+from cms.wording import counted
 
 
 @page("sites/<slug:site>/content/<type>/new/", "new-entry")

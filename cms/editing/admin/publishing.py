@@ -13,7 +13,6 @@ from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import Conflict, Denied, Invalid, Problem, TooLarge, VersionConflict
 from cms.core.ids import is_id
-from cms.core.wording import counted
 from cms.editing.form.posted import number_in
 from cms.editing.pending import agent_edits
 from cms.editing.proposing import propose
@@ -23,6 +22,7 @@ from cms.entries.models import View
 from cms.entries.reading.snapshots import Snapshot, find_entry, load_snapshots
 from cms.entries.writes import Publish, Written
 from cms.schema.site_schema import SiteSchema, open_site
+from cms.wording import counted
 
 # A full page of a list, and room for what those entries refer to.
 _MOST_ENTRIES = 2 * limits.PAGE_SIZE

@@ -6,12 +6,12 @@ from typing import Any
 
 from django.http import QueryDict
 
-from cms.core.wording import LOOKUP_WORDS
 from cms.editing.cards import Card
 from cms.schema.definition import Definition
 from cms.schema.field import Field
 from cms.schema.kinds.texts import Textual
 from cms.schema.site_schema import SiteSchema
+from cms.wording import LOOKUP_WORDS
 
 _DATE_WORDS = {"gte": "is on or after", "lte": "is on or before", "gt": "is after", "lt": "is before"}
 _PRESENCE = {"empty": ("true", "is empty"), "filled": ("false", "is not empty")}

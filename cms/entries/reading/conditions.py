@@ -6,12 +6,12 @@ from typing import Any
 from cms.core import limits
 from cms.core.errors import Invalid
 from cms.core.strict_json import check_json
-from cms.core.wording import listed, nearest, quoted
 from cms.schema.definition import Definition
 from cms.schema.field import Field
 from cms.schema.kinds import KINDS
 from cms.schema.kinds.texts import Textual
 from cms.schema.site_schema import SiteSchema
+from cms.wording import listed, nearest, quoted
 
 LOOKUPS = ("exact", "in", "gt", "gte", "lt", "lte", "contains", "isnull")
 

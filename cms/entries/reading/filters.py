@@ -13,13 +13,13 @@ from cms.core.errors import Fault, Invalid
 from cms.core.ids import is_id
 from cms.core.sql import among, to_instant
 from cms.core.times import parse_instant
-from cms.core.wording import listed, nearest, quoted
 from cms.entries.models import Entry
 from cms.entries.reading.conditions import Condition, Slot, parse_condition, parse_slot
 from cms.entries.reading.selecting import Selection, Sql
 from cms.schema.definition import Definition
 from cms.schema.kinds import KINDS
 from cms.schema.site_schema import SiteSchema
+from cms.wording import listed, nearest, quoted
 
 _MOST_FILTERS = 20
 # The filter set only reads parameters: `Selection` finds the rows.

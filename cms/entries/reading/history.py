@@ -9,10 +9,10 @@ from cms.core.errors import Invalid
 from cms.core.events import EVENT_PHRASES
 from cms.core.models import Event
 from cms.core.paging import Page, Paging, Stretch, paginate
-from cms.core.wording import nearest, quoted
 from cms.entries.change import field_names
 from cms.entries.reading.snapshots import Snapshot
 from cms.schema.site_schema import SiteSchema, site_at
+from cms.wording import nearest, quoted
 
 
 def entry_history(actor: Actor, site: SiteSchema, entry: Snapshot, paging: Paging) -> Page:

@@ -10,7 +10,6 @@ import orjson
 from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, TooLarge
-from cms.core.wording import listed, nearest, quoted
 from cms.entries.links import uses_in
 from cms.entries.models import View
 from cms.entries.reading.resolving import Facts, Loader
@@ -20,6 +19,7 @@ from cms.schema.facts import name_facts
 from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
 from cms.schema.values import map_part, show_data
+from cms.wording import listed, nearest, quoted
 
 _LONGEST_TITLE = 200
 

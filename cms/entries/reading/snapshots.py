@@ -11,10 +11,10 @@ from cms.core.actor import Author
 from cms.core.errors import NotFound
 from cms.core.ids import is_id
 from cms.core.sql import among, fetch_all, from_instant
-from cms.core.wording import quoted
 from cms.entries.models import View, version_id, version_number
 from cms.schema.definition import Data, Definition
 from cms.schema.site_schema import SiteSchema
+from cms.wording import quoted
 
 # Larger data is fetched only when it is used, so that a page of big entries is never in memory whole.
 _EAGER_BYTES = 100_000

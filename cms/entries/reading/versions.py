@@ -8,7 +8,6 @@ from cms.core.actor import Actor
 from cms.core.errors import NotFound
 from cms.core.paging import Page, Paging, Stretch, paginate
 from cms.core.strict_json import same_json
-from cms.core.wording import quoted
 from cms.entries.change import field_names
 from cms.entries.models import Version, View
 from cms.entries.reading.present import WHOLE, Reading, present, present_all, present_data
@@ -16,6 +15,7 @@ from cms.entries.reading.snapshots import Snapshot, load_versions
 from cms.schema.definition import Definition
 from cms.schema.models import Revision
 from cms.schema.site_schema import SiteSchema
+from cms.wording import quoted
 
 
 def get_entry(actor: Actor, site: SiteSchema, entry: Snapshot, reading: Reading = WHOLE) -> dict[str, Any]:

@@ -9,11 +9,11 @@ from django.db.models import Q
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.paging import Page, Paging, Stretch, paginate
-from cms.core.wording import nearest, quoted
 from cms.entries.models import Link
 from cms.entries.reading.present import present_title
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.schema.site_schema import SiteSchema
+from cms.wording import nearest, quoted
 
 
 def where_used(

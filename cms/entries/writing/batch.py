@@ -17,7 +17,6 @@ from cms.core.errors import (
     WrongStatus,
 )
 from cms.core.ids import is_id, new_id
-from cms.core.wording import few_searches, listed, quoted
 from cms.entries import events
 from cms.entries.change import Change, Path, conflicts, diff, field_names, with_values
 from cms.entries.models import version_id
@@ -42,6 +41,7 @@ from cms.schema.cleaning import Cleaner
 from cms.schema.definition import Data, Definition
 from cms.schema.site_schema import SiteSchema, open_type
 from cms.schema.values import show_data
+from cms.wording import few_searches, listed, quoted
 
 # Each is given a write, its type, and the stored data before and after it.
 DATA_GUARDS: list[Callable[[Create | Update, Definition, Data, Data], Iterable[Fault]]] = []

@@ -6,12 +6,12 @@ from typing import Any
 
 from cms.core.errors import ChecksFailed, ChecksRunning, Invalid
 from cms.core.preparing import NotPrepared
-from cms.core.wording import counted, quoted
 from cms.entries.links import uses_in
 from cms.entries.writing.batch import Batch
 from cms.entries.writing.state import Content, EntryState
 from cms.schema.cleaning import Cleaner
 from cms.schema.values import missing_required, show_value
+from cms.wording import counted, quoted
 
 _FINDINGS_IN_DETAIL = 3
 FINDINGS_IN_PROBLEM = 200

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from cms.core.errors import DuplicateValue, EntryInUse, Problem
 from cms.core.sql import among, fetch_all
-from cms.core.wording import listed, quoted
 from cms.entries.index import unique_hashes
 from cms.entries.links import uses_in
 from cms.entries.models import View
@@ -13,6 +12,7 @@ from cms.entries.writing.batch import Batch
 from cms.entries.writing.state import EntryState
 from cms.schema.definition import Data
 from cms.schema.field import Field
+from cms.wording import listed, quoted
 
 _USERS_NAMED = 25
 

@@ -9,7 +9,6 @@ from typing import Any
 
 from cms.core.errors import Fault, Invalid
 from cms.core.strict_json import merge_patch, same_json
-from cms.core.wording import listed, nearest, quoted
 from cms.entries.change import Path, path_to, value_at
 from cms.entries.writes import TextEdit
 from cms.schema.cleaning import Cleaner
@@ -17,6 +16,7 @@ from cms.schema.definition import Data, Definition
 from cms.schema.facts import name_facts
 from cms.schema.field import Field, Fields
 from cms.schema.values import items, leaves, map_part, members, parts, show_value
+from cms.wording import listed, nearest, quoted
 
 
 @dataclass

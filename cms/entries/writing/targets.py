@@ -7,10 +7,10 @@ from cms.core.actor import Actor
 from cms.core.errors import Fault
 from cms.core.ids import is_id
 from cms.core.sql import among, fetch_all
-from cms.core.wording import listed, nearest, quoted
 from cms.entries.links import Use, uses_in
 from cms.schema.definition import Data, Definition
 from cms.schema.site_schema import SiteSchema
+from cms.wording import listed, nearest, quoted
 
 _MOST_FAULTS = 50
 _HIDDEN_DEFAULT = Fault("data", "A default of this type cannot be applied. Ask a person to mend it.")

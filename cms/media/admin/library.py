@@ -12,12 +12,12 @@ from cms.admin.navigation import Link, Section, sidebar
 from cms.admin.pages import page
 from cms.core.actor import Actor
 from cms.core.errors import Problem
-from cms.core.wording import counted, quoted
 from cms.entries.reading.lists import list_entries
 from cms.entries.reading.present import Reading
 from cms.media.actions import NewAsset, upload_assets
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema, open_site, open_type
+from cms.wording import counted, quoted
 
 _SHOWN: dict[str, tuple[str, dict[str, object]]] = {
     "pictures": ("Pictures", {"data.width__isnull": False}),

@@ -11,8 +11,8 @@ from django.utils.crypto import constant_time_compare
 
 from cms.api.wire import problem_response
 from cms.core.errors import CredentialRefused, Invalid, NotFound
-from cms.core.wording import quoted
 from cms.project.serving.database_restarts import unavailable
+from cms.wording import quoted
 
 Handler = Callable[[HttpRequest], HttpResponse]
 

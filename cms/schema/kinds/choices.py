@@ -4,8 +4,8 @@ from pydantic import Field, field_validator
 
 from cms.core.errors import Invalid
 from cms.core.shapes import Shape
-from cms.core.wording import listed, quoted
 from cms.schema.kinds.base import Kind, Options, expected, register_field_kind
+from cms.wording import listed, quoted
 
 
 @register_field_kind

@@ -5,8 +5,8 @@ from pydantic import Field
 from cms.core.errors import Invalid
 from cms.core.ids import is_id
 from cms.core.shapes import Shape
-from cms.core.wording import quoted
 from cms.schema.kinds.base import Kind, Options, expected, register_field_kind
+from cms.wording import quoted
 
 ASSET_TYPE = "asset"
 

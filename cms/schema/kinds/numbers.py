@@ -8,8 +8,8 @@ from pydantic import Field, model_validator
 from cms.core import limits
 from cms.core.errors import Invalid
 from cms.core.shapes import Shape
-from cms.core.wording import counted, quoted
 from cms.schema.kinds.base import Kind, Options, expected, narrower, register_field_kind
+from cms.wording import counted, quoted
 
 EXACT_DIGITS = 15
 _NUMBER = re.compile(r"-?(\d{1,30}(\.\d{1,30})?|\.\d{1,30})([eE][+-]?\d{1,2})?", re.ASCII)

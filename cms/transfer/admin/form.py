@@ -5,8 +5,8 @@ from typing import Any
 
 from django import forms
 
-from cms.core.wording import quoted
 from cms.transfer.reading.source import Options
+from cms.wording import quoted
 
 _FLAG = re.compile(r"(?<![\w`-])--[a-z]+(?:-[a-z]+)*")
 _REPEATED = {"kinds": "--kind", "blanks": "--blank"}

@@ -21,7 +21,6 @@ from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.events import NewEvent, record
 from cms.core.models import Site
-from cms.core.wording import listed, quoted
 from cms.entries.models import Entry, Version
 from cms.entries.reading.portions import in_portions
 from cms.entries.writing.state import load_states
@@ -38,6 +37,7 @@ from cms.transfer.events import SITE_IMPORTED
 from cms.transfer.loading.report import Progress, Report
 from cms.transfer.reading.source import Note
 from cms.transfer.reading.zipped import ZIP_DAMAGE
+from cms.wording import listed, quoted
 
 _ROWS_AT_A_TIME = 200
 _DAMAGE = (*ZIP_DAMAGE, KeyError, TypeError, AttributeError, OverflowError, ValidationError)

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from cms.core.errors import Invalid
-from cms.core.wording import quoted
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.formats.contentful_types import convert_types, loosen
 from cms.transfer.formats.rich_text import to_html
@@ -25,6 +24,7 @@ from cms.transfer.reading.source import (
     file_name,
 )
 from cms.transfer.reading.text import beginning, encoding_of
+from cms.wording import quoted
 
 _SIGNS = re.compile(
     r'\{\s*"(?:contentTypes|editorInterfaces|entries|assets|locales|tags|roles|webhooks)"\s*:'

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from cms.core.wording import quoted
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.reading.names import snake_case, unused
 from cms.transfer.reading.source import Document, Notes
+from cms.wording import quoted
 
 _KINDS = {
     "Symbol": "text",

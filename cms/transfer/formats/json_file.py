@@ -7,13 +7,13 @@ from typing import Any
 
 from cms.core.errors import Invalid
 from cms.core.ids import is_id
-from cms.core.wording import listed, nearest, quoted
 from cms.transfer.reading.json_stream import JsonStream
 from cms.transfer.reading.keys import Item, default_key, keyed_definition, keyed_records
 from cms.transfer.reading.names import loosely, snake_case
 from cms.transfer.reading.shapes import Shapes, plain
 from cms.transfer.reading.source import Exported, Reading, Record, Source
 from cms.transfer.reading.text import beginning, encoding_of
+from cms.wording import listed, nearest, quoted
 
 _LINES = (".jsonl", ".ndjson")
 _WRAPPERS = {"data", "items", "results", "records", "rows", "entries"}

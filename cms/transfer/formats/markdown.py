@@ -9,7 +9,6 @@ from urllib.parse import unquote
 
 from cms.core import limits
 from cms.core.errors import Invalid
-from cms.core.wording import quoted
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.reading import front_matter, hints
 from cms.transfer.reading.keys import keyed_definition
@@ -17,6 +16,7 @@ from cms.transfer.reading.names import loosely, snake_case
 from cms.transfer.reading.shapes import Shapes
 from cms.transfer.reading.source import Document, Reading, Record, Ref, Source, Spliced
 from cms.transfer.reading.text import encoding_of
+from cms.wording import quoted
 
 _SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
 _NOT_CONTENT = ("node_modules", "_site")

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from html import escape
 from typing import Any
 
-from cms.core.wording import quoted
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.reading.source import Notes, Ref, Spliced
+from cms.wording import quoted
 
 _TAGS = {
     "paragraph": "p",

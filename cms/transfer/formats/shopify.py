@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from cms.core.errors import Invalid
-from cms.core.wording import quoted
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.reading.columns import Column
 from cms.transfer.reading.grid import Grid
@@ -14,6 +13,7 @@ from cms.transfer.reading.names import label_of, loosely, snake_case, unused
 from cms.transfer.reading.shelf import Shelf
 from cms.transfer.reading.source import Document, Reading, Record, Ref, Source, asset_record
 from cms.transfer.reading.table import Table
+from cms.wording import quoted
 
 # Each column's name and kind here, and its headers in Shopify's older and newer files.
 _COLUMNS = (

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from cms.core.errors import Invalid
-from cms.core.wording import quoted
 from cms.transfer.formats import shopify
 from cms.transfer.reading.columns import Column
 from cms.transfer.reading.grid import Grid
@@ -11,6 +10,7 @@ from cms.transfer.reading.keys import Item, default_key, keyed_definition, keyed
 from cms.transfer.reading.names import loosely, snake_case, unused
 from cms.transfer.reading.source import Document, Exported, Notes, Reading, Record, Source
 from cms.transfer.reading.table import Table, find_column
+from cms.wording import quoted
 
 ID, VERSION = "_id", "_version"
 _BOOKKEEPING: dict[str, Document] = {ID: {"kind": "text"}, VERSION: {"kind": "integer"}}

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from cms.core.errors import Invalid
-from cms.core.wording import quoted
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.formats.wordpress_types import AUTHOR, COMMENT, Types, term_field
 from cms.transfer.formats.wxr_elements import Element, channel_elements
@@ -19,6 +18,7 @@ from cms.transfer.reading.numbers import as_json, read_number
 from cms.transfer.reading.shelf import Shelf
 from cms.transfer.reading.source import Notes, Reading, Record, Ref, Source, file_name
 from cms.transfer.reading.text import beginning
+from cms.wording import quoted
 
 # Each kind of term: its taxonomy, then where its slug, name, description and parent are.
 _TERMS = {

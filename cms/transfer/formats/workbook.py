@@ -12,7 +12,6 @@ from typing import Any
 from xml.etree.ElementTree import ParseError
 
 from cms.core.errors import Invalid
-from cms.core.wording import listed, nearest, quoted
 from cms.transfer.formats.tables import read_table
 from cms.transfer.reading.grid import Grid, Row
 from cms.transfer.reading.names import loosely, snake_case
@@ -20,6 +19,7 @@ from cms.transfer.reading.numbers import Exact
 from cms.transfer.reading.shelf import Shelf
 from cms.transfer.reading.source import Reading, Record, Source
 from cms.transfer.reading.zipped import ZIP_DAMAGE, check_unpacked_size
+from cms.wording import listed, nearest, quoted
 
 _BESIDE_CELLS = re.compile(r"xl/(comments.*\.xml|worksheets/_rels/.*\.rels)")
 

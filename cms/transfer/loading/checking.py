@@ -6,11 +6,11 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from cms.core.errors import Invalid
-from cms.core.wording import listed, quoted
 from cms.schema.field import NAME_RULE, is_name
 from cms.schema.kinds import KINDS
 from cms.transfer.reading.dates import ORDERS
 from cms.transfer.reading.source import Options
+from cms.wording import listed, quoted
 
 
 def check_request(path: Path, options: Options) -> None:

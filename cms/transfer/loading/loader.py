@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem
 from cms.core.ids import ID_PATTERN, is_id
-from cms.core.wording import quoted
 from cms.entries.actions import write_entries
 from cms.entries.reading.portions import portions, stored_sizes
 from cms.entries.reading.present import present
@@ -26,6 +25,7 @@ from cms.transfer.loading.site_types import fields_by_file_name, locale_aliases,
 from cms.transfer.loading.spool import Group, Placed, Spool
 from cms.transfer.models import ImportedEntry
 from cms.transfer.reading.source import EDITED, Reading, Ref, Source, Spliced
+from cms.wording import quoted
 
 _SAMPLES = 3
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from cms.core.errors import Invalid
 from cms.core.ids import is_id, new_id
 from cms.core.sql import among, execute_many, fetch_all, insert_rows, json_text
-from cms.core.wording import quoted
 from cms.entries.models import INDEXED_CHARACTERS, Value, View
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.schema.field import Field
@@ -16,6 +15,7 @@ from cms.transfer.loading.memory import Memory
 from cms.transfer.loading.spool import Placed, Spool, key_digest
 from cms.transfer.models import ImportedEntry
 from cms.transfer.reading.source import Record, Ref
+from cms.wording import quoted
 
 
 @dataclass

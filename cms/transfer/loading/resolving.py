@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from cms.core.wording import quoted
 from cms.schema.field import Field
 from cms.transfer.loading.memory import Values
 from cms.transfer.reading.source import SCALARS, ByLocale, Notes, Record, Ref, Spliced
+from cms.wording import quoted
 
 IdOf = Callable[[Ref], str | None]
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
-from cms.core.wording import quoted
 from cms.definitions.actions import define_types
 from cms.schema.definition import Definition
 from cms.schema.field import Field
@@ -14,6 +13,7 @@ from cms.sites.actions import create_site, update_site
 from cms.transfer.loading.report import Report
 from cms.transfer.models import ImportedType
 from cms.transfer.reading.source import Document
+from cms.wording import quoted
 
 _LINKS = ("reference", "file")
 

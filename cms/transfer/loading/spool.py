@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from cms.core.errors import Invalid
-from cms.core.wording import quoted
 from cms.entries.reading.portions import PORTION_BYTES
 from cms.transfer.reading.shelf import scratch_database
 from cms.transfer.reading.source import SCALARS, Record, Ref, Spliced
+from cms.wording import quoted
 
 _BATCH_RECORDS = 2000
 _ASSETS_AT_A_TIME = 500

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from cms.core.wording import quoted
 from cms.transfer.reading import hints
 from cms.transfer.reading.dates import ORDERS, from_serial, read_moment
 from cms.transfer.reading.numbers import SIMPLE, Exact, currency_of, places_of, read_number
 from cms.transfer.reading.source import Document
+from cms.wording import quoted
 
 TRUTH = {"true": True, "false": False, "yes": True, "no": False, "wahr": True, "falsch": False}
 HTML = re.compile(

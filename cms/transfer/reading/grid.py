@@ -7,10 +7,10 @@ from itertools import islice
 
 from cms.core import limits
 from cms.core.errors import Invalid
-from cms.core.wording import counted, quoted
 from cms.transfer.reading.dates import read_moment
 from cms.transfer.reading.numbers import read_number
 from cms.transfer.reading.source import Notes, Source
+from cms.wording import counted, quoted
 
 # The row's number as a spreadsheet shows it, and its cells.
 Row = tuple[int, list[str]]

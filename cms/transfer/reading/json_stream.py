@@ -8,7 +8,7 @@ from typing import Any, NoReturn, TextIO
 
 from cms.core import limits
 from cms.core.errors import Invalid
-from cms.core.wording import quoted
+from cms.wording import quoted
 
 _CHUNK = 1 << 16
 _SPACE = re.compile(r"[ \t\r\n]*")

@@ -7,10 +7,10 @@ from typing import Any
 import orjson
 
 from cms.core.errors import Invalid
-from cms.core.wording import quoted
 from cms.transfer.reading import hints
 from cms.transfer.reading.shelf import Shelf
 from cms.transfer.reading.source import Document, Record, Source
+from cms.wording import quoted
 
 # Where it is in the file, and its data.
 Item = tuple[str, dict[str, Any]]

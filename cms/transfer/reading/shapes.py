@@ -7,7 +7,6 @@ from typing import Any
 
 from cms.core import limits
 from cms.core.errors import Invalid
-from cms.core.wording import quoted
 from cms.transfer.reading import hints
 from cms.transfer.reading.cells import STRUCTURED, CellReader, Unreadable
 from cms.transfer.reading.columns import HTML, Spelling
@@ -15,6 +14,7 @@ from cms.transfer.reading.dates import ORDERS, read_moment
 from cms.transfer.reading.names import loosely, snake_case, unused
 from cms.transfer.reading.numbers import as_json, read_number
 from cms.transfer.reading.source import Document, Source
+from cms.wording import quoted
 
 _WIDER = (({"integer", "decimal"}, "decimal"), ({"date", "datetime"}, "datetime"))
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from cms.core.errors import Invalid
-from cms.core.wording import nearest, quoted
 from cms.transfer.reading.cells import CellReader, Unreadable, tidy, unguarded
 from cms.transfer.reading.columns import Column, Spelling
 from cms.transfer.reading.dates import read_moment
 from cms.transfer.reading.grid import Grid
 from cms.transfer.reading.names import loosely
 from cms.transfer.reading.source import Document, Source
+from cms.wording import nearest, quoted
 
 _MARKS = {"point": ".", "comma": ","}
 _NUMBER_FLAGS = "--decimal point or --decimal comma"

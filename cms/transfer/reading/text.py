@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cms.core.errors import Invalid
-from cms.core.wording import quoted
 from cms.transfer.reading.source import Source
+from cms.wording import quoted
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),

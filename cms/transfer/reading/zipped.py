@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 
 from cms.core.errors import Invalid, TooLarge
-from cms.core.wording import quoted
+from cms.wording import quoted
 
 UNPACKED_BYTES = 1024**3
 _MOST_FILES = 100_000

@@ -7,7 +7,7 @@ from agents.runner.actions import DEFAULT_STEPS, run_agent
 from agents.runner.models import Line
 from agents.runner.queries import line_document, run_document
 from cms.core.commands import CLI, RemitCommand
-from cms.core.wording import counted
+from cms.wording import counted
 
 _WIDTH = 200
 _FINDINGS_SHOWN = 10

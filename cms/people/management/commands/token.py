@@ -7,8 +7,8 @@ from django.db import transaction
 
 from cms.core.commands import CLI, RemitCommand
 from cms.core.ids import is_id
-from cms.core.wording import counted
 from cms.people.tokens import create_token, list_tokens, revoke_token, token_document
+from cms.wording import counted
 
 
 class Command(RemitCommand):

@@ -5,8 +5,8 @@ from typing import Any
 from django.utils import timezone
 
 from cms.core.commands import RemitCommand
-from cms.core.wording import counted
 from cms.project.backups.archive import back_up
+from cms.wording import counted
 
 
 class Command(RemitCommand):

@@ -3,8 +3,8 @@ from pathlib import Path
 from typing import Any
 
 from cms.core.commands import RemitCommand
-from cms.core.wording import counted
 from cms.project.backups.archive import restore
+from cms.wording import counted
 
 
 class Command(RemitCommand):

@@ -6,8 +6,8 @@ from typing import Any
 from django.core.management import CommandError
 
 from cms.core.commands import RemitCommand
-from cms.core.wording import counted
 from cms.project.verifying import find_faults
+from cms.wording import counted
 
 
 class Command(RemitCommand):

@@ -4,8 +4,8 @@ from typing import Any
 
 from cms.core.actor import System
 from cms.core.commands import RemitCommand
-from cms.core.wording import counted, listed
 from cms.transfer.actions import export_content
+from cms.wording import counted, listed
 
 
 class Command(RemitCommand):

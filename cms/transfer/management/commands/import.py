@@ -7,11 +7,11 @@ from typing import Any
 from cms.core.actor import System
 from cms.core.commands import RemitCommand
 from cms.core.errors import Invalid
-from cms.core.wording import counted, quoted
 from cms.transfer.actions import import_content
 from cms.transfer.importers import importer_names
 from cms.transfer.loading.report import COUNTS, Report, progress_line
 from cms.transfer.reading.source import Options
+from cms.wording import counted, quoted
 
 
 class Command(RemitCommand):
