@@ -4,6 +4,7 @@ from typing import Any
 from django.http import HttpResponse
 from django.urls import path
 from pydantic import BaseModel, Field
+from rest_framework.request import Request
 
 from agents.calls.queries import CallFilter, list_calls, usage
 from agents.credentials.queries import find_credential
@@ -39,13 +40,13 @@ class UsageDocument(BaseModel):
 
 class Calls(ApiView):
     @route("List a credential's calls", operator=True, query=CallFilter, answer=CallDocument, page=True)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(list_calls(self.actor, find_credential(self.actor, self.kwargs["id"]), self.query))
 
 
 class CredentialUsage(ApiView):
     @route("Sum a credential's calls and spend", operator=True, query=UsageQuery, answer=UsageDocument)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         credential = find_credential(self.actor, self.kwargs["id"])
         return self.answer(usage(self.actor, credential, days=self.query.days))
 

@@ -5,6 +5,7 @@ from typing import Any
 from django.http import HttpResponse
 from django.urls import path
 from pydantic import BaseModel, Field
+from rest_framework.request import Request
 
 from agents.credentials import actions, switch
 from agents.credentials.models import Credential
@@ -37,7 +38,7 @@ class CredentialView(ApiView):
 
 class Credentials(CredentialView):
     @route("List credentials", operator=True, query=Paging, answer=CredentialDocument, page=True)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         sites, rows = list_sites(self.actor), Stretch(list_credentials(self.actor), ("name",))
         return self.page(
             paginate(
@@ -55,17 +56,17 @@ class Credentials(CredentialView):
         answer=CredentialDocument,
         status=201,
     )
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.issue(lambda: actions.create_credential(self.actor, self.json), self.show)
 
 
 class OneCredential(CredentialView):
     @route("Read a credential", operator=True, answer=CredentialDocument)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(self.show(self.kwargs["id"]))
 
     @route("Change a credential", operator=True, body=actions.CredentialChange, answer=CredentialDocument)
-    def patch(self) -> HttpResponse:
+    def patch(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.change(
             lambda actor, credential_id: actions.update_credential(actor, credential_id, self.json)
         )
@@ -73,25 +74,25 @@ class OneCredential(CredentialView):
 
 class Rotate(CredentialView):
     @route("Replace a credential's token", operator=True, answer=CredentialDocument)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.issue(lambda: actions.rotate_credential(self.actor, self.kwargs["id"]), self.show)
 
 
 class Pause(CredentialView):
     @route("Pause a credential", operator=True, answer=CredentialDocument)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.change(actions.pause_credential)
 
 
 class Resume(CredentialView):
     @route("Resume a paused credential", operator=True, answer=CredentialDocument)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.change(actions.resume_credential)
 
 
 class Revoke(CredentialView):
     @route("Revoke a credential for good", operator=True, answer=CredentialDocument)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.change(actions.revoke_credential)
 
 
@@ -108,19 +109,19 @@ class SwitchView(ApiView):
 
 class AllAgents(SwitchView):
     @route("Say whether every agent is paused", operator=True, answer=SwitchDocument)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(switch.switch_document(self.actor))
 
 
 class PauseAll(SwitchView):
     @route("Pause every agent", operator=True, answer=SwitchDocument)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.turn(switch.pause_all_agents)
 
 
 class ResumeAll(SwitchView):
     @route("Lift the pause on every agent", operator=True, answer=SwitchDocument)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.turn(switch.resume_all_agents)
 
 

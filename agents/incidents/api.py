@@ -4,6 +4,7 @@ from typing import Any
 from django.http import HttpResponse
 from django.urls import path
 from pydantic import BaseModel
+from rest_framework.request import Request
 
 from agents.incidents.actions import NewIncident, incident_deed, resolve_incident
 from agents.incidents.models import Incident
@@ -25,7 +26,7 @@ class IncidentDocument(BaseModel, extra="allow"):
 
 class Incidents(SiteView):
     @route("List incidents, newest first", query=IncidentQuery, answer=IncidentDocument, page=True)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         def show(found: list[Incident]) -> list[dict[str, Any]]:
             return [incident_document(self.actor, self.site, each) for each in found]
 
@@ -35,13 +36,13 @@ class Incidents(SiteView):
     @route(
         "Report an incident", tool="report_incident", body=NewIncident, answer=IncidentDocument, status=201
     )
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(incident_deed(self.actor, self.site, self.json))
 
 
 class Resolve(SiteView):
     @route("Mark an incident as dealt with", review="resolve", answer=IncidentDocument)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         def show(incident_id: str) -> dict[str, Any]:
             return incident_document(self.actor, self.site, find_incident(self.actor, self.site, incident_id))
 

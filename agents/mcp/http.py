@@ -2,6 +2,7 @@
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
+from django.views.decorators.csrf import csrf_exempt
 
 from agents.actor.admission import agent_holding
 from agents.actor.agent import Agent
@@ -21,7 +22,9 @@ _HEADERS = {
 }
 
 
+@csrf_exempt
 def mcp(request: HttpRequest) -> HttpResponse:
+    """Takes a bearer token and no cookie, so there is no request that another site could forge."""
     _check_origin(request)
     token = bearer_token(request.META.get("HTTP_AUTHORIZATION"))
     try:

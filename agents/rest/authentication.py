@@ -5,10 +5,19 @@ from rest_framework.request import Request
 
 from agents.actor.admission import agent_holding
 from agents.credentials.actions import TOKEN_PREFIX
+from cms.api.routes import call_name
 from cms.core.tokens import bearer_token
 
 
 class AgentAuthentication(BaseAuthentication):
+    """Finds the agent and starts its call, which counts against its cap. `record_calls` ends the call."""
+
     def authenticate(self, request: Request) -> tuple[Any, None] | None:
-        token = bearer_token(request.META.get("HTTP_AUTHORIZATION"))
-        return (agent_holding(token), None) if token and token.startswith(TOKEN_PREFIX) else None
+        http: Any = request._request
+        token = bearer_token(http.META.get("HTTP_AUTHORIZATION"))
+        if not (token and token.startswith(TOKEN_PREFIX)):
+            return None
+        agent = agent_holding(token)
+        view = (request.parser_context or {}).get("view")
+        http.agent_calls.enter_context(agent.call(call_name(view, http.method)))
+        return agent, None

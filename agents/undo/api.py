@@ -4,6 +4,7 @@ from typing import Any
 from django.http import HttpResponse
 from django.urls import path
 from pydantic import BaseModel, Field
+from rest_framework.request import Request
 
 from agents.undo.actions import undo_deed
 from cms.api.routes import route
@@ -29,7 +30,7 @@ class UndoCredential(ApiView):
     @route(
         "Pause a credential and prepare to undo its work", operator=True, body=Undoing, answer=UndoDocument
     )
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(undo_deed(self.actor, self.kwargs["id"], self.body.since))
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from django.http import HttpResponse
 from django.template.loader import render_to_string
 from django.urls import path
+from rest_framework.request import Request
 
 from cms.api.routes import route
 from cms.api.views import ApiView
@@ -24,13 +25,13 @@ def openapi_document() -> dict[str, Any]:
 
 class OpenApi(ApiView):
     @route("This document", public=True, tool="describe_access")
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(openapi_document())
 
 
 class Docs(ApiView):
     @route("This document as a page", public=True, tool="describe_access", gives="text/html")
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return HttpResponse(render_to_string("api/docs.html"), headers={"Content-Security-Policy": _POLICY})
 
 

@@ -50,6 +50,12 @@ def route(summary: str, **declared: Any) -> Callable[[Handler], Handler]:
     return mark
 
 
+def call_name(view: object, method: str | None) -> str:
+    """What an agent's request to this view is counted and recorded as."""
+    declared = route_of(view, method)
+    return (declared and (declared.tool or declared.review)) or CLOSED_ROUTE
+
+
 def route_of(view: object, method: str | None) -> Route | None:
     name = (method or "").lower()
     if name not in ("get", "head", "post", "put", "patch", "delete"):

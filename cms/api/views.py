@@ -1,17 +1,16 @@
-"""The base of every route. A request is authenticated, admitted as a call, permitted, checked and then run."""
+"""The base of every route. DRF's `dispatch` runs it, with the classes that `REST_FRAMEWORK` in the settings names."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
 from django.utils.http import urlencode
 from rest_framework.generics import GenericAPIView
+from rest_framework.request import Request
 
-from cms.api.routes import CLOSED_ROUTE, Route, route_of
-from cms.api.wire import as_problem, json_response, problem_response, read_json
+from cms.api.routes import Route, route_of
+from cms.api.wire import AlwaysJson, json_response, read_json
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, MethodNotAllowed, NotFound
 from cms.core.idempotency import Deed, perform
@@ -26,44 +25,43 @@ _FLAGS = {"true": True, "1": True, "false": False, "0": False}
 
 
 class ApiView(GenericAPIView[Any]):
-    """Handlers take no arguments. They use `actor`, `kwargs`, `query` and `body`, and answer with a method below."""
+    """Adds to DRF's view what a route declares with `@route`: its `query`, its `body`, dry runs and idempotency."""
+
+    content_negotiation_class = AlwaysJson
+    parser_classes = ()  # `json` reads the body, more strictly than DRF's parsers do.
 
     actor: Actor
     route: Route
+    # What `get_object` found, in a view that sets `lookup_url_kwarg`.
+    object: Any
     # The route's `query` model, filled in.
     query: Any
     dry_run = False
 
-    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        self.kwargs = kwargs
-        self.request = self.initialize_request(request, *args, **kwargs)
-        try:
-            self.actor = self.request.user  # type: ignore[assignment]
-            route = route_of(self, request.method)
-            tool = (route and (route.tool or route.review)) or CLOSED_ROUTE
-            with self.actor.call(tool) if self.actor else nullcontext():
-                return self._run(route)
-        except Exception as error:
-            if problem := as_problem(error):
-                return problem_response(problem)
-            raise
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        """A caller learns that it may not do something before it learns that it asked in the wrong way."""
+        super().initial(request, *args, **kwargs)
+        if self.lookup_url_kwarg:
+            self.object = self.get_object()
+        self.query = parse(self.route.query, self._parameters(request._request), from_text=True)
 
-    def _run(self, route: Route | None) -> HttpResponseBase:
-        if route is None:
-            if not self.actor:
-                self.check_permissions(self.request)
+    def perform_authentication(self, request: Request) -> None:
+        self.actor = cast(Actor, request.user)
+
+    def check_permissions(self, request: Request) -> None:
+        """A wrong method or address is a mistake, so it must not count as a denial."""
+        if route := route_of(self, request._request.method):
+            self.route = route
+        elif self.actor:
             raise self.no_route()
-        self.route = route
-        self._check_address(self.request._request)
-        self.check_permissions(self.request)
-        self.check_subject()
-        self.query = parse(route.query, self._parameters(self.request._request), from_text=True)
-        method = (self.request.method or "").lower()
-        response: HttpResponseBase = getattr(self, "get" if method == "head" else method)()
-        return response
+        if "\x00" in request._request.path:
+            raise Invalid.at("", "An address may not hold the NUL character.")
+        super().check_permissions(request)
 
-    def check_subject(self) -> None:
-        """Finds and permits what the address names, before anything is validated."""
+    @property
+    def default_response_headers(self) -> dict[str, str]:
+        """DRF would send `Allow` with every answer, and name methods that have no route."""
+        return {}
 
     def no_route(self) -> Exception:
         allowed = [name.upper() for name in self.http_method_names if route_of(self, name)]
@@ -116,10 +114,6 @@ class ApiView(GenericAPIView[Any]):
             return holder.id
 
         return self.write(Deed(run, lambda holder_id: show(holder_id) | issued))
-
-    def _check_address(self, request: HttpRequest) -> None:
-        if "\x00" in request.path:
-            raise Invalid.at("", "An address may not hold the NUL character.")
 
     def _parameters(self, request: HttpRequest) -> dict[str, str]:
         parameters = {}

@@ -9,10 +9,12 @@ from django.core.exceptions import PermissionDenied, SuspiciousOperation
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.multipartparser import MultiPartParserError
 from rest_framework import exceptions
+from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.renderers import BaseRenderer
 
 from cms.core import limits
 from cms.core.errors import (
+    CredentialRefused,
     Forbidden,
     Invalid,
     MethodNotAllowed,
@@ -38,6 +40,7 @@ def json_response(document: Any, status: int = 200, content_type: str = "applica
 
 def problem_response(problem: Problem) -> HttpResponse:
     response = json_response(problem.document(), problem.status, "application/problem+json")
+    response.problem = problem  # type: ignore[attr-defined]  # For the call log.
     if problem.status == 401:
         response["WWW-Authenticate"] = "Bearer"
     if problem.members.get("retry_after") is not None:
@@ -83,6 +86,8 @@ def as_problem(error: Exception) -> Problem | None:
         return error
     if isinstance(error, Http404 | exceptions.NotFound):
         return NotFound("There is nothing at this address.")
+    if isinstance(error, exceptions.NotAuthenticated | exceptions.AuthenticationFailed):
+        return CredentialRefused(str(error))
     if isinstance(error, PermissionDenied | exceptions.PermissionDenied):
         return Forbidden("This is not allowed.")
     if isinstance(error, exceptions.MethodNotAllowed):
@@ -104,3 +109,12 @@ class JsonRenderer(BaseRenderer):
         self, data: Any, accepted_media_type: str | None = None, renderer_context: Any = None
     ) -> bytes:
         return encode(data)
+
+
+class AlwaysJson(BaseContentNegotiation):
+    """Each route gives one format, so neither `Accept` nor a `format` parameter is read."""
+
+    def select_renderer(
+        self, request: Any, renderers: Any, format_suffix: str | None = None
+    ) -> tuple[BaseRenderer, str]:
+        return renderers[0], renderers[0].media_type

@@ -3,6 +3,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.urls import path
+from rest_framework.request import Request
 
 from cms.api.routes import route
 from cms.api.views import SiteView
@@ -26,12 +27,12 @@ class ChangeSets(SiteView):
         answer=shapes.ChangeSetSummary,
         **_READ | {"query": shapes.ChangeSetQuery},
     )
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         statuses = [] if self.query.status is None else self.query.status.split(",")
         return self.page(list_change_sets(self.actor, self.site, self.query, statuses))
 
     @route("Open a change set", body=shapes.NewChangeSet, status=201, **_PROPOSE)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         actor, site, body = self.actor, self.site, dict(self.body)
         return self.write(
             change_set_deed(actor, site, lambda: actions.open_change_set(actor, site, **body), proposes=True)
@@ -41,10 +42,16 @@ class ChangeSets(SiteView):
 class ChangeSetView(SiteView):
     """A route under `/sites/{site}/change-sets/{id}`."""
 
-    review: Review
+    lookup_url_kwarg = "id"
 
-    def check_subject(self) -> None:
-        self.review = Review(self.actor, self.site, self.kwargs["id"])
+    def get_object(self) -> Review:
+        """`Review` refuses a change set that the actor may not see."""
+        return Review(self.actor, self.site, self.kwargs["id"])
+
+    @property
+    def review(self) -> Review:
+        review: Review = self.object
+        return review
 
     def move(self, action: Callable[..., ChangeSet], **arguments: Any) -> HttpResponse:
         actor, site = self.actor, self.site
@@ -59,35 +66,35 @@ class ChangeSetView(SiteView):
 
 class OneChangeSet(ChangeSetView):
     @route("Read a change set", tool="get_change_sets", answer=ChangeSetDocument)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(self.review.document())
 
 
 class Operations(ChangeSetView):
     @route("List its operations", answer=shapes.OperationDocument, **_READ)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(self.review.operations_page(self.query))
 
     @route("Add operations", body=shapes.MoreOperations, **_PROPOSE)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(actions.edit_change_set, add=self.body.operations, submit=self.body.submit)
 
 
 class OneOperation(ChangeSetView):
     @route("Drop an operation", **_PROPOSE)
-    def delete(self) -> HttpResponse:
+    def delete(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(actions.edit_change_set, drop=[self.kwargs["operation_id"]])
 
 
 class Differences(ChangeSetView):
     @route("Live before and after it", answer=shapes.DiffItem, **_READ)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(self.review.diff_page(self.query), digest=self.review.digest)
 
 
 class Comments(ChangeSetView):
     @route("List its comments", answer=CommentDocument, **_READ)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(self.review.comments_page(self.query))
 
     @route(
@@ -97,25 +104,25 @@ class Comments(ChangeSetView):
         answer=CommentDocument,
         status=201,
     )
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(comment_deed(self.actor, self.site, self.kwargs["id"], self.body.text))
 
 
 class Submit(ChangeSetView):
     @route("Submit it for review", **_PROPOSE)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(actions.submit_change_set)
 
 
 class Withdraw(ChangeSetView):
     @route("Withdraw it", tool="withdraw_change_set", answer=ChangeSetDocument)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(actions.withdraw_change_set)
 
 
 class Approve(ChangeSetView):
     @route("Approve it as you saw it", review="approve", body=shapes.Approval, answer=ChangeSetDocument)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(reviewing.approve_change_set, **dict(self.body))
 
 
@@ -126,19 +133,19 @@ class RequestChanges(ChangeSetView):
         body=shapes.Verdict,
         answer=ChangeSetDocument,
     )
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(reviewing.request_changes, **dict(self.body))
 
 
 class Reject(ChangeSetView):
     @route("Reject it for good", review="reject", body=shapes.Verdict, answer=ChangeSetDocument)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(reviewing.reject_change_set, **dict(self.body))
 
 
 class Publish(ChangeSetView):
     @route("Publish it, now or later", review="publish", body=shapes.Release, answer=ChangeSetDocument)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         body = dict(self.body)
         times = {key: parse_instant(body[key], key) for key in ("at", "revert_at") if body[key] is not None}
         return self.move(publish_change_set, **body | times)
@@ -146,13 +153,13 @@ class Publish(ChangeSetView):
 
 class Unschedule(ChangeSetView):
     @route("Cancel its schedule, or its end", review="unschedule", answer=ChangeSetDocument)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(reviewing.unschedule_change_set)
 
 
 class Revert(ChangeSetView):
     @route("Open a change set that takes it back", review="revert", answer=ChangeSetDocument, status=201)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(revert_change_set)
 
 

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.urls import path
+from rest_framework.request import Request
 
 from cms.api.routes import route
 from cms.api.views import SiteView
@@ -22,7 +23,7 @@ class CheckView(SiteView):
 
 class Checks(CheckView):
     @route("List the checks", operator=True, query=Paging, answer=CheckDocument, page=True)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(
             paginate(
                 Stretch(list_checks(self.actor, self.site), ("name",)),
@@ -33,23 +34,23 @@ class Checks(CheckView):
         )
 
     @route("Add a check", operator=True, body=NewCheck, answer=CheckDocument, status=201)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(Deed(lambda: create_check(self.actor, self.site, self.json).id, self.show))
 
 
 class OneCheck(CheckView):
     @route("Read a check", operator=True, answer=CheckDocument)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(self.show(self.kwargs["id"]))
 
     @route("Change a check", operator=True, body=CheckChange, answer=CheckDocument)
-    def patch(self) -> HttpResponse:
+    def patch(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(
             Deed(lambda: update_check(self.actor, self.site, self.kwargs["id"], self.json).id, self.show)
         )
 
     @route("Remove a check", operator=True)
-    def delete(self) -> HttpResponse:
+    def delete(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(
             Deed(
                 lambda: delete_check(self.actor, self.site, self.kwargs["id"]),

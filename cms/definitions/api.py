@@ -2,6 +2,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.urls import path
+from rest_framework.request import Request
 
 from cms.api.routes import route
 from cms.api.views import SiteView
@@ -17,17 +18,17 @@ from cms.wording import quoted
 
 class Types(SiteView):
     @route("List the types", tool="get_schema", query=Paging, answer=DefinitionShape, page=True)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(list_types(self.actor, self.site, self.query))
 
     @route("Create a type", tool="define_type", body=DefinitionShape, answer=DefinitionShape, status=201)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(definition_deed(self.actor, self.site, self.json, Operation.CREATE))
 
 
 class Type(SiteView):
     @route("Read a definition", tool="get_schema", answer=DefinitionShape)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(definition_document(self.actor, self.content_type))
 
     @route(
@@ -37,7 +38,7 @@ class Type(SiteView):
         body=DefinitionShape,
         answer=DefinitionShape,
     )
-    def put(self) -> HttpResponse:
+    def put(self, request: Request, **kwargs: str) -> HttpResponse:
         name = self.kwargs["type"]
         self.actor.check_definition(name, Operation.UPDATE)
         document: Any = {"name": name} | self.json if isinstance(self.json, dict) else self.json
@@ -48,13 +49,13 @@ class Type(SiteView):
 
 class SiteSchemaDocument(SiteView):
     @route("The JSON Schema of every type's data", tool="get_schema")
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(site_schema(self.actor, self.site))
 
 
 class TypeSchemaDocument(SiteView):
     @route("The JSON Schema of a type's data", tool="get_schema")
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(type_schema(self.actor, self.site, self.content_type))
 
 

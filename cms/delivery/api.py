@@ -4,18 +4,19 @@ import hashlib
 from collections.abc import Callable
 from contextlib import nullcontext
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
 from django.urls import path
 from django.utils.http import urlencode
 from pydantic import BaseModel, Field
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.request import Request
 
-from cms.api.routes import route, route_of
+from cms.api.routes import route
 from cms.api.views import ApiView
-from cms.api.wire import encode, is_unchanged, problem_response
-from cms.core.errors import Problem
-from cms.core.shapes import Shape, parse
+from cms.api.wire import encode, is_unchanged
+from cms.core.shapes import Shape
 from cms.core.tokens import bearer_token
 from cms.delivery.addresses import delivery_base
 from cms.delivery.files import delivered_file
@@ -46,33 +47,35 @@ class DeliveredFileQuery(Shape):
     preview: str | None = None
 
 
+class DeliveryTokenAuthentication(BaseAuthentication):
+    """Only notes the token. `DeliveryView.read` verifies it, in the query that also finds the site."""
+
+    def authenticate(self, request: Request) -> tuple[None, str] | None:
+        token = bearer_token(request._request.META.get("HTTP_AUTHORIZATION"))
+        return (None, token) if token and token.startswith(TOKEN_PREFIX) else None
+
+
 class DeliveryView(ApiView):
-    """A visitor is neither a person nor an agent, so its reads go past DRF's request and permission classes."""
+    """Reads as a visitor, whose scope is the site's delivery settings. Pages of any origin may call it."""
 
-    http: HttpRequest
-    token: str | None
+    authentication_classes = (DeliveryTokenAuthentication, *ApiView.authentication_classes)
 
-    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        header = request.META.get("HTTP_AUTHORIZATION")
-        token = bearer_token(header) if header else None
-        self.http, self.token = request, token if token and token.startswith(TOKEN_PREFIX) else None
-        if request.method == "OPTIONS":
-            response: HttpResponseBase = HttpResponse(status=204, headers=_PREFLIGHT)
-        elif (header and not self.token) or (declared := route_of(self, request.method)) is None:
-            response = super().dispatch(request, *args, **kwargs)
-        else:
-            try:
-                self._check_address(request)
-                self.query = parse(declared.query, self._parameters(request), from_text=True)
-                response = self.get()
-            except Problem as problem:
-                response = problem_response(problem)
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        # A browser's preflight has no token, and its answer is the same for everyone.
+        if request._request.method != "OPTIONS":
+            super().initial(request, *args, **kwargs)
+
+    def options(self, request: Request, *args: Any, **kwargs: Any) -> HttpResponse:  # type: ignore[override]
+        return HttpResponse(status=204, headers=_PREFLIGHT)
+
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
         response["Access-Control-Allow-Origin"] = "*"
         response["Access-Control-Expose-Headers"] = "ETag"
-        return response
+        return super().finalize_response(request, response, *args, **kwargs)
 
-    def get(self) -> HttpResponseBase:
-        raise NotImplementedError
+    @property
+    def token(self) -> str | None:
+        return cast(str | None, self.request.auth)
 
     def read(self, query: Callable[[Visitor], T], visitor: Visitor | None = None) -> T:
         visitor = visitor or admit_visitor(self.kwargs["site"], self.token)
@@ -85,7 +88,7 @@ class DeliveryView(ApiView):
 
     @property
     def base(self) -> str:
-        return delivery_base(self.http, self.kwargs["site"])
+        return delivery_base(self.request._request, self.kwargs["site"])
 
     @property
     def cache_control(self) -> str:
@@ -100,16 +103,16 @@ class DeliveryView(ApiView):
         body = encode(document)
         tag = f'"{hashlib.blake2b(body, digest_size=16).hexdigest()}"'
         headers = {"ETag": tag, "Cache-Control": self.cache_control, "Vary": "Authorization"}
-        if is_unchanged(self.http, tag):
+        if is_unchanged(self.request._request, tag):
             return HttpResponse(status=304, headers=headers)
         return HttpResponse(body, content_type="application/json", headers=headers)
 
 
 class DeliveredEntries(DeliveryView):
     @route("List live entries", public=True, query=DeliveryListQuery, answer=DeliveredEntry, page=True)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         def link(cursor: str) -> str:
-            return f"{self.base}/{name}?{urlencode(self.http.GET.dict() | {'cursor': cursor})}"
+            return f"{self.base}/{name}?{urlencode(request.query_params.dict() | {'cursor': cursor})}"
 
         name = self.kwargs["type"]
         return self.answer(
@@ -119,7 +122,7 @@ class DeliveredEntries(DeliveryView):
 
 class OneDeliveredEntry(DeliveryView):
     @route("Read a live entry by its id or key", public=True, query=DeliveryQuery, answer=DeliveredEntry)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         name, key = self.kwargs["type"], self.kwargs["key"]
         return self.answer(
             self.read(lambda visitor: deliver_entry(visitor, name, key, self.query, self.base))
@@ -128,13 +131,13 @@ class OneDeliveredEntry(DeliveryView):
 
 class DeliveredFile(DeliveryView):
     @route("Read a live asset's file", public=True, query=DeliveredFileQuery, gives="*/*")
-    def get(self) -> HttpResponseBase:
+    def get(self, request: Request, **kwargs: str) -> HttpResponseBase:
         query, asset_id = self.query, self.kwargs["id"]
         holder = (
             None if query.access is None else admit_file_pass(self.kwargs["site"], asset_id, query.access)
         )
         file = self.read(lambda visitor: delivered_file(visitor, asset_id, query.size), holder)
-        return file_response(self.http, file, cache=self.cache_control)
+        return file_response(self.request._request, file, cache=self.cache_control)
 
 
 urlpatterns = [

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.urls import path
+from rest_framework.request import Request
 
 from cms.api.routes import route
 from cms.api.views import SiteView
@@ -21,7 +22,7 @@ class TokenView(SiteView):
 
 class DeliveryTokens(TokenView):
     @route("List a site's delivery tokens", operator=True, query=Paging, page=True)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         rows = Stretch(tokens.list_delivery_tokens(self.actor, self.site), descending=True)
         name = f"delivery-tokens/{self.site.id}"
         return self.page(
@@ -34,13 +35,13 @@ class DeliveryTokens(TokenView):
         body=tokens.NewDeliveryToken,
         status=201,
     )
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.issue(lambda: tokens.create_delivery_token(self.actor, self.site, self.json), self.show)
 
 
 class OneDeliveryToken(TokenView):
     @route("Revoke a delivery token", operator=True)
-    def delete(self) -> HttpResponse:
+    def delete(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(
             Deed(lambda: tokens.revoke_delivery_token(self.actor, self.site, self.kwargs["id"]).id, self.show)
         )
@@ -48,7 +49,7 @@ class OneDeliveryToken(TokenView):
 
 class Preview(SiteView):
     @route("Make a preview link", review="preview", body=NewPreview)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         def show(preview: dict[str, Any]) -> dict[str, Any]:
             urls = preview_urls(self.request._request, self.site, preview["token"])
             return preview | {"url": next(iter(urls.values()), None), "urls": urls}

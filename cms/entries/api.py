@@ -1,5 +1,6 @@
 from django.http import HttpResponse
 from django.urls import path
+from rest_framework.request import Request
 
 from cms.api.routes import route
 from cms.api.views import ApiView, SiteView
@@ -27,7 +28,7 @@ class Entries(SiteView):
     @route(
         "List a type's entries", tool="list_entries", query=shapes.ListQuery, answer=EntryDocument, page=True
     )
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         query = self.query
         return self.page(
             list_entries(self.actor, self.site, self.content_type, query.filters(), query, query.reading())
@@ -41,7 +42,7 @@ class Entries(SiteView):
         answer=EntryDocument,
         status=201,
     )
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         write = Create(self.content_type.name, self.body.data, message=self.body.message)
         return self.write(entry_deed(self.actor, self.site, write))
 
@@ -54,7 +55,7 @@ class DeletedEntries(SiteView):
         answer=EntryDocument,
         page=True,
     )
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         content_type = None if self.query.type is None else open_type(self.actor, self.site, self.query.type)
         return self.page(list_deleted(self.actor, self.site, self.query, content_type))
 
@@ -62,11 +63,17 @@ class DeletedEntries(SiteView):
 class EntryView(SiteView):
     """A route under `/sites/{site}/entries/{id}`."""
 
-    entry: Snapshot
+    lookup_url_kwarg = "id"
 
-    def check_subject(self) -> None:
-        self.entry = find_entry(self.site, self.kwargs["id"])
-        self.check_object_permissions(self.request, self.entry)
+    def get_object(self) -> Snapshot:
+        entry = find_entry(self.site, self.kwargs["id"])
+        self.check_object_permissions(self.request, entry)
+        return entry
+
+    @property
+    def entry(self) -> Snapshot:
+        entry: Snapshot = self.object
+        return entry
 
     def write_entry(self, write: Write, override: str | None = None) -> HttpResponse:
         return self.write(entry_deed(self.actor, self.site, write, override=override))
@@ -74,11 +81,11 @@ class EntryView(SiteView):
 
 class OneEntry(EntryView):
     @route("Read an entry", tool="get_entry", query=shapes.EntryQuery, answer=EntryDocument)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(get_entry(self.actor, self.site, self.entry, self.query.reading()))
 
     @route("Replace an entry's data", body=shapes.EntryPut, **_UPDATE)
-    def put(self) -> HttpResponse:
+    def put(self, request: Request, **kwargs: str) -> HttpResponse:
         body, entry = self.body, self.entry
         if body.partial:
             raise Invalid.at(
@@ -94,7 +101,7 @@ class OneEntry(EntryView):
         return self.write_entry(Update(entry.id, base, body.data, "put", message=body.message))
 
     @route("Change some of an entry's data", body=shapes.EntryPatch, **_UPDATE)
-    def patch(self) -> HttpResponse:
+    def patch(self, request: Request, **kwargs: str) -> HttpResponse:
         body = self.body
         base = base_number(body.base_version)
         return self.write_entry(
@@ -102,20 +109,20 @@ class OneEntry(EntryView):
         )
 
     @route("Delete an entry", tool="delete_entry", body=shapes.Deletion, **_DELETE)
-    def delete(self) -> HttpResponse:
+    def delete(self, request: Request, **kwargs: str) -> HttpResponse:
         base = base_number(self.body.base_version)
         return self.write_entry(Delete(self.entry.id, base, message=self.body.message))
 
 
 class Restoring(EntryView):
     @route("Restore a deleted entry", tool="restore_entry", body=shapes.Noted, **_DELETE)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write_entry(Restore(self.entry.id, message=self.body.message))
 
 
 class Reverting(EntryView):
     @route("Give the draft an old version's data", body=shapes.Reversion, **_UPDATE)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write_entry(
             Revert(self.entry.id, self.body.version, self.body.base_version, self.body.message)
         )
@@ -123,13 +130,13 @@ class Reverting(EntryView):
 
 class Publishing(EntryView):
     @route("Put a version live", review="publish", body=shapes.Publishing, answer=EntryDocument)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write_entry(Publish(self.entry.id, self.body.version), self.body.override)
 
 
 class Unpublishing(EntryView):
     @route("Take an entry down", review="unpublish", answer=EntryDocument)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write_entry(Unpublish(self.entry.id))
 
 
@@ -141,13 +148,13 @@ class Versions(EntryView):
         answer=VersionDocument,
         page=True,
     )
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(list_versions(self.actor, self.site, self.entry, self.query))
 
 
 class OneVersion(EntryView):
     @route("Read a version", tool="get_entry", query=shapes.VersionQuery, answer=VersionDocument)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         number = self.kwargs["number"]
         if not (number.isascii() and number.isdecimal() and len(number) < 10):
             raise NotFound(f"{quoted(number)} is not a version number.")
@@ -158,7 +165,7 @@ class History(EntryView):
     @route(
         "An entry's events, newest first", tool="get_history", query=Paging, answer=EventDocument, page=True
     )
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(entry_history(self.actor, self.site, self.entry, self.query))
 
 
@@ -169,7 +176,7 @@ class Resolved(EntryView):
         query=shapes.ResolvedQuery,
         answer=EntryDocument,
     )
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         reading = self.query.reading(resolved=True)
         if self.query.version is None:
             return self.answer(get_entry(self.actor, self.site, self.entry, reading))
@@ -185,7 +192,7 @@ class WhereUsed(EntryView):
         answer=shapes.UseDocument,
         page=True,
     )
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         query = self.query
         return self.page(
             where_used(self.actor, self.site, self.entry, query, field=query.field, view=query.view)
@@ -200,7 +207,7 @@ class SiteEvents(SiteView):
         answer=EventDocument,
         page=True,
     )
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(site_events(self.actor, self.site, self.query, name=self.query.name))
 
 
@@ -212,7 +219,7 @@ class AllEvents(ApiView):
         answer=EventDocument,
         page=True,
     )
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(
             all_events(self.actor, self.query, name=self.query.name, credential=self.query.credential)
         )

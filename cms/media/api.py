@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from django.http import HttpResponse, HttpResponseBase
 from django.urls import path
 from pydantic import Field
+from rest_framework.request import Request
 
 from cms.api.routes import route
 from cms.api.views import SiteView
@@ -53,7 +54,7 @@ class FileQuery(Shape):
 
 class Assets(SiteView):
     @route("Upload a file as a new asset", operation=Operation.CREATE, body=AssetForm, status=201, **_UPLOAD)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         open_type(self.actor, self.site, ASSET_TYPE, Operation.CREATE)
         with _sent(self) as (_, asset, identity):
             deed = upload_deed(self.actor, self.site, asset, dry_run=self.dry_run)
@@ -62,13 +63,13 @@ class Assets(SiteView):
 
 class EntryFile(EntryView):
     @route("Read an asset's file", tool="get_entry", query=FileQuery, gives="*/*")
-    def get(self) -> HttpResponseBase:
+    def get(self, request: Request, **kwargs: str) -> HttpResponseBase:
         query = self.query
         version = chosen_version(self.actor, self.site, self.entry, query.view, query.version)
         return file_response(self.request._request, asset_file(self.actor, self.site, version, query.size))
 
     @route("Give an asset another file", operation=Operation.UPDATE, body=ReplacementForm, **_UPLOAD)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         with _sent(self) as (form, asset, identity):
             base = base_number(form.base_version)
             deed = replacement_deed(

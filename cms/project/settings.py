@@ -75,7 +75,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "cms.project.serving.probes.answer_probes",
     "django.middleware.security.SecurityMiddleware",
-    "cms.api.shortcut.api_shortcut",
+    "cms.api.middleware.ApiMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -84,6 +84,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
+    "agents.rest.middleware.record_calls",
 ]
 
 ROOT_URLCONF = "cms.project.urls"

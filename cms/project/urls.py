@@ -3,6 +3,7 @@ from importlib import import_module
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from agents.mcp.http import mcp
+from cms.api.middleware import NO_SUCH_ROUTE
 from cms.api.views import NoSuchRoute
 
 # Each has `urlpatterns` with no trailing slash. The busiest come first.
@@ -31,7 +32,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path(
         "api/v1/", include([route for module in API_MODULES for route in import_module(module).urlpatterns])
     ),
-    re_path("^api/", NoSuchRoute.as_view()),
+    re_path("^api/", NoSuchRoute.as_view(), name=NO_SUCH_ROUTE),
     path("", include("agents.oauth.urls")),
     path("", include("cms.admin.urls")),
 ]

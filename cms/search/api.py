@@ -3,6 +3,7 @@ from typing import Literal
 from django.http import HttpResponse
 from django.urls import path
 from pydantic import BaseModel, Field
+from rest_framework.request import Request
 
 from cms.api.routes import route
 from cms.api.views import SiteView
@@ -31,7 +32,7 @@ class Search(SiteView):
     @route(
         "Search a site, best first", tool="list_entries", query=SearchQuery, answer=SearchResult, page=True
     )
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         query = self.query
         only = None if query.type is None else open_type(self.actor, self.site, query.type)
         return self.page(

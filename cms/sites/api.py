@@ -2,6 +2,7 @@ from functools import partial
 
 from django.http import HttpResponse
 from django.urls import path
+from rest_framework.request import Request
 
 from cms.api.routes import route
 from cms.api.views import ApiView, SiteView
@@ -14,28 +15,28 @@ from cms.sites.queries import list_sites, site_document
 
 class Me(ApiView):
     @route("Who I am, and what I may do", tool="describe_access")
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(self.actor.describe())
 
 
 class Sites(ApiView):
     @route("List the sites", tool="describe_access", query=Paging, answer=NewSite, page=True)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         documents = {site.slug: partial(site_document, self.actor, site) for site in list_sites(self.actor)}
         return self.page(paginate_names(documents, self.query, name="sites"))
 
     @route("Create a site", operator=True, body=NewSite, answer=NewSite, status=201)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(Deed(lambda: create_site(self.actor, self.json).slug, partial(_show, self)))
 
 
 class OneSite(SiteView):
     @route("Read a site", tool="describe_access", answer=NewSite)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(site_document(self.actor, self.site))
 
     @route("Change a site", operator=True, body=SiteChange, answer=NewSite)
-    def patch(self) -> HttpResponse:
+    def patch(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(
             Deed(lambda: update_site(self.actor, self.site, self.json).slug, partial(_show, self))
         )

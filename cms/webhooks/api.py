@@ -2,6 +2,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.urls import path
+from rest_framework.request import Request
 
 from cms.api.routes import route
 from cms.api.views import SiteView
@@ -38,11 +39,11 @@ class WebhookView(SiteView):
 
 class Webhooks(WebhookView):
     @route("List a site's webhooks", operator=True, query=Paging, answer=WebhookDocument, page=True)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(queries.list_webhooks(self.actor, self.site, self.query))
 
     @route("Add a webhook", operator=True, body=NewWebhook, answer=WebhookWithSecret, status=201)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(
             Deed(lambda: actions.create_webhook(self.actor, self.site, self.json).id, self.show_secret)
         )
@@ -50,28 +51,28 @@ class Webhooks(WebhookView):
 
 class OneWebhook(WebhookView):
     @route("Read a webhook", operator=True, answer=WebhookDocument)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(self.show(self.kwargs["webhook"]))
 
     @route("Change, pause or resume a webhook", operator=True, body=WebhookChange, answer=WebhookDocument)
-    def patch(self) -> HttpResponse:
+    def patch(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(Deed(lambda: actions.update_webhook(*self.subject, self.json).id, self.show))
 
     @route("Remove a webhook and its log", operator=True)
-    def delete(self) -> HttpResponse:
+    def delete(self, request: Request, **kwargs: str) -> HttpResponse:
         gone = {"id": self.kwargs["webhook"], "deleted": True}
         return self.write(Deed(lambda: actions.delete_webhook(*self.subject), lambda _: gone))
 
 
 class Rotate(WebhookView):
     @route("Replace a webhook's secret", operator=True, answer=WebhookWithSecret)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(Deed(lambda: actions.rotate_secret(*self.subject).id, self.show_secret))
 
 
 class SendTest(WebhookView):
     @route("Send a test event to a webhook", operator=True, answer=DeliveryDocument)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(Deed(lambda: actions.send_test(*self.subject).id, self.show_delivery))
 
 
@@ -83,19 +84,19 @@ class Deliveries(WebhookView):
         answer=DeliveryDocument,
         page=True,
     )
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(queries.list_deliveries(*self.subject, self.query, status=self.query.status))
 
 
 class OneDelivery(WebhookView):
     @route("Read a delivery", operator=True, answer=DeliveryDocument)
-    def get(self) -> HttpResponse:
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(self.show_delivery(self.kwargs["delivery"]))
 
 
 class Resend(WebhookView):
     @route("Send a delivery's event again", operator=True, answer=DeliveryDocument)
-    def post(self) -> HttpResponse:
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(
             Deed(lambda: actions.resend(*self.subject, self.kwargs["delivery"]).id, self.show_delivery)
         )

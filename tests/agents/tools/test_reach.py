@@ -22,13 +22,13 @@ EVERYTHING = {"*": "read,create,update,delete"}
 
 class Untooled(ApiView):
     @route("Names no tool")
-    def get(self):
+    def get(self, request, **kwargs):
         return self.answer({})
 
 
 class Purge(ApiView):
     @route("Names a write tool that nobody has allowed", tool="purge_site")
-    def post(self):
+    def post(self, request, **kwargs):
         return self.answer({})
 
 
