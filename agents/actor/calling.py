@@ -14,6 +14,7 @@ from cms.core.outages import outage_behind
 from cms.core.paging import Page
 from cms.core.shapes import parse
 from cms.core.strict_json import check_json
+from cms.permissions.resources import Resource
 from cms.wording import listed, quoted
 
 logger = logging.getLogger(__name__)
@@ -30,7 +31,8 @@ INSTRUCTIONS = (
 
 def list_tools(agent: Agent) -> list[dict[str, Any]]:
     """Each has `name`, `description`, `inputSchema` and `annotations`. Listing is not a call."""
-    return [tool.listing for name, tool in REGISTRY.items() if name in agent.listed_tools]
+    listed_tools = agent.listed_tools
+    return [tool.listing for name, tool in REGISTRY.items() if name in listed_tools]
 
 
 def call_tool(agent: Agent, name: str, arguments: Mapping[str, Any] | None = None) -> Result:
@@ -80,7 +82,7 @@ def _permit_subject(context: Context, tool: Tool, sent: Mapping[str, Any]) -> No
     if "site" in tool.arguments.model_fields:
         context.actor.check_site(context.slug)
     if tool.on_type and isinstance(type_name := tool.need.type or sent.get("type"), str):
-        context.actor.check_type(type_name, tool.on_type)
+        context.actor.check(tool.on_type, Resource(context.slug, type_name))
     if tool.on_entry and isinstance(sent.get("id"), str):
         context.actor.check_write(context.entry.content_type, tool.on_entry)
 

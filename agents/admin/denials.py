@@ -5,7 +5,7 @@ from copy import deepcopy
 from typing import Any
 
 from agents.admin.cap_words import CAP_LABELS
-from agents.policy.scope import EVERY
+from cms.permissions.scope import EVERY
 from cms.wording import counted, listed, quoted
 
 Document = Mapping[str, Any]

@@ -19,7 +19,6 @@ from agents.calls.models import Call
 from agents.credentials.actions import create_credential, update_credential
 from agents.credentials.queries import credential_document, find_credential
 from agents.credentials.scopes import ScopeShape, show_scope, store_scope
-from agents.policy.sentences import scope_in_words
 from cms.admin.forms import problems_on, submitted
 from cms.admin.navigation import frame_of
 from cms.admin.pages import page
@@ -28,6 +27,7 @@ from cms.core.actor import Actor, Role
 from cms.core.errors import Fault, Invalid
 from cms.core.shapes import parse
 from cms.people.queries import list_people
+from cms.permissions.sentences import scope_in_words
 
 
 class Editor:

@@ -17,11 +17,11 @@ from agents.calls.queries import usage
 from agents.credentials.queries import credential_document, list_credentials
 from agents.credentials.switch import switch_document
 from agents.oauth.actions import connected_clients
-from agents.policy.scope import EVERY
 from cms.admin.navigation import Link, Section, frame_of, sidebar
 from cms.admin.pages import page
 from cms.admin.titles import with_titles
 from cms.core.actor import Actor, Role
+from cms.permissions.scope import EVERY
 from cms.wording import counted, listed
 
 _NEARLY_USED = 0.8

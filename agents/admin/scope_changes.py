@@ -6,8 +6,8 @@ Both lists come from one function: what a change removes is what the opposite ch
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from agents.policy.scope import EVERY, OPERATIONS
-from agents.policy.sentences import where_in_words
+from cms.permissions.scope import EVERY, OPERATIONS
+from cms.permissions.sentences import where_in_words
 from cms.wording import listed, quoted
 
 Document = Mapping[str, Any]

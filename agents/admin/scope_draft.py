@@ -12,8 +12,8 @@ from typing import Any
 from django.http import QueryDict
 
 from agents.credentials.scopes import typed_operand
-from agents.policy.scope import EVERY
 from cms.core.errors import Invalid
+from cms.permissions.scope import EVERY
 from cms.schema.site_schema import SiteSchema
 from cms.wording import quoted
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from agents.admin.scope_draft import ConditionDraft, GrantDraft, ScopeDraft
-from agents.policy.scope import EVERY, OPERATIONS
 from agents.tools.registry import REGISTRY
 from cms.admin.forms import options_of
 from cms.admin.titles import first_titles
 from cms.core.actor import Actor
 from cms.core.errors import Fault
+from cms.permissions.scope import EVERY, OPERATIONS
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema
 from cms.wording import LOOKUP_WORDS

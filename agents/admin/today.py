@@ -10,11 +10,12 @@ from django.utils import timezone
 from agents.calls.models import Tally
 from agents.credentials.queries import list_credentials
 from agents.credentials.switch import switch_document
-from agents.policy.scope import Scope
 from cms.admin.home import home_panel
 from cms.core.actor import Actor
 from cms.core.ids import first_id_at
 from cms.entries.reading.history import readable_events
+from cms.permissions.resources import INSTALLATION, Action
+from cms.permissions.scope import Scope
 from cms.schema.site_schema import SiteSchema
 from cms.wording import counted
 
@@ -33,7 +34,7 @@ _NOUNS = {"entries": ("entry", "entries"), "change_sets": ("change set",), "inci
 
 def calls_today(actor: Actor, credential_ids: Collection[str]) -> dict[str, Counter[str]]:
     """By credential: the number of each outcome, and of `all`."""
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     tallies = Tally.objects.filter(credential_id__in=credential_ids, day=timezone.now().date())
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for credential_id, outcome, calls in tallies.values_list("credential_id", "outcome").annotate(
@@ -46,7 +47,7 @@ def calls_today(actor: Actor, credential_ids: Collection[str]) -> dict[str, Coun
 @home_panel("agents/today.html", order=10, side=True)
 def agents_today(actor: Actor, site: SiteSchema) -> dict[str, Any]:
     agents = _deeds_today(actor, site)
-    if actor.is_operator:
+    if actor.can(Action.ADMINISTER, INSTALLATION):
         here = {
             each.id: each for each in list_credentials(actor) if Scope.load(each.scope).covers_site(site.slug)
         }
@@ -55,7 +56,7 @@ def agents_today(actor: Actor, site: SiteSchema) -> dict[str, Any]:
             agent.update(calls=calls, status=here[key].status)
     return {
         "agents": sorted(agents.values(), key=lambda agent: agent["name"]),
-        "switch": switch_document(actor) if actor.is_operator else None,
+        "switch": switch_document(actor) if actor.can(Action.ADMINISTER, INSTALLATION) else None,
     }
 
 

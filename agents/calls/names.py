@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from typing import Any
 
-from agents.policy.scope import EVERY, OPERATIONS
 from agents.tools.registry import REGISTRY
 from cms.api.routes import CALL_NAMES
 from cms.core.errors import CapExceeded, Problem, ScopeDenied
 from cms.core.sql import among, fetch_all
+from cms.permissions.scope import EVERY, OPERATIONS
 from cms.schema.site_schema import SiteSchema, site_at
 
 MODEL_REQUEST = "model_request"

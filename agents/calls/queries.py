@@ -19,6 +19,7 @@ from cms.core.errors import Invalid
 from cms.core.paging import Page, Paging, Stretch, paginate
 from cms.core.times import parse_since
 from cms.entries.models import Version
+from cms.permissions.resources import INSTALLATION, Action
 from cms.wording import nearest, quoted
 
 _DAY = timedelta(days=1)
@@ -32,7 +33,7 @@ class CallFilter(Paging):
 
 
 def find_calls(actor: Actor, credential: Credential, wanted: CallFilter) -> QuerySet[Call]:
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     calls = Call.objects.filter(credential_id=credential.id)
     if wanted.outcome:
         # The second condition lets the index of unsuccessful calls serve.
@@ -56,7 +57,7 @@ def list_calls(actor: Actor, credential: Credential, wanted: CallFilter) -> Page
 
 def usage(actor: Actor, credential: Credential, *, days: int = 30) -> dict[str, Any]:
     """Sums over the last so many days in UTC, today included. `by_day` has every day, oldest first."""
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     first = timezone.now().date() - (days - 1) * _DAY
     tallies = Tally.objects.filter(credential_id=credential.id, day__gte=first).order_by(
         "day", "tool", "outcome"

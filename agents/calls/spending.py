@@ -78,6 +78,12 @@ def spend(credential: Credential, cap: Cap, amount: int) -> None:
         _check_still_active(credential)
 
 
+def check_active(credential: Credential) -> None:
+    """It holds the credential until the transaction ends, so a pause that it misses waits for the write."""
+    hold_credential(credential.id)
+    _check_still_active(credential)
+
+
 def reserve(credential: Credential, amount: int) -> Reservation:
     """Sets aside the most that a model request could cost. Call it outside any transaction."""
     window = window_of(credential, Cap.LLM_SPEND)

@@ -7,9 +7,9 @@ from agents.credentials.actions import pause_credential
 from agents.credentials.models import Credential
 from agents.credentials.queries import find_credential
 from agents.incidents.actions import raise_incident
-from agents.policy.scope import Scope
 from cms.core.actor import System
 from cms.core.times import parse_period
+from cms.permissions.scope import Scope
 from cms.wording import counted, quoted
 
 TRIPWIRE = System("tripwire")

@@ -20,6 +20,7 @@ from cms.core.shapes import Message, Shape, parse
 from cms.core.times import parse_instant, parse_period
 from cms.core.tokens import hash_token, new_token
 from cms.people.queries import find_person, role_of
+from cms.permissions.resources import INSTALLATION, Action
 from cms.sites.queries import list_sites
 from cms.wording import quoted
 
@@ -58,7 +59,7 @@ class NewCredential(CredentialChange):
 @transaction.atomic
 def create_credential(actor: Actor, document: Any) -> tuple[Credential, str]:
     """Returns the token too, which is never seen again."""
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     new, token = parse(NewCredential, document), new_token(TOKEN_PREFIX)
     credential = Credential(
         token_hash=hash_token(token), owner_id=actor.user_id if isinstance(actor, Person) else None

@@ -13,7 +13,7 @@ class Credential(Identified):
     name = ExactText(max_length=64, unique=True)
     description = models.TextField(blank=True)
     token_hash = ExactText(max_length=64, unique=True)
-    # As `agents.policy.scope` loads it.
+    # As `cms.permissions.scope` loads it.
     scope = JsonText()
     # Cap name to {"limit", "period"}.
     caps = JsonText(default=dict)

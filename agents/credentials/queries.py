@@ -5,16 +5,17 @@ from django.db.models import Q, QuerySet
 
 from agents.credentials.models import Credential
 from agents.credentials.scopes import show_scope
-from agents.policy.scope import Scope
-from agents.policy.sentences import scope_in_words
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
+from cms.permissions.resources import INSTALLATION, Action
+from cms.permissions.scope import Scope
+from cms.permissions.sentences import scope_in_words
 from cms.schema.site_schema import SiteSchema, load_site
 from cms.wording import nearest, quoted
 
 
 def list_credentials(actor: Actor) -> QuerySet[Credential]:
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     return Credential.objects.select_related("owner").order_by("name")
 
 

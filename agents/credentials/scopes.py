@@ -7,12 +7,12 @@ from typing import Any
 
 from pydantic import Field
 
-from agents.policy.scope import EVERY, OPERATIONS, Clause, Scope
-from agents.policy.where import where_document
 from agents.tools.registry import REGISTRY
 from cms.core.errors import Fault, Invalid
 from cms.core.shapes import Shape
 from cms.entries.reading.conditions import parse_condition
+from cms.permissions.conditions import where_document
+from cms.permissions.scope import EVERY, OPERATIONS, Clause, Scope
 from cms.schema.definition import Definition
 from cms.schema.field import is_name
 from cms.schema.site_schema import SiteSchema

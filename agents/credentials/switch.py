@@ -8,6 +8,7 @@ from django.utils import timezone
 from agents.credentials.models import Credential, Switch
 from cms.core.actor import Actor
 from cms.core.events import NewEvent, event_name, record
+from cms.permissions.resources import INSTALLATION, Action
 
 ALL_PAUSED = event_name("agents.paused", "paused every agent")
 ALL_RESUMED = event_name("agents.resumed", "lifted the pause on every agent")
@@ -24,7 +25,7 @@ def resume_all_agents(actor: Actor) -> None:
 
 
 def switch_document(actor: Actor) -> dict[str, Any]:
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     switch = Switch.objects.first() or Switch()
     return {
         "paused": switch.paused_at is not None,
@@ -35,7 +36,7 @@ def switch_document(actor: Actor) -> dict[str, Any]:
 
 @transaction.atomic
 def _turn(actor: Actor, *, paused: bool) -> None:
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     switch = Switch.held()
     if paused == (switch.paused_at is not None):
         return

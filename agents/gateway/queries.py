@@ -8,6 +8,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 from agents.calls.spending import UNITS_PER_DOLLAR
 from agents.gateway.models import ModelRequest
 from cms.core.actor import Actor
+from cms.permissions.resources import INSTALLATION, Action
 
 _TOTALS = {
     "requests": Count("id"),
@@ -19,7 +20,7 @@ _TOTALS = {
 
 
 def model_requests(actor: Actor, since: datetime | None = None) -> QuerySet[ModelRequest]:
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     return ModelRequest.objects.filter(at__gte=since) if since else ModelRequest.objects.all()
 
 

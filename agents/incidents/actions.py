@@ -8,12 +8,13 @@ from pydantic import Field
 
 from agents.incidents.models import Incident
 from agents.incidents.queries import find_incident, incident_document
-from agents.policy.scope import Scope
 from cms.core.actor import Actor, Cap
 from cms.core.events import NewEvent, event_name, record
 from cms.core.idempotency import Deed
 from cms.core.shapes import Shape, Storable, parse
 from cms.entries.reading.snapshots import find_entry
+from cms.permissions.resources import INSTALLATION, Action
+from cms.permissions.scope import Scope
 from cms.schema.site_schema import SiteSchema
 from cms.sites.queries import list_sites
 
@@ -59,7 +60,7 @@ def incident_deed(actor: Actor, site: SiteSchema, document: Any) -> Deed[str]:
 @transaction.atomic
 def raise_incident(actor: Actor, credential_id: str, scope: Scope, summary: str) -> Incident:
     """The system's own report about a credential. Each site in its scope gets the event, for its webhooks."""
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     incident = Incident.objects.create(credential_id=credential_id, summary=summary, **actor.author.columns())
     sites: list[int | None] = [site.id for site in list_sites(actor) if scope.covers_site(site.slug)]
     record(*(_event(REPORTED, actor, incident, site_id) for site_id in sites or [None]))
@@ -68,7 +69,7 @@ def raise_incident(actor: Actor, credential_id: str, scope: Scope, summary: str)
 
 @transaction.atomic
 def resolve_incident(actor: Actor, site: SiteSchema, incident_id: str) -> Incident:
-    actor.check_review("resolve")
+    actor.check(Action.RESOLVE, site.resource)
     incident = find_incident(actor, site, incident_id)
     still_open = Incident.objects.filter(id=incident.id, resolved_at=None)
     if still_open.update(resolved_at=timezone.now(), resolved_by=actor.author.name):

@@ -6,6 +6,7 @@ from agents.incidents.models import Incident
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
 from cms.core.paging import Paging
+from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.site_schema import SiteSchema
 from cms.wording import quoted
 
@@ -17,9 +18,13 @@ class IncidentQuery(Paging):
 def list_incidents(actor: Actor, site: SiteSchema, status: str | None = None) -> QuerySet[Incident]:
     """An agent sees only its own. Those about a credential show on every site, to operators."""
     actor.check_site(site.slug)
-    here = Q(site_id=site.id) | Q(site_id=None) if actor.is_operator else Q(site_id=site.id)
+    here = (
+        Q(site_id=site.id) | Q(site_id=None)
+        if actor.can(Action.ADMINISTER, INSTALLATION)
+        else Q(site_id=site.id)
+    )
     incidents = Incident.objects.filter(here).select_related("credential")
-    if actor.author.is_agent:
+    if not actor.can(Action.REVIEW, site.resource):
         incidents = incidents.filter(author_id=actor.author.id)
     return incidents.filter(resolved_at__isnull=status == "open") if status else incidents
 

@@ -9,6 +9,7 @@ from agents.oauth.models import Consent
 from cms.core.actor import Actor
 from cms.core.errors import NotFound, WrongStatus
 from cms.core.events import NewEvent, event_name, record
+from cms.permissions.resources import INSTALLATION, Action
 from cms.wording import quoted
 
 CONNECTED = event_name("credential.client_connected", "let a client act as the credential")
@@ -32,7 +33,7 @@ def give_consent(actor: Actor, credential_id: str, grant: Grant) -> Consent:
 
 
 def connected_clients(actor: Actor, credential_id: str) -> QuerySet[Consent]:
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     return (
         Consent.objects.filter(
             credential_id=credential_id,
@@ -48,7 +49,7 @@ def connected_clients(actor: Actor, credential_id: str) -> QuerySet[Consent]:
 @transaction.atomic
 def withdraw_consent(actor: Actor, consent_id: str) -> None:
     """A refresh token is no good without its access token, so both end."""
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     consent = Consent.objects.select_for_update().filter(id=consent_id).first()
     if consent is None or consent.access_token is None:
         raise NotFound("This client is no longer connected.")

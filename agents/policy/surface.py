@@ -4,7 +4,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-from agents.policy.scope import Scope
+from cms.permissions.policy import WRITES, Denial
+from cms.permissions.scope import Scope
+from cms.wording import listed, quoted
 
 # A write tool is unreachable until someone lists it here. Review moves, credentials and settings never are.
 ALLOWED_WRITE_TOOLS = frozenset(
@@ -46,7 +48,7 @@ class Need:
 
 
 A_SITE = Need()
-ANY_WRITE = Need(("create", "update", "delete"))
+ANY_WRITE = Need(WRITES)
 
 
 class Declared(Protocol):
@@ -71,3 +73,12 @@ def useful_tools(registry: Mapping[str, Declared], scope: Scope) -> frozenset[st
     """The reachable tools that the grants leave some use for. Only these are listed."""
     reachable = reachable_tools(registry, scope.tools)
     return frozenset(name for name in reachable if registry[name].need.is_met_by(scope))
+
+
+def tool_denial(usable: Collection[str], tool: str | None) -> Denial:
+    """`tool` is None for a route that no tool stands for."""
+    what = (
+        f"This credential may not use the tool {quoted(tool)}." if tool else "This route is closed to agents."
+    )
+    allowed = sorted(usable)
+    return Denial("tool", f"{what} It may use: {listed(allowed)}.", [tool] if tool else [], allowed)

@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from agents.actor.agent import Agent
 from cms.api.routes import route_of
 from cms.core.actor import Operation
+from cms.permissions.resources import Resource
 
 
 class ToolPermission(BasePermission):
@@ -30,7 +31,7 @@ class ScopePermission(BasePermission):
             if "site" in view.kwargs:
                 agent.check_site(view.kwargs["site"])
             if "type" in view.kwargs:
-                agent.check_type(view.kwargs["type"], _operation(request, view))
+                agent.check(_operation(request, view), Resource(view.kwargs.get("site"), view.kwargs["type"]))
         return True
 
     def has_object_permission(self, request: Request, view: Any, obj: Any) -> bool:

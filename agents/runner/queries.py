@@ -7,12 +7,13 @@ from agents.runner.models import Line, Run
 from cms.changesets.queries import Review
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
+from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.site_schema import open_site
 from cms.wording import quoted
 
 
 def list_runs(actor: Actor) -> QuerySet[Run]:
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     return Run.objects.select_related("credential")
 
 

@@ -10,7 +10,6 @@ from django.utils import timezone
 from agents.credentials.actions import pause_credential
 from agents.credentials.models import Credential
 from agents.credentials.queries import find_credential
-from agents.policy.scope import Scope
 from cms.changesets.actions import withdraw_change_set
 from cms.changesets.models import UNFINISHED, ChangeSet
 from cms.changesets.queries import summary_document
@@ -22,6 +21,8 @@ from cms.core.events import NewEvent, event_name, record
 from cms.core.idempotency import Deed
 from cms.core.times import parse_since
 from cms.entries.models import Publication, Version
+from cms.permissions.resources import INSTALLATION, Action
+from cms.permissions.scope import Scope
 from cms.schema.models import Revision
 from cms.schema.site_schema import SiteSchema, lock_site
 from cms.sites.queries import list_sites
@@ -67,9 +68,12 @@ def undo_deed(actor: Actor, name_or_id: str, since: str) -> Deed[dict[str, Any]]
 
 
 def undo_document(actor: Actor, undo: Undo) -> dict[str, Any]:
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     found = ChangeSet.objects.filter(id__in=undo.change_sets).select_related("site").defer("kept")
-    change_sets = [summary_document(actor, each) | {"site": each.site.slug} for each in found.order_by("id")]
+    change_sets = [
+        summary_document(actor, each.site.slug, each) | {"site": each.site.slug}
+        for each in found.order_by("id")
+    ]
     return asdict(undo) | {"change_set": change_sets[0] if change_sets else None, "change_sets": change_sets}
 
 

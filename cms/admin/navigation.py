@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.urls import reverse
 
 from cms.core.actor import Actor
+from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.site_schema import SiteSchema
 from cms.sites.queries import list_sites
 
@@ -55,7 +56,7 @@ class Frame:
 
     def __init__(self, request: HttpRequest, actor: Actor, slug: str | None) -> None:
         self.actor = actor
-        self.is_operator = actor.is_operator
+        self.is_operator = actor.can(Action.ADMINISTER, INSTALLATION)
         self._request = request
         self._slug = slug
         self._here = request.path

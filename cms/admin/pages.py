@@ -18,6 +18,7 @@ from cms.admin.revealing import reveal_page
 from cms.core.actor import Actor, Role
 from cms.core.errors import Denied, Invalid, MethodNotAllowed, NotFound, Problem
 from cms.people.queries import person_for
+from cms.permissions.resources import INSTALLATION, Action
 
 View = Callable[..., HttpResponseBase]
 
@@ -76,7 +77,7 @@ def guarded(view: View, *, role: Role, methods: tuple[str, ...] = ("GET", "HEAD"
         request.frame = frame  # type: ignore[attr-defined]
         try:
             if role is Role.OPERATOR:
-                actor.check_operator()
+                actor.check(Action.ADMINISTER, INSTALLATION)
             if request.method not in methods:
                 raise MethodNotAllowed("This address belongs to a button. Go back and press it.")
             _refuse_null_characters(request, parts)

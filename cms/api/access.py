@@ -10,6 +10,7 @@ from cms.api.routes import route_of
 from cms.core.errors import CredentialRefused
 from cms.core.tokens import bearer_token
 from cms.people.tokens import person_holding
+from cms.permissions.resources import INSTALLATION, Action, Resource
 
 _HOW = "Send a token as `Authorization: Bearer TOKEN`."
 
@@ -36,7 +37,7 @@ class RolePermission(BasePermission):
                 return True
             raise CredentialRefused(_HOW)
         if route and route.review:
-            actor.check_review(route.review)
+            actor.check(Action(route.review), Resource(view.kwargs.get("site")))
         if route and route.operator:
-            actor.check_operator()
+            actor.check(Action.ADMINISTER, INSTALLATION)
         return True

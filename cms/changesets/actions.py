@@ -17,6 +17,7 @@ from cms.core.actor import Actor, Cap
 from cms.core.errors import Forbidden, Invalid, NotFound, StaleDigest, TooLarge
 from cms.core.shapes import parse
 from cms.core.sql import json_text
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, lock_site
 from cms.wording import quoted
 
@@ -36,7 +37,7 @@ def open_change_set(
     site = lock_site(actor, site.slug)
     additions = Additions(actor, site, [], operations)
     additions.check()
-    actor.check_proposing()
+    actor.check(Action.PROPOSE, site.resource)
     return open_with(actor, site, title, description, additions, submit=submit)
 
 
@@ -103,7 +104,7 @@ def edit_change_set(
         additions = Additions(actor, site, list(existing.values()), add)
         additions.check()
         additions.store(change_set)
-    actor.check_proposing()
+    actor.check(Action.PROPOSE, site.resource)
     in_review = change_set.status in IN_REVIEW
     if add or drop:
         status = (Status.SUBMITTED if change_set.operation_count else Status.OPEN) if in_review else None
@@ -115,7 +116,7 @@ def edit_change_set(
 
 @transaction.atomic
 def submit_change_set(actor: Actor, site: SiteSchema, change_set_id: str) -> ChangeSet:
-    actor.check_proposing()
+    actor.check(Action.PROPOSE, site.resource)
     site, change_set = begin_move(actor, site, change_set_id, "submit")
     _settle(actor, site, change_set, submit=True)
     return change_set
@@ -123,7 +124,7 @@ def submit_change_set(actor: Actor, site: SiteSchema, change_set_id: str) -> Cha
 
 @transaction.atomic
 def withdraw_change_set(actor: Actor, site: SiteSchema, change_set_id: str) -> ChangeSet:
-    actor.check_proposing()
+    actor.check(Action.PROPOSE, site.resource)
     _, change_set = begin_move(actor, site, change_set_id, "withdraw")
     end_move(actor, change_set, life_cycle.WITHDRAWN, Status.WITHDRAWN)
     return change_set
@@ -131,7 +132,7 @@ def withdraw_change_set(actor: Actor, site: SiteSchema, change_set_id: str) -> C
 
 @transaction.atomic
 def comment_on_change_set(actor: Actor, site: SiteSchema, change_set_id: str, text: str) -> Comment:
-    actor.check_proposing()
+    actor.check(Action.PROPOSE, site.resource)
     change_set = find_change_set(actor, site, change_set_id, lock=True)
     parse(NewComment, {"text": text.strip() and text})
     actor.spend(Cap.BYTES, len(text))

@@ -15,6 +15,7 @@ from cms.core.ids import new_id
 from cms.core.sql import insert_rows, json_text
 from cms.definitions.planning import Revised, plan_definition
 from cms.entries.writing.problems import raise_problems
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 from cms.wording import few_searches, listed, quoted
 
@@ -94,7 +95,7 @@ class Additions:
         try:
             op = parse_operation(document)
             if (target := getattr(op, "target", "both")) != "both":
-                self.actor.check_review(f"target: {target}")
+                self.actor.check(Action.PUBLISH, self.plan.site.resource, move=f"target: {target}")
             if isinstance(op, CreateOp) and op.id:
                 if op.id in self.handles:
                     raise Invalid.at("id", f"The handle {quoted(op.id)} is used twice.")

@@ -10,6 +10,7 @@ from cms.core.actor import Actor, Cap
 from cms.core.errors import NotFound, WrongStatus
 from cms.core.events import NewEvent, event_name, record
 from cms.core.ids import is_id
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, lock_site
 from cms.wording import listed, quoted
 
@@ -40,13 +41,13 @@ MOVES: dict[str, tuple[str, ...]] = {
 _PROPOSER_MOVES = ("submit", "edit", "withdraw")
 
 
-def moves_of(actor: Actor, change_set: ChangeSet) -> list[str]:
+def moves_of(actor: Actor, site: SiteSchema, change_set: ChangeSet) -> list[str]:
     """What its status allows, whoever may make the move."""
     moves = list(MOVES[change_set.status])
     if (
         change_set.status == Status.OPEN
         and change_set.author_id == actor.author.id
-        and not actor.author.is_agent
+        and actor.can(Action.PUBLISH, site.resource)
     ):
         moves.append("publish")
     if change_set.status == Status.PUBLISHED and change_set.revert_at:
@@ -54,16 +55,22 @@ def moves_of(actor: Actor, change_set: ChangeSet) -> list[str]:
     return moves
 
 
-def own_moves(actor: Actor, change_set: ChangeSet) -> list[str]:
+def own_moves(actor: Actor, site: SiteSchema, change_set: ChangeSet) -> list[str]:
     return [
-        move for move in moves_of(actor, change_set) if move in _PROPOSER_MOVES or not actor.author.is_agent
+        move
+        for move in moves_of(actor, site, change_set)
+        if move in _PROPOSER_MOVES or actor.can(Action(move), site.resource)
     ]
 
 
 def visible_change_sets(actor: Actor, site: SiteSchema) -> QuerySet[ChangeSet]:
     actor.check_site(site.slug)
     change_sets = ChangeSet.objects.filter(site_id=site.id)
-    return change_sets.filter(author_id=actor.author.id) if actor.author.is_agent else change_sets
+    return (
+        change_sets
+        if actor.can(Action.REVIEW, site.resource)
+        else change_sets.filter(author_id=actor.author.id)
+    )
 
 
 def find_change_set(actor: Actor, site: SiteSchema, change_set_id: str, *, lock: bool = False) -> ChangeSet:
@@ -78,10 +85,10 @@ def find_change_set(actor: Actor, site: SiteSchema, change_set_id: str, *, lock:
 def begin_move(actor: Actor, site: SiteSchema, change_set_id: str, move: str) -> tuple[SiteSchema, ChangeSet]:
     """Checks the actor and the status, and holds the site and the set until the transaction ends."""
     if move not in _PROPOSER_MOVES:
-        actor.check_review(move)
+        actor.check(Action(move), site.resource)
     site = lock_site(actor, site.slug, exclusive=move == "publish")
     change_set = find_change_set(actor, site, change_set_id, lock=True)
-    if move not in (moves := moves_of(actor, change_set)):
+    if move not in (moves := moves_of(actor, site, change_set)):
         raise WrongStatus(
             f"This change set is {quoted(change_set.status)}, which does not allow {quoted(move)}. "
             f"It allows: {listed(moves, empty='no move')}.",

@@ -11,9 +11,10 @@ from cms.changesets.models import UNFINISHED, ChangeOperation, ChangeSet, Commen
 from cms.changesets.operations import operation_document
 from cms.changesets.rehearsal import Rehearsal, rehearse_change_set
 from cms.core import limits
-from cms.core.actor import Actor, Operation
-from cms.core.errors import Denied, Invalid, Problem
+from cms.core.actor import Actor
+from cms.core.errors import Invalid, Problem
 from cms.core.paging import Page, Paging, Stretch, paginate, paginate_names, what_fits
+from cms.permissions.resources import Action, Resource
 from cms.schema.site_schema import SiteSchema
 from cms.wording import listed, quoted
 
@@ -57,7 +58,9 @@ class Review:
         if not self.is_unfinished:
             return {}
         return (
-            self.rehearsal.proposer_problems if self.actor.author.is_agent else self.rehearsal.plan.problems
+            self.rehearsal.plan.problems
+            if self.actor.can(Action.REVIEW, self.site.resource)
+            else self.rehearsal.proposer_problems
         )
 
     @cached_property
@@ -81,13 +84,13 @@ class Review:
             for index, problem in sorted(self.problems.items())[:_MOST_FINDINGS]
             if self.operations and (operation := self.rehearsal.operations[index]).id in readable
         ]
-        document = summary_document(self.actor, self.change_set) | {
+        document = summary_document(self.actor, self.site.slug, self.change_set) | {
             "digest": self.digest,
             "checks": self.checks.status,
             "findings": [each.document() for each in self.checks.findings[:_MOST_FINDINGS]],
             "conflicts": conflicts,
             "warnings": [vars(each) for each in self.rehearsal.cautions] if self.is_unfinished else [],
-            "moves": own_moves(self.actor, self.change_set),
+            "moves": own_moves(self.actor, self.site, self.change_set),
             "comments": [comment_document(each) for each in comments],
             "operations": operations,
         }
@@ -120,11 +123,7 @@ class Review:
         return operation_document(self.actor, self.site_after, operation)
 
     def _may_read(self, type_name: str) -> bool:
-        try:
-            self.actor.check_type(type_name, Operation.READ)
-        except Denied:
-            return False
-        return True
+        return self.actor.can(Action.READ, Resource(self.site.slug, type_name))
 
 
 def list_change_sets(actor: Actor, site: SiteSchema, paging: Paging, statuses: Sequence[str] = ()) -> Page:
@@ -139,14 +138,14 @@ def list_change_sets(actor: Actor, site: SiteSchema, paging: Paging, statuses: S
     return paginate(
         rows,
         paging,
-        lambda found: [summary_document(actor, each) for each in found],
+        lambda found: [summary_document(actor, site.slug, each) for each in found],
         name=f"change-sets/{site.id}",
     )
 
 
-def summary_document(actor: Actor, change_set: ChangeSet) -> dict[str, Any]:
+def summary_document(actor: Actor, site_slug: str, change_set: ChangeSet) -> dict[str, Any]:
     failure, approver = change_set.failure, change_set.approver
-    if failure and actor.author.is_agent:
+    if failure and not actor.can(Action.REVIEW, Resource(site_slug)):
         # Its words were for a person, and may name what the agent cannot read.
         failure = {key: failure[key] for key in ("code", "title", "at")}
     return {

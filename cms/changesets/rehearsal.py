@@ -58,7 +58,7 @@ class Plan:
         for index, operation in defines.items():
             name, base = operation.type_name, operation.payload["base"]
             try:
-                actor.check_definition(name, Operation.UPDATE if base else Operation.CREATE)
+                actor.check_definition(self.site.slug, name, Operation.UPDATE if base else Operation.CREATE)
                 if name in self.site.types and base is None:
                     raise DuplicateValue(f"There is now a type {quoted(name)}. Drop this, and revise that.")
                 if base:

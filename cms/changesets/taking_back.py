@@ -18,6 +18,7 @@ from cms.entries.change import Path
 from cms.entries.models import Publication, Version
 from cms.entries.reading.snapshots import Snapshot, load_snapshots, load_versions
 from cms.entries.writing.going_live import built_in_findings
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 
 _ENTRIES_AT_A_TIME = 500
@@ -39,7 +40,7 @@ def take_back(
 
     What others have changed since is kept, and listed. There is no change set if nothing is left to take back.
     """
-    actor.check_review("revert")
+    actor.check(Action.REVERT, site.resource)
     then = site.with_types(each.new for each in revisions)
     own_versions = defaultdict(set)
     for entry_id, number in versions.filter(entry__site_id=site.id).values_list("entry_id", "number"):

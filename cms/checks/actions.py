@@ -15,6 +15,7 @@ from cms.core.errors import DuplicateValue, Fault, Invalid, TooLarge
 from cms.core.events import NewEvent, event_name, record
 from cms.core.ids import is_id
 from cms.core.shapes import Label, Shape, parse
+from cms.permissions.resources import Action
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema, lock_site
 from cms.wording import nearest, quoted
@@ -73,7 +74,7 @@ def delete_check(actor: Actor, site: SiteSchema, name_or_id: str) -> str:
 
 def _hold(actor: Actor, site: SiteSchema) -> SiteSchema:
     """Alone, so that nothing is on its way to live while the rules change."""
-    actor.check_operator()
+    actor.check(Action.MANAGE, site.resource)
     return lock_site(actor, site.slug, exclusive=True)
 
 

@@ -5,12 +5,13 @@ from django.db.models import Q, QuerySet
 from cms.checks.models import Check
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 from cms.wording import nearest, quoted
 
 
 def list_checks(actor: Actor, site: SiteSchema) -> QuerySet[Check]:
-    actor.check_operator()
+    actor.check(Action.MANAGE, site.resource)
     return Check.objects.filter(site_id=site.id).order_by("name")
 
 

@@ -1,17 +1,20 @@
 """Who is acting. Every action and query takes an actor, and asks it before doing anything."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from copy import copy
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol, Self, TypeVar
 
-from cms.core.errors import Forbidden
+from cms.core.errors import Forbidden, Problem
+from cms.permissions import roles
+from cms.permissions.policy import Denial, decide
+from cms.permissions.resources import Action, ComparableValues, Resource
+from cms.permissions.scope import Scope, Scopes
 
-if TYPE_CHECKING:
-    from cms.entries.change import Change
-    from cms.schema.definition import Definition
-    from cms.schema.site_schema import SiteSchema
+logger = logging.getLogger(__name__)
 
 
 class Operation(StrEnum):
@@ -55,114 +58,153 @@ class Author:
         return {"author_kind": self.kind, "author_id": self.id, "author_name": self.name}
 
 
-class Actor(Protocol):
-    """Each `check_` method returns nothing or raises a `Denied`."""
+class TypeDefinition(Protocol):
+    """What the policy needs to know of a `Definition`."""
 
-    author: Author
-    call_id: str | None
-    is_operator: bool
+    @property
+    def resource(self) -> Resource: ...
 
-    def call(self, tool: str) -> AbstractContextManager[object]:
-        """Admits, runs and records one request."""
+    def comparable(self, data: Mapping[str, Any]) -> ComparableValues: ...
 
-    def check_site(self, slug: str) -> None: ...
 
-    def check_type(self, name: str, operation: Operation) -> None:
-        """By name, so that the answer is the same whether or not the type exists."""
+T_co = TypeVar("T_co", bound=TypeDefinition, covariant=True)
 
-    def check_read(self, content_type: "Definition") -> None: ...
+
+class SiteDefinitions(Protocol[T_co]):
+    """What the policy needs to know of a `SiteSchema`."""
+
+    @property
+    def types(self) -> Mapping[str, T_co]: ...
+
+
+class EntryChange(Protocol):
+    """What the policy needs to know of a `Change`."""
+
+    @property
+    def entry(self) -> str | None: ...
+
+    @property
+    def versions(self) -> Sequence[Mapping[str, Any]]: ...
+
+    @property
+    def paths(self) -> Sequence[tuple[str, str]]: ...
+
+    @property
+    def unknown(self) -> Sequence[str]: ...
+
+
+class Actor:
+    """Holds scopes, and asks the policy about them. `check` and each `check_` method raise a `Problem` to refuse.
+
+    A subclass says how its refusals read and what its work counts against. It never decides what is allowed.
+    """
+
+    call_id: str | None = None
+    # The task token that it acts by, and the stored scopes that narrow its own.
+    token_id: str | None = None
+    narrower: tuple[Mapping[str, Any], ...] = ()
+    # The run that it acts in, and the person who started that.
+    run_id: str | None = None
+    started_by: Author | None = None
+
+    def __init__(self, author: Author, scopes: Scopes) -> None:
+        self.author = author
+        self.scopes = scopes
+
+    def can(self, action: Action | Operation, resource: Resource) -> bool:
+        return self._decide(action, resource) is None
+
+    def check(self, action: Action | Operation, resource: Resource, *, move: str | None = None) -> None:
+        """`move` is what a refusal calls the action, where the caller knows it by another name."""
+        if denial := self._decide(action, resource):
+            raise self.refusal(denial, move or action.value)
+
+    def check_site(self, slug: str) -> None:
+        self.check(Action.ENTER, Resource(slug))
+
+    def check_read(self, content_type: TypeDefinition) -> None:
+        self.check(Action.READ, content_type.resource)
 
     def check_write(
-        self, content_type: "Definition", operation: Operation, change: "Change | None" = None
-    ) -> None: ...
+        self, content_type: TypeDefinition, operation: Operation, change: EntryChange | None = None
+    ) -> None:
+        resource = content_type.resource
+        if change is not None:
+            versions = [content_type.comparable(data) for data in change.versions]
+            resource = resource._replace(
+                entry=change.entry, versions=versions, paths=change.paths, unknown=change.unknown
+            )
+        self.check(operation, resource)
 
-    def check_definition(self, name: str, operation: Operation) -> None: ...
+    def check_definition(self, site: str, name: str, operation: Operation) -> None:
+        action = Action.CREATE_TYPE if operation == Operation.CREATE else Action.REVISE_TYPE
+        self.check(action, Resource(site, name))
 
-    def check_proposing(self) -> None:
-        """Whether it has any use for change sets."""
-
-    def check_review(self, move: str) -> None: ...
-
-    def check_operator(self) -> None: ...
+    def can_read_entry(self, content_type: TypeDefinition, entry_id: str, *data: Mapping[str, Any]) -> bool:
+        """`data` is the entry's draft, and the version that would be shown."""
+        versions = [content_type.comparable(each) for each in data]
+        return self.can(Action.READ, content_type.resource._replace(entry=entry_id, versions=versions))
 
     def readable_sites(self) -> frozenset[str] | None:
         """Slugs, or None for every site."""
+        return self.scopes.sites()
 
-    def readable_types(self, site: "SiteSchema") -> Sequence["Definition"]: ...
+    def readable_types(self, site: SiteDefinitions[T_co]) -> Sequence[T_co]:
+        return [each for each in site.types.values() if self.can(Action.READ, each.resource)]
 
-    def readable_fields(self, content_type: "Definition") -> frozenset[str] | None:
+    def readable_fields(self, content_type: TypeDefinition) -> frozenset[str] | None:
         """Field ids, or None for every field."""
+        return self.scopes.readable_fields(content_type.resource.type or "")
+
+    def narrowed(self, stored_scopes: Sequence[Mapping[str, Any]]) -> Self:
+        """The same actor, holding only what each of these scopes allows too."""
+        narrowed = copy(self)
+        narrowed.narrower = (*self.narrower, *stored_scopes)
+        for stored in stored_scopes:
+            narrowed.scopes &= Scopes([Scope.load(stored, holder="This token")])
+        return narrowed
+
+    def refusal(self, denial: Denial, action: str) -> Problem:
+        if denial.part == "right" and action in (Action.MANAGE, Action.ADMINISTER):
+            return Forbidden("Only an operator may do this. Ask one to do it, or to give you that role.")
+        return Forbidden(denial.detail, **denial.members())
+
+    def call(self, tool: str) -> AbstractContextManager[object]:
+        """Admits, runs and records one request."""
+        return nullcontext()
+
+    def check_active(self) -> None:
+        """Refuses an actor that was stopped while it waited for a lock."""
 
     def spend(self, cap: Cap, amount: int) -> None:
         """Counts `amount` in the current transaction. For a cap with no period, it is the total to be held."""
 
-    def describe(self) -> dict[str, Any]: ...
-
-
-class Unscoped:
-    """An actor that passes every scope check."""
-
-    call_id: str | None = None
-
-    def __init__(self, author: Author, *, is_operator: bool) -> None:
-        self.author = author
-        self.is_operator = is_operator
-
-    def call(self, tool: str) -> AbstractContextManager[object]:
-        return nullcontext()
-
-    def check_site(self, slug: str) -> None:
-        pass
-
-    def check_type(self, name: str, operation: Operation) -> None:
-        pass
-
-    def check_read(self, content_type: "Definition") -> None:
-        pass
-
-    def check_write(
-        self, content_type: "Definition", operation: Operation, change: "Change | None" = None
-    ) -> None:
-        pass
-
-    def check_definition(self, name: str, operation: Operation) -> None:
-        pass
-
-    def check_proposing(self) -> None:
-        pass
-
-    def check_review(self, move: str) -> None:
-        pass
-
-    def check_operator(self) -> None:
-        if not self.is_operator:
-            raise Forbidden("Only an operator may do this. Ask one to do it, or to give you that role.")
-
-    def readable_sites(self) -> frozenset[str] | None:
-        return None
-
-    def readable_types(self, site: "SiteSchema") -> Sequence["Definition"]:
-        return list(site.types.values())
-
-    def readable_fields(self, content_type: "Definition") -> frozenset[str] | None:
-        return None
-
-    def spend(self, cap: Cap, amount: int) -> None:
-        pass
-
     def describe(self) -> dict[str, Any]:
-        return self.author.document() | {"role": Role.OPERATOR if self.is_operator else Role.EDITOR}
+        return self.author.document()
+
+    def _decide(self, action: str, resource: Resource) -> Denial | None:
+        try:
+            return decide(self.scopes, action, resource)
+        except Exception:
+            logger.exception("The policy failed, so the request is denied.")
+            return Denial("operation", "This scope could not be applied. Tell an operator.", [], [])
 
 
-class Person(Unscoped):
+_ROLE_SCOPES = {Role.EDITOR: Scopes([roles.EDITOR]), Role.OPERATOR: Scopes([roles.OPERATOR])}
+
+
+class Person(Actor):
     def __init__(self, user_id: int, name: str, role: Role) -> None:
-        super().__init__(Author("person", f"person:{user_id}", name), is_operator=role == Role.OPERATOR)
+        super().__init__(Author("person", f"person:{user_id}", name), _ROLE_SCOPES[role])
         self.user_id = user_id
         self.role = role
 
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"role": self.role}
 
-class System(Unscoped):
-    """The command line, or a job, named as such."""
+
+class System(Actor):
+    """The command line, or a job, named as such. It may do all that an operator may."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(Author("system", f"system:{name}", name), is_operator=True)
+        super().__init__(Author("system", f"system:{name}", name), _ROLE_SCOPES[Role.OPERATOR])

@@ -16,6 +16,7 @@ from cms.entries.index import IndexUpdate, forget_fields, index_as_absent
 from cms.entries.models import Entry, View
 from cms.entries.reading.portions import in_portions
 from cms.entries.reading.snapshots import load_snapshots
+from cms.permissions.resources import Action
 from cms.schema.conversion import shape_of
 from cms.schema.definition import Definition
 from cms.schema.differences import ROUTINE
@@ -53,7 +54,7 @@ def publish_revision(
     actor: Actor, site: SiteSchema, revised: Revised, *, author: Author, change_set: str
 ) -> SiteSchema:
     """A reviewed revision, which may be breaking. The caller holds the site's lock alone."""
-    actor.check_review("publish")
+    actor.check(Action.PUBLISH, revised.new.resource)
     impact_of(actor, site, revised).check_fit()
     return _store(actor, site, revised, author, change_set)
 
@@ -66,7 +67,7 @@ def _check_direct(actor: Actor, revised: Revised) -> None:
             changes=[each.document() for each in breaking],
         )
     beyond = [each for each in revised.differences if each.kind not in ROUTINE]
-    if beyond and actor.author.is_agent:
+    if beyond and not actor.can(Action.PUBLISH, revised.new.resource):
         raise ScopeDenied(
             f"{beyond[0].message} An agent may directly change only labels and help, and add optional fields "
             "without defaults. Propose the rest as a `define` operation in a change set.",

@@ -40,7 +40,7 @@ class Type(SiteView):
     )
     def put(self, request: Request, **kwargs: str) -> HttpResponse:
         name = self.kwargs["type"]
-        self.actor.check_definition(name, Operation.UPDATE)
+        self.actor.check_definition(self.site.slug, name, Operation.UPDATE)
         document: Any = {"name": name} | self.json if isinstance(self.json, dict) else self.json
         if isinstance(document, dict) and document["name"] != name:
             raise Invalid.at("name", f"A type keeps its name for good. This one is {quoted(name)}.")

@@ -24,5 +24,5 @@ def definition_deed(
         lambda receipt: definition_document(
             actor, open_type(actor, open_site(actor, site.slug), receipt["type"])
         ),
-        lambda receipt: actor.check_definition(receipt["type"], Operation(receipt["operation"])),
+        lambda receipt: actor.check_definition(site.slug, receipt["type"], Operation(receipt["operation"])),
     )

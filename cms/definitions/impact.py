@@ -12,6 +12,7 @@ from cms.entries.links import uses_in
 from cms.entries.models import Link, View
 from cms.entries.reading.snapshots import every_snapshot
 from cms.entries.writing.targets import Targets
+from cms.permissions.resources import Action
 from cms.schema.cleaning import Cleaner
 from cms.schema.conversion import convert
 from cms.schema.definition import Data, Definition
@@ -79,7 +80,7 @@ def impact_of(actor: Actor, site: SiteSchema, revised: Revised) -> Impact:
                     impact.entries[snapshot.id] = None
                 if new and field_id in data and (message := judge.misfit(old.by_id[field_id], new, data)):
                     impact.misfits.append(Misfit(snapshot.id, view, new.name, message))
-    if not actor.author.is_agent:
+    if actor.can(Action.REVIEW, site.resource):
         impact.misfits += _citations_lost(site, old, revised.new)
         impact.credentials = [
             each for holders in GRANT_HOLDERS for each in holders(site.slug, old.name, field_ids)

@@ -9,6 +9,7 @@ from cms.core import limits
 from cms.core.actor import Actor, Operation
 from cms.core.errors import DuplicateValue, Invalid, NotFound, TooLarge, VersionConflict
 from cms.core.strict_json import same_json
+from cms.permissions.resources import Action, Resource
 from cms.schema.conversion import Reshape
 from cms.schema.definition import Definition
 from cms.schema.differences import Difference, differences
@@ -63,7 +64,7 @@ def plan_definition(
     is_known = old is not None and old in actor.readable_types(site)
     operation = operation or (Operation.UPDATE if base or is_known else Operation.CREATE)
     actor.check_site(site.slug)
-    actor.check_definition(name, operation)
+    actor.check_definition(site.slug, name, operation)
     if old and operation == Operation.CREATE:
         raise DuplicateValue(f"There is already a type {quoted(name)}. Revise it instead.", field="name")
     if operation == Operation.UPDATE and old is None:
@@ -113,7 +114,7 @@ def check_base(current: Definition, base: int | None) -> None:
 def check_targets(actor: Actor, site: SiteSchema, revised: Revised, alongside: Sequence[str]) -> None:
     new = sorted(_targets(revised.new) - _targets(revised.old))
     for name in new:
-        actor.check_type(name, Operation.READ)
+        actor.check(Action.READ, Resource(site.slug, name))
     for name in new:
         if name not in site.types and name not in alongside and name != revised.new.name:
             hint = nearest(name, [each.name for each in actor.readable_types(site)])

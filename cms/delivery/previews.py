@@ -21,6 +21,7 @@ from cms.definitions.actions import publish_revision
 from cms.delivery.visitor import Visitor
 from cms.entries.actions import rehearse
 from cms.entries.writing.storing import Origin, store
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, lock_site, open_site
 
 PREVIEWED = event_name("change_set.previewed", "made a preview link for")
@@ -34,7 +35,7 @@ class NewPreview(Shape):
 @transaction.atomic
 def make_preview(actor: Actor, site: SiteSchema, change_set_id: str, document: Any) -> dict[str, Any]:
     """`{"token", "expires_at"}`. The token goes in delivery's parameter `preview`."""
-    actor.check_review("preview")
+    actor.check(Action.PREVIEW, site.resource)
     change_set = find_change_set(actor, site, change_set_id)
     expiry = int(time.time()) + parse(NewPreview, document).expires_in
     if change_set.status not in UNFINISHED:
@@ -61,7 +62,7 @@ def previewing(visitor: Visitor, token: str) -> Iterator[Visitor]:
                 raise WrongStatus(
                     "This change set cannot be published as it stands. Its review says why."
                 ) from None
-        yield Visitor(site, visitor.token_id)
+        yield Visitor(site, visitor.delivery_token_id)
         transaction.set_rollback(True)
 
 

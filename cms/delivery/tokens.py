@@ -13,6 +13,7 @@ from cms.core.events import NewEvent, event_name, record
 from cms.core.shapes import Label, Shape, parse
 from cms.core.tokens import hash_token, new_token
 from cms.delivery.models import DeliveryToken
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 from cms.wording import quoted
 
@@ -26,7 +27,7 @@ class NewDeliveryToken(Shape):
 
 
 def list_delivery_tokens(actor: Actor, site: SiteSchema) -> QuerySet[DeliveryToken]:
-    actor.check_operator()
+    actor.check(Action.MANAGE, site.resource)
     return DeliveryToken.objects.filter(site_id=site.id).order_by("-id")
 
 
@@ -39,7 +40,7 @@ def find_delivery_token(actor: Actor, site: SiteSchema, token_id: str) -> Delive
 @transaction.atomic
 def create_delivery_token(actor: Actor, site: SiteSchema, document: Any) -> tuple[DeliveryToken, str]:
     """Returns the token too, which is never seen again."""
-    actor.check_operator()
+    actor.check(Action.MANAGE, site.resource)
     name, token = parse(NewDeliveryToken, document).name, new_token(TOKEN_PREFIX)
     stored = DeliveryToken.objects.create(site_id=site.id, name=name, token_hash=hash_token(token))
     record(NewEvent(CREATED, actor.author, site.id, details={"delivery_token": stored.id}))

@@ -1,20 +1,18 @@
 """Whoever reads through delivery, as an actor. It sees the types and fields that the site lists, and writes nothing."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NoReturn
+from functools import lru_cache
 
 from django.core import signing
 
-from cms.core.actor import Author, Operation, Unscoped
-from cms.core.errors import CredentialRefused, Forbidden, NotFound
+from cms.core.actor import Actor, Author
+from cms.core.errors import CredentialRefused, Forbidden, NotFound, Problem
 from cms.core.sql import fetch_all
 from cms.core.tokens import hash_token
-from cms.schema.definition import Definition
+from cms.permissions.policy import Denial
+from cms.permissions.resources import Action, Resource
+from cms.permissions.scope import Grant, Scope, Scopes
 from cms.schema.site_schema import SiteSchema, site_at
 from cms.wording import quoted
-
-if TYPE_CHECKING:
-    from cms.entries.change import Change
 
 _AUTHOR = Author("system", "system:delivery", "delivery")
 _WITH_TOKEN = """
@@ -24,58 +22,45 @@ _WITH_TOKEN = """
 """
 
 
-class Visitor(Unscoped):
+@lru_cache(maxsize=64)
+def delivery_scopes(site: SiteSchema, has_token: bool) -> Scopes:
+    """The site's delivery settings as a scope."""
+    grants = {
+        name: Grant(
+            ("read",) if delivered["public"] or has_token else (),
+            read_fields=frozenset(delivered["fields"]),
+            read_view="live",
+        )
+        for name, delivered in site.delivery.items()
+    }
+    return Scopes([Scope((site.slug,), grants, definitions=False, holder="Delivery")])
+
+
+class Visitor(Actor):
     def __init__(self, site: SiteSchema, token_id: str | None) -> None:
-        super().__init__(_AUTHOR, is_operator=False)
+        super().__init__(_AUTHOR, delivery_scopes(site, token_id is not None))
         self.site = site
-        self.token_id = token_id
+        self.delivery_token_id = token_id
 
     def may_read(self, name: str) -> bool:
-        delivered = self.site.delivery.get(name)
-        return delivered is not None and (delivered["public"] or self.token_id is not None)
+        return self.can(Action.READ, Resource(self.site.slug, name))
 
-    def check_site(self, slug: str) -> None:
-        if slug != self.site.slug:
-            raise _no_site(slug)
-
-    def check_type(self, name: str, operation: Operation) -> None:
-        if operation != Operation.READ:
-            _read_only()
-        if name not in self.site.delivery:
-            raise NotFound(
-                f"This site delivers no type {quoted(name)}. An operator lists types in its `delivery`."
-            )
-        if not self.may_read(name):
-            raise CredentialRefused(f"{quoted(name)} needs a delivery token: `Authorization: Bearer TOKEN`.")
-
-    def check_read(self, content_type: Definition) -> None:
-        self.check_type(content_type.name, Operation.READ)
-
-    def check_write(
-        self, content_type: Definition, operation: Operation, change: "Change | None" = None
-    ) -> None:
-        self.check_type(content_type.name, operation)
-
-    def check_definition(self, name: str, operation: Operation) -> None:
-        _read_only()
-
-    def check_review(self, move: str) -> None:
-        _read_only()
-
-    def readable_sites(self) -> frozenset[str]:
-        return frozenset([self.site.slug])
-
-    def readable_types(self, site: SiteSchema) -> Sequence[Definition]:
-        return [site.types[name] for name in site.delivery if self.may_read(name)]
-
-    def readable_fields(self, content_type: Definition) -> frozenset[str] | None:
-        """A type that is not listed is reached only through a fact or a file that delivered content names."""
-        delivered = self.site.delivery.get(content_type.name)
-        return None if delivered is None else frozenset(delivered["fields"])
+    def refusal(self, denial: Denial, action: str) -> Problem:
+        """A visitor is not told what else there is."""
+        if denial.part == "site":
+            return _no_site(denial.refused[0])
+        if action != Action.READ:
+            return Forbidden("Delivery only reads.")
+        name = denial.content_type
+        if name in self.site.delivery:
+            return CredentialRefused(f"{quoted(name)} needs a delivery token: `Authorization: Bearer TOKEN`.")
+        return NotFound(
+            f"This site delivers no type {quoted(name)}. An operator lists types in its `delivery`."
+        )
 
     def file_pass(self, asset_id: str) -> str | None:
         """Stands in for the token in one file's address, since `<img>` sends no header. It ends with the token."""
-        return self.token_id and _file_signer(asset_id).sign(self.token_id)
+        return self.delivery_token_id and _file_signer(asset_id).sign(self.delivery_token_id)
 
 
 def admit_visitor(slug: str, token: str | None) -> Visitor:
@@ -109,7 +94,3 @@ def _file_signer(asset_id: str) -> signing.Signer:
 
 def _no_site(slug: str) -> NotFound:
     return NotFound(f"There is no site {quoted(slug)}.")
-
-
-def _read_only() -> NoReturn:
-    raise Forbidden("Delivery only reads.")

@@ -8,6 +8,7 @@ from cms.core.actor import Actor
 from cms.entries.change import Path, diff
 from cms.entries.models import Version
 from cms.entries.reading.snapshots import Snapshot
+from cms.permissions.resources import Action, Resource
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,8 @@ def agent_edits(
     actor: Actor, drafts: Collection[Snapshot], live: Mapping[str, Snapshot]
 ) -> dict[str, list[AgentEdit]]:
     """By entry id, oldest first. An edit counts even if a person has since changed the same field."""
-    actor.check_review("publish")
+    for slug in {draft.content_type.site for draft in drafts}:
+        actor.check(Action.REVIEW, Resource(slug))
     waiting = {draft.id: draft for draft in drafts if draft.status != "live"}
     versions = Version.objects.filter(entry_id__in=waiting, author_kind="agent", live_only=False)
     found = list(versions.defer("data").order_by("number"))

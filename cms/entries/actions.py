@@ -17,6 +17,7 @@ from cms.entries.writing.integrity import check_integrity
 from cms.entries.writing.problems import Labeller, raise_problems
 from cms.entries.writing.state import EntryState
 from cms.entries.writing.storing import Origin, store
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, lock_site
 
 
@@ -39,8 +40,10 @@ def write_entries(
     it passes. The last three are for publishing a change set: each write's versions are then its author's,
     and the publications the actor's.
     """
-    if override is not None or change_set or authors or automatic:
-        actor.check_review("publish")
+    if change_set or authors or automatic:
+        actor.check(Action.PUBLISH, site.resource)
+    if override is not None:
+        actor.check(Action.OVERRIDE, site.resource)
     if override is not None and not 0 < len(override.strip()) <= limits.MESSAGE_LENGTH:
         raise Invalid.at(
             "override", f"Give the reason for overriding, in up to {limits.MESSAGE_LENGTH} characters."

@@ -22,13 +22,18 @@ path_to = lru_cache(maxsize=4096)(Path)
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """What an actor is asked about. `before` is None for a create, and `after` for a delete."""
+    """What an actor is asked about. `entry` and `before` are None for a create, and `after` for a delete."""
 
+    entry: str | None
     before: Data | None
     after: Data | None
     paths: tuple[Path, ...] = ()
     # Names that were sent but are no field, as far as the actor can see.
     unknown: tuple[str, ...] = ()
+
+    @property
+    def versions(self) -> list[Data]:
+        return [data for data in (self.before, self.after) if data is not None]
 
 
 def value_at(data: Mapping[str, Any], path: Path) -> Any:

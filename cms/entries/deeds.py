@@ -41,7 +41,7 @@ def entry_deed(actor: Actor, site: SiteSchema, write: Write, *, override: str | 
 
     def recheck(receipt: Receipt) -> None:
         _, snapshot = load(receipt)
-        change = Change(None, snapshot.data, tuple(Path(*path) for path in receipt["changed"]))
+        change = Change(snapshot.id, None, snapshot.data, tuple(Path(*path) for path in receipt["changed"]))
         actor.check_write(snapshot.content_type, Operation(receipt["operation"]), change)
 
     return Deed(run, show, recheck)

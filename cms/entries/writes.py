@@ -73,7 +73,7 @@ class Revert:
 class Delete:
     entry: str
     base_version: int | None = None
-    # Unless given: an agent's delete leaves the live version up, and anyone else's takes it down.
+    # Unless given: it takes the live version down if the actor may publish, and otherwise leaves it up.
     target: Target | None = None
     pin: Pin | None = None
     message: str = ""

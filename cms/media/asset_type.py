@@ -8,6 +8,7 @@ from cms.core.sql import execute_many
 from cms.definitions.actions import define_types
 from cms.definitions.planning import Revised
 from cms.entries.models import Entry
+from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.field import Field
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema, open_site, restamp
@@ -48,7 +49,7 @@ def install_asset_type(actor: Actor, site: SiteSchema) -> SiteSchema:
 
 def remove_unused_asset_type(actor: Actor, site: SiteSchema) -> SiteSchema:
     """For a site that is about to be filled from an export, which brings its own. The caller holds its lock."""
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     asset = site.types.get(ASSET_TYPE)
     if (
         asset is None

@@ -11,6 +11,7 @@ from cms.core.actor import Actor, Person, Role
 from cms.core.errors import DuplicateValue, Invalid
 from cms.core.events import NewEvent, event_name, record
 from cms.people.queries import find_person
+from cms.permissions.resources import INSTALLATION, Action
 from cms.wording import quoted
 
 ADDED = event_name("person.added", "added a person")
@@ -26,7 +27,7 @@ def new_password() -> str:
 
 @transaction.atomic
 def add_person(actor: Actor, name: str, role: Role, password: str) -> User:
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     user = User(username=name, is_staff=True)
     try:
         User._meta.get_field("username").clean(name, user)
@@ -68,7 +69,7 @@ def set_password(actor: Actor, name: str, password: str) -> User:
 
 
 def _someone_else(actor: Actor, name: str) -> User:
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     user = find_person(actor, name)
     if isinstance(actor, Person) and actor.user_id == user.pk:
         raise Invalid.at("name", "You would lock yourself out. Ask another operator to do this.")

@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from cms.core.actor import Actor, Person, Role
 from cms.core.errors import Forbidden, NotFound
+from cms.permissions.resources import INSTALLATION, Action
 from cms.wording import nearest, quoted
 
 
@@ -28,14 +29,14 @@ def person_for(user: Any) -> Person:
 
 
 def list_people(actor: Actor) -> QuerySet[User]:
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     return User.objects.prefetch_related("groups").order_by("username")
 
 
 def find_person(actor: Actor, name: str) -> User:
     """Anyone may find themselves; only an operator finds others."""
     if not (actor.author.kind == "person" and actor.author.name == name):
-        actor.check_operator()
+        actor.check(Action.ADMINISTER, INSTALLATION)
     if user := User.objects.filter(username=name).first():
         return user
     known = User.objects.values_list("username", flat=True)

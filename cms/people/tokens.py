@@ -14,6 +14,7 @@ from cms.core.models import PersonalToken
 from cms.core.sql import fetch_all
 from cms.core.tokens import hash_token, new_token
 from cms.people.queries import find_person, role_among
+from cms.permissions.resources import INSTALLATION, Action
 from cms.wording import quoted
 
 PREFIX = "remit_person_"
@@ -53,13 +54,13 @@ def list_tokens(actor: Actor, name: str | None = None) -> QuerySet[PersonalToken
     tokens = PersonalToken.objects.select_related("user").order_by("id")
     if name is not None:
         return tokens.filter(user=find_person(actor, name))
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     return tokens
 
 
 @transaction.atomic
 def revoke_token(actor: Actor, token_id: str) -> PersonalToken:
-    tokens = list_tokens(actor, None if actor.is_operator else actor.author.name)
+    tokens = list_tokens(actor, None if actor.can(Action.ADMINISTER, INSTALLATION) else actor.author.name)
     token = tokens.filter(id=token_id).first() if is_id(token_id) else None
     if token is None:
         raise NotFound("There is no token with that id. `remit token list` shows the ids.")

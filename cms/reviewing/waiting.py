@@ -10,11 +10,12 @@ from cms.core.paging import Page, Paging, Stretch, paginate
 from cms.entries.change import diff, field_names
 from cms.entries.models import Entry, Publication, Version, View
 from cms.entries.reading.snapshots import load_snapshots
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 
 
 def agents_drafts(actor: Actor, site: SiteSchema) -> QuerySet[Entry]:
-    actor.check_review("publish")
+    actor.check(Action.REVIEW, site.resource)
     # A version made for live alone carries a change set's fields, and leaves the draft waiting.
     whole = Version.objects.filter(entry_id=OuterRef("entry_id"), number=OuterRef("after"), live_only=False)
     carried = Publication.objects.filter(

@@ -6,8 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from cms.core.actor import Actor
+from cms.permissions.resources import Resource
 from cms.schema.conversion import Reshape
 from cms.schema.field import Field, Fields, label_for, load_fields
+from cms.schema.values import ComparableData
 
 Data = dict[str, Any]
 
@@ -50,6 +52,13 @@ class Definition:
     @cached_property
     def field_names(self) -> dict[str, str]:
         return {field.id: field.name for field in self.fields}
+
+    @cached_property
+    def resource(self) -> Resource:
+        return Resource(self.site, self.name, field_names=self.field_names)
+
+    def comparable(self, data: Mapping[str, Any]) -> ComparableData:
+        return ComparableData(self.by_id, data)
 
     @property
     def key_field(self) -> Field | None:

@@ -13,6 +13,7 @@ from cms.core.errors import NotFound
 from cms.core.ids import new_id
 from cms.core.models import Site
 from cms.core.sql import fetch_all, on_postgresql
+from cms.permissions.resources import Resource
 from cms.schema.conversion import Reshape
 from cms.schema.definition import Definition
 from cms.schema.models import Revision
@@ -31,6 +32,10 @@ class SiteSchema:
     delivery: Mapping[str, Any]
     stamp: str
     types: Mapping[str, Definition]
+
+    @property
+    def resource(self) -> Resource:
+        return Resource(self.slug)
 
     @property
     def default_locale(self) -> str:
@@ -58,8 +63,7 @@ def open_site(actor: Actor, slug: str) -> SiteSchema:
 
 
 def open_type(actor: Actor, site: SiteSchema, name: str, operation: Operation = Operation.READ) -> Definition:
-    actor.check_site(site.slug)
-    actor.check_type(name, operation)
+    actor.check(operation, Resource(site.slug, name))
     if name in site.types:
         return site.types[name]
     known = [each.name for each in actor.readable_types(site)]

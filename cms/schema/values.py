@@ -6,7 +6,7 @@ not localized. An *item* is one element of a part, and a *leaf* is an item with 
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from cms.schema.facts import FACT_OPENING, name_facts
 from cms.schema.field import Field, Fields
@@ -26,6 +26,21 @@ def items(field: Field, part: Any) -> list[Any]:
     if part is None:
         return []
     return part if field.many else [part]
+
+
+class ComparableData(NamedTuple):
+    """Stored data as a scope's conditions compare it. Only the fields that they ask for are worked out."""
+
+    fields: Mapping[str, Field]
+    data: Mapping[str, Any]
+
+    def get(self, key: tuple[str, str, str], /) -> list[Any] | None:
+        field_id, locale, kind = key
+        field = self.fields.get(field_id)
+        if field is None or field.kind.name != kind or field.localized != bool(locale):
+            return None
+        part = dict(parts(field, self.data.get(field_id))).get(locale)
+        return [field.kind.key(item) for item in items(field, part)]
 
 
 def members(field: Field, item: Any) -> tuple[Fields, Mapping[str, Any]]:

@@ -17,6 +17,7 @@ from cms.core.models import Site
 from cms.core.shapes import Label, Shape, parse
 from cms.entries.index import index_as_absent
 from cms.entries.models import Value
+from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.site_schema import SiteSchema, lock_site, open_site
 from cms.wording import nearest, quoted
 
@@ -65,7 +66,7 @@ class NewSite(SiteChange):
 
 @transaction.atomic
 def create_site(actor: Actor, document: Any) -> SiteSchema:
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     new = parse(NewSite, document)
     if new.delivery:
         raise Invalid.at("delivery", "A new site has no types to deliver. Set this once it has.")
@@ -81,7 +82,7 @@ def create_site(actor: Actor, document: Any) -> SiteSchema:
 
 @transaction.atomic
 def update_site(actor: Actor, site: SiteSchema, document: Any) -> SiteSchema:
-    actor.check_operator()
+    actor.check(Action.MANAGE, site.resource)
     change = parse(SiteChange, document)
     site = lock_site(actor, site.slug, exclusive=True)
     if change.slug not in (None, site.slug):

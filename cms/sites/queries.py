@@ -2,6 +2,7 @@ from typing import Any
 
 from cms.core.actor import Actor
 from cms.core.models import Site
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, site_at
 
 
@@ -14,7 +15,7 @@ def list_sites(actor: Actor) -> list[SiteSchema]:
 def site_document(actor: Actor, site: SiteSchema) -> dict[str, Any]:
     actor.check_site(site.slug)
     document = {"slug": site.slug, "name": site.name, "locales": list(site.locales)}
-    if actor.author.is_agent:
+    if not actor.can(Action.REVIEW, site.resource):
         return document
     names = site.field_names
     delivery = {

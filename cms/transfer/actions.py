@@ -13,6 +13,7 @@ from django.db import transaction
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.sql import larger_cache
+from cms.permissions.resources import Action, Resource
 from cms.schema.site_schema import load_site, lock_site, open_type
 from cms.transfer.archive.layout import is_archive
 from cms.transfer.archive.restoring import restore_archive
@@ -53,7 +54,7 @@ def import_content(
     The file's name matters: it tells the format, and names the type unless `options` does.
     """
     options = options or Options()
-    actor.check_review("import")
+    actor.check(Action.IMPORT, Resource(site_slug))
     check_request(path, options)
     try:
         if is_archive(path):
@@ -118,7 +119,7 @@ def _collecting_seldom() -> Iterator[None]:
 
 def export_content(actor: Actor, site_slug: str, output: Path, type_name: str | None = None) -> Exported:
     """`output` is replaced only by a whole export."""
-    actor.check_review("export")
+    actor.check(Action.EXPORT, Resource(site_slug))
     suffix = output.suffix.lower()
     if suffix not in (".zip", *_TYPE_WRITERS):
         raise Invalid.at("--output", f"The name must end in one of {listed(['.zip', *_TYPE_WRITERS])}.")

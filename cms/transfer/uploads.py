@@ -18,6 +18,8 @@ from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.media.uploads import plain_filename, upload_too_large
+from cms.permissions.resources import Action
+from cms.schema.site_schema import SiteSchema
 
 KEEP = timedelta(days=1)
 FOLDER = "imports"
@@ -45,8 +47,8 @@ class Waiting:
         default_storage.delete(self.stored_as)
 
 
-def hold_upload(actor: Actor, file: UploadedFile) -> Waiting:
-    actor.check_review("import")
+def hold_upload(actor: Actor, site: SiteSchema, file: UploadedFile) -> Waiting:
+    actor.check(Action.IMPORT, site.resource)
     if (file.size or 0) > limits.UPLOAD_BYTES:
         raise upload_too_large()
     sent = Path(plain_filename(file.name or "").lstrip(".") or "file")

@@ -12,6 +12,7 @@ from cms.core.actor import Actor
 from cms.core.errors import TooLarge, WrongStatus
 from cms.core.events import NewEvent, event_name, record
 from cms.core.shapes import parse
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 from cms.webhooks.jobs import send_due_deliveries
 from cms.webhooks.models import Delivery, Webhook
@@ -32,7 +33,7 @@ WEBHOOKS_PER_SITE = 50
 @transaction.atomic
 def create_webhook(actor: Actor, site: SiteSchema, document: Any) -> Webhook:
     """Show the result's `secret` once."""
-    actor.check_operator()
+    actor.check(Action.MANAGE, site.resource)
     new = parse(NewWebhook, document)
     if Webhook.objects.filter(site=site.id).count() >= WEBHOOKS_PER_SITE:
         raise TooLarge(f"A site may have {WEBHOOKS_PER_SITE} webhooks. Remove one.", limit=WEBHOOKS_PER_SITE)

@@ -6,20 +6,21 @@ from cms.core.actor import Actor, System
 from cms.core.errors import NotFound
 from cms.core.paging import Page, Paging, Stretch, paginate
 from cms.entries.reading.history import event_document
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, site_at
 from cms.webhooks.models import Delivery, Webhook
 from cms.wording import quoted
 
 
 def find_webhook(actor: Actor, site: SiteSchema, webhook_id: str) -> Webhook:
-    actor.check_operator()
+    actor.check(Action.MANAGE, site.resource)
     if webhook := Webhook.objects.select_related("site").filter(site=site.id, id=webhook_id).first():
         return webhook
     raise NotFound(f"The site {quoted(site.slug)} has no webhook {quoted(webhook_id)}.")
 
 
 def list_webhooks(actor: Actor, site: SiteSchema, paging: Paging) -> Page:
-    actor.check_operator()
+    actor.check(Action.MANAGE, site.resource)
     webhooks = Stretch(Webhook.objects.filter(site=site.id))
     return paginate(webhooks, paging, lambda rows: map(webhook_document, rows), name=f"webhooks {site.id}")
 

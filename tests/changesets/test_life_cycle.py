@@ -7,15 +7,18 @@ from cms.changesets import life_cycle
 from cms.changesets.actions import open_change_set
 from cms.changesets.life_cycle import begin_move, end_move, find_change_set, moves_of, own_moves
 from cms.changesets.models import ChangeSet, Status
-from cms.core.actor import Author
+from cms.core.actor import Actor, Author, Person, Role
 from cms.core.errors import NotFound, ReviewDenied, ScopeDenied
 from cms.core.ids import new_id
 from cms.core.models import Event
+from cms.permissions.resources import Resource
+from cms.permissions.scope import Scope, Scopes
 from cms.sites.actions import create_site
 from tests.conftest import SETUP
 
-PERSON = SimpleNamespace(author=Author("person", "person:1", "editor"))
-AGENT = SimpleNamespace(author=Author("agent", new_id(), "bot"))
+SITE = SimpleNamespace(resource=Resource("shop"))
+PERSON = Person(1, "editor", Role.EDITOR)
+AGENT = Actor(Author("agent", new_id(), "bot"), Scopes([Scope(("shop",), {})]))
 
 
 def made_by(actor, status, **more):
@@ -23,7 +26,7 @@ def made_by(actor, status, **more):
 
 
 def test_each_status_allows_these_moves():
-    assert {status.value: " ".join(moves_of(PERSON, made_by(AGENT, status))) for status in Status} == {
+    assert {status.value: " ".join(moves_of(PERSON, SITE, made_by(AGENT, status))) for status in Status} == {
         "open": "submit edit withdraw reject",
         "changes_requested": "submit edit withdraw reject",
         "submitted": "approve publish request-changes edit withdraw reject",
@@ -36,21 +39,21 @@ def test_each_status_allows_these_moves():
 
 
 def test_only_a_person_publishes_their_own_open_set_without_submitting_it():
-    assert "publish" in moves_of(PERSON, made_by(PERSON, Status.OPEN))
-    assert "publish" not in moves_of(PERSON, made_by(PERSON, Status.REJECTED))
-    assert "publish" not in moves_of(AGENT, made_by(AGENT, Status.OPEN))
+    assert "publish" in moves_of(PERSON, SITE, made_by(PERSON, Status.OPEN))
+    assert "publish" not in moves_of(PERSON, SITE, made_by(PERSON, Status.REJECTED))
+    assert "publish" not in moves_of(AGENT, SITE, made_by(AGENT, Status.OPEN))
 
 
 def test_an_end_that_is_still_to_come_can_be_cancelled():
     end = timezone.now()
-    assert moves_of(PERSON, made_by(AGENT, Status.PUBLISHED, revert_at=end)) == ["revert", "unschedule"]
-    assert moves_of(PERSON, made_by(AGENT, Status.SCHEDULED, revert_at=end)).count("unschedule") == 1
+    assert moves_of(PERSON, SITE, made_by(AGENT, Status.PUBLISHED, revert_at=end)) == ["revert", "unschedule"]
+    assert moves_of(PERSON, SITE, made_by(AGENT, Status.SCHEDULED, revert_at=end)).count("unschedule") == 1
 
 
 def test_an_agent_is_offered_no_review_move():
     change_set = made_by(AGENT, Status.OPEN)
-    assert own_moves(AGENT, change_set) == ["submit", "edit", "withdraw"]
-    assert own_moves(PERSON, change_set) == ["submit", "edit", "withdraw", "reject"]
+    assert own_moves(AGENT, SITE, change_set) == ["submit", "edit", "withdraw"]
+    assert own_moves(PERSON, SITE, change_set) == ["submit", "edit", "withdraw", "reject"]
 
 
 def test_an_agent_begins_no_review_move_even_on_its_own_set(shop, price_bot):

@@ -2,10 +2,10 @@
 
 GROUPS = {
     "policy": [
-        "agents/policy/decision.py",
-        "agents/policy/scope.py",
+        "cms/permissions/policy.py",
+        "cms/permissions/scope.py",
         "agents/policy/surface.py",
-        "agents/policy/where.py",
+        "cms/permissions/conditions.py",
     ],
     "caps": [
         "agents/calls/meters.py",

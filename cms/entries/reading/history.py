@@ -11,6 +11,7 @@ from cms.core.models import Event
 from cms.core.paging import Page, Paging, Stretch, paginate
 from cms.entries.change import field_names
 from cms.entries.reading.snapshots import Snapshot
+from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.site_schema import SiteSchema, site_at
 from cms.wording import nearest, quoted
 
@@ -28,7 +29,7 @@ def site_events(actor: Actor, site: SiteSchema, paging: Paging, *, name: str | N
 def all_events(
     actor: Actor, paging: Paging, *, name: str | None = None, credential: str | None = None
 ) -> Page:
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     events = _named(Event.objects.select_related("site"), name)
     return _page(
         actor, None, events.filter(credential_id=credential) if credential else events, paging, "events"
@@ -38,9 +39,9 @@ def all_events(
 def readable_events(actor: Actor, site: SiteSchema) -> QuerySet[Event]:
     actor.check_site(site.slug)
     events = Event.objects.filter(site_id=site.id)
-    if actor.is_operator:
+    if actor.can(Action.MANAGE, site.resource):
         return events
-    if not actor.author.is_agent:
+    if actor.can(Action.REVIEW, site.resource):
         return events.filter(Q(type_id__isnull=False) | Q(owner_id__isnull=False))
     readable = [each.id for each in actor.readable_types(site)]
     return events.filter(Q(type_id__in=readable) | Q(owner_id=actor.author.id, type_id__isnull=True))
@@ -51,7 +52,7 @@ def event_document(actor: Actor, site: SiteSchema | None, event: Event) -> dict[
     details = dict(event.details)
     if content_type and "changed" in details:
         details["changed"] = field_names(content_type.seen_by(actor), details["changed"])
-    if actor.author.is_agent:
+    if "override" in details and not (site and actor.can(Action.REVIEW, site.resource)):
         # A person's reason is free text, which may quote what the agent cannot read.
         details.pop("override", None)
     subjects = {

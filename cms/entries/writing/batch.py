@@ -37,6 +37,7 @@ from cms.entries.writing.allowance import Allowance
 from cms.entries.writing.proposal import Proposal, fill_defaults
 from cms.entries.writing.state import Content, EntryState, load_states
 from cms.entries.writing.targets import Target, Targets
+from cms.permissions.resources import Action
 from cms.schema.cleaning import Cleaner
 from cms.schema.definition import Data, Definition
 from cms.schema.site_schema import SiteSchema, open_type
@@ -122,7 +123,7 @@ class Batch:
         if content_type.fields.nested:
             data = deepcopy(data)
         fill_defaults(content_type.fields, data, self.cleaner, self.allowance.for_defaults())
-        change = Change(None, data, proposal.paths, tuple(proposal.unknown))
+        change = Change(None, None, data, proposal.paths, tuple(proposal.unknown))
         self.actor.check_write(content_type, Operation.CREATE, change)
         faults = self.targets.check_new(content_type, data, [], data)
         faults += [each for guard in DATA_GUARDS for each in guard(write, content_type, {}, data)]
@@ -163,7 +164,7 @@ class Batch:
         # Only the difference is applied: an old value sent back unchanged must not undo someone's newer one.
         values, missed = proposal.follow(current.data) if following else (proposal.values, [])
         after = with_values(current.data, values)
-        change = Change(current.data, after, proposal.paths, tuple(proposal.unknown))
+        change = Change(state.id, current.data, after, proposal.paths, tuple(proposal.unknown))
         self.actor.check_write(content_type, Operation.UPDATE, change)
         fields = [path.field for path in values]
         faults = self.targets.check_new(
@@ -174,7 +175,7 @@ class Batch:
             live_values, live_missed = proposal.follow(live.data) if following else (values, [])
             live_after, missed = with_values(live.data, live_values), missed + live_missed
             # Live may be outside a `where` that the draft is inside.
-            self.actor.check_write(content_type, Operation.UPDATE, Change(live.data, live_after))
+            self.actor.check_write(content_type, Operation.UPDATE, Change(state.id, live.data, live_after))
             faults += self.targets.check_new(content_type, fields, [live.data, after], live_after, live=True)
         faults += [each for guard in DATA_GUARDS for each in guard(write, content_type, current.data, after)]
         self._check_result(content_type, proposal.faults + faults, after)
@@ -192,11 +193,14 @@ class Batch:
 
     def _delete(self, write: Delete) -> Written:
         state = self._open(write.entry, Operation.DELETE)
-        target = write.target or ("draft" if self.actor.author.is_agent else "both")
+        may_publish = self.actor.can(Action.PUBLISH, state.content_type.resource)
+        target = write.target or ("both" if may_publish else "draft")
         self._check_move(target)
-        self.actor.check_write(state.content_type, Operation.DELETE, Change(state.draft.data, None))
+        self.actor.check_write(state.content_type, Operation.DELETE, Change(state.id, state.draft.data, None))
         if target != "draft" and state.live:
-            self.actor.check_write(state.content_type, Operation.DELETE, Change(state.live.data, None))
+            self.actor.check_write(
+                state.content_type, Operation.DELETE, Change(state.id, state.live.data, None)
+            )
         _check_pin(state, write.pin)
         if write.base_version and self._version(state, write.base_version, "base_version") is not state.draft:
             raise _conflict(state, [])
@@ -212,13 +216,13 @@ class Batch:
         state = self._open(write.entry, Operation.DELETE)
         self._check_move(write.target)
         seen = state.content_type.seen_by(self.actor)
-        self.actor.check_write(state.content_type, Operation.DELETE, Change(None, state.draft.data))
+        self.actor.check_write(state.content_type, Operation.DELETE, Change(state.id, None, state.draft.data))
         # Whatever its value: a refusal that depended on that would tell of it.
         if any(field.id not in seen.by_id for field in state.content_type.fields.unique):
             raise _hidden_claim(seen.name)
         if self.proposing and write.target != "draft" and (live := state.live or state.was_live):
             # It replaces what is live with the whole draft, as publishing does.
-            self.actor.check_write(state.content_type, Operation.DELETE, Change(live.data, None))
+            self.actor.check_write(state.content_type, Operation.DELETE, Change(state.id, live.data, None))
             if seen.is_cut or diff(seen, live.data, state.draft.data):
                 self._check_whole_difference(state, replace(state.draft, deleted=False))
         _check_pin(state, write.pin)
@@ -240,7 +244,7 @@ class Batch:
         return _written(state, Operation.UPDATE)
 
     def _unpublish(self, write: Unpublish) -> Written:
-        self.actor.check_review("unpublish")
+        self.actor.check(Action.UNPUBLISH, self.site.resource)
         state = self._open(write.entry, Operation.READ)
         state.move_live(None)
         return _written(state, Operation.UPDATE)
@@ -249,12 +253,12 @@ class Batch:
         replaced = state.live or state.was_live
         content_type, live = state.content_type, replaced.data if replaced else None
         if content.deleted:
-            self.actor.check_write(content_type, Operation.DELETE, Change(content.data, live))
+            self.actor.check_write(content_type, Operation.DELETE, Change(state.id, content.data, live))
             return
         # Hidden fields always count: a refusal that depended on their values would tell them.
         seen = content_type.seen_by(self.actor)
         hidden = ("(fields that it cannot read)",) if seen.is_cut else ()
-        change = Change(live, content.data, diff(seen, live or {}, content.data), hidden)
+        change = Change(state.id, live, content.data, diff(seen, live or {}, content.data), hidden)
         try:
             self.actor.check_write(content_type, Operation.UPDATE, change)
         except Denied as denied:
@@ -277,7 +281,7 @@ class Batch:
 
     def _check_move(self, target: str) -> None:
         if target != "draft" and not self.proposing:
-            self.actor.check_review("publish")
+            self.actor.check(Action.PUBLISH, self.site.resource)
 
     def _version(self, state: EntryState, number: int, name: str) -> Content:
         made = (version.content for version in state.versions if version.content.number == number)

@@ -106,7 +106,7 @@ def _context(request: HttpRequest, sheet: Sheet) -> dict[str, Any]:
         "site": review.site,
         "review": review,
         "change_set": change_set,
-        "moves": {move.replace("-", "_"): True for move in own_moves(review.actor, change_set)},
+        "moves": {move.replace("-", "_"): True for move in own_moves(review.actor, review.site, change_set)},
         "cautions": review.rehearsal.cautions if review.is_unfinished else [],
         "sheet": sheet,
         "rows": rows,

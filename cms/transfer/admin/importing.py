@@ -34,12 +34,12 @@ def import_page(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     # The readers of every format stay out of a worker's start-up.
     from cms.transfer.importers import importer_names
 
-    open_site(actor, site)
+    schema = open_site(actor, site)
     form = OptionsForm(submitted(request), importer_names())
     context: dict[str, Any] = {"site": site, "form": form}
     if form.is_bound:
         try:
-            waiting = _upload(request, actor)
+            waiting = _upload(request, actor, schema)
             context |= {"name": waiting.name, "ticket": waiting.ticket(actor)}
             if form.is_valid():
                 context |= _run(request, actor, site, waiting, form)
@@ -54,9 +54,9 @@ def progress_page(request: HttpRequest, actor: Actor, site: str) -> HttpResponse
     return JsonResponse({"progress": read_progress(actor, site)})
 
 
-def _upload(request: HttpRequest, actor: Actor) -> Waiting:
+def _upload(request: HttpRequest, actor: Actor, site: SiteSchema) -> Waiting:
     if "file" in request.FILES:
-        return hold_upload(actor, request.FILES.getlist("file")[0])
+        return hold_upload(actor, site, request.FILES.getlist("file")[0])
     if ticket := request.POST.get("ticket"):
         return find_upload(actor, ticket)
     raise Invalid.at("file", "Choose a file.")

@@ -26,6 +26,7 @@ from cms.entries.reading.portions import in_portions
 from cms.entries.writing.state import load_states
 from cms.entries.writing.storing import store_index
 from cms.media.asset_type import remove_unused_asset_type
+from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.definition import without_ids
 from cms.schema.models import ContentType
 from cms.schema.parsing import parse_definition
@@ -54,7 +55,7 @@ def _reading(where: str) -> Iterator[None]:
 
 
 def restore_archive(actor: Actor, path: Path, report: Report, progress: Progress) -> None:
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     with zipfile.ZipFile(path) as archive, _reading(MANIFEST):
         with archive.open(MANIFEST) as member:
             manifest = orjson.loads(member.read(limits.REQUEST_BYTES))

@@ -6,6 +6,7 @@ from typing import IO
 import orjson
 
 from cms.core.actor import Actor
+from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.site_schema import SiteSchema
 from cms.transfer.archive.files import write_files
 from cms.transfer.archive.layout import ENTRIES, FORMAT, MANIFEST, TABLES, TYPE_COLUMNS
@@ -18,7 +19,7 @@ _ROWS_IN_MEMORY = 16
 def write_archive(actor: Actor, site: SiteSchema, file: IO[bytes]) -> tuple[int, list[str]]:
     """Returns how many entries it wrote, and which files it could not find."""
     # Versions are copied as stored, with nothing cut from them, so this is for operators alone.
-    actor.check_operator()
+    actor.check(Action.ADMINISTER, INSTALLATION)
     names = {each.id: each.name for each in site.types.values()}
     counts = dict.fromkeys((table.name for table in TABLES), 0)
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:

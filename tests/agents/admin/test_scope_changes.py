@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.admin.scope_changes import gains
-from agents.policy.decision import Attempt, may_define, may_use_type, may_write
-from agents.policy.scope import OPERATIONS, Scope
+from cms.permissions.policy import decide
+from cms.permissions.resources import Action, Resource
+from cms.permissions.scope import OPERATIONS, Scope, Scopes
 
 UPDATE = {"operations": ["read", "update"]}
 
@@ -64,11 +65,14 @@ SCOPES = st.builds(scope, definitions=st.booleans(), mug=GRANTS)
 
 
 def allowed(document):
-    loaded = Scope.load(document)
-    denials = {each: may_use_type(loaded, "mug", each) for each in OPERATIONS}
-    denials["define"] = may_define(loaded, "mug", "update") and may_define(loaded, "mug", "create")
+    loaded, mug = (
+        Scopes([Scope.load(document)]),
+        Resource("shop", "mug", field_names={each: each for each in "abc"}),
+    )
+    denials = {each: decide(loaded, each, mug) for each in OPERATIONS}
+    denials["define"] = decide(loaded, Action.REVISE_TYPE, mug) and decide(loaded, Action.CREATE_TYPE, mug)
     for path in [(field, locale) for field in "abc" for locale in ("", "en", "de")]:
-        denials[path] = may_write(loaded, "mug", "update", Attempt({each: each for each in "abc"}, [path]))
+        denials[path] = decide(loaded, Action.UPDATE, mug._replace(paths=[path]))
     return {key for key, denial in denials.items() if denial is None}
 
 

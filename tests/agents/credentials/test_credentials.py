@@ -5,8 +5,8 @@ import pytest
 from django.core.management import CommandError
 
 from agents.credentials.models import Credential
-from agents.policy import decision
 from cms.api.docs import openapi_document
+from cms.permissions import policy
 from tests.api import SHOP, Caller, faults, nothing_written, ok, problem, refusal
 from tests.commands import remit
 
@@ -107,7 +107,7 @@ def test_what_is_not_granted_is_refused(make_agent, mug, scope):
 
 
 def test_an_error_inside_the_policy_denies(price_bot, mug, monkeypatch):
-    monkeypatch.setattr(decision, "may_write", lambda *arguments: 1 / 0)
+    monkeypatch.setattr(policy, "_check_fields", lambda *arguments: 1 / 0)
     with nothing_written():
         assert (
             "could not be applied"

@@ -42,7 +42,7 @@ def test_a_report_needs_a_summary_and_a_readable_entry(price_bot, editor):
 
 def test_the_systems_report_about_a_credential_is_for_operators(price_bot, editor, operator):
     raise_incident(
-        System("tripwire"), price_bot.credential.id, price_bot.actor.scope, "Paused after 5 denials."
+        System("tripwire"), price_bot.credential.id, price_bot.actor.scopes[0], "Paused after 5 denials."
     )
     (incident,) = operator.list(INCIDENTS)
     assert (incident["credential"], incident["reported_by"]["name"]) == ("price-bot", "tripwire")

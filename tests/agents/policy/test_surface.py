@@ -2,9 +2,9 @@ from dataclasses import dataclass
 
 import pytest
 
-from agents.policy.scope import Scope
 from agents.policy.surface import A_SITE, ALLOWED_WRITE_TOOLS, Need, reachable_tools, useful_tools
 from agents.tools.registry import REGISTRY
+from cms.permissions.scope import Scope
 
 READS = {
     *("describe_access", "get_schema", "list_entries", "get_entry"),

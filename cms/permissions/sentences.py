@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from agents.policy.scope import EVERY, OPERATIONS
+from cms.permissions.scope import EVERY, OPERATIONS
 from cms.wording import LOOKUP_WORDS, quoted
 
 

@@ -1,13 +1,11 @@
-"""Whether an entry meets a grant's `where`."""
+"""Whether an entry meets a grant's `where` or `read_where`."""
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from agents.policy.scope import Clause
-
-# An entry's items in comparable form, by (field id, locale, kind). A field that no longer exists has no key.
-Items = Mapping[tuple[str, str, str], Sequence[Any]]
+from cms.permissions.resources import ComparableValues
+from cms.permissions.scope import Clause
 
 _TESTS: dict[str, Callable[[Any, Any], bool]] = {
     "exact": operator.eq,
@@ -20,7 +18,7 @@ _TESTS: dict[str, Callable[[Any, Any], bool]] = {
 }
 
 
-def matches(where: Sequence[Clause], entry: Items) -> bool:
+def matches(where: Sequence[Clause], entry: ComparableValues) -> bool:
     return all(_meets(clause, entry.get((clause.field, clause.locale, clause.kind))) for clause in where)
 
 
