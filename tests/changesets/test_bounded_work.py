@@ -2,7 +2,8 @@
 
 import pytest
 
-from cms.core import limits, wording
+from cms import wording
+from cms.core import limits
 from tests.api import SHOP, nothing_written, problem
 from tests.change_sets import SETS, at, propose, release, update
 
