@@ -1,7 +1,7 @@
 """The few statements that are written by hand, because the ORM's cost per row or per call is felt there."""
 
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import UTC, datetime
 from itertools import chain, islice
@@ -59,16 +59,16 @@ def execute_many(sql: str, rows: Sequence[Sequence[Any]]) -> None:
             cursor.executemany(sql, rows)
 
 
-def insert_rows(
-    model: type[Model],
-    columns: Sequence[str],
-    rows: Iterable[Sequence[Any]],
-    meanwhile: Callable[[], object] = tuple,
-) -> None:
+def delete_rows(model: type[Model], columns: Sequence[str], keys: Sequence[Sequence[Any]]) -> None:
+    """Deletes the rows that have one of `keys` in these columns."""
+    condition = " AND ".join(f'"{column}" = %s' for column in columns)
+    execute_many(f"DELETE FROM {model._meta.db_table} WHERE {condition}", keys)
+
+
+def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Values must be as the database takes them: see `json_text` and `to_instant`.
 
     PostgreSQL stores the first rows of a generator while it makes the rest, so it must run no query itself.
-    Neither may `meanwhile`, which is called only if there is time to fill while the last rows are stored.
     """
     rest = iter(rows)
     if not (first := list(islice(rest, _ROWS_WORTH_A_COPY))):
@@ -88,7 +88,6 @@ def insert_rows(
         ):
             for row in chain(first, rest):
                 copy.write_row(row)
-            meanwhile()
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Creating and revising types."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,10 +12,8 @@ from cms.core.events import NewEvent, event_name, record
 from cms.core.sql import json_text
 from cms.definitions.impact import impact_of
 from cms.definitions.planning import Revised, plan_definition
-from cms.entries.index import IndexUpdate, forget_fields, index_as_absent
-from cms.entries.models import Entry, View
-from cms.entries.reading.portions import in_portions
-from cms.entries.reading.snapshots import load_snapshots
+from cms.entries.derived.registry import erase_derived_data, rebuild_derived_data, update_empty_fields
+from cms.entries.models import Entry
 from cms.permissions.resources import Action
 from cms.schema.conversion import shape_of
 from cms.schema.definition import Definition
@@ -26,9 +24,6 @@ from cms.wording import quoted
 
 CREATED = event_name("type.created", "created the type")
 REVISED = event_name("type.revised", "revised the type")
-
-# Whoever keeps more derived data is told the type, and the ids of the fields that were dropped or reshaped.
-AFTER_RESHAPING: list[Callable[[SiteSchema, Definition, list[str]], None]] = []
 
 
 def define_types(
@@ -111,7 +106,7 @@ def _reindex(site: SiteSchema, old: Definition, new: Definition) -> None:
     added = [field for field in new.fields if field.id not in old.by_id]
     # Reverting a drop brings the field back with its id, and with it the data of entries not written since.
     revived = [field for field in added if any(field.id in each.dropped for each in new.reshapes)]
-    index_as_absent(
+    update_empty_fields(
         new, [(f.id, locale) for f in added for locale in (site.locales if f.localized else ("",))]
     )
     altered = revived + [
@@ -120,16 +115,8 @@ def _reindex(site: SiteSchema, old: Definition, new: Definition) -> None:
         if (was := old.by_id.get(field.id))
         and (shape_of(was) != shape_of(field) or was.unique != field.unique)
     ]
-    stale = [*(old.by_id.keys() - new.by_id.keys()), *(field.id for field in altered)]
-    if not stale:
-        return
-    forget_fields(new, stale)
-    for ids in in_portions(Entry.objects.filter(content_type_id=new.id)) if altered else ():
-        index = IndexUpdate(site.locales)
-        for view in View.values:
-            for each in load_snapshots(site, ids, view).values():
-                if not each.deleted:
-                    index.add(new, each.id, view, altered, each.data)
-        index.save()
-    for listener in AFTER_RESHAPING:
-        listener(site, new, stale)
+    entries = Entry.objects.filter(content_type=new.id)
+    if dropped := old.by_id.keys() - new.by_id.keys():
+        erase_derived_data(entries, dropped)
+    if altered:
+        rebuild_derived_data(site, entries, [field.id for field in altered])

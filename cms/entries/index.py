@@ -1,30 +1,22 @@
-"""The `Value` and `Link` tables, which are derived from draft and live versions in each write's transaction."""
+"""The filter index: a `Value` row for each item of each field, for filters, sorting and `unique`."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from cms.core.sql import execute_many, insert_rows
-from cms.entries.links import uses_in
-from cms.entries.models import INDEXED_CHARACTERS, Link, Value, View
-from cms.schema.definition import Data, Definition
-from cms.schema.field import Field
-from cms.schema.values import items, parts
+from django.db import IntegrityError
 
-VALUE_COLUMNS = (
-    "entry_id",
-    "view",
-    "field",
-    "locale",
-    "position",
-    "number",
-    "text",
-    "long_text",
-    "unique_hash",
-)
-LINK_COLUMNS = ("entry_id", "content_type_id", "view", "field", "target_id", "target_field")
+from cms.core.errors import DuplicateValue
+from cms.core.sql import among, delete_rows, execute_many, fetch_all, insert_rows
+from cms.entries.derived.base import DerivedTable, EntryData, FieldLocale, Row, changed_fields
+from cms.entries.models import DRAFT, INDEXED_CHARACTERS, LIVE, Entry, Value
+from cms.schema.definition import Definition
+from cms.schema.field import Field
+from cms.schema.site_schema import SiteSchema
+from cms.schema.values import items, parts
+from cms.wording import quoted
+
 _PRESENT = 1.0
-Row = tuple[Any, ...]
 
 
 def unique_hashes(field: Field, view: str, value: Any) -> dict[tuple[str, int], str]:
@@ -44,77 +36,101 @@ def _unique_hash(field: Field, view: str, locale: str, item: Any) -> str:
     return hashlib.blake2b(claim.encode(), digest_size=16).hexdigest()
 
 
-class IndexUpdate:
-    """Gathers what is to change, then writes it in a fixed number of statements."""
+class FilterIndex(DerivedTable):
+    name = "filter index"
+    model = Value
+    columns = (
+        "entry_id",
+        "view",
+        "field",
+        "locale",
+        "position",
+        "number",
+        "text",
+        "long_text",
+        "unique_hash",
+    )
 
-    def __init__(self, locales: Sequence[str]) -> None:
-        self.locales = locales
-        self.added: list[tuple[Definition, str, Sequence[str], Sequence[Field], Data]] = []
-        self.old_views: list[tuple[str, str]] = []
-        self.old_values: list[tuple[str, str, str]] = []
-        self.old_links: list[tuple[str, str, str]] = []
+    def update(self, site: SiteSchema, entries: Sequence[EntryData]) -> None:
+        stale_views: list[Row] = []
+        stale_fields: list[Row] = []
+        for entry in entries:
+            for views, before, after in entry.changed_views():
+                if after is None:
+                    stale_views += [(entry.id, view) for view in views]
+                elif before is not None:
+                    fields = changed_fields(entry.content_type, before, after)
+                    stale_fields += [(entry.id, view, field.id) for view in views for field in fields]
+        delete_rows(Value, ("entry_id", "view"), stale_views)
+        delete_rows(Value, ("entry_id", "view", "field"), stale_fields)
+        try:
+            insert_rows(Value, self.columns, self.rows(site, entries))
+        except IntegrityError:
+            raise DuplicateValue(
+                "Another write took one of these unique values at the same moment."
+            ) from None
 
-    def move(
-        self,
-        content_type: Definition,
-        entry_id: str,
-        views: Sequence[str],
-        before: Data | None,
-        after: Data | None,
+    def rebuild(self, site: SiteSchema, entries: Sequence[EntryData]) -> None:
+        """While the index was damaged, a write may have taken a unique value that another entry held."""
+        rows = list(self.rows(site, entries))
+        claims = [(row[-1], row[0], row[2]) for row in rows if row[-1]]
+        holders = unique_value_holders([digest for digest, _, _ in claims])
+        for digest, entry_id, field_id in claims:
+            if (holder := holders.setdefault(digest, entry_id)) != entry_id:
+                raise DuplicateValue(
+                    f"The entries {quoted(holder)} and {quoted(entry_id)} of {quoted(site.slug)} hold the same "
+                    f"{quoted(site.field_names[field_id])}, which must be unique. Change one of them first."
+                )
+        insert_rows(Value, self.columns, rows)
+
+    def update_empty_fields(
+        self, content_type: Definition, added: Sequence[FieldLocale], removed: Sequence[FieldLocale]
     ) -> None:
-        """None stands for an entry that is deleted, or not live."""
-        if before is after:
-            return
-        if after is None:
-            self.old_views += [(entry_id, view) for view in views]
-            return
-        fields: Sequence[Field] = content_type.fields
-        if before is not None:
-            fields = [field for field in fields if _differs(before.get(field.id), after.get(field.id))]
-            linking = {use.field for use in uses_in(fields, before)}
-            self.old_values += [(entry_id, view, field.id) for view in views for field in fields]
-            self.old_links += [(entry_id, view, field_id) for view in views for field_id in linking]
-        self.added.append((content_type, entry_id, views, fields, after))
+        of_type = Entry.objects.filter(content_type=content_type.id)
+        for field_id, locale in removed:
+            self.stored_rows(of_type, [field_id]).filter(locale=locale).delete()
+        # The ORM has no INSERT … SELECT, and would load every entry's id to add an optional field.
+        for view, condition in ((DRAFT, "NOT deleted"), (LIVE, "live_id IS NOT NULL")):
+            execute_many(
+                f"""INSERT INTO entries_value (entry_id, "view", field, locale, "position")
+                    SELECT id, %s, %s, %s, 0 FROM entries_entry WHERE content_type_id = %s AND {condition}""",
+                [(view, field_id, locale, content_type.id) for field_id, locale in added],
+            )
 
-    def add(
-        self, content_type: Definition, entry_id: str, view: str, fields: Sequence[Field], data: Data
-    ) -> None:
-        self.added.append((content_type, entry_id, (view,), fields, data))
+    def rows(self, site: SiteSchema, entries: Sequence[EntryData]) -> Iterator[Row]:
+        for entry in entries:
+            entry_id = entry.id
+            for views, before, after in entry.changed_views():
+                if after is None:
+                    continue
+                for field in changed_fields(entry.content_type, before, after):
+                    value = after.get(field.id)
+                    if field.is_plain and not field.unique:
+                        number, text, long_text = _columns(field, value)
+                        for view in views:
+                            yield entry_id, view, field.id, "", 0, number, text, long_text, None
+                    else:
+                        for view in views:
+                            yield from _rows_by_item(site, entry_id, view, field, value)
 
-    def save(self, meanwhile: Callable[[], object] = tuple) -> None:
-        whole_view = """DELETE FROM {} WHERE entry_id = %s AND "view" = %s"""
-        for model, old_fields in ((Value, self.old_values), (Link, self.old_links)):
-            execute_many(whole_view.format(model._meta.db_table), self.old_views)
-            execute_many(whole_view.format(model._meta.db_table) + " AND field = %s", old_fields)
-        insert_rows(Value, VALUE_COLUMNS, self.value_rows(), meanwhile)
-        insert_rows(Link, LINK_COLUMNS, self.link_rows())
 
-    def value_rows(self) -> Iterator[Row]:
-        for _, entry_id, views, fields, data in self.added:
-            for field in fields:
-                value = data.get(field.id)
-                if field.is_plain and not field.unique:
-                    number, text, long_text = _columns(field, value)
-                    for view in views:
-                        yield entry_id, view, field.id, "", 0, number, text, long_text, None
-                else:
-                    for view in views:
-                        yield from self._rows_by_item(entry_id, view, field, value)
+def unique_value_holders(digests: Sequence[str]) -> dict[str, str]:
+    """The entry that holds each of these unique values, if any does."""
+    if not digests:
+        return {}
+    condition, parameter = among("unique_hash", digests)
+    sql = f"SELECT unique_hash, entry_id FROM entries_value WHERE {condition} AND unique_hash IS NOT NULL"
+    return dict(fetch_all(sql, [parameter]))
 
-    def link_rows(self) -> Iterator[Row]:
-        for content_type, entry_id, views, fields, data in self.added:
-            for link in {use[:3] for use in uses_in(fields, data)}:
-                for view in views:
-                    yield entry_id, content_type.id, view, *link
 
-    def _rows_by_item(self, entry_id: str, view: str, field: Field, value: Any) -> Iterator[Row]:
-        hashes = unique_hashes(field, view, value) if field.unique else {}
-        for locale in self.locales if field.localized else ("",):
-            found = items(field, value.get(locale) if locale and value else value)
-            # One row says whether there is anything, where items cannot be compared.
-            for position, item in enumerate((found if field.kind.index else found[:1]) or [None]):
-                columns = _columns(field, item)
-                yield entry_id, view, field.id, locale, position, *columns, hashes.get((locale, position))
+def _rows_by_item(site: SiteSchema, entry_id: str, view: str, field: Field, value: Any) -> Iterator[Row]:
+    hashes = unique_hashes(field, view, value) if field.unique else {}
+    for locale in site.locales if field.localized else ("",):
+        found = items(field, value.get(locale) if locale and value else value)
+        # One row says whether there is anything, where items cannot be compared.
+        for position, item in enumerate((found if field.kind.index else found[:1]) or [None]):
+            columns = _columns(field, item)
+            yield entry_id, view, field.id, locale, position, *columns, hashes.get((locale, position))
 
 
 def _columns(field: Field, item: Any) -> tuple[float | None, str | None, str | None]:
@@ -127,27 +143,3 @@ def _columns(field: Field, item: Any) -> tuple[float | None, str | None, str | N
     if isinstance(key, str):
         return None, key[:INDEXED_CHARACTERS], key if len(key) > INDEXED_CHARACTERS else None
     return key, None, None
-
-
-def _differs(old: Any, new: Any) -> bool:
-    # `true` against `1` makes no difference to the index.
-    return old is not new and old != new
-
-
-def index_as_absent(content_type: Definition, slots: Sequence[tuple[str, str]]) -> None:
-    """Gives every entry its empty row for each new (field id, locale)."""
-    for view, condition in ((View.DRAFT.value, "NOT deleted"), (View.LIVE.value, "live_id IS NOT NULL")):
-        execute_many(
-            f"""INSERT INTO entries_value (entry_id, "view", field, locale, "position")
-                SELECT id, %s, %s, %s, 0 FROM entries_entry WHERE content_type_id = %s AND {condition}""",
-            [(view, field, locale, content_type.id) for field, locale in slots],
-        )
-
-
-def forget_fields(content_type: Definition, field_ids: Sequence[str]) -> None:
-    for model in (Value, Link):
-        execute_many(
-            f"""DELETE FROM {model._meta.db_table} WHERE field = %s
-                AND entry_id IN (SELECT id FROM entries_entry WHERE content_type_id = %s)""",
-            [(field_id, content_type.id) for field_id in field_ids],
-        )

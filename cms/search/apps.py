@@ -5,12 +5,10 @@ class SearchConfig(AppConfig):
     name = "cms.search"
 
     def ready(self) -> None:
-        from cms.definitions.actions import AFTER_RESHAPING
+        from cms.entries.derived.registry import register_derived_data
         from cms.entries.reading.filters import FURTHER_FILTERS
-        from cms.entries.writing.storing import AFTER_STORING
-        from cms.search.indexing import index_fields_again, index_states
+        from cms.search.indexing import SearchIndex
         from cms.search.queries import matching
 
-        AFTER_STORING.append(index_states)
-        AFTER_RESHAPING.append(index_fields_again)
+        register_derived_data(SearchIndex())
         FURTHER_FILTERS["q"] = matching

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 from typing import Annotated, Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import Q
 from pydantic import AfterValidator, Field
 
 from cms.core import limits
@@ -15,8 +15,8 @@ from cms.core.events import NewEvent, event_name, record
 from cms.core.ids import new_id
 from cms.core.models import Site
 from cms.core.shapes import Label, Shape, parse
-from cms.entries.index import index_as_absent
-from cms.entries.models import Value
+from cms.entries.derived.registry import update_empty_fields
+from cms.entries.reading.locales import find_content_in_locales
 from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.site_schema import SiteSchema, lock_site, open_site
 from cms.wording import nearest, quoted
@@ -102,20 +102,17 @@ def update_site(actor: Actor, site: SiteSchema, document: Any) -> SiteSchema:
 
 
 def _change_locales(site: SiteSchema, locales: Sequence[str]) -> None:
+    added, removed = set(locales) - set(site.locales), set(site.locales) - set(locales)
+    if held := find_content_in_locales(site, removed):
+        raise EntryInUse(
+            f"The locale {quoted(held.locale)} still has content, such as {quoted(site.field_names[held.field])} "
+            f"of entry {quoted(held.entry_id)} ({held.view}). Clear that first.",
+            locale=held.locale,
+            entry=held.entry_id,
+        )
     for content_type in site.types.values():
         localized = [field.id for field in content_type.fields if field.localized]
-        gone = Value.objects.filter(field__in=localized, locale__in=set(site.locales) - set(locales))
-        if held := gone.filter(Q(text__isnull=False) | Q(number__isnull=False)).first():
-            raise EntryInUse(
-                f"The locale {quoted(held.locale)} still has content, such as {quoted(site.field_names[held.field])} "
-                f"of entry {quoted(held.entry_id)} ({held.view}). Clear that first.",
-                locale=held.locale,
-                entry=held.entry_id,
-            )
-        gone.delete()
-        index_as_absent(
-            content_type, [(each, new) for each in localized for new in locales if new not in site.locales]
-        )
+        update_empty_fields(content_type, list(product(localized, added)), list(product(localized, removed)))
 
 
 def _stored_delivery(site: SiteSchema, delivery: Mapping[str, Delivered | None]) -> dict[str, Any]:

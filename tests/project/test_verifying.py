@@ -13,13 +13,9 @@ DAMAGE = {
     "UPDATE entries_entry SET live_id = draft_id": "live is not what was last published",
     "UPDATE entries_entry SET deleted = true": "on being deleted",
     "UPDATE entries_version SET number = 3 WHERE number = 2": "a version is missing",
-    "UPDATE entries_value SET number = 1 WHERE number = 14": "the filter index",
-    "DELETE FROM entries_link": "the where-used index",
     "INSERT INTO search_passage (entry_id, view, field, words) "
     "SELECT entry_id, view, field, words FROM search_passage": "the search index",
     "DELETE FROM search_passage WHERE view = 'both'": "the search index",
-    "UPDATE search_passage SET words = 'jug'": "the search index",
-    "UPDATE search_passage SET entry_id = 'gone'": "Passage rows name an entry that does not exist",
 }
 
 

@@ -1,21 +1,20 @@
 """Writing a finished batch to the database, in the same few statements whatever its size."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
-from django.db import IntegrityError
 from django.utils import timezone
 
 from cms.core.actor import Author
-from cms.core.errors import DuplicateValue
 from cms.core.events import NewEvent, record
 from cms.core.ids import new_id
 from cms.core.sql import execute_many, insert_rows, json_text, to_instant
 from cms.entries import events
 from cms.entries.change import Path
-from cms.entries.index import IndexUpdate, Row
+from cms.entries.derived.base import EntryData, Row
+from cms.entries.derived.registry import update_derived_data
 from cms.entries.models import DRAFT, LIVE, Entry, Publication, Version, version_id
 from cms.entries.writing.state import EntryState
 from cms.schema.site_schema import SiteSchema
@@ -42,9 +41,6 @@ _MOVE = """
     draft_id = %s, live_id = %s, deleted = %s WHERE id = %s
 """
 
-# Whoever keeps more derived data is called here, in the write's transaction.
-AFTER_STORING: list[Callable[[SiteSchema, Sequence[EntryState]], None]] = []
-
 
 @dataclass(frozen=True)
 class Origin:
@@ -64,21 +60,10 @@ def store(site: SiteSchema, states: Sequence[EntryState], origin: Origin) -> Non
     now = timezone.now()
     instant = to_instant(now)
     _store_pointers(site, states, instant)
-
-    @cache
-    def history() -> tuple[list[Row], list[Row], list[NewEvent]]:
-        return (
-            list(_version_rows(states, origin, instant)),
-            list(_publication_rows(states, origin, instant)),
-            list(_events(site, states, origin)),
-        )
-
-    # The index is by far the most rows, so the rest is worked out while the database is busy with it.
-    store_index(site, states, meanwhile=history)
-    versions, publications, happened = history()
-    insert_rows(Version, _VERSION, versions)
-    insert_rows(Publication, _PUBLICATION, publications)
-    record(*happened, at=now)
+    update_derived_data(site, [_entry_data(state) for state in states])
+    insert_rows(Version, _VERSION, _version_rows(states, origin, instant))
+    insert_rows(Publication, _PUBLICATION, _publication_rows(states, origin, instant))
+    record(*_events(site, states, origin), at=now)
 
 
 def _store_pointers(site: SiteSchema, states: Sequence[EntryState], now: Any) -> None:
@@ -125,24 +110,9 @@ def _as_json(paths: tuple[Path, ...]) -> tuple[tuple[str, ...], ...]:
     return tuple(map(tuple, paths))
 
 
-def store_index(
-    site: SiteSchema, states: Sequence[EntryState], meanwhile: Callable[[], object] = tuple
-) -> None:
-    """Brings all that is derived from entries in line with them."""
-    index = IndexUpdate(site.locales)
-    for state in states:
-        draft, live = state.before_and_after(DRAFT), state.before_and_after(LIVE)
-        if draft[0] is live[0] and draft[1] is live[1]:
-            index.move(state.content_type, state.id, (DRAFT, LIVE), *draft)
-        else:
-            index.move(state.content_type, state.id, (DRAFT,), *draft)
-            index.move(state.content_type, state.id, (LIVE,), *live)
-    try:
-        index.save(meanwhile)
-    except IntegrityError:
-        raise DuplicateValue("Another write took one of these unique values at the same moment.") from None
-    for listener in AFTER_STORING:
-        listener(site, states)
+def _entry_data(state: EntryState) -> EntryData:
+    (was_draft, draft), (was_live, live) = state.before_and_after(DRAFT), state.before_and_after(LIVE)
+    return EntryData(state.id, state.content_type, draft, live, was_draft, was_live)
 
 
 def _events(site: SiteSchema, states: Sequence[EntryState], origin: Origin) -> Iterator[NewEvent]:

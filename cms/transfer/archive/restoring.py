@@ -21,10 +21,8 @@ from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.events import NewEvent, record
 from cms.core.models import Site
+from cms.entries.derived.registry import rebuild_derived_data
 from cms.entries.models import Entry, Version
-from cms.entries.reading.portions import in_portions
-from cms.entries.writing.state import load_states
-from cms.entries.writing.storing import store_index
 from cms.media.asset_type import remove_unused_asset_type
 from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.definition import without_ids
@@ -92,7 +90,7 @@ def restore_archive(actor: Actor, path: Path, report: Report, progress: Progress
         _check_pointers(site)
         _check_none_is_skipped(site)
         with _reading(ENTRIES.member):
-            _derive(site)
+            rebuild_derived_data(site, Entry.objects.filter(site=site.id))
         with _reading("files"):
             restore_files(site, archive, manifest["missing_files"], dry_run=report.dry_run)
     record(NewEvent(SITE_IMPORTED, actor.author, site.id))
@@ -195,11 +193,3 @@ def _by_name(site: SiteSchema, delivery: Mapping[str, Any]) -> dict[str, Any]:
         }
         for name, each in delivery.items()
     }
-
-
-def _derive(site: SiteSchema) -> None:
-    for ids in in_portions(Entry.objects.filter(site=site.id)):
-        states = list(load_states(site, ids, (), lock=False)[0].values())
-        for state in states:
-            state.was_draft = state.was_live = None
-        store_index(site, states)

@@ -23,4 +23,7 @@ class Command(RemitCommand):
         else:
             self.stdout.write("\n".join(faults) or "Everything agrees.")
         if faults:
-            raise CommandError(f"Found {counted(len(faults), 'fault')}. Restore a backup from before them.")
+            raise CommandError(
+                f"Found {counted(len(faults), 'fault')}. `remit reindex` mends those of an index. "
+                "For any other, restore a backup from before it."
+            )
