@@ -8,6 +8,7 @@ from cms.core.actor import Actor
 from cms.entries.change import diff, value_at
 from cms.schema.definition import Data, Definition
 from cms.schema.field import Field
+from cms.schema.kinds import Kind
 from cms.schema.values import leaves
 
 
@@ -26,9 +27,13 @@ class FieldChange:
 
     def texts(self) -> Iterator[tuple[str, str]]:
         """Every text in the new value, however deep, with the name of its kind."""
+        return ((kind.name, text) for kind, text in self.texts_with_kinds())
+
+    def texts_with_kinds(self) -> Iterator[tuple[Kind, str]]:
+        """As `texts`, with the kind itself, which knows how to read its text."""
         for leaf, item in leaves(self.field, self.after):
             if not leaf.kind.is_link:
-                yield from ((leaf.kind.name, text) for text in _strings(item))
+                yield from ((leaf.kind, text) for text in _strings(item))
 
 
 @dataclass(frozen=True, slots=True)

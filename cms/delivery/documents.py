@@ -6,7 +6,6 @@ from typing import Any
 
 from cms.delivery.files import Addresses, file_documents
 from cms.delivery.visitor import Visitor
-from cms.media.rendering import RENDERED_KINDS, render_html
 from cms.schema.facts import EMBED
 from cms.schema.field import Field
 from cms.schema.kinds.links import ASSET_TYPE
@@ -67,9 +66,7 @@ class _Shaper:
             text = (
                 EMBED.sub(lambda found: self._url(found[1]) or found[0], item) if "asset:" in item else item
             )
-            return (
-                render_html(text, kind.name) if self.style.as_html and kind.name in RENDERED_KINDS else text
-            )
+            return kind.to_html(text) if self.style.as_html and kind.is_formatted else text
         if kind.name == "file":
             asset_id = item["id"] if isinstance(item, dict) else item
             return self._file(asset_id) or asset_id

@@ -13,19 +13,19 @@ from cms.entries.models import View
 from cms.entries.reading.resolving import Facts
 from cms.entries.reading.snapshots import load_snapshots
 from cms.entries.writing.targets import Targets
-from cms.media.rendering import render_html
 from cms.schema.cleaning import Cleaner
 from cms.schema.facts import FACT
 from cms.schema.field import Field
+from cms.schema.kinds import Kind
 from cms.schema.site_schema import SiteSchema
 
 _CITATIONS_LISTED = 8
 
 
-def preview(actor: Actor, site: SiteSchema, text: str, kind: str, locale: str) -> dict[str, Any]:
+def preview(actor: Actor, site: SiteSchema, text: str, kind: Kind, locale: str) -> dict[str, Any]:
     if len(text) > limits.ENTRY_BYTES:
         raise TooLarge("An entry may hold at most 2 MB.", limit=limits.ENTRY_BYTES)
-    leaf, plain = (Field.load({"id": "_text", "name": "text", "kind": each}) for each in (kind, "text"))
+    leaf, plain = (Field.load({"id": "_text", "name": "text", "kind": each}) for each in (kind.name, "text"))
     cited = {entry_id for entry_id, _ in FACT.findall(text)}
     targets = Targets(actor, site)
     targets.load(cited)
@@ -46,6 +46,6 @@ def preview(actor: Actor, site: SiteSchema, text: str, kind: str, locale: str) -
 
     tokens = list(dict.fromkeys(found.group(0, 1, 2) for found in FACT.finditer(stored)))
     return {
-        "html": render_html(inline(leaf, stored, blank=False), kind, asset_url),
+        "html": kind.to_html(inline(leaf, stored, blank=False), asset_url),
         "cited": [in_words(*token) for token in tokens[:_CITATIONS_LISTED]],
     }

@@ -1,14 +1,11 @@
 """Text as words. Both databases index what this gives, so they find the same, and no query has syntax."""
 
-import html
 import re
 import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
-from cms.schema.facts import EMBED, FACT
 from cms.schema.field import Field
-from cms.schema.kinds.texts import Textual
 from cms.schema.values import leaves, parts
 
 _LONGEST_WORD = 40
@@ -23,8 +20,6 @@ _ASCII_FOLDED = bytes(
     ord(chr(code).lower() if code < 128 and chr(code).isalnum() else " ") for code in range(256)
 )
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad]")
-_UNSEEN = re.compile(r"<(script|style)\b[^<>]*+>[^<]*+|</?[a-zA-Z!][^<>]*+>", re.I)
-_MARKDOWN_MARKS = re.compile(r"\]\([^()\s]*+\)|!?\[|[*`#|\]]+")
 
 
 def fold(text: str) -> str:
@@ -59,26 +54,16 @@ def is_searched(field: Field) -> bool:
 
 def text_of(field: Field, value: Any) -> str:
     """Of a field that is searched."""
-    return _plain(value, field.kind.name) if field.is_plain else " ".join(texts_of(field, value))
+    return field.kind.plain_text(value) if field.is_plain else " ".join(texts_of(field, value))
 
 
 def texts_of(field: Field, value: Any) -> Iterator[str]:
-    """As a reader sees them. A fact's value is left out: it belongs to an entry with readers of its own."""
+    """The plain text of each item that is searched."""
     for _, part in parts(field, value):
         for leaf, item in leaves(field, part):
             if _holds_words(leaf):
-                yield _plain(item, leaf.kind.name)
+                yield leaf.kind.plain_text(item)
 
 
 def _holds_words(leaf: Field) -> bool:
-    return (isinstance(leaf.kind, Textual) or leaf.kind.name == "choice") and leaf.name != "sha256"
-
-
-def _plain(text: str, kind: str) -> str:
-    if "{{" in text:
-        text = FACT.sub("…", text)
-    if "asset:" in text:
-        text = EMBED.sub("", text)
-    if kind == "markdown":
-        text = _MARKDOWN_MARKS.sub(" ", text)
-    return html.unescape(_UNSEEN.sub(" ", text)) if kind in ("markdown", "html") else text
+    return leaf.kind.is_searchable and leaf.name != "sha256"

@@ -13,7 +13,6 @@ from django.utils.safestring import SafeString
 
 from cms.admin.word_differences import revealed, word_difference
 from cms.core.ids import ids_in
-from cms.core.link_targets import link_targets
 from cms.core.unseen import HIDDEN, UNSEEN, spelled
 from cms.schema.facts import FACT
 from cms.schema.field import Field, label_for
@@ -130,7 +129,7 @@ def _pointers(field: Field, part: Any) -> tuple[dict[str, None], dict[str, None]
                 links |= inner_links
                 ids |= inner_ids
         elif field.kind.is_prose:
-            links |= dict.fromkeys(link_targets(field.kind.name, item))
+            links |= dict.fromkeys(field.kind.link_targets(item))
             ids |= dict.fromkeys(ids_in(item))
     return links, ids
 

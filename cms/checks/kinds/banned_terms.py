@@ -1,4 +1,3 @@
-import html
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -13,7 +12,6 @@ from cms.core.shapes import Label
 from cms.core.unseen import INVISIBLE
 from cms.wording import listed
 
-_MARKUP = re.compile(r"<[^<>]*>|\]\([^()\[\]]*\)|[*_~`\\\[\]]")
 # Scripts written without spaces, in which a term can start anywhere.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"[^\W_{_UNSPACED}]"
@@ -43,11 +41,8 @@ class BannedTerms(FieldCheck):
 
     def inspect(self, change: FieldChange) -> Iterable[str]:
         found: dict[str, None] = {}
-        for kind, text in change.texts():
-            # Markup can split a word that a reader still sees whole.
-            marked_up = kind in ("markdown", "html")
-            readings = {html.unescape(text), html.unescape(_MARKUP.sub("", text))} if marked_up else {text}
-            for reading in map(_folded, readings):
+        for kind, text in change.texts_with_kinds():
+            for reading in map(_folded, kind.readings(text)):
                 found |= {
                     term: None
                     for term, part, whole in self._terms

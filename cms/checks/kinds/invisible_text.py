@@ -1,4 +1,3 @@
-import html
 import unicodedata
 from collections.abc import Iterable
 from typing import Annotated
@@ -24,9 +23,8 @@ class InvisibleText(FieldCheck):
 
     def inspect(self, change: FieldChange) -> Iterable[str]:
         found: dict[str, str] = {}
-        for kind, text in change.texts():
-            shown = html.unescape(text) if kind in ("markdown", "html") else text
-            for character in dict.fromkeys(INVISIBLE.findall(SPELLING.sub("", shown))):
+        for kind, text in change.texts_with_kinds():
+            for character in dict.fromkeys(INVISIBLE.findall(SPELLING.sub("", kind.unescape(text)))):
                 if (code := spelled(character)) not in self.settings.allow:
                     found[code] = f"{code} {unicodedata.name(character, '')}".strip()
         if names := list(found.values()):

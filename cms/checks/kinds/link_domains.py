@@ -7,7 +7,6 @@ from pydantic import AfterValidator, Field
 
 from cms.checks.kinds.base import FieldCheck, OnFields, register_check
 from cms.checks.subjects import FieldChange
-from cms.core.link_targets import link_targets
 from cms.core.shapes import Label
 from cms.schema.facts import FACT
 from cms.wording import listed
@@ -49,8 +48,8 @@ class LinkDomains(FieldCheck):
         domains = [_ascii(domain) for domain in self.settings.domains]
         hosts = dict.fromkeys(
             host
-            for kind, text in change.texts()
-            for address in link_targets(kind, FACT.sub(_A_FACT, text))
+            for kind, text in change.texts_with_kinds()
+            for address in kind.link_targets(FACT.sub(_A_FACT, text))
             for host in _hosts(address)
         )
         outside = [

@@ -10,13 +10,17 @@ from cms.core.errors import Invalid
 from cms.editing.cards import cards_of
 from cms.editing.previews import preview
 from cms.media.actions import NewAsset, upload_assets
+from cms.schema.kinds import KINDS
+from cms.schema.kinds.texts import Markdown
 from cms.schema.site_schema import open_site
 
 
 @action("sites/<slug:site>/preview-text/", "preview-text")
 def preview_text(request: HttpRequest, actor: Actor, site: str) -> JsonResponse:
     schema = open_site(actor, site)
-    kind = "html" if request.POST.get("kind") == "html" else "markdown"
+    kind = KINDS.get(request.POST.get("kind", Markdown.name))
+    if kind is None or not kind.is_prose:
+        raise Invalid.at("kind", "Only text can be previewed.")
     locale = request.POST.get("locale") or schema.default_locale
     return JsonResponse(preview(actor, schema, request.POST.get("text", ""), kind, locale))
 

@@ -1,5 +1,6 @@
 """Which fields a list shows, and how a value reads in a cell."""
 
+import html
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -48,7 +49,9 @@ class Column:
         text = kind.to_text(item, self.field.options)
         if kind.name == "datetime":
             return text[:16].replace("T", " ")
-        return (strip_tags(text[: 4 * _CELL_LENGTH]) if kind.name == "html" else text)[:_CELL_LENGTH]
+        if kind.is_formatted:
+            text = html.unescape(strip_tags(kind.to_html(text[: 4 * _CELL_LENGTH]))).strip()
+        return text[:_CELL_LENGTH]
 
 
 def possible_columns(content_type: Definition) -> list[Field]:
@@ -61,7 +64,7 @@ def usual_columns(content_type: Definition, sample: Sequence[Mapping[str, Any]])
     def worth(field: Field) -> float:
         values = [data[field.name] for data in sample if field.name in data]
         is_long = not field.kind.is_link and sum(len(str(each)) for each in values) > _SHORT * len(values)
-        if is_long or field.kind.name in ("markdown", "html"):
+        if is_long or field.kind.is_formatted:
             return -1
         variety = min(len({str(each) for each in values}), 4) / 4
         return variety * len(values) * (1.5 if field.kind.name == "decimal" else 1)

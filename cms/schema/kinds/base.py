@@ -1,10 +1,16 @@
 """What a field kind provides, and the registry of them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Literal
+
+from django.utils.html import linebreaks
 
 from cms.core.errors import Invalid
 from cms.core.shapes import Shape
+from cms.schema.facts import Mention, mentions_in, without_mentions
+from cms.schema.markup.blocks import plain_blocks
+from cms.schema.markup.link_targets import links_in_plain_text
+from cms.schema.markup.sanitizing import AssetUrl
 
 Options = Mapping[str, Any]
 
@@ -19,6 +25,10 @@ class Kind:
     index: ClassVar[Literal["number", "text"] | None] = None
     # Running text: it can cite facts, embed assets and be changed by a text edit.
     is_prose: ClassVar[bool] = False
+    # Prose with markup, which delivery can render as HTML.
+    is_formatted: ClassVar[bool] = False
+    # Its values are text that search finds by word.
+    is_searchable: ClassVar[bool] = False
     # Short enough to be cited as a fact.
     is_fact: ClassVar[bool] = False
     # Holds the id of another entry.
@@ -53,6 +63,36 @@ class Kind:
     def targets(self, options: Options) -> list[str]:
         """The types that a link may point at; none means any."""
         return []
+
+    # The rest is asked about a text that an item holds. These defaults read it as text without markup.
+
+    def mentions(self, text: str) -> Iterable[Mention]:
+        """The facts that prose cites, and the assets that it embeds."""
+        return mentions_in(text)
+
+    def link_targets(self, text: str) -> list[str]:
+        """Where its links lead once it is rendered."""
+        return links_in_plain_text(text)
+
+    def plain_text(self, text: str) -> str:
+        """Its own words, without markup, facts or assets. Search indexes this."""
+        return without_mentions(text)
+
+    def unescape(self, text: str) -> str:
+        """With each escaped character as itself, and the markup left in."""
+        return text
+
+    def readings(self, text: str) -> set[str]:
+        """Each way that a reader might see it. A check that looks for words looks in all of them."""
+        return {text}
+
+    def split_blocks(self, text: str) -> list[str]:
+        """Its top-level blocks, such as paragraphs. Joined again, they are the text."""
+        return plain_blocks(text)
+
+    def to_html(self, text: str, asset_url: AssetUrl | None = None) -> str:
+        """HTML that is safe to put in a page."""
+        return linebreaks(text, autoescape=True)
 
 
 KINDS: dict[str, Kind] = {}

@@ -51,7 +51,7 @@ class Choice(Kind):
     name = "choice"
     Settings = Choices
     index = "text"
-    is_fact = True
+    is_fact = is_searchable = True
 
     def clean(self, value: Any, options: Options) -> Any:
         if not isinstance(value, str):

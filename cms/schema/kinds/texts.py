@@ -10,7 +10,12 @@ from pydantic import Field, model_validator
 from cms.core.errors import Invalid
 from cms.core.shapes import Shape
 from cms.core.strict_json import check_text
+from cms.schema.facts import without_mentions
 from cms.schema.kinds.base import Kind, Options, expected, narrower, register_field_kind
+from cms.schema.markup import markdown
+from cms.schema.markup.blocks import html_blocks, markdown_blocks
+from cms.schema.markup.link_targets import links_in_html
+from cms.schema.markup.sanitizing import AssetUrl, sanitize_html
 
 
 class Lengths(Shape):
@@ -27,6 +32,7 @@ class Lengths(Shape):
 class Textual(Kind):
     Settings = Lengths
     index = "text"
+    is_searchable = True
     in_schema: ClassVar[dict[str, str]] = {}
 
     def clean(self, value: Any, options: Options) -> Any:
@@ -61,26 +67,67 @@ class Text(Textual):
     is_prose = is_fact = True
 
 
+class Formatted(Textual):
+    """Prose that may hold HTML's tags and entities."""
+
+    is_prose = is_formatted = True
+    _TAGS = re.compile(r"<(script|style)\b[^<>]*+>[^<]*+|</?[a-zA-Z!][^<>]*+>", re.I)
+    _MARKUP = re.compile(r"<[^<>]*>|\]\([^()\[\]]*\)|[*_~`\\\[\]]")
+
+    def plain_text(self, text: str) -> str:
+        return self._without_tags(without_mentions(text))
+
+    def unescape(self, text: str) -> str:
+        return html.unescape(text)
+
+    def readings(self, text: str) -> set[str]:
+        # Markup can split a word that a reader still sees whole.
+        return {html.unescape(text), html.unescape(self._MARKUP.sub("", text))}
+
+    def _without_tags(self, text: str) -> str:
+        return html.unescape(self._TAGS.sub(" ", text))
+
+
 @register_field_kind
-class Markdown(Textual):
+class Markdown(Formatted):
     name = "markdown"
-    is_prose = True
     in_schema = {"contentMediaType": "text/markdown"}
     _MARKS = re.compile(r"([\\`*_\[\]#|~])")
+    _MARKS_AND_ADDRESSES = re.compile(r"\]\([^()\s]*+\)|!?\[|[*`#|\]]+")
 
     def escape(self, fact: str) -> str:
         # Entities rather than backslashes for HTML's marks, since those also hold inside an HTML block.
         return html.escape(self._MARKS.sub(r"\\\1", " ".join(fact.splitlines())))
 
+    def link_targets(self, text: str) -> list[str]:
+        return links_in_html(markdown.every_link_parser().render(text))
+
+    def plain_text(self, text: str) -> str:
+        return self._without_tags(self._MARKS_AND_ADDRESSES.sub(" ", without_mentions(text)))
+
+    def split_blocks(self, text: str) -> list[str]:
+        return markdown_blocks(text)
+
+    def to_html(self, text: str, asset_url: AssetUrl | None = None) -> str:
+        return sanitize_html(markdown.parser().render(text), asset_url)
+
 
 @register_field_kind
-class Html(Textual):
+class Html(Formatted):
     name = "html"
-    is_prose = True
     in_schema = {"contentMediaType": "text/html"}
 
     def escape(self, fact: str) -> str:
         return html.escape(fact)
+
+    def link_targets(self, text: str) -> list[str]:
+        return links_in_html(text)
+
+    def split_blocks(self, text: str) -> list[str]:
+        return html_blocks(text)
+
+    def to_html(self, text: str, asset_url: AssetUrl | None = None) -> str:
+        return sanitize_html(text, asset_url)
 
 
 @register_field_kind
@@ -108,6 +155,9 @@ class Url(Textual):
             fine = False
         if not fine or " " in value or not value.isprintable():
             raise Invalid.at("", "Expected a whole `http` or `https` address with no spaces.")
+
+    def link_targets(self, text: str) -> list[str]:
+        return [text]
 
 
 @register_field_kind

@@ -9,6 +9,7 @@ from typing import Any
 
 import orjson
 
+from cms.schema.kinds import KINDS
 from cms.transfer.reading.columns import TRUTH
 from cms.transfer.reading.dates import from_serial, instant, read_moment
 from cms.transfer.reading.numbers import Exact, as_json, read_number
@@ -33,6 +34,10 @@ def tidy(cell: str) -> str:
     return cell.strip() if cell.isascii() else unicodedata.normalize("NFC", cell.strip())
 
 
+def is_prose_field(field: Document) -> bool:
+    return field["kind"] in KINDS and KINDS[field["kind"]].is_prose
+
+
 def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell, 1) else cell
 
@@ -47,7 +52,7 @@ class CellReader:
 
     @cached_property
     def is_prose(self) -> bool:
-        return self.field["kind"] in ("text", "markdown", "html") and not self.field.get("many")
+        return is_prose_field(self.field) and not self.field.get("many")
 
     def read(self, cell: str) -> Any:
         if self.field["kind"] in STRUCTURED or (self.field.get("many") and cell.startswith("[")):

@@ -8,7 +8,7 @@ from typing import Any
 from cms.core import limits
 from cms.core.errors import Invalid
 from cms.transfer.reading import hints
-from cms.transfer.reading.cells import STRUCTURED, CellReader, Unreadable
+from cms.transfer.reading.cells import STRUCTURED, CellReader, Unreadable, is_prose_field
 from cms.transfer.reading.columns import HTML, Spelling
 from cms.transfer.reading.dates import ORDERS, read_moment
 from cms.transfer.reading.names import loosely, snake_case, unused
@@ -130,7 +130,7 @@ class Shapes:
             return plain(value)
         text = str(value).lower() if isinstance(value, bool) else str(value)
         options = self._source.options
-        if text in options.blanks or (not text and field["kind"] not in ("text", "markdown", "html")):
+        if text in options.blanks or (not text and not is_prose_field(field)):
             return None
         order = options.date_order or (self._order(field["name"]) if "date" in field["kind"] else "dmy")
         return CellReader(field, order=order, zone=options.timezone).scalar(text)

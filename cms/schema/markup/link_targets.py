@@ -1,9 +1,8 @@
 """Where a text's links lead once it is rendered, however they were spelled. Reviewers and checks see the same."""
 
 import re
-from functools import cache
-from html.parser import HTMLParser
-from typing import Any
+
+from cms.schema.markup.html_parser import LenientHTMLParser
 
 _BARE = re.compile(r"""(?:\b(?:https?|ftp):[/\\]+|(?<![\w/.@-])www\.)[^\s<>"'`]+""", re.IGNORECASE)
 _AFTER_BARE = ".,;:!?*_~)]}。，"
@@ -11,23 +10,27 @@ _ADDRESSES = {"href", "src", "action", "formaction", "poster", "data", "cite", "
 _IN_STYLE = re.compile(r"""url\(\s*["']?([^"'()]*)""", re.IGNORECASE)
 
 
-def link_targets(kind: str, text: str) -> list[str]:
-    """`kind` is the name of the field's kind. An embedded asset is no link."""
+def links_in_html(markup: str) -> list[str]:
     reader = _Links()
-    if kind == "url":
-        reader.found.append(text)
-    elif kind in ("markdown", "html"):
-        reader.feed(_markdown().render(text) if kind == "markdown" else text)
-        reader.close()
-    else:
-        reader.handle_data(text)
-    return [each for each in dict.fromkeys(reader.found) if not each.startswith("asset:")]
+    reader.feed(markup)
+    reader.close()
+    return reader.targets()
 
 
-class _Links(HTMLParser):
+def links_in_plain_text(text: str) -> list[str]:
+    reader = _Links()
+    reader.handle_data(text)
+    return reader.targets()
+
+
+class _Links(LenientHTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.found: list[str] = []
+
+    def targets(self) -> list[str]:
+        """An embedded asset is no link."""
+        return [each for each in dict.fromkeys(self.found) if not each.startswith("asset:")]
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         for name, value in attrs:
@@ -47,16 +50,3 @@ class _Links(HTMLParser):
     # Parsers disagree on where a comment ends, so what it holds counts too.
     def handle_comment(self, data: str) -> None:
         self.handle_data(data)
-
-
-@cache
-def _markdown() -> Any:
-    from markdown_it import MarkdownIt
-
-    class EveryLink(MarkdownIt):
-        """A front end's renderer may link what this one would leave as text."""
-
-        def validateLink(self, url: str) -> bool:
-            return True
-
-    return EveryLink("commonmark")
