@@ -1,8 +1,8 @@
 """The few statements that are written by hand, because the ORM's cost per row or per call is felt there."""
 
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 from itertools import chain, islice
 from typing import Any
@@ -13,7 +13,6 @@ from django.db.models import Model
 
 _ROWS_WORTH_A_COPY = 16
 _IDS_WORTH_A_NEW_PLAN = 50
-_LARGER_CACHE_KB = 24_000
 
 # These change no value. Without them `sqlite3` searches for an adapter at each None, a fifth of a bulk insert's time.
 sqlite3.register_adapter(type(None), {None: None}.get)
@@ -88,22 +87,6 @@ def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Seque
         ):
             for row in chain(first, rest):
                 copy.write_row(row)
-
-
-@contextmanager
-def larger_cache() -> Iterator[None]:
-    """For a long transaction, which SQLite would otherwise write to disk and read back piece by piece."""
-    if on_postgresql():
-        yield
-        return
-    [(usual,)] = fetch_all("PRAGMA cache_size")
-    fetch_all(f"PRAGMA cache_size = -{_LARGER_CACHE_KB}")
-    try:
-        yield
-    finally:
-        # Django closes a connection that it could not roll back.
-        if connection.connection is not None:
-            connection.connection.execute(f"PRAGMA cache_size = {usual}")
 
 
 def json_text(value: Any) -> str:

@@ -12,7 +12,6 @@ from django.db import transaction
 
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
-from cms.core.sql import larger_cache
 from cms.permissions.resources import Action, Resource
 from cms.schema.site_schema import load_site, lock_site, open_type
 from cms.transfer.archive.layout import is_archive
@@ -99,7 +98,7 @@ def _import(
 
 @contextmanager
 def _all_or_nothing(dry_run: bool) -> Iterator[None]:
-    with larger_cache(), transaction.atomic():
+    with transaction.atomic():
         yield
         transaction.set_rollback(dry_run)
 
