@@ -4,9 +4,11 @@ from datetime import datetime
 from typing import Any
 
 import orjson
+from django.utils import timezone
 
 from agents.actor.agent import Agent
-from agents.credentials.models import Credential
+from agents.credentials.actions import TASK_TOKEN_PREFIX
+from agents.credentials.models import Credential, TaskToken
 from cms.core.columns import JsonText
 from cms.core.errors import CredentialRefused
 from cms.core.sql import fetch_all, from_instant
@@ -18,6 +20,8 @@ _JSON = [index for index, field in enumerate(_FIELDS) if isinstance(field, JsonT
 
 
 def agent_holding(token: str) -> Agent:
+    if token.startswith(TASK_TOKEN_PREFIX):
+        return _admit_task_token(token)
     return admit(_credential_by("token_hash", hash_token(token)))
 
 
@@ -35,6 +39,24 @@ def admit(credential: Credential | None) -> Agent:
             f"This credential is {status}. Only an operator can change that.", reason=status
         )
     return Agent(credential)
+
+
+def _admit_task_token(token: str) -> Agent:
+    try:
+        task_token = TaskToken.objects.select_related("credential").get(token_hash=hash_token(token))
+    except TaskToken.DoesNotExist:
+        raise CredentialRefused(
+            "This task token is unknown. It may have expired: make a new one.", reason="unknown"
+        ) from None
+    if task_token.credential_token_hash != task_token.credential.token_hash:
+        raise CredentialRefused(
+            "This task token ended when its credential's token was replaced. Make a new one.",
+            reason="unknown",
+        )
+    agent = admit(task_token.credential)
+    if task_token.expires_at <= timezone.now():
+        raise CredentialRefused("This task token has expired. Make a new one.", reason="expired")
+    return agent.with_task_token(task_token)
 
 
 def _credential_by(column: str, value: str) -> Credential | None:

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
 from agents.calls import spending
 from agents.calls.log import OpenCall
 from agents.calls.names import MODEL_REQUEST
 from agents.calls.running import record_refusal, run_call
-from agents.credentials.models import Credential
-from agents.credentials.scopes import show_scope
+from agents.credentials.models import Credential, TaskToken
 from agents.policy.surface import reachable_tools, tool_denial, useful_tools
 from agents.tools.registry import REGISTRY
 from cms.core.actor import Actor, Cap
@@ -17,9 +16,12 @@ from cms.core.errors import CapExceeded, Problem, ReviewDenied, ScopeDenied
 from cms.permissions.policy import Denial
 from cms.permissions.resources import Action
 from cms.permissions.scope import Scope, Scopes
-from cms.permissions.sentences import scope_in_words
+from cms.scopes.summary import summarize_scopes
 from cms.sites.queries import list_sites
 from cms.wording import quoted
+
+# What a request for a task token is logged as. It is no tool, and any agent may make it, since it only narrows.
+CREATE_TASK_TOKEN = "create_task_token"
 
 
 class Agent(Actor):
@@ -28,6 +30,13 @@ class Agent(Actor):
     def __init__(self, credential: Credential) -> None:
         super().__init__(credential.author, Scopes([Scope.load(credential.scope)]))
         self.credential = credential
+        self.expires_at = credential.expires_at
+
+    def with_task_token(self, task_token: TaskToken) -> Self:
+        agent = self.narrowed(task_token.scopes)
+        agent.token_id = task_token.id
+        agent.expires_at = min(task_token.expires_at, self.expires_at or task_token.expires_at)
+        return agent
 
     @property
     def tools(self) -> frozenset[str]:
@@ -48,7 +57,7 @@ class Agent(Actor):
 
     def check_tool(self, tool: str | None) -> None:
         # One that is reachable but of no use goes on, to be refused by the grant that makes it so.
-        if tool not in self.tools:
+        if tool != CREATE_TASK_TOKEN and tool not in self.tools:
             raise self.refusal(tool_denial(self.listed_tools, tool), "call")
 
     def refusal(self, denial: Denial, action: str) -> Problem:
@@ -79,13 +88,12 @@ class Agent(Actor):
 
     def describe(self) -> dict[str, Any]:
         sites = list_sites(self)
-        scope = show_scope(self.credential.scope, sites)
         return self.author.document() | {
             "id": self.credential.id,
-            "expires_at": self.credential.expires_at,
+            **({"task_token": self.token_id} if self.token_id else {}),
+            "expires_at": self.expires_at,
             "auto_publish": self.credential.auto_publisher_id is not None,
-            "scope": scope,
-            "in_words": scope_in_words(scope),
+            **summarize_scopes([self.credential.scope, *self.narrower], sites),
             "sites": [
                 {
                     "slug": site.slug,

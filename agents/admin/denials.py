@@ -16,6 +16,7 @@ _BY_PART = {
     "type": "May not use the type {refused}",
     "operation": "May not {refused} on {type}",
     "definition": "May not define {refused}",
+    "view": "May not see drafts or history of {type}",
     "entries": "The entry is outside its conditions on {type}",
     "fields": "May not change {refused} on {type}",
     "locales": "May not write {refused} on {type}",
@@ -68,6 +69,8 @@ def scope_allowing(scope: Document, tool: str, problem: Document, locales: Colle
             _extend(grant, "locales", [each for each in refused if each in locales])
         elif part == "definition":
             wider["definitions"] = True
+        if part == "view" or grant["operations"] != ["read"]:
+            grant.pop("read_view", None)
     return wider
 
 

@@ -18,7 +18,7 @@ from agents.admin.scope_grid import scope_grid
 from agents.calls.models import Call
 from agents.credentials.actions import create_credential, update_credential
 from agents.credentials.queries import credential_document, find_credential
-from agents.credentials.scopes import ScopeShape, show_scope, store_scope
+from agents.credentials.scopes import AgentScopeShape, store_agent_scope
 from cms.admin.forms import problems_on, submitted
 from cms.admin.navigation import frame_of
 from cms.admin.pages import page
@@ -28,6 +28,7 @@ from cms.core.errors import Fault, Invalid
 from cms.core.shapes import parse
 from cms.people.queries import list_people
 from cms.permissions.sentences import scope_in_words
+from cms.scopes.showing import show_scope
 
 
 class Editor:
@@ -39,6 +40,7 @@ class Editor:
         actor: Actor,
         current: Mapping[str, Any],
         suggested: Mapping[str, Any] | None = None,
+        stored_scope: Mapping[str, Any] | None = None,
     ) -> None:
         self.request, self.actor, self.current = request, actor, current
         self.sites = frame_of(request).sites
@@ -57,11 +59,12 @@ class Editor:
             self.draft.grants = {name: GrantDraft.from_document(grant) for name, grant in grants.items()}
             self.draft.definitions = False
         self.faults: list[Fault] = []
-        self.scope = self._as_it_would_be_stored()
+        self.scope = self._as_it_would_be_stored(stored_scope)
 
-    def _as_it_would_be_stored(self) -> dict[str, Any] | None:
+    def _as_it_would_be_stored(self, stored: Mapping[str, Any] | None) -> dict[str, Any] | None:
         try:
-            return show_scope(store_scope(parse(ScopeShape, self.draft.document()), self.sites), self.sites)
+            written = parse(AgentScopeShape, self.draft.document())
+            return show_scope(store_agent_scope(self.actor, written, self.sites, stored), self.sites)
         except Invalid as invalid:
             self.faults = invalid.faults
             return None
@@ -119,13 +122,14 @@ def new_credential(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 @page("credentials/<credential_id>/edit/", "edit-credential", role=Role.OPERATOR)
 def edit_credential(request: HttpRequest, actor: Actor, credential_id: str) -> HttpResponse:
-    current = credential_document(find_credential(actor, credential_id), frame_of(request).sites)
+    credential = find_credential(actor, credential_id)
+    current = credential_document(credential, frame_of(request).sites)
     denial = Call.objects.filter(
         credential_id=current["id"], id=request.GET.get("allow", ""), outcome="denied"
     ).first()
     locales = {locale for site in frame_of(request).sites for locale in site.locales}
     suggested = scope_allowing(current["scope"], denial.tool, denial.problem, locales) if denial else None
-    editor = Editor(request, actor, current, suggested)
+    editor = Editor(request, actor, current, suggested, credential.scope)
     if editor.can_save:
         # The answer names the very words that were shown, so a later edit by anyone is asked about afresh.
         changes = editor.changes()

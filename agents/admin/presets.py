@@ -22,7 +22,7 @@ class Preset:
 
 
 def _reader(sites: Sequence[SiteSchema]) -> Grants:
-    return {EVERY: {"operations": ["read"]}}
+    return {EVERY: {"operations": ["read"], "read_view": "live"}}
 
 
 def _price_updater(sites: Sequence[SiteSchema]) -> Grants:
@@ -55,7 +55,7 @@ def _drafter(sites: Sequence[SiteSchema]) -> Grants:
 
 
 PRESETS = {
-    "reader": Preset("Reader", "visibility", "Reads everything, changes nothing.", _reader),
+    "reader": Preset("Reader", "visibility", "Reads what is live, changes nothing.", _reader),
     "price_updater": Preset(
         "Price updater",
         "sell",

@@ -37,6 +37,11 @@ def _grant_gains(subject: str, old: Document, new: Document, known: Collection[s
     if had and has:
         for fields in _beyond(old.get("read_fields"), new.get("read_fields"), "field", known):
             yield f"see {fields} of {subject}"
+        if old.get("read_view") == "live" and new.get("read_view") != "live":
+            yield f"see drafts and history of {subject}"
+        # What it cannot see it cannot write, so seeing more may be writing more.
+        verb = "see and write" if len(had) > 1 and len(has) > 1 and new.get("entries") is None else "see"
+        yield from _entry_gains(verb, subject, old, new, "read_entries", "read_where")
     if _sets_fields(new):
         for fields in _beyond(_writable(old) if _sets_fields(old) else (), _writable(new), "field", known):
             within = f", if localized, in {listed(new['locales'])}" if new.get("locales") is not None else ""
@@ -47,10 +52,23 @@ def _grant_gains(subject: str, old: Document, new: Document, known: Collection[s
         if old.get("locales") is not None and new.get("locales") is None:
             yield f"change fields of {subject} that are not localized"
     if len(had) > 1 and len(has) > 1:
-        kept = (new.get("where") or {}).items()
-        for key, operand in (old.get("where") or {}).items():
-            if (key, operand) not in kept:
-                yield f"write entries of {subject} outside those where {where_in_words({key: operand})}"
+        yield from _entry_gains("write", subject, old, new, "entries", "where")
+
+
+def _entry_gains(
+    verb: str, subject: str, old: Document, new: Document, ids: str, where: str
+) -> Iterator[str]:
+    """`ids` and `where` are the two keys of a grant that narrow this verb."""
+    if old.get(ids) is not None:
+        had = set(old[ids])
+        if new.get(ids) is None:
+            yield f"{verb} entries of {subject} beyond {listed(old[ids])}"
+        elif added := [each for each in new[ids] if each not in had]:
+            yield f"{verb} the {'entries' if len(added) > 1 else 'entry'} {listed(added)} of {subject}"
+    kept = (new.get(where) or {}).items()
+    for key, operand in (old.get(where) or {}).items():
+        if (key, operand) not in kept:
+            yield f"{verb} entries of {subject} outside those where {where_in_words({key: operand})}"
 
 
 def _beyond(old: Names, new: Names, noun: str, known: Collection[str] = ()) -> Iterator[str]:
@@ -89,5 +107,4 @@ def _writable(grant: Document) -> Names:
 
 def _defines(scope: Document, name: str) -> bool:
     grant = _grant(scope, name)
-    is_whole = all(grant.get(key) is None for key in ("fields", "read_fields", "locales", "where"))
-    return scope["definitions"] and is_whole and _sets_fields(grant)
+    return scope["definitions"] and grant.keys() == {"operations"} and _sets_fields(grant)

@@ -11,13 +11,16 @@ from typing import Any
 
 from django.http import QueryDict
 
-from agents.credentials.scopes import typed_operand
 from cms.core.errors import Invalid
+from cms.core.ids import ids_in
 from cms.permissions.scope import EVERY
 from cms.schema.site_schema import SiteSchema
+from cms.scopes.parsing import typed_operand
 from cms.wording import quoted
 
-ALLOWLISTS = ("fields", "read_fields", "locales")
+ENTRY_LISTS = {"read_entries": "Sees only some entries", "entries": "Writes only some entries"}
+CONDITION_LISTS = {"read_where": "Sees only entries that match", "where": "Writes only entries that match"}
+ALLOWLISTS = ("fields", "read_fields", "locales", *ENTRY_LISTS)
 
 
 @dataclass(frozen=True)
@@ -53,35 +56,54 @@ class GrantDraft:
     operations: list[str] = field(default_factory=list)
     # Only those of `ALLOWLISTS` that narrow it.
     allowlists: dict[str, list[str]] = field(default_factory=dict)
-    conditions: list[ConditionDraft] | None = None
+    # Likewise of `CONDITION_LISTS`.
+    conditions: dict[str, list[ConditionDraft]] = field(default_factory=dict)
+    live_only: bool = False
 
     @classmethod
     def from_document(cls, grant: Mapping[str, Any]) -> "GrantDraft":
-        conditions = [ConditionDraft.from_document(*pair) for pair in (grant.get("where") or {}).items()]
         allowlists = {key: grant[key] for key in ALLOWLISTS if grant.get(key) is not None}
-        return cls(grant.get("operations", []), allowlists, conditions or None)
+        conditions = {
+            key: [ConditionDraft.from_document(*pair) for pair in grant[key].items()]
+            for key in CONDITION_LISTS
+            if grant.get(key)
+        }
+        return cls(grant.get("operations", []), allowlists, conditions, grant.get("read_view") == "live")
 
     @classmethod
     def from_form(cls, form: QueryDict, prefix: str) -> "GrantDraft":
         narrowed = form.getlist(f"{prefix}.narrow")
         allowlists = {key: form.getlist(f"{prefix}.{key}") for key in ALLOWLISTS if key in narrowed}
-        columns = (form.getlist(f"{prefix}.where.{column}") for column in ("path", "lookup", "text"))
-        conditions = [ConditionDraft(*cells) for cells in zip(*columns, strict=False) if cells[0]]
-        return cls(
-            form.getlist(f"{prefix}.operations"), allowlists, conditions if "where" in narrowed else None
-        )
+        for key in allowlists.keys() & ENTRY_LISTS:
+            pasted = _pasted_ids(form.get(f"{prefix}.{key}.pasted", ""))
+            allowlists[key] = list(dict.fromkeys([*allowlists[key], *pasted]))
+        conditions = {key: _conditions(form, f"{prefix}.{key}") for key in CONDITION_LISTS if key in narrowed}
+        return cls(form.getlist(f"{prefix}.operations"), allowlists, conditions, f"{prefix}.live" in form)
 
     def document(self, path: str) -> dict[str, Any]:
         if not self.operations:
             return {"operations": []}
         grant: dict[str, Any] = {"operations": self.operations, **self.allowlists}
-        if self.conditions == []:
-            raise Invalid.at(path, "Give a condition, or untick “Writes only entries that match”.")
-        for condition in self.conditions or ():
-            if condition.key in grant.setdefault("where", {}):
-                raise Invalid.at(path, f"{quoted(condition.path)} is compared twice in the same way.")
-            grant["where"][condition.key] = condition.operand
+        if self.live_only:
+            grant["read_view"] = "live"
+        for key, conditions in self.conditions.items():
+            if not conditions:
+                raise Invalid.at(path, f"Give a condition, or untick “{CONDITION_LISTS[key]}”.")
+            for condition in conditions:
+                if condition.key in grant.setdefault(key, {}):
+                    raise Invalid.at(path, f"{quoted(condition.path)} is compared twice in the same way.")
+                grant[key][condition.key] = condition.operand
         return grant
+
+
+def _conditions(form: QueryDict, prefix: str) -> list[ConditionDraft]:
+    columns = (form.getlist(f"{prefix}.{column}") for column in ("path", "lookup", "text"))
+    return [ConditionDraft(*cells) for cells in zip(*columns, strict=False) if cells[0]]
+
+
+def _pasted_ids(text: str) -> list[str]:
+    """Ids, or addresses that hold them. Any other word is kept, so that it is refused by name."""
+    return [each for word in text.replace(",", " ").split() for each in ids_in(word.lower()) or [word]]
 
 
 @dataclass

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from agents.admin.scope_draft import ConditionDraft, GrantDraft, ScopeDraft
+from agents.admin.scope_draft import CONDITION_LISTS, ENTRY_LISTS, ConditionDraft, GrantDraft, ScopeDraft
 from agents.tools.registry import REGISTRY
 from cms.admin.forms import options_of
-from cms.admin.titles import first_titles
+from cms.admin.titles import first_titles, titles_across
 from cms.core.actor import Actor
 from cms.core.errors import Fault
+from cms.core.ids import is_id
 from cms.permissions.scope import EVERY, OPERATIONS
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema
@@ -17,6 +18,7 @@ from cms.wording import LOOKUP_WORDS
 _LOOKUPS = LOOKUP_WORDS | {"isnull": "is empty"}
 _YES_OR_NO = {"true": "Yes", "false": "No"}
 _MOST_ENTRIES_OFFERED = 200
+_MOST_ENTRIES_TO_TICK = 30
 
 
 def scope_grid(
@@ -32,6 +34,7 @@ def scope_grid(
         "rows": [
             _row(actor, name, draft.grant_for(name), only_site, locales)
             | {
+                "entry_lists": _entry_lists(actor, name, draft.grant_for(name), covered),
                 "label": "Types added later" if name == EVERY else labels.get(name, "Not defined yet"),
                 "errors": [
                     each.message for each in faults if f"{each.path}.".startswith(f"scope.types.{name}.")
@@ -69,16 +72,48 @@ def _row(
         for key, label, known, at_first in offers
         if known or key in grant.allowlists
     ]
-    conditions = [*(grant.conditions or ()), ConditionDraft()] if fields or grant.conditions else []
+    condition_lists = [
+        {
+            "key": key,
+            "label": label,
+            "on": key in grant.conditions,
+            "conditions": [
+                _condition(actor, site, content_type, each)
+                for each in (*grant.conditions.get(key, ()), ConditionDraft())
+            ],
+        }
+        for key, label in CONDITION_LISTS.items()
+        if fields or key in grant.conditions
+    ]
     return {
         "name": name,
         "prefix": f"types.{name}",
         "operations": options_of({each: each.capitalize() for each in OPERATIONS}, grant.operations),
         "allowlists": allowlists,
-        "has_where": grant.conditions is not None,
-        "conditions": [_condition(actor, site, content_type, each) for each in conditions],
-        "is_narrowed": bool(grant.allowlists) or grant.conditions is not None,
+        "condition_lists": condition_lists,
+        "live_only": grant.live_only,
+        "is_narrowed": bool(grant.allowlists or grant.conditions),
     }
+
+
+def _entry_lists(
+    actor: Actor, name: str, grant: GrantDraft, sites: Sequence[SiteSchema]
+) -> list[dict[str, Any]]:
+    """The entries of a small type are all offered. Those of a large one are pasted in."""
+    sites = [site for site in sites if name in site.types]
+    chosen = {key: grant.allowlists[key] for key in ENTRY_LISTS if key in grant.allowlists}
+    offered: dict[str, str] = {}
+    if chosen and len(sites) == 1:
+        titles = first_titles(actor, sites[0], [name], _MOST_ENTRIES_TO_TICK + 1)
+        offered = titles if len(titles) <= _MOST_ENTRIES_TO_TICK else {}
+    lists = []
+    for key, label in ENTRY_LISTS.items() if sites or chosen else ():
+        ids = chosen.get(key, [])
+        # The chosen come first and in their order, so that an untouched form changes nothing.
+        titles = {each: each for each in ids} | offered
+        titles |= titles_across(actor, sites, list(filter(is_id, ids)))
+        lists.append({"key": key, "label": label, "on": key in chosen, "options": options_of(titles, ids)})
+    return lists
 
 
 def _condition(

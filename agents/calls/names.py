@@ -13,6 +13,7 @@ from cms.schema.site_schema import SiteSchema, site_at
 MODEL_REQUEST = "model_request"
 UNKNOWN_TOOL = "unknown_tool"
 _MOST_NAMES = 100
+_FIXED_NAMES = {"operation": set(OPERATIONS), "view": {"draft"}}
 
 
 def logged_tool(tool: str) -> str:
@@ -41,7 +42,7 @@ def logged_problem(problem: Problem, scoped_sites: Collection[str]) -> dict[str,
         sites = [site for site in _sites(scoped_sites) if type_name in site.types]
         if sites:
             logged["content_type"] = type_name
-        real = set(OPERATIONS) if part == "operation" else _names_in(sites, type_name)
+        real = _FIXED_NAMES.get(str(part)) or _names_in(sites, type_name)
     kept = [name for name in refused if name in real]
     unknown = {"unknown_names": len(refused) - len(kept)} if len(kept) < len(refused) else {}
     return logged | {"part": part, "refused": kept[:_MOST_NAMES]} | unknown

@@ -7,10 +7,10 @@ from typing import Any
 
 from django.utils import timezone
 
-from agents.credentials.scopes import typed_operand
 from cms.core.errors import Invalid
 from cms.core.strict_json import parse_json
 from cms.core.times import parse_period
+from cms.scopes.parsing import typed_operand
 from cms.wording import quoted
 
 
@@ -31,6 +31,13 @@ def add_flags(create: argparse.ArgumentParser) -> None:
         metavar="TYPE:FIELD=VALUE",
         help="It writes only entries that match, such as variant:vendor=Brooks or variant:price__lt=100. Repeats.",
     )
+    for flag, metavar, about in (
+        ("--read-where", "TYPE:FIELD=VALUE", "It sees only entries that match."),
+        ("--entries", "TYPE:IDS", "It writes only these entries, separated by commas."),
+        ("--read-entries", "TYPE:IDS", "It sees only these entries."),
+        ("--read-view", "TYPE:live", "It sees only what is live: no draft and no history."),
+    ):
+        create.add_argument(flag, action="append", default=[], metavar=metavar, help=f"{about} Repeats.")
     create.add_argument(
         "--cap",
         action="append",
@@ -59,8 +66,17 @@ def document_from(options: Mapping[str, Any]) -> dict[str, Any]:
         scope["sites"] = options["site"]
     if options["allow"]:
         scope["types"] = _grants(options["allow"])
-    for condition in options["where"]:
-        _narrow(scope, condition)
+    for key in ("where", "read_where"):
+        for condition in options[key]:
+            _add_condition(scope, key, condition)
+    for key in ("entries", "read_entries"):
+        for ids in options[key]:
+            _add_entries(scope, key, ids)
+    for text in options["read_view"]:
+        name, _, view = text.partition(":")
+        if not view:
+            raise Invalid.at("--read-view", f"{quoted(text)} is not TYPE:live, such as product:live.")
+        _grant_on(scope, name, "--read-view")["read_view"] = view.strip()
     if options["no_definitions"]:
         scope["definitions"] = False
     if options["cap"]:
@@ -103,21 +119,36 @@ def _grants(allowances: list[str]) -> dict[str, Any]:
     return grants
 
 
-def _narrow(scope: dict[str, Any], condition: str) -> None:
+def _grant_on(scope: dict[str, Any], name: str, flag: str) -> dict[str, Any]:
+    grant = scope["types"].get(name.strip()) if isinstance(scope.get("types"), dict) else None
+    if not isinstance(grant, dict):
+        raise Invalid.at(flag, f"Nothing is granted on {quoted(name)}. Name it in --allow.")
+    return grant
+
+
+def _add_condition(scope: dict[str, Any], key: str, condition: str) -> None:
+    flag = f"--{key.replace('_', '-')}"
     name, _, rest = condition.partition(":")
     path, equals, value = rest.partition("=")
     if not (path and equals):
-        raise Invalid.at(
-            "--where", f"{quoted(condition)} is not TYPE:FIELD=VALUE, such as variant:vendor=Brooks."
-        )
-    grant = scope["types"].get(name) if isinstance(scope.get("types"), dict) else None
-    if not isinstance(grant, dict) or not isinstance(where := grant.setdefault("where", {}), dict):
-        raise Invalid.at("--where", f"Nothing is granted on {quoted(name)}. Name it in --allow.")
+        raise Invalid.at(flag, f"{quoted(condition)} is not TYPE:FIELD=VALUE, such as variant:vendor=Brooks.")
+    if not isinstance(where := _grant_on(scope, name, flag).setdefault(key, {}), dict):
+        raise Invalid.at("--file", f"{quoted(key)} on {quoted(name)} must be a JSON object.")
     if path in where:
         raise Invalid.at(
-            "--where", f"{quoted(path)} is given twice. For one of several values, use {path}__in=A,B."
+            flag, f"{quoted(path)} is given twice. For one of several values, use {path}__in=A,B."
         )
     where[path] = typed_operand(path, value)
+
+
+def _add_entries(scope: dict[str, Any], key: str, text: str) -> None:
+    flag = f"--{key.replace('_', '-')}"
+    name, _, rest = text.partition(":")
+    if not (ids := rest.replace(",", " ").split()):
+        raise Invalid.at(flag, f"{quoted(text)} is not TYPE:IDS, a type and its entries' ids.")
+    if not isinstance(known := _grant_on(scope, name, flag).setdefault(key, []), list):
+        raise Invalid.at("--file", f"{quoted(key)} on {quoted(name)} must be a list.")
+    known.extend(ids)
 
 
 def _cap(text: str) -> tuple[str, dict[str, Any]]:

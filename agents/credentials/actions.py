@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field
 from agents.credentials.caps import CapShape, TripwireShape, store_caps
 from agents.credentials.models import Credential, Switch
 from agents.credentials.queries import find_credential
-from agents.credentials.scopes import ScopeShape, store_scope
+from agents.credentials.scopes import AgentScopeShape, store_agent_scope
 from cms.core.actor import Actor, Person, Role
 from cms.core.errors import DuplicateValue, Invalid, NotFound, WrongStatus
 from cms.core.events import NewEvent, event_name, record
@@ -25,6 +25,8 @@ from cms.sites.queries import list_sites
 from cms.wording import quoted
 
 TOKEN_PREFIX = "remit_agent_"
+TASK_TOKEN_PREFIX = "remit_task_"
+AGENT_TOKEN_PREFIXES = (TOKEN_PREFIX, TASK_TOKEN_PREFIX)
 CREATED = event_name("credential.created", "created the credential")
 UPDATED = event_name("credential.updated", "changed the credential")
 ROTATED = event_name("credential.rotated", "replaced the token of")
@@ -44,7 +46,7 @@ class CredentialChange(Shape):
 
     name: Annotated[str, AfterValidator(_a_name)] | None = None
     description: Message = ""
-    scope: ScopeShape = Field(default_factory=ScopeShape)
+    scope: AgentScopeShape = Field(default_factory=AgentScopeShape)
     caps: dict[str, CapShape | None] = Field(default_factory=dict, max_length=20)
     tripwire: TripwireShape | None = None
     expires_at: str | None = None
@@ -132,7 +134,7 @@ def _apply(actor: Actor, credential: Credential, change: CredentialChange, sent:
     if "description" in sent:
         credential.description = change.description
     if "scope" in sent:
-        credential.scope = store_scope(change.scope, list_sites(actor))
+        credential.scope = store_agent_scope(actor, change.scope, list_sites(actor), credential.scope)
     if "caps" in sent:
         credential.caps = store_caps(change.caps)
     if "tripwire" in sent:

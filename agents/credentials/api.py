@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from agents.credentials import actions, switch
 from agents.credentials.models import Credential
 from agents.credentials.queries import credential_document, find_credential, list_credentials
-from agents.credentials.scopes import ScopeShape
+from agents.credentials.scopes import AgentScopeShape
 from cms.api.routes import route
 from cms.api.views import ApiView
 from cms.core.actor import Actor
@@ -24,7 +24,7 @@ class CredentialDocument(BaseModel, extra="allow"):
     name: str
     status: str
     owner: str | None
-    scope: ScopeShape
+    scope: AgentScopeShape
     token: str | None = Field(None, description="Shown once, on creating or rotating.")
 
 

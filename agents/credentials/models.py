@@ -45,6 +45,21 @@ class Credential(Identified):
         return "paused" if self.paused_at or self.halted else "active"
 
 
+class TaskToken(Identified):
+    """A short-lived token of a credential, with a narrower scope."""
+
+    credential = models.ForeignKey(Credential, models.CASCADE, related_name="task_tokens", db_index=False)
+    token_hash = ExactText(max_length=64, unique=True)
+    # The credential's `token_hash` when this was made. Rotating the credential ends the match.
+    credential_token_hash = ExactText(max_length=64)
+    # Stored scopes: those of the task tokens that it was made from, and then its own.
+    scopes = JsonText()
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(fields=["credential", "expires_at"], name="task_token_by_expiry")]
+
+
 class Switch(models.Model):
     """The one switch that pauses every agent. It has one row."""
 

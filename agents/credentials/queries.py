@@ -4,13 +4,13 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from agents.credentials.models import Credential
-from agents.credentials.scopes import show_scope
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
 from cms.permissions.resources import INSTALLATION, Action
 from cms.permissions.scope import Scope
 from cms.permissions.sentences import scope_in_words
 from cms.schema.site_schema import SiteSchema, load_site
+from cms.scopes.showing import show_scope
 from cms.wording import nearest, quoted
 
 
@@ -63,7 +63,7 @@ def credentials_relying_on(site: str, type_name: str, field_ids: set[str]) -> li
         named = {
             *(grant.fields or ()),
             *(grant.read_fields or ()),
-            *(each.field for each in grant.where or ()),
+            *(each.field for each in (*(grant.where or ()), *(grant.read_where or ()))),
         }
         if scope.covers_site(site) and grant.operations and (grant.read_fields is None or named & field_ids):
             affected.append(

@@ -6,7 +6,7 @@ from django.views.decorators.csrf import csrf_exempt
 
 from agents.actor.admission import agent_holding
 from agents.actor.agent import Agent
-from agents.credentials.actions import TOKEN_PREFIX
+from agents.credentials.actions import AGENT_TOKEN_PREFIXES
 from agents.oauth.addresses import challenge
 from agents.oauth.admission import ACCESS_PREFIX, agent_consented
 from cms.api.wire import json_response, problem_response, read_body
@@ -66,7 +66,7 @@ def _admit(request: HttpRequest, token: str | None) -> Agent:
         raise CredentialRefused(
             "Send an agent's token as `Authorization: Bearer TOKEN`, or sign in by OAuth."
         )
-    if token.startswith(TOKEN_PREFIX):
+    if token.startswith(AGENT_TOKEN_PREFIXES):
         return agent_holding(token)
     if token.startswith(ACCESS_PREFIX):
         return agent_consented(request, token)

@@ -4,7 +4,7 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 
 from agents.actor.admission import agent_holding
-from agents.credentials.actions import TOKEN_PREFIX
+from agents.credentials.actions import AGENT_TOKEN_PREFIXES
 from cms.api.routes import call_name
 from cms.core.tokens import bearer_token
 
@@ -15,7 +15,7 @@ class AgentAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[Any, None] | None:
         http: Any = request._request
         token = bearer_token(http.META.get("HTTP_AUTHORIZATION"))
-        if not (token and token.startswith(TOKEN_PREFIX)):
+        if not (token and token.startswith(AGENT_TOKEN_PREFIXES)):
             return None
         agent = agent_holding(token)
         view = (request.parser_context or {}).get("view")

@@ -66,14 +66,14 @@ def _claim(actor: Actor, key: str, request: Any) -> IdempotencyRecord:
     # Keyed, so that the record cannot be used to test guesses at the content.
     message = orjson.dumps(request, option=orjson.OPT_SORT_KEYS)
     fingerprint = hmac.new(settings.SECRET_KEY.encode(), message, hashlib.sha256).hexdigest()
+    # Two task tokens of one credential share no key.
+    sender = actor.token_id or actor.author.id
     try:
         # A second request with this key waits here until the first has ended.
         with transaction.atomic():
-            return IdempotencyRecord.objects.create(
-                actor_id=actor.author.id, key=key, fingerprint=fingerprint
-            )
+            return IdempotencyRecord.objects.create(actor_id=sender, key=key, fingerprint=fingerprint)
     except IntegrityError:
-        record = IdempotencyRecord.objects.get(actor_id=actor.author.id, key=key)
+        record = IdempotencyRecord.objects.get(actor_id=sender, key=key)
     if record.fingerprint != fingerprint:
         raise IdempotencyConflict(
             "This idempotency key was used for a different request. Use a new key.", key=key

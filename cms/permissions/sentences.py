@@ -7,6 +7,8 @@ from typing import Any
 from cms.permissions.scope import EVERY, OPERATIONS
 from cms.wording import LOOKUP_WORDS, quoted
 
+_ENTRIES_NAMED = 20
+
 
 def scope_in_words(scope: Mapping[str, Any]) -> list[str]:
     sites, types = scope.get("sites") or [], scope.get("types") or {}
@@ -46,21 +48,45 @@ def _grant(subject: str, grant: Mapping[str, Any], *, defines: bool) -> Iterator
         yield f"It has {_joined(operations)} on {subject}, which is of no use without `read`."
         return
     yield f"It may {_joined(operations, marks=False)} entries of {subject}."
+    yield from _read_limits(subject, grant)
+    if len(operations) > 1:
+        yield from _write_limits(subject, grant, operations)
+    elif grant.get("where"):
+        yield f"Its `where` on {subject} does nothing, since it writes none. `read_where` narrows reads."
+    is_whole = all(value is None for key, value in grant.items() if key != "operations")
+    if defines and is_whole and ("create" in operations or "update" in operations):
+        yield f"It may work on the definition of {subject}; what could lose data needs review."
+
+
+def _read_limits(subject: str, grant: Mapping[str, Any]) -> Iterator[str]:
+    if grant.get("read_view") == "live":
+        yield f"Of {subject} it sees only what is live: no drafts and no history."
+    if grant.get("read_entries") is not None:
+        yield f"Of {subject} it sees {_entries(grant['read_entries'])}."
+    if grant.get("read_where"):
+        yield f"It sees only entries of {subject} where {where_in_words(grant['read_where'])}."
     if grant.get("read_fields") is not None:
         yield f"Of {subject} it sees only {_joined(grant['read_fields']) or 'that entries exist'}."
+
+
+def _write_limits(subject: str, grant: Mapping[str, Any], operations: Sequence[str]) -> Iterator[str]:
     sets_fields = "create" in operations or "update" in operations
     if sets_fields and grant.get("fields") is not None:
         yield f"On {subject} it may change {'only ' + _joined(grant['fields']) if grant['fields'] else 'no field'}."
     if sets_fields and grant.get("locales") is not None:
         yield f"On {subject} it may change only localized fields, in {_joined(grant['locales']) or 'no locale'}."
-    if len(operations) > 1 and grant.get("where"):
+    if grant.get("where"):
         yield f"It may write only entries of {subject} where {where_in_words(grant['where'])}."
-    if (
-        defines
-        and sets_fields
-        and all(grant.get(key) is None for key in ("fields", "read_fields", "locales", "where"))
-    ):
-        yield f"It may work on the definition of {subject}; what could lose data needs review."
+    if grant.get("entries") is not None:
+        yield f"Of {subject} it may write {_entries(grant['entries'])}."
+    if "create" in operations and any(grant.get(key) is not None for key in ("entries", "read_entries")):
+        yield f"So it can add no new entry to {subject}."
+
+
+def _entries(ids: Sequence[str]) -> str:
+    if len(ids) > _ENTRIES_NAMED:
+        return f"only {len(ids):,} listed entries, such as {_joined(ids[:3])}"
+    return f"only the {'entries' if len(ids) > 1 else 'entry'} {_joined(ids)}" if ids else "no entry"
 
 
 def _joined(names: Sequence[str], *, marks: bool = True) -> str:

@@ -17,6 +17,7 @@ API_MODULES = [
     "cms.checks.api",
     "cms.search.api",
     "cms.delivery.managing_api",
+    "agents.actor.api",
     "agents.credentials.api",
     "agents.calls.api",
     "agents.undo.api",

@@ -34,7 +34,7 @@ def create(client, values):
 @pytest.mark.parametrize(
     ("preset", "types"),
     [
-        ("reader", {"*": {"operations": ["read"]}}),
+        ("reader", {"*": {"operations": ["read"], "read_view": "live"}}),
         ("price_updater", {"product": {"operations": ["read", "update"], "fields": ["price"]}}),
         ("translator", {"product": {"operations": ["read", "update"], "locales": ["de"]}}),
         (

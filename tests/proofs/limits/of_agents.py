@@ -2,13 +2,16 @@
 
 import json
 
+from agents.credentials.models import TaskToken
+from cms.core.ids import new_id
 from tests.proofs.limits.bench import Command, fields
 from tests.proofs.limits.case import KB, limit
 from tests.proofs.limits.of_content import LABEL
 from tests.proofs.limits.of_requests import JSON
 
 IN_A_SCOPE = "Sites or types in a scope, and `fields` or `read_fields` in a grant"
-FEW = "Operations or `where` conditions in a grant, and caps of a credential"
+FEW = "Operations in a grant, conditions in its `where` or `read_where`, and caps of a credential"
+IDS = "Ids in a grant's `entries` or `read_entries`"
 SOME = "Tools in a scope, and locales in a grant"
 
 
@@ -29,7 +32,7 @@ limit(IN_A_SCOPE, 1000, "GrantShape.fields")(lambda bench, size: grant(bench, fi
 limit(IN_A_SCOPE, 1000, "GrantShape.read_fields")(
     lambda bench, size: grant(bench, read_fields=["alt"] * size)
 )
-limit(SOME, 200, "ScopeShape.tools")(lambda bench, size: scope(bench, tools=["get_entry"] * size))
+limit(SOME, 200, "AgentScopeShape.tools")(lambda bench, size: scope(bench, tools=["get_entry"] * size))
 limit(SOME, 200, "GrantShape.locales")(lambda bench, size: grant(bench, locales=["en"] * size))
 limit(FEW, 20, "GrantShape.operations")(lambda bench, size: grant(bench, operations=["read"] * size))
 limit("A cap's `limit`", 10**12, "CapShape.limit")(lambda bench, size: capped(bench, limit=size))
@@ -43,7 +46,57 @@ def types(bench, size):
 
 @limit(FEW, 20, "GrantShape.where")
 def conditions(bench, size):
-    return grant(bench, bench.define(*fields(21)), where={f"f{each}": "a" for each in range(size)})
+    where = {f"f{each}": "a" for each in range(size)}
+    return grant(bench, bench.define(*fields(21)), operations=["read", "update"], where=where)
+
+
+@limit(FEW, 20, "GrantShape.read_where")
+def read_conditions(bench, size):
+    return grant(bench, bench.define(*fields(21)), read_where={f"f{each}": "a" for each in range(size)})
+
+
+@limit(IDS, 1000, "GrantShape.entries")
+def entries(bench, size):
+    return grant(bench, bench.note, operations=["read", "update"], entries=[bench.add_note()] * size)
+
+
+@limit(IDS, 1000, "GrantShape.read_entries")
+def read_entries(bench, size):
+    return grant(bench, bench.note, read_entries=[bench.add_note()] * size)
+
+
+def task_token(bench, holder, scope=None, **more):
+    return bench.request("POST", "/api/v1/me/tokens", json={"scope": scope or {}} | more, headers=holder)
+
+
+@limit("Seconds for which a task token works", 86_400, "LONGEST_TASK_TOKEN_SECONDS")
+def lifetime(bench, size):
+    return task_token(bench, bench.agent, expires_in=size)
+
+
+@limit("Task tokens in a chain, each made with the one before", 5, "MOST_NARROWINGS", status=413, far=1)
+def chain(bench, size):
+    holder = bench.agent
+    for _ in range(size - 1):
+        holder = {"Authorization": f"Bearer {bench.do(task_token(bench, holder))['token']}"}
+    return task_token(bench, holder)
+
+
+@limit("The scopes in such a chain, as JSON", 128 * KB, "TASK_SCOPE_BYTES", status=413, slack=500, far=10)
+def task_scope(bench, size):
+    # A condition is stored twice: as it was written, and as it is compared.
+    types = {bench.note: {"operations": ["read"], "read_where": {"text__contains": "t" * (size // 2)}}}
+    return task_token(bench, bench.agent, {"sites": [bench.site], "types": types})
+
+
+@limit("A credential's task tokens that have not expired", 10_000, "MOST_TASK_TOKENS", status=413, far=1)
+def task_tokens(bench, size):
+    holder = {"Authorization": f"Bearer {bench.do(bench.credential())['token']}"}
+    first = TaskToken.objects.values().get(id=bench.do(task_token(bench, holder))["id"])
+    TaskToken.objects.bulk_create(
+        TaskToken(**first | {"id": key, "token_hash": key}) for key in (new_id() for _ in range(size - 2))
+    )
+    return task_token(bench, holder)
 
 
 @limit(FEW, 20, "CredentialChange.caps", says="at most 20", reachable=False)

@@ -50,6 +50,14 @@
     const [read, ...writes] = form.elements[box.name];
     if (box.checked) read.checked = true;
     else if (box === read) for (const write of writes) write.checked = false;
+    // Writes change drafts, so a grant cannot both write and see only what is live.
+    if (box.checked !== (box === read)) form.elements[box.name.replace(/operations$/, "live")].checked = false;
+  }
+
+  function keepLiveWithoutWrites(box) {
+    const [read, ...writes] = form.elements[box.name.replace(/live$/, "operations")];
+    read.checked = true;
+    for (const write of writes) write.checked = false;
   }
 
   function edited(wanted) {
@@ -64,6 +72,7 @@
     if (target.name === "auto_publish") return refresh();
     if (!target.name || !target.closest("[data-scope]")) return;
     if (target.name.endsWith(".operations")) keepReadWithWrites(target);
+    if (target.name.endsWith(".live") && target.checked) keepLiveWithoutWrites(target);
     if (target.name.endsWith(".path")) target.closest(".condition").querySelector("[name$='.text']").value = "";
     edited({ ...("redraws" in target.dataset && { grid: true }) });
   });
