@@ -87,6 +87,8 @@ MIDDLEWARE = [
     "agents.rest.middleware.record_calls",
 ]
 
+MESSAGE_STORAGE = "cms.project.messages.LazyFallbackStorage"
+
 ROOT_URLCONF = "cms.project.urls"
 WSGI_APPLICATION = "cms.project.wsgi.application"
 
