@@ -11,6 +11,7 @@ from agents.credentials.queries import find_credential
 from cms.api.routes import route
 from cms.api.views import ApiView
 from cms.core.shapes import Shape
+from cms.permissions.resources import Action
 
 
 class CallDocument(BaseModel):
@@ -39,13 +40,21 @@ class UsageDocument(BaseModel):
 
 
 class Calls(ApiView):
-    @route("List a credential's calls", operator=True, query=CallFilter, answer=CallDocument, page=True)
+    @route(
+        "List a credential's calls",
+        action=Action.ADMINISTER,
+        query=CallFilter,
+        answer=CallDocument,
+        page=True,
+    )
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(list_calls(self.actor, find_credential(self.actor, self.kwargs["id"]), self.query))
 
 
 class CredentialUsage(ApiView):
-    @route("Sum a credential's calls and spend", operator=True, query=UsageQuery, answer=UsageDocument)
+    @route(
+        "Sum a credential's calls and spend", action=Action.ADMINISTER, query=UsageQuery, answer=UsageDocument
+    )
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         credential = find_credential(self.actor, self.kwargs["id"])
         return self.answer(usage(self.actor, credential, days=self.query.days))

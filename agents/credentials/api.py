@@ -16,6 +16,7 @@ from cms.api.views import ApiView
 from cms.core.actor import Actor
 from cms.core.idempotency import Deed
 from cms.core.paging import Paging, Stretch, paginate
+from cms.permissions.resources import Action
 from cms.sites.queries import list_sites
 
 
@@ -37,7 +38,7 @@ class CredentialView(ApiView):
 
 
 class Credentials(CredentialView):
-    @route("List credentials", operator=True, query=Paging, answer=CredentialDocument, page=True)
+    @route("List credentials", action=Action.ADMINISTER, query=Paging, answer=CredentialDocument, page=True)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         sites, rows = list_sites(self.actor), Stretch(list_credentials(self.actor), ("name",))
         return self.page(
@@ -51,7 +52,7 @@ class Credentials(CredentialView):
 
     @route(
         "Create a credential",
-        operator=True,
+        action=Action.ADMINISTER,
         body=actions.NewCredential,
         answer=CredentialDocument,
         status=201,
@@ -61,11 +62,16 @@ class Credentials(CredentialView):
 
 
 class OneCredential(CredentialView):
-    @route("Read a credential", operator=True, answer=CredentialDocument)
+    @route("Read a credential", action=Action.ADMINISTER, answer=CredentialDocument)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(self.show(self.kwargs["id"]))
 
-    @route("Change a credential", operator=True, body=actions.CredentialChange, answer=CredentialDocument)
+    @route(
+        "Change a credential",
+        action=Action.ADMINISTER,
+        body=actions.CredentialChange,
+        answer=CredentialDocument,
+    )
     def patch(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.change(
             lambda actor, credential_id: actions.update_credential(actor, credential_id, self.json)
@@ -73,25 +79,25 @@ class OneCredential(CredentialView):
 
 
 class Rotate(CredentialView):
-    @route("Replace a credential's token", operator=True, answer=CredentialDocument)
+    @route("Replace a credential's token", action=Action.ADMINISTER, answer=CredentialDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.issue(lambda: actions.rotate_credential(self.actor, self.kwargs["id"]), self.show)
 
 
 class Pause(CredentialView):
-    @route("Pause a credential", operator=True, answer=CredentialDocument)
+    @route("Pause a credential", action=Action.ADMINISTER, answer=CredentialDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.change(actions.pause_credential)
 
 
 class Resume(CredentialView):
-    @route("Resume a paused credential", operator=True, answer=CredentialDocument)
+    @route("Resume a paused credential", action=Action.ADMINISTER, answer=CredentialDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.change(actions.resume_credential)
 
 
 class Revoke(CredentialView):
-    @route("Revoke a credential for good", operator=True, answer=CredentialDocument)
+    @route("Revoke a credential for good", action=Action.ADMINISTER, answer=CredentialDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.change(actions.revoke_credential)
 
@@ -108,19 +114,19 @@ class SwitchView(ApiView):
 
 
 class AllAgents(SwitchView):
-    @route("Say whether every agent is paused", operator=True, answer=SwitchDocument)
+    @route("Say whether every agent is paused", action=Action.ADMINISTER, answer=SwitchDocument)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(switch.switch_document(self.actor))
 
 
 class PauseAll(SwitchView):
-    @route("Pause every agent", operator=True, answer=SwitchDocument)
+    @route("Pause every agent", action=Action.ADMINISTER, answer=SwitchDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.turn(switch.pause_all_agents)
 
 
 class ResumeAll(SwitchView):
-    @route("Lift the pause on every agent", operator=True, answer=SwitchDocument)
+    @route("Lift the pause on every agent", action=Action.ADMINISTER, answer=SwitchDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.turn(switch.resume_all_agents)
 

@@ -13,6 +13,7 @@ from cms.api.routes import route
 from cms.api.views import SiteView
 from cms.core.idempotency import Deed
 from cms.core.paging import Stretch, paginate
+from cms.permissions.resources import Action
 
 
 class IncidentDocument(BaseModel, extra="allow"):
@@ -41,7 +42,7 @@ class Incidents(SiteView):
 
 
 class Resolve(SiteView):
-    @route("Mark an incident as dealt with", review="resolve", answer=IncidentDocument)
+    @route("Mark an incident as dealt with", action=Action.RESOLVE, answer=IncidentDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         def show(incident_id: str) -> dict[str, Any]:
             return incident_document(self.actor, self.site, find_incident(self.actor, self.site, incident_id))

@@ -7,7 +7,7 @@ from typing import Any
 from django.http.response import HttpResponseBase
 
 from cms.api.middleware import error_response
-from cms.core.errors import Problem
+from cms.core.errors import Invalid, NotFound, Problem
 
 Handler = Callable[[Any], HttpResponseBase]
 
@@ -21,7 +21,7 @@ def record_calls(get_response: Handler) -> Handler:
             if response.status_code < 400:
                 calls.close()
             else:
-                problem = getattr(response, "problem", None) or Problem("")
+                problem = getattr(response, "problem", None) or _problem_for(response.status_code)
                 calls.__exit__(type(problem), problem, None)
         except Exception as error:
             # A read that cannot be recorded is not answered.
@@ -29,3 +29,10 @@ def record_calls(get_response: Handler) -> Handler:
         return response
 
     return middleware
+
+
+def _problem_for(status: int) -> Problem:
+    """For a view that made its own error response."""
+    if status >= 500:
+        return Problem("")
+    return NotFound("") if status == 404 else Invalid([])

@@ -10,6 +10,7 @@ from agents.undo.actions import undo_deed
 from cms.api.routes import route
 from cms.api.views import ApiView
 from cms.core.shapes import Shape
+from cms.permissions.resources import Action
 
 
 class Undoing(Shape):
@@ -28,7 +29,10 @@ class UndoDocument(BaseModel):
 
 class UndoCredential(ApiView):
     @route(
-        "Pause a credential and prepare to undo its work", operator=True, body=Undoing, answer=UndoDocument
+        "Pause a credential and prepare to undo its work",
+        action=Action.ADMINISTER,
+        body=Undoing,
+        answer=UndoDocument,
     )
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(undo_deed(self.actor, self.kwargs["id"], self.body.since))

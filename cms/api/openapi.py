@@ -79,7 +79,7 @@ def _who(route: Route) -> str:
         return "Needs no token."
     if route.tool:
         return f"For an agent, this is the tool `{route.tool}`."
-    return "Operators only." if route.operator else "People only."
+    return "Operators only." if route.is_for_operators else "People only."
 
 
 def _parameters(path: str, method: str, route: Route) -> Iterator[dict[str, Any]]:

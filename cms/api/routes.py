@@ -8,11 +8,18 @@ from pydantic import BaseModel
 
 from cms.core.actor import Operation
 from cms.core.shapes import Shape
+from cms.permissions.resources import Action
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 CLOSED_ROUTE = "closed_route"
 # What a call may be recorded as: that, or a tool or review move that a route declares.
 CALL_NAMES = {CLOSED_ROUTE}
+_OPERATIONS = {
+    "POST": Operation.CREATE,
+    "PUT": Operation.UPDATE,
+    "PATCH": Operation.UPDATE,
+    "DELETE": Operation.DELETE,
+}
 
 
 @dataclass(frozen=True)
@@ -20,11 +27,10 @@ class Route:
     summary: str
     # The tool that a call counts as. Without one, the route is closed to agents.
     tool: str | None = None
-    # Checked against the type or entry in the address.
-    operation: Operation = Operation.READ
-    # The review move that this is: people only.
-    review: str | None = None
-    operator: bool = False
+    # What the caller must be allowed, on the site in the address or else on the installation.
+    action: Action | None = None
+    # What it must be allowed on the type or entry in the address, if `operation_of` would be wrong.
+    operation: Operation | None = None
     # Needs no token. One that is sent must still be good.
     public: bool = False
     query: type[BaseModel] = Shape
@@ -37,14 +43,25 @@ class Route:
     takes: str = "application/json"
     gives: str = "application/json"
 
+    @property
+    def is_for_operators(self) -> bool:
+        return self.action in (Action.MANAGE, Action.ADMINISTER)
+
+    @property
+    def call_name(self) -> str:
+        if self.tool:
+            return self.tool
+        return self.action.value if self.action and not self.is_for_operators else CLOSED_ROUTE
+
 
 def route(summary: str, **declared: Any) -> Callable[[Handler], Handler]:
     """Marks a view's `get`, `post`, `put`, `patch` or `delete`. See `Route` for what can be declared."""
 
-    CALL_NAMES.update(declared[key] for key in ("tool", "review") if declared.get(key))
+    declaration = Route(summary, **declared)
+    CALL_NAMES.add(declaration.call_name)
 
     def mark(handler: Handler) -> Handler:
-        handler.route = Route(summary, **declared)  # type: ignore[attr-defined]
+        handler.route = declaration  # type: ignore[attr-defined]
         return handler
 
     return mark
@@ -53,7 +70,15 @@ def route(summary: str, **declared: Any) -> Callable[[Handler], Handler]:
 def call_name(view: object, method: str | None) -> str:
     """What an agent's request to this view is counted and recorded as."""
     declared = route_of(view, method)
-    return (declared and (declared.tool or declared.review)) or CLOSED_ROUTE
+    return declared.call_name if declared else CLOSED_ROUTE
+
+
+def operation_of(view: object, method: str | None) -> Operation:
+    """What a request does to the type or entry in its address. Unless the route says, that follows the method."""
+    declared = route_of(view, method)
+    if declared and (declared.operation or declared.action):
+        return declared.operation or Operation.READ
+    return _OPERATIONS.get(method or "", Operation.READ)
 
 
 def route_of(view: object, method: str | None) -> Route | None:

@@ -9,7 +9,8 @@ from django.utils.http import urlencode
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 
-from cms.api.routes import Route, route_of
+from cms.api.access import site_in_address
+from cms.api.routes import Route, operation_of, route_of
 from cms.api.wire import AlwaysJson, json_response, read_json
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, MethodNotAllowed, NotFound
@@ -18,7 +19,7 @@ from cms.core.models import Identified
 from cms.core.paging import Page
 from cms.core.shapes import parse
 from cms.schema.definition import Definition
-from cms.schema.site_schema import SiteSchema, open_site, open_type
+from cms.schema.site_schema import SiteSchema, open_type
 from cms.wording import listed, quoted
 
 _FLAGS = {"true": True, "1": True, "false": False, "0": False}
@@ -134,13 +135,13 @@ class ApiView(GenericAPIView[Any]):
 class SiteView(ApiView):
     """A route under `/sites/{site}`."""
 
-    @cached_property
+    @property
     def site(self) -> SiteSchema:
-        return open_site(self.actor, self.kwargs["site"])
+        return site_in_address(self)
 
     @cached_property
     def content_type(self) -> Definition:
-        return open_type(self.actor, self.site, self.kwargs["type"], self.route.operation)
+        return open_type(self.actor, self.site, self.kwargs["type"], operation_of(self, self.request.method))
 
 
 class NoSuchRoute(ApiView):

@@ -16,6 +16,7 @@ from cms.changesets.reverting import revert_change_set
 from cms.changesets.shapes import ChangeSetDocument, CommentDocument
 from cms.core.paging import Paging
 from cms.core.times import parse_instant
+from cms.permissions.resources import Action
 
 _READ = {"tool": "get_change_sets", "query": Paging, "page": True}
 _PROPOSE = {"tool": "propose_changes", "answer": ChangeSetDocument}
@@ -121,7 +122,7 @@ class Withdraw(ChangeSetView):
 
 
 class Approve(ChangeSetView):
-    @route("Approve it as you saw it", review="approve", body=shapes.Approval, answer=ChangeSetDocument)
+    @route("Approve it as you saw it", action=Action.APPROVE, body=shapes.Approval, answer=ChangeSetDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(reviewing.approve_change_set, **dict(self.body))
 
@@ -129,7 +130,7 @@ class Approve(ChangeSetView):
 class RequestChanges(ChangeSetView):
     @route(
         "Send it back to its proposer",
-        review="request-changes",
+        action=Action.REQUEST_CHANGES,
         body=shapes.Verdict,
         answer=ChangeSetDocument,
     )
@@ -138,13 +139,13 @@ class RequestChanges(ChangeSetView):
 
 
 class Reject(ChangeSetView):
-    @route("Reject it for good", review="reject", body=shapes.Verdict, answer=ChangeSetDocument)
+    @route("Reject it for good", action=Action.REJECT, body=shapes.Verdict, answer=ChangeSetDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(reviewing.reject_change_set, **dict(self.body))
 
 
 class Publish(ChangeSetView):
-    @route("Publish it, now or later", review="publish", body=shapes.Release, answer=ChangeSetDocument)
+    @route("Publish it, now or later", action=Action.PUBLISH, body=shapes.Release, answer=ChangeSetDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         body = dict(self.body)
         times = {key: parse_instant(body[key], key) for key in ("at", "revert_at") if body[key] is not None}
@@ -152,13 +153,13 @@ class Publish(ChangeSetView):
 
 
 class Unschedule(ChangeSetView):
-    @route("Cancel its schedule, or its end", review="unschedule", answer=ChangeSetDocument)
+    @route("Cancel its schedule, or its end", action=Action.UNSCHEDULE, answer=ChangeSetDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(reviewing.unschedule_change_set)
 
 
 class Revert(ChangeSetView):
-    @route("Open a change set that takes it back", review="revert", answer=ChangeSetDocument, status=201)
+    @route("Open a change set that takes it back", action=Action.REVERT, answer=ChangeSetDocument, status=201)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(revert_change_set)
 

@@ -10,6 +10,7 @@ from cms.checks.actions import CheckChange, NewCheck, create_check, delete_check
 from cms.checks.queries import check_document, find_check, list_checks
 from cms.core.idempotency import Deed
 from cms.core.paging import Paging, Stretch, paginate
+from cms.permissions.resources import Action
 
 
 class CheckDocument(NewCheck):
@@ -22,7 +23,7 @@ class CheckView(SiteView):
 
 
 class Checks(CheckView):
-    @route("List the checks", operator=True, query=Paging, answer=CheckDocument, page=True)
+    @route("List the checks", action=Action.MANAGE, query=Paging, answer=CheckDocument, page=True)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(
             paginate(
@@ -33,23 +34,23 @@ class Checks(CheckView):
             )
         )
 
-    @route("Add a check", operator=True, body=NewCheck, answer=CheckDocument, status=201)
+    @route("Add a check", action=Action.MANAGE, body=NewCheck, answer=CheckDocument, status=201)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(Deed(lambda: create_check(self.actor, self.site, self.json).id, self.show))
 
 
 class OneCheck(CheckView):
-    @route("Read a check", operator=True, answer=CheckDocument)
+    @route("Read a check", action=Action.MANAGE, answer=CheckDocument)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(self.show(self.kwargs["id"]))
 
-    @route("Change a check", operator=True, body=CheckChange, answer=CheckDocument)
+    @route("Change a check", action=Action.MANAGE, body=CheckChange, answer=CheckDocument)
     def patch(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(
             Deed(lambda: update_check(self.actor, self.site, self.kwargs["id"], self.json).id, self.show)
         )
 
-    @route("Remove a check", operator=True)
+    @route("Remove a check", action=Action.MANAGE)
     def delete(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(
             Deed(

@@ -13,6 +13,7 @@ from cms.core.paging import Paging, Stretch, paginate
 from cms.delivery import tokens
 from cms.delivery.addresses import preview_urls
 from cms.delivery.previews import NewPreview, make_preview
+from cms.permissions.resources import Action
 
 
 class TokenView(SiteView):
@@ -21,7 +22,7 @@ class TokenView(SiteView):
 
 
 class DeliveryTokens(TokenView):
-    @route("List a site's delivery tokens", operator=True, query=Paging, page=True)
+    @route("List a site's delivery tokens", action=Action.MANAGE, query=Paging, page=True)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         rows = Stretch(tokens.list_delivery_tokens(self.actor, self.site), descending=True)
         name = f"delivery-tokens/{self.site.id}"
@@ -31,7 +32,7 @@ class DeliveryTokens(TokenView):
 
     @route(
         "Create a delivery token, which is shown once",
-        operator=True,
+        action=Action.MANAGE,
         body=tokens.NewDeliveryToken,
         status=201,
     )
@@ -40,7 +41,7 @@ class DeliveryTokens(TokenView):
 
 
 class OneDeliveryToken(TokenView):
-    @route("Revoke a delivery token", operator=True)
+    @route("Revoke a delivery token", action=Action.MANAGE)
     def delete(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(
             Deed(lambda: tokens.revoke_delivery_token(self.actor, self.site, self.kwargs["id"]).id, self.show)
@@ -48,7 +49,7 @@ class OneDeliveryToken(TokenView):
 
 
 class Preview(SiteView):
-    @route("Make a preview link", review="preview", body=NewPreview)
+    @route("Make a preview link", action=Action.PREVIEW, body=NewPreview)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         def show(preview: dict[str, Any]) -> dict[str, Any]:
             urls = preview_urls(self.request._request, self.site, preview["token"])

@@ -17,6 +17,7 @@ from cms.entries.reading.versions import find_version, get_entry, get_version, l
 from cms.entries.reading.where_used import where_used
 from cms.entries.shapes import EntryDocument, EventDocument, VersionDocument
 from cms.entries.writes import Create, Delete, Publish, Restore, Revert, Unpublish, Update, Write, base_number
+from cms.permissions.resources import Action
 from cms.schema.site_schema import open_type
 from cms.wording import quoted
 
@@ -129,13 +130,13 @@ class Reverting(EntryView):
 
 
 class Publishing(EntryView):
-    @route("Put a version live", review="publish", body=shapes.Publishing, answer=EntryDocument)
+    @route("Put a version live", action=Action.PUBLISH, body=shapes.Publishing, answer=EntryDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write_entry(Publish(self.entry.id, self.body.version), self.body.override)
 
 
 class Unpublishing(EntryView):
-    @route("Take an entry down", review="unpublish", answer=EntryDocument)
+    @route("Take an entry down", action=Action.UNPUBLISH, answer=EntryDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write_entry(Unpublish(self.entry.id))
 
@@ -214,7 +215,7 @@ class SiteEvents(SiteView):
 class AllEvents(ApiView):
     @route(
         "Every event, newest first",
-        operator=True,
+        action=Action.ADMINISTER,
         query=shapes.AllEventsQuery,
         answer=EventDocument,
         page=True,

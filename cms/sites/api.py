@@ -8,6 +8,7 @@ from cms.api.routes import route
 from cms.api.views import ApiView, SiteView
 from cms.core.idempotency import Deed
 from cms.core.paging import Paging, paginate_names
+from cms.permissions.resources import Action
 from cms.schema.site_schema import open_site
 from cms.sites.actions import NewSite, SiteChange, create_site, update_site
 from cms.sites.queries import list_sites, site_document
@@ -25,7 +26,7 @@ class Sites(ApiView):
         documents = {site.slug: partial(site_document, self.actor, site) for site in list_sites(self.actor)}
         return self.page(paginate_names(documents, self.query, name="sites"))
 
-    @route("Create a site", operator=True, body=NewSite, answer=NewSite, status=201)
+    @route("Create a site", action=Action.ADMINISTER, body=NewSite, answer=NewSite, status=201)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(Deed(lambda: create_site(self.actor, self.json).slug, partial(_show, self)))
 
@@ -35,7 +36,7 @@ class OneSite(SiteView):
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(site_document(self.actor, self.site))
 
-    @route("Change a site", operator=True, body=SiteChange, answer=NewSite)
+    @route("Change a site", action=Action.MANAGE, body=SiteChange, answer=NewSite)
     def patch(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(
             Deed(lambda: update_site(self.actor, self.site, self.json).slug, partial(_show, self))

@@ -9,6 +9,7 @@ from cms.api.views import SiteView
 from cms.core.actor import Actor
 from cms.core.idempotency import Deed
 from cms.core.paging import Paging
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 from cms.webhooks import actions, queries
 from cms.webhooks.shapes import (
@@ -38,11 +39,11 @@ class WebhookView(SiteView):
 
 
 class Webhooks(WebhookView):
-    @route("List a site's webhooks", operator=True, query=Paging, answer=WebhookDocument, page=True)
+    @route("List a site's webhooks", action=Action.MANAGE, query=Paging, answer=WebhookDocument, page=True)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(queries.list_webhooks(self.actor, self.site, self.query))
 
-    @route("Add a webhook", operator=True, body=NewWebhook, answer=WebhookWithSecret, status=201)
+    @route("Add a webhook", action=Action.MANAGE, body=NewWebhook, answer=WebhookWithSecret, status=201)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(
             Deed(lambda: actions.create_webhook(self.actor, self.site, self.json).id, self.show_secret)
@@ -50,28 +51,30 @@ class Webhooks(WebhookView):
 
 
 class OneWebhook(WebhookView):
-    @route("Read a webhook", operator=True, answer=WebhookDocument)
+    @route("Read a webhook", action=Action.MANAGE, answer=WebhookDocument)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(self.show(self.kwargs["webhook"]))
 
-    @route("Change, pause or resume a webhook", operator=True, body=WebhookChange, answer=WebhookDocument)
+    @route(
+        "Change, pause or resume a webhook", action=Action.MANAGE, body=WebhookChange, answer=WebhookDocument
+    )
     def patch(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(Deed(lambda: actions.update_webhook(*self.subject, self.json).id, self.show))
 
-    @route("Remove a webhook and its log", operator=True)
+    @route("Remove a webhook and its log", action=Action.MANAGE)
     def delete(self, request: Request, **kwargs: str) -> HttpResponse:
         gone = {"id": self.kwargs["webhook"], "deleted": True}
         return self.write(Deed(lambda: actions.delete_webhook(*self.subject), lambda _: gone))
 
 
 class Rotate(WebhookView):
-    @route("Replace a webhook's secret", operator=True, answer=WebhookWithSecret)
+    @route("Replace a webhook's secret", action=Action.MANAGE, answer=WebhookWithSecret)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(Deed(lambda: actions.rotate_secret(*self.subject).id, self.show_secret))
 
 
 class SendTest(WebhookView):
-    @route("Send a test event to a webhook", operator=True, answer=DeliveryDocument)
+    @route("Send a test event to a webhook", action=Action.MANAGE, answer=DeliveryDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(Deed(lambda: actions.send_test(*self.subject).id, self.show_delivery))
 
@@ -79,7 +82,7 @@ class SendTest(WebhookView):
 class Deliveries(WebhookView):
     @route(
         "Read a webhook's delivery log",
-        operator=True,
+        action=Action.MANAGE,
         query=DeliveryQuery,
         answer=DeliveryDocument,
         page=True,
@@ -89,13 +92,13 @@ class Deliveries(WebhookView):
 
 
 class OneDelivery(WebhookView):
-    @route("Read a delivery", operator=True, answer=DeliveryDocument)
+    @route("Read a delivery", action=Action.MANAGE, answer=DeliveryDocument)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(self.show_delivery(self.kwargs["delivery"]))
 
 
 class Resend(WebhookView):
-    @route("Send a delivery's event again", operator=True, answer=DeliveryDocument)
+    @route("Send a delivery's event again", action=Action.MANAGE, answer=DeliveryDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(
             Deed(lambda: actions.resend(*self.subject, self.kwargs["delivery"]).id, self.show_delivery)

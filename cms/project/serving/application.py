@@ -41,6 +41,8 @@ class Application(WSGIHandler):
             return response
         answer = response.content
         response.close()
+        # A DRF view and its response refer to each other, so the body would stay until a full garbage collection.
+        response.content = b""
         # granian sends a list in one piece with its length, and anything else chunk by chunk.
         return answer_then_discard_body(answer, environ) if "remit.discard_body" in environ else [answer]
 

@@ -51,7 +51,7 @@ def routes(patterns):
 def test_every_route_open_to_agents_is_a_tool_and_every_tool_has_a_route():
     open_routes = [each for each in routes(get_resolver().url_patterns) if each.tool]
     assert {each.tool for each in open_routes} == REGISTRY.keys()
-    assert not [each for each in open_routes if each.review or each.operator]
+    assert not [each for each in open_routes if each.action]
 
 
 @pytest.mark.urls(__name__)
