@@ -1,6 +1,7 @@
 """The one way in: every write of an entry, single or by the thousand, is `write_entries`."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 import orjson
 from django.db import transaction
@@ -16,7 +17,7 @@ from cms.entries.writing.going_live import Finding, check_going_live
 from cms.entries.writing.integrity import check_integrity
 from cms.entries.writing.problems import Labeller, raise_problems
 from cms.entries.writing.state import EntryState
-from cms.entries.writing.storing import Origin, store
+from cms.entries.writing.storing import Origin, store, stored_draft
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, lock_site
 
@@ -63,7 +64,9 @@ def write_entries(
             reason = override if overridden else None
             authors = authors or [actor.author] * len(writes)
             origin = Origin(authors, actor.author, actor.call_id, change_set, automatic, reason)
-            store(batch.site, states, origin)
+            now = store(batch.site, states, origin)
+            if len(writes) == 1:
+                return [replace(batch.written[0], draft=stored_draft(states[0], origin, now))]
     return [batch.written[index] for index in range(len(writes))]
 
 

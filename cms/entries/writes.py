@@ -9,6 +9,7 @@ import pydantic
 from cms.core.actor import Operation
 from cms.core.shapes import Shape
 from cms.entries.change import Path
+from cms.entries.reading.snapshots import Snapshot
 
 # Anything but "draft" moves live, and so is a review move. "both" changes live only in the fields written.
 Target = Literal["draft", "live", "both"]
@@ -119,3 +120,5 @@ class Written:
     values: Mapping[Path, Any] = field(default_factory=dict)
     # The paths that those text edits change.
     edited: frozenset[Path] = frozenset()
+    # The new draft, so that an answer need not load it. Left out of a batch, which would keep them all in memory.
+    draft: Snapshot | None = field(default=None, compare=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 import orjson
@@ -48,6 +49,8 @@ class EntryState:
     # As the batch found them. `was_draft` is None for an entry that the batch creates.
     was_draft: Content | None = None
     was_live: Content | None = None
+    created_at: datetime | None = None
+    published_at: datetime | None = None
     versions: list[NewVersion] = field(default_factory=list)
     publications: list[tuple[int | None, int | None]] = field(default_factory=list)
     happenings: list[tuple[str, dict[str, Any], int]] = field(default_factory=list)
@@ -138,7 +141,8 @@ def load_states(
     condition, ids = among("id", entry_ids)
     # Versions come in a second statement: a join would miss one written while this waited for the lock.
     rows = fetch_all(
-        f"SELECT id, content_type_id, draft_id, live_id FROM entries_entry WHERE {condition} AND site_id = %s"
+        "SELECT id, content_type_id, draft_id, live_id, created_at, published_at"
+        f" FROM entries_entry WHERE {condition} AND site_id = %s"
         + (" ORDER BY id FOR NO KEY UPDATE" if lock and on_postgresql() else ""),
         [ids, site.id],
     )
@@ -146,7 +150,7 @@ def load_states(
     rows = [row for row in rows if row[0] in types]
     if not rows:
         return {}, {}
-    wanted = {pointer for row in rows for pointer in row[2:] if pointer}
+    wanted = {pointer for row in rows for pointer in row[2:4] if pointer}
     condition, ids = among("id", wanted | {version_id(*pair) for pair in also if pair[0] in types})
     contents = {
         pointer: Content(
@@ -158,7 +162,16 @@ def load_states(
         )
     }
     states = {}
-    for entry_id, _, draft_id, live_id in rows:
+    for entry_id, _, draft_id, live_id, created_at, published_at in rows:
         draft, live = contents[draft_id], contents.get(live_id)
-        states[entry_id] = EntryState(entry_id, types[entry_id], draft, live, was_draft=draft, was_live=live)
+        states[entry_id] = EntryState(
+            entry_id,
+            types[entry_id],
+            draft,
+            live,
+            was_draft=draft,
+            was_live=live,
+            created_at=created_at,
+            published_at=published_at,
+        )
     return states, contents

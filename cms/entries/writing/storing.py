@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
@@ -10,12 +11,13 @@ from django.utils import timezone
 from cms.core.actor import Author
 from cms.core.events import NewEvent, record
 from cms.core.ids import new_id
-from cms.core.sql import execute_many, insert_rows, json_text, to_instant
+from cms.core.sql import execute_many, from_instant, insert_rows, json_text, to_instant
 from cms.entries import events
 from cms.entries.change import Path
 from cms.entries.derived.base import EntryData, Row
 from cms.entries.derived.registry import update_derived_data
 from cms.entries.models import DRAFT, LIVE, Entry, Publication, Version, version_id
+from cms.entries.reading.snapshots import Snapshot
 from cms.entries.writing.state import EntryState
 from cms.schema.site_schema import SiteSchema
 
@@ -56,7 +58,8 @@ class Origin:
     override: str | None
 
 
-def store(site: SiteSchema, states: Sequence[EntryState], origin: Origin) -> None:
+def store(site: SiteSchema, states: Sequence[EntryState], origin: Origin) -> datetime:
+    """Returns the time that the new versions carry."""
     now = timezone.now()
     instant = to_instant(now)
     _store_pointers(site, states, instant)
@@ -64,6 +67,29 @@ def store(site: SiteSchema, states: Sequence[EntryState], origin: Origin) -> Non
     insert_rows(Version, _VERSION, _version_rows(states, origin, instant))
     insert_rows(Publication, _PUBLICATION, _publication_rows(states, origin, instant))
     record(*_events(site, states, origin), at=now)
+    return now
+
+
+def stored_draft(state: EntryState, origin: Origin, now: datetime) -> Snapshot | None:
+    """The new draft as a loader would now find it. None if the write made no version."""
+    if not state.versions:
+        return None
+    draft, live = state.draft, state.live
+    published_at = now if state.publications else state.published_at
+    return Snapshot(
+        state.id,
+        state.content_type,
+        draft.number,
+        live.number if live else None,
+        from_instant(state.created_at or now),
+        from_instant(published_at) if live and published_at else None,
+        draft.number,
+        draft.revision,
+        draft.deleted,
+        origin.authors[state.versions[-1].index],
+        now,
+        draft.data,
+    )
 
 
 def _store_pointers(site: SiteSchema, states: Sequence[EntryState], now: Any) -> None:
