@@ -1,7 +1,8 @@
-"""The flags of `remit credential create`, and the credential document that they spell."""
+"""The flags of `remit credential create` and `update`, and the credential document that they spell."""
 
 import argparse
 from collections.abc import Mapping
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -10,21 +11,22 @@ from django.utils import timezone
 from cms.core.errors import Invalid
 from cms.core.strict_json import parse_json
 from cms.core.times import parse_period
+from cms.permissions.scope import EVERY
 from cms.scopes.parsing import typed_operand
 from cms.wording import quoted
 
 
-def add_flags(create: argparse.ArgumentParser) -> None:
-    create.add_argument("name")
-    create.add_argument("--site", action="append", default=[], help="A site's slug, or *. Repeats.")
-    create.add_argument(
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name")
+    parser.add_argument("--site", action="append", default=[], help="A site's slug, or *. Repeats.")
+    parser.add_argument(
         "--allow",
         action="append",
         default=[],
         metavar="TYPE:OPERATIONS[:FIELDS]",
         help="Such as product:read,update:price. Repeats.",
     )
-    create.add_argument(
+    parser.add_argument(
         "--where",
         action="append",
         default=[],
@@ -37,35 +39,42 @@ def add_flags(create: argparse.ArgumentParser) -> None:
         ("--read-entries", "TYPE:IDS", "It sees only these entries."),
         ("--read-view", "TYPE:live", "It sees only what is live: no draft and no history."),
     ):
-        create.add_argument(flag, action="append", default=[], metavar=metavar, help=f"{about} Repeats.")
-    create.add_argument(
+        parser.add_argument(flag, action="append", default=[], metavar=metavar, help=f"{about} Repeats.")
+    parser.add_argument(
         "--cap",
         action="append",
         default=[],
         metavar="CAP=LIMIT[/PERIOD]",
         help="Such as calls_per_period=1000/1h.",
     )
-    create.add_argument("--no-definitions", action="store_true", help="It may not create or revise types.")
-    create.add_argument("--expires", metavar="WHEN", help="A period from now, such as 30d, or an instant.")
-    create.add_argument(
+    parser.add_argument("--no-definitions", action="store_true", help="It may not create or revise types.")
+    parser.add_argument("--expires", metavar="WHEN", help="A period from now, such as 30d, or an instant.")
+    parser.add_argument(
         "--tripwire",
         metavar="DENIALS/PERIOD",
         help="Pause it after so many denied calls, such as 10/15m.",
     )
-    create.add_argument("--owner", help="The person who answers for it.")
-    create.add_argument("--file", type=Path, help="The credential, or its scope alone, as JSON.")
+    parser.add_argument("--owner", help="The person who answers for it.")
+    parser.add_argument("--file", type=Path, help="The credential, or its scope alone, as JSON.")
 
 
-def document_from(options: Mapping[str, Any]) -> dict[str, Any]:
-    document = _from_file(options["file"]) if options["file"] else {"scope": {}}
-    document["name"] = options["name"]
-    if not options["file"] and not (options["site"] and options["allow"]):
+def document_from(options: Mapping[str, Any], current: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """`current` is the document of a credential that is being changed. What no flag names stays as it is."""
+    if not (current or options["file"] or (options["site"] and options["allow"])):
         raise Invalid.at("", "Say what it may do: --site shop --allow product:read,update:price, or --file.")
-    scope = document["scope"]
+    document = _from_file(options["file"]) if options["file"] else {}
+    if current is None:
+        document["name"] = options["name"]
+    scope = document.setdefault("scope", deepcopy(current["scope"]) if current else {})
     if options["site"]:
         scope["sites"] = options["site"]
     if options["allow"]:
-        scope["types"] = _grants(options["allow"])
+        kept = scope["types"] if current and not options["file"] else {}
+        granted = _grants(options["allow"])
+        # A type's limits stay, so that adding an operation never lifts one unasked.
+        scope["types"] = kept | {
+            name: deepcopy(kept.get(name, kept.get(EVERY, {}))) | grant for name, grant in granted.items()
+        }
     for key in ("where", "read_where"):
         for condition in options[key]:
             _add_condition(scope, key, condition)
@@ -80,7 +89,7 @@ def document_from(options: Mapping[str, Any]) -> dict[str, Any]:
     if options["no_definitions"]:
         scope["definitions"] = False
     if options["cap"]:
-        document["caps"] = dict(map(_cap, options["cap"]))
+        document["caps"] = (current["caps"] if current else {}) | dict(map(_cap, options["cap"]))
     if expires := options["expires"]:
         is_instant = "-" in expires
         document["expires_at"] = (
@@ -90,6 +99,8 @@ def document_from(options: Mapping[str, Any]) -> dict[str, Any]:
         document["tripwire"] = _tripwire(options["tripwire"])
     if options["owner"]:
         document["owner"] = options["owner"]
+    if current and scope == current["scope"]:
+        del document["scope"]
     return document
 
 
@@ -100,7 +111,7 @@ def _from_file(path: Path) -> dict[str, Any]:
         raise Invalid.at("--file", f"Cannot read {quoted(path)}: {error.strerror}.") from None
     if not isinstance(document, dict) or not isinstance(document.get("scope", {}), dict):
         raise Invalid.at("--file", "Expected a JSON object: a credential, or its scope.")
-    return {"scope": document} if document.keys() & {"sites", "types"} else {"scope": {}} | document
+    return {"scope": document} if document.keys() & {"sites", "types"} else document
 
 
 def _grants(allowances: list[str]) -> dict[str, Any]:
@@ -136,7 +147,8 @@ def _add_condition(scope: dict[str, Any], key: str, condition: str) -> None:
         raise Invalid.at("--file", f"{quoted(key)} on {quoted(name)} must be a JSON object.")
     if path in where:
         raise Invalid.at(
-            flag, f"{quoted(path)} is given twice. For one of several values, use {path}__in=A,B."
+            flag,
+            f"{quoted(path)} is given twice, or already stored. For one of several values, use {path}__in=A,B.",
         )
     where[path] = typed_operand(path, value)
 

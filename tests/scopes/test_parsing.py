@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 from agents.credentials.models import Credential
 from cms.core.ids import new_id
 from tests.api import faults, ok
-from tests.change_sets import carry_out, redefine
+from tests.change_sets import at, carry_out, propose, redefine
 from tests.pages import form_values, signed_in
 
 READ, WRITE = {"operations": ["read"]}, {"operations": ["read", "update"]}
@@ -82,9 +82,9 @@ def test_read_where_follows_a_rename_and_counts_in_a_revisions_impact(operator, 
     )
     carry_out(operator, rename)
     assert ok(bot.get("/me"))["scope"]["types"]["product"]["read_where"] == {"outlay__lt": 5}
-    drop = redefine(operator, "product", lambda fields: fields.pop("outlay"))["definition"]
-    refused = operator.put("/sites/shop/types/product", **drop).json()
-    assert [(each["name"], each["names_field"]) for each in refused["credentials"]] == [("bot", True)]
+    drop = redefine(operator, "product", lambda fields: fields.pop("outlay"))
+    (item,) = operator.list(at(propose(operator, drop)), "/diff")
+    assert [(each["name"], each["names_field"]) for each in item["impact"]["credentials"]] == [("bot", True)]
 
 
 def test_a_stored_where_with_no_write_still_works_and_can_be_edited(operator, make_agent, mug):
@@ -122,6 +122,16 @@ def test_flags_spell_the_members(operator, mug):
         "page": READ | {"read_view": "live"},
     }
     assert "Of `page` it sees only what is live" in command("explain", "bot")
+
+
+def test_update_changes_what_its_flags_name_and_lifts_no_limit(operator, make_agent):
+    limit, cap = {"read_where": {"price__lt": 100}}, {"open_change_sets": {"limit": 3}}
+    make_agent(name="bot", product=READ | limit, page=READ, credential={"caps": cap})
+    flags = ("--allow=product:read,update", "--read-view=page:live", "--cap=calls_per_period=5/1h")
+    assert "Of `page` it sees only what is live" in command("update", "bot", *flags)
+    changed = ok(operator.get("/credentials/bot"))
+    assert changed["scope"]["types"] == {"product": WRITE | limit, "page": READ | {"read_view": "live"}}
+    assert changed["caps"] == cap | {"calls_per_period": {"limit": 5, "period": "1h"}}
 
 
 @pytest.mark.parametrize(

@@ -191,6 +191,14 @@ def test_nothing_but_protocol_reaches_standard_output(run_remit, shop, tmp_path)
     )
 
 
+def test_a_task_token_is_served_on_standard_input(run_remit, price_bot):
+    scope = {"sites": ["shop"], "types": {"category": {"operations": ["read"]}}}
+    token = price_bot.post("/me/tokens", scope=scope).json()["token"]
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "describe_access"}}
+    served = run_remit("mcp", env={"REMIT_TOKEN": token}, input=json.dumps(call) + "\n")
+    assert json.loads(served.stdout)["result"]["structuredContent"]["scope"]["types"] == scope["types"]
+
+
 def test_a_bad_token_stops_the_command_with_its_cause(run_remit):
     stopped = run_remit("mcp", env={"REMIT_TOKEN": "remit_agent_0"})
     assert (stopped.returncode, stopped.stdout) == (1, "")

@@ -3,6 +3,8 @@
 import argparse
 from typing import Any
 
+from django.db import transaction
+
 from agents.cli.flags import add_flags, document_from
 from agents.cli.words import credential_in_words, undo_in_words
 from agents.credentials import actions, switch
@@ -30,6 +32,7 @@ class Command(RemitCommand):
         actions = parser.add_subparsers(required=True, metavar="ACTION")
         create = self.add_action(actions, "create", "Make an agent. Its token alone goes to standard output.")
         add_flags(create)
+        add_flags(self.add_action(actions, "update", "Change what the flags name, and keep the rest."))
         self.add_action(actions, "list", "List credentials.")
         undo = self.add_action(
             actions, "undo", "Pause it, and prepare a change set that takes its work back."
@@ -46,6 +49,14 @@ class Command(RemitCommand):
 
     def do_create(self, **options: Any) -> None:
         self._issue(*actions.create_credential(CLI, document_from(options)), as_json=options["json"])
+
+    def do_update(self, **options: Any) -> None:
+        with transaction.atomic():
+            credential = find_credential(CLI, options["name"], lock=True)
+            change = document_from(options, credential_document(credential, list_sites(CLI)))
+            if change:
+                actions.update_credential(CLI, credential.id, change)
+        self.do_explain(name=credential.id, json=options["json"])
 
     def do_rotate(self, **options: Any) -> None:
         self._issue(*actions.rotate_credential(CLI, options["name"]), as_json=options["json"])
