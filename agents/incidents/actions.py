@@ -33,7 +33,7 @@ def report_incident(actor: Actor, site: SiteSchema, document: Any) -> Incident:
     """The same report again, while the first is open, is the same incident."""
     actor.check_site(site.slug)
     new = parse(NewIncident, document)
-    entry = None if new.entry is None else find_entry(site, new.entry)
+    entry = None if new.entry is None else find_entry(actor, site, new.entry)
     if entry:
         actor.check_read(entry.content_type)
     report = {"site_id": site.id, "entry_id": new.entry, "summary": new.summary} | actor.author.columns()

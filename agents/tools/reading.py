@@ -10,6 +10,7 @@ from cms.core.actor import Operation
 from cms.core.errors import Invalid
 from cms.core.paging import Page
 from cms.core.shapes import Number, Shape
+from cms.entries.readable import readable_in
 from cms.entries.reading import history, lists, versions
 from cms.entries.reading import where_used as uses
 from cms.entries.reading.present import Reading, present
@@ -28,10 +29,15 @@ class Shown(Shape):
     fields: list[str] | None = Field(None, description="Only these fields.")
     expand: list[str] | None = Field(None, description="Show these references as entries.")
 
+    @property
+    def asked_view(self) -> str | None:
+        """None if it was left out, since the default is `live` under a live-only grant."""
+        return self.view if "view" in self.model_fields_set else None
+
     def reading(self, *, resolved: bool = False) -> Reading:
         fields = None if self.fields is None else tuple(dict.fromkeys(self.fields))
         expand = tuple(dict.fromkeys(self.expand or ()))
-        return Reading(self.view, self.locale, fields=fields, expand=expand, resolved=resolved)
+        return Reading(self.asked_view, self.locale, fields=fields, expand=expand, resolved=resolved)
 
 
 class ListEntries(Lists, Shown):
@@ -60,9 +66,9 @@ def list_entries(context: Context, given: ListEntries) -> Page:
         refuse_beside(
             given, "a search of every type", "filter", "status", "sort", "locale", "fields", "expand"
         )
-        return search_entries(actor, site, given.search, given, view=given.view)
+        return search_entries(actor, site, given.search, given, view=given.asked_view)
     if content_type is None:
-        names = listed(each.name for each in actor.readable_types(site))
+        names = listed(each.seen.name for each in readable_in(actor, site))
         raise Invalid.at("type", f"Name a type. This credential may read: {names}.")
     filters = _as_parameters(given, content_type.seen_by(actor))
     return lists.list_entries(actor, site, content_type, filters, given, given.reading())

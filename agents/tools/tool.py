@@ -71,7 +71,7 @@ class Context:
 
     @cached_property
     def entry(self) -> Snapshot:
-        return find_entry(self.site, self._sent["id"])
+        return find_entry(self.actor, self.site, self._sent["id"])
 
     def _only_site(self) -> str:
         scoped = self.actor.readable_sites()

@@ -17,7 +17,7 @@ def title_of(actor: Actor, site: SiteSchema, content_type: Definition, data: Dat
 
 
 def titles_of(actor: Actor, site: SiteSchema, entry_ids: Collection[str]) -> dict[str, str]:
-    found = load_snapshots(site, entry_ids)
+    found = load_snapshots(actor, site, entry_ids)
     return {key: title_of(actor, site, entry.content_type, entry.data) for key, entry in found.items()}
 
 
@@ -37,8 +37,8 @@ def reviewed_title(
 
 
 def reviewed_titles(actor: Actor, site: SiteSchema, entry_ids: Collection[str]) -> dict[str, str]:
-    drafts = load_snapshots(site, entry_ids)
-    live = load_snapshots(site, list(drafts), View.LIVE)
+    drafts = load_snapshots(actor, site, entry_ids)
+    live = load_snapshots(actor, site, list(drafts), View.LIVE)
     return {
         key: reviewed_title(
             actor, site, draft.content_type, live[key].data if key in live else None, draft.data
@@ -54,8 +54,9 @@ def titles_in(actor: Actor, site: SiteSchema, parts: Iterable[ChangedPart]) -> d
 
 def first_titles(actor: Actor, site: SiteSchema, type_names: Collection[str], limit: int) -> dict[str, str]:
     """Up to `limit` entries of these types, in order of title."""
-    types = [each.id for each in actor.readable_types(site) if each.name in type_names]
-    ids = Entry.objects.filter(content_type_id__in=types, deleted=False).values_list("id", flat=True)[:limit]
+    types = [each.id for each in site.types.values() if each.name in type_names]
+    entries = Entry.objects.filter(content_type_id__in=types).listed_for(actor, site)
+    ids = entries.values_list("id", flat=True)[:limit]
     return dict(sorted(titles_of(actor, site, list(ids)).items(), key=lambda pair: pair[1].casefold()))
 
 

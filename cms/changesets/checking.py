@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from cms.changesets.rehearsal import Rehearsal
 from cms.core.actor import Actor
+from cms.entries.readable import limit_on, readable_in, within_limit
+from cms.entries.writing.batch import Batch
 from cms.entries.writing.going_live import Finding, built_in_findings
 from cms.schema.site_schema import SiteSchema
 
@@ -18,14 +20,28 @@ class CheckReport:
     findings: Sequence[Finding]
 
 
+def hidden_in_batch(actor: Actor, batch: Batch) -> set[str]:
+    """The batch's entries that a read limit hides from the actor, those that it would create included."""
+    types = {state.content_type for state in batch.states.values()}
+    limits = {each: limit for each in types if (limit := limit_on(actor, each))}
+    hidden = set()
+    for state in batch.states.values() if limits else ():
+        if limit := limits.get(state.content_type):
+            draft = (state.was_draft or state.draft).data
+            if limit.live_only or not within_limit(limit, state.content_type, state.id, draft):
+                hidden.add(state.id)
+    return hidden
+
+
 def findings_for(actor: Actor, rehearsal: Rehearsal, findings: Sequence[Finding]) -> list[Finding]:
     """Only those about entries and fields that the actor may read."""
     batch = rehearsal.batch
-    seen = {each.id: each.seen_by(actor) for each in actor.readable_types(batch.site)}
+    seen = {each.id: each.seen for each in readable_in(actor, batch.site)}
+    hidden = hidden_in_batch(actor, batch)
 
     def is_readable(finding: Finding) -> bool:
         state = batch.states.get(finding.entry or "")
-        content_type = seen.get(state.content_type.id) if state else None
+        content_type = seen.get(state.content_type.id) if state and state.id not in hidden else None
         if content_type is None:
             return finding.entry is None
         return finding.field in content_type.by_name if finding.field else not content_type.is_cut

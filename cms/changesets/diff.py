@@ -16,7 +16,7 @@ from cms.entries.change import Path, with_values
 from cms.entries.models import Publication, Version, View
 from cms.entries.reading.comparing import changed_parts
 from cms.entries.reading.present import present_title
-from cms.entries.reading.snapshots import load_versions
+from cms.entries.reading.snapshots import load_versions_unchecked
 from cms.schema.definition import Data, Definition
 from cms.schema.models import Revision
 from cms.schema.site_schema import SiteSchema
@@ -176,7 +176,7 @@ def published_diff(
     ):
         for entry_id, before, after in rows:
             spans.setdefault((entry_id, view), [before, after])[1] = after
-    found = load_versions(
+    found = load_versions_unchecked(
         site, {(key[0], number) for key, span in spans.items() for number in span if number}
     )
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Any
 
-from cms.changesets.checking import CheckReport, check_report
-from cms.changesets.diff import Diff, proposed_diff, published_diff
+from cms.changesets.checking import CheckReport, check_report, hidden_in_batch
+from cms.changesets.diff import Diff, EntryDiff, proposed_diff, published_diff
 from cms.changesets.life_cycle import find_change_set, own_moves, visible_change_sets
 from cms.changesets.models import UNFINISHED, ChangeOperation, ChangeSet, Comment, Status
 from cms.changesets.operations import operation_document
@@ -14,6 +14,8 @@ from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem
 from cms.core.paging import Page, Paging, Stretch, paginate, paginate_names, what_fits
+from cms.entries.readable import limit_on, matches_clauses
+from cms.entries.reading.snapshots import hidden_entry_ids
 from cms.permissions.resources import Action, Resource
 from cms.schema.site_schema import SiteSchema
 from cms.wording import listed, quoted
@@ -51,7 +53,17 @@ class Review:
             else self.rehearsal.operations
         )
         readable = {name for name in {each.type_name for each in every} if self._may_read(name)}
-        return [each for each in every if each.type_name in readable]
+        of_readable_types = [each for each in every if each.type_name in readable]
+        types = self.site_after.types
+        entries = {
+            each.entry_id: types[each.type_name]
+            for each in of_readable_types
+            if each.entry_id and each.type_name in types
+        }
+        hidden = hidden_entry_ids(self.actor, self.site, entries)
+        if not self.is_published:
+            hidden |= hidden_in_batch(self.actor, self.rehearsal.batch)
+        return [each for each in of_readable_types if each.entry_id not in hidden]
 
     @cached_property
     def problems(self) -> dict[int, Problem]:
@@ -70,9 +82,11 @@ class Review:
     @cached_property
     def diff(self) -> list[Diff]:
         if self.is_published:
-            return published_diff(self.site, self.change_set, self.operations)
-        items = proposed_diff(self.site, self.rehearsal, self.problems)
-        return [item for item in items if self._may_read(item.content_type.name)]
+            items = published_diff(self.site, self.change_set, self.operations)
+        else:
+            items = proposed_diff(self.site, self.rehearsal, self.problems)
+        readable = {each.id for each in self.operations}
+        return [item for item in items if self._may_read_diff(item, readable)]
 
     def document(self) -> dict[str, Any]:
         shown = self.operations[: limits.OPERATIONS_PER_CHANGE_SET]
@@ -121,6 +135,21 @@ class Review:
 
     def _operation(self, operation: ChangeOperation) -> dict[str, Any]:
         return operation_document(self.actor, self.site_after, operation)
+
+    def _may_read_diff(self, item: Diff, operation_ids: set[str]) -> bool:
+        if not isinstance(item, EntryDiff):
+            return item.operation.id in operation_ids
+        if item.operations[0].id not in operation_ids:
+            return False
+        limit = limit_on(self.actor, item.content_type)
+        shown = (
+            data
+            for pair in (item.live, item.draft)
+            if pair[0] != pair[1]
+            for data in pair
+            if data is not None
+        )
+        return limit is None or all(matches_clauses(item.content_type, limit.where, data) for data in shown)
 
     def _may_read(self, type_name: str) -> bool:
         return self.actor.can(Action.READ, Resource(self.site.slug, type_name))

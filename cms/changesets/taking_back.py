@@ -16,7 +16,7 @@ from cms.core.actor import Actor
 from cms.definitions.planning import Revised
 from cms.entries.change import Path
 from cms.entries.models import Publication, Version
-from cms.entries.reading.snapshots import Snapshot, load_snapshots, load_versions
+from cms.entries.reading.snapshots import Snapshot, load_snapshots_unchecked, load_versions_unchecked
 from cms.entries.writing.going_live import built_in_findings
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
@@ -89,7 +89,7 @@ def _give_up_what_fails(reversals: dict[str, Reversal], operations: list[Any], a
 def _pasts(
     site: SiteSchema, entry_ids: list[str], own_versions: dict[str, set[int]], own_moves: dict[str, str]
 ) -> Iterator[tuple[Snapshot, Past]]:
-    entries = load_snapshots(site, entry_ids)
+    entries = load_snapshots_unchecked(site, entry_ids)
     steps: dict[str, dict[int, Step]] = defaultdict(dict)
     written_at = defaultdict(list)
     columns = ("entry_id", "at", "number", "parent", "operation", "live_only", "changed")
@@ -122,7 +122,7 @@ def _pasts(
         if number
     }
     data: dict[str, dict[int, Any]] = defaultdict(dict)
-    for (entry_id, number), snapshot in load_versions(site, needed).items():
+    for (entry_id, number), snapshot in load_versions_unchecked(site, needed).items():
         data[entry_id][number] = snapshot.data
     for entry in map(entries.__getitem__, entry_ids):
         yield (

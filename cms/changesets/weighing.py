@@ -11,6 +11,8 @@ from cms.core.errors import Problem, TooLarge
 from cms.core.ids import is_id
 from cms.core.sql import among, fetch_all
 from cms.entries.models import version_id
+from cms.entries.readable import readable_in
+from cms.entries.reading.snapshots import hidden_entry_ids
 from cms.entries.writes import Create, Write
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema
@@ -44,7 +46,10 @@ def overweight(actor: Actor, site: SiteSchema, writes: Mapping[int, Write]) -> d
     if sum(size for rows in versions.values() for _, _, size in rows) <= limits.TOUCHED_BYTES:
         return {}
     # Only what the actor may read counts, or the refusal would measure the rest.
-    seen = {each.id: each.seen_by(actor) for each in actor.readable_types(site)}
+    seen = {each.id: each.seen for each in readable_in(actor, site)}
+    types = {entry_id: site.types_by_id[rows[0][1]] for entry_id, rows in versions.items()}
+    for entry_id in hidden_entry_ids(actor, site, types):
+        del versions[entry_id]
     problems: dict[int, Problem] = {}
     weight = 0
     for key, write in existing.items():

@@ -5,7 +5,7 @@ from typing import Any
 
 from cms.core.sql import among, fetch_all
 from cms.entries.change import Path, value_at
-from cms.entries.reading.snapshots import load_versions
+from cms.entries.reading.snapshots import load_versions_unchecked
 from cms.schema.site_schema import SiteSchema
 
 Slot = tuple[str, Path]
@@ -32,7 +32,9 @@ def _replay(site: SiteSchema, slots: Collection[Slot], *, automatic_too: bool) -
         ORDER BY at, id""",
         [ids],
     )
-    versions = load_versions(site, {(move[0], number) for move in moves for number in move[1:3] if number})
+    versions = load_versions_unchecked(
+        site, {(move[0], number) for move in moves for number in move[1:3] if number}
+    )
     values: dict[Slot, Any] = {}
     for entry, before, after, automatic in moves:
         old, new = versions[entry, before].data if before else {}, versions[entry, after].data

@@ -11,6 +11,8 @@ from cms.checks.subjects import Subject
 from cms.core.actor import Actor
 from cms.core.shapes import parse
 from cms.entries.models import View
+from cms.entries.readable import matches_clauses, readable_in
+from cms.entries.reading.snapshots import hidden_entry_ids
 from cms.entries.writing.batch import Batch
 from cms.entries.writing.going_live import Finding
 from cms.wording import quoted
@@ -42,9 +44,27 @@ class Trial:
 
     def seen_by(self, actor: Actor) -> "Trial":
         """Run on this, a check can tell the actor nothing that it may not read."""
-        readable = {each.id for each in actor.readable_types(self.occasion.site)}
-        seen = [each.seen_by(actor) for each in self.subjects if each.content_type.id in readable]
-        return replace(self, subjects=seen)
+        return replace(self, subjects=[each.seen_by(actor) for each in self.subjects_readable_by(actor)])
+
+    def subjects_readable_by(self, actor: Actor) -> list[Subject]:
+        site = self.occasion.site
+        limits = {each.id: each.limit for each in readable_in(actor, site)}
+        subjects = [each for each in self.subjects if each.content_type.id in limits]
+        hidden = hidden_entry_ids(actor, site, {each.entry: each.content_type for each in subjects})
+
+        def is_readable(subject: Subject) -> bool:
+            limit, shown = limits[subject.content_type.id], (subject.before, subject.after)
+            return limit is None or (
+                not limit.live_only
+                and subject.entry not in hidden
+                and all(
+                    matches_clauses(subject.content_type, limit.where, each)
+                    for each in shown
+                    if each is not None
+                )
+            )
+
+        return list(filter(is_readable, subjects))
 
     def run(self, ask: Callable[[CheckKind], Iterable[Flag]] | None = None) -> Outcome:
         """Whatever goes wrong inside a check is an error, never a pass."""

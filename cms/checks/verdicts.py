@@ -14,6 +14,7 @@ from cms.checks.engine import Outcome, Trial
 from cms.checks.kinds.base import CheckKind, Flag
 from cms.checks.models import Verdict
 from cms.core.actor import Actor
+from cms.entries.readable import readable_in
 from cms.wording import quoted
 
 # After this, whoever was asking is taken to have died.
@@ -90,7 +91,11 @@ def outcome_of(trial: Trial, verdict: Verdict | None) -> Outcome:
 
 def may_know(actor: Actor, trial: Trial, verdict: Verdict) -> bool:
     """A verdict can depend on anything that the check was shown."""
-    readable = {each.name: actor.readable_fields(each) for each in actor.readable_types(trial.occasion.site)}
+    shown = {each.entry for each in trial.subjects if each.content_type.name in verdict.shown}
+    if shown - {each.entry for each in trial.subjects_readable_by(actor)}:
+        return False
+    types = readable_in(actor, trial.occasion.site)
+    readable = {each.seen.name: actor.readable_fields(each.content_type) for each in types}
     return all(
         name in readable and ((fields := readable[name]) is None or fields.issuperset(ids))
         for name, ids in verdict.shown.items()

@@ -72,7 +72,7 @@ def impact_of(actor: Actor, site: SiteSchema, revised: Revised) -> Impact:
     field_ids = {each.field_id for each in revised.breaking if each.field_id}
     for view in View.values:
         judge = _Judge(actor, site, revised.new, view)
-        for snapshot in every_snapshot(site, old, view):
+        for snapshot in every_snapshot(actor, site, old, view):
             data = snapshot.data
             for field_id in field_ids:
                 new = revised.new.by_id.get(field_id)

@@ -11,7 +11,7 @@ from cms.core.ids import is_id
 from cms.delivery.visitor import Visitor
 from cms.entries.models import Link, View
 from cms.entries.reading.present import present_data
-from cms.entries.reading.snapshots import Snapshot, load_snapshots
+from cms.entries.reading.snapshots import Snapshot, load_snapshots_unchecked
 from cms.media.files import AssetFile, asset_file
 from cms.media.pictures import SIZES
 from cms.schema.kinds.links import ASSET_TYPE
@@ -63,7 +63,7 @@ def delivered_file(visitor: Visitor, asset_id: str, size: str | None) -> AssetFi
 def _live_assets(visitor: Visitor, asset_ids: Collection[str]) -> list[Snapshot]:
     if ASSET_TYPE in visitor.site.delivery and not visitor.may_read(ASSET_TYPE):
         return []
-    found = load_snapshots(visitor.site, asset_ids, View.LIVE).values()
+    found = load_snapshots_unchecked(visitor.site, asset_ids, View.LIVE).values()
     return [each for each in found if each.content_type.name == ASSET_TYPE]
 
 

@@ -64,7 +64,11 @@ def deliver_entry(
     visitor: Visitor, type_name: str, id_or_key: str, query: DeliveryQuery, base: str
 ) -> Document:
     content_type = open_type(visitor, visitor.site, type_name)
-    entry = load_snapshots(visitor.site, [id_or_key], View.LIVE).get(id_or_key) if is_id(id_or_key) else None
+    entry = (
+        load_snapshots(visitor, visitor.site, [id_or_key], View.LIVE).get(id_or_key)
+        if is_id(id_or_key)
+        else None
+    )
     if entry is None or entry.content_type is not content_type:
         entry = _by_key(visitor, content_type, id_or_key)
     if entry is None:
@@ -82,4 +86,4 @@ def _by_key(visitor: Visitor, content_type: Definition, key: str) -> Snapshot | 
     except Invalid:
         return None
     claim = next(iter(unique_hashes(field, View.LIVE.value, value).values()), "")
-    return load_live_holder(visitor.site, claim)
+    return load_live_holder(visitor, visitor.site, claim)

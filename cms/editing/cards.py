@@ -50,7 +50,7 @@ def card_of(actor: Actor, site: SiteSchema, entry: Snapshot) -> Card:
 
 
 def cards_of(actor: Actor, site: SiteSchema, entry_ids: Collection[str]) -> dict[str, Card]:
-    found = load_snapshots(site, [each for each in entry_ids if is_id(each)])
+    found = load_snapshots(actor, site, [each for each in entry_ids if is_id(each)])
     return {key: card_of(actor, site, entry) for key, entry in found.items()}
 
 

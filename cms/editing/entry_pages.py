@@ -15,7 +15,7 @@ from cms.schema.site_schema import SiteSchema, open_site
 def open_entry(request: HttpRequest, actor: Actor, slug: str, entry_id: str) -> tuple[SiteSchema, Snapshot]:
     """For a page about one entry, which the sidebar shows under its type."""
     site = open_site(actor, slug)
-    entry = find_entry(site, entry_id)
+    entry = find_entry(actor, site, entry_id)
     frame_of(request).stand_under(reverse("admin:entries", args=[slug, entry.content_type.name]))
     return site, entry
 

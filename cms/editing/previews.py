@@ -11,7 +11,6 @@ from cms.core.errors import TooLarge
 from cms.editing.cards import card_of
 from cms.entries.models import View
 from cms.entries.reading.resolving import Facts
-from cms.entries.reading.snapshots import load_snapshots
 from cms.entries.writing.targets import Targets
 from cms.schema.cleaning import Cleaner
 from cms.schema.facts import FACT
@@ -30,7 +29,7 @@ def preview(actor: Actor, site: SiteSchema, text: str, kind: Kind, locale: str) 
     targets = Targets(actor, site)
     targets.load(cited)
     stored = Cleaner(site.locales, field_id=targets.field_id).item(leaf, text)
-    facts = Facts(actor, site, (), View.DRAFT, partial(load_snapshots, site), also=cited)
+    facts = Facts(actor, site, (), View.DRAFT, also=cited)
     inline = partial(facts.inline, locale=locale, is_current=True)
 
     def in_words(token: str, entry_id: str, field_id: str) -> str:

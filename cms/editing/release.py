@@ -46,7 +46,7 @@ class Release:
     def __init__(self, actor: Actor, site: SiteSchema, chosen: Sequence[Snapshot]) -> None:
         drafts = [each for each in chosen if each.live_version != (None if each.deleted else each.version)]
         self.unchanged = len(chosen) - len(drafts)
-        live = load_snapshots(site, [draft.id for draft in drafts], View.LIVE)
+        live = load_snapshots(actor, site, [draft.id for draft in drafts], View.LIVE)
         edits = agent_edits(actor, drafts, live)
         before = {key: each.data for key, each in live.items()}
         files = files_to_show(

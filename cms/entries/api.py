@@ -67,7 +67,7 @@ class EntryView(SiteView):
     lookup_url_kwarg = "id"
 
     def get_object(self) -> Snapshot:
-        entry = find_entry(self.site, self.kwargs["id"])
+        entry = find_entry(self.actor, self.site, self.kwargs["id"])
         self.check_object_permissions(self.request, entry)
         return entry
 

@@ -6,8 +6,9 @@ from cms.core.actor import Actor, Operation
 from cms.core.idempotency import Deed
 from cms.entries.actions import write_entries
 from cms.entries.change import Change, Path, field_names
+from cms.entries.readable import no_such_entry
 from cms.entries.reading.present import present
-from cms.entries.reading.snapshots import Snapshot, load_versions
+from cms.entries.reading.snapshots import Snapshot, hidden_entry_ids, load_versions_unchecked
 from cms.entries.writes import Write
 from cms.schema.site_schema import SiteSchema, open_site
 
@@ -27,12 +28,12 @@ def entry_deed(actor: Actor, site: SiteSchema, write: Write, *, override: str | 
 
     def load(receipt: Receipt) -> tuple[SiteSchema, Snapshot]:
         key = receipt["entry"], receipt["version"]
-        snapshot = load_versions(site, [key]).get(key)
+        snapshot = load_versions_unchecked(site, [key]).get(key)
         if snapshot and snapshot.revision <= snapshot.content_type.revision:
             return site, snapshot
         # The type was revised while the write waited for its lock.
         newer = open_site(actor, site.slug)
-        return newer, load_versions(newer, [key])[key]
+        return newer, load_versions_unchecked(newer, [key])[key]
 
     def show(receipt: Receipt) -> dict[str, Any]:
         current, snapshot = load(receipt)
@@ -41,6 +42,8 @@ def entry_deed(actor: Actor, site: SiteSchema, write: Write, *, override: str | 
 
     def recheck(receipt: Receipt) -> None:
         _, snapshot = load(receipt)
+        if hidden_entry_ids(actor, site, {snapshot.id: snapshot.content_type}):
+            raise no_such_entry(site, snapshot.id)
         change = Change(snapshot.id, None, snapshot.data, tuple(Path(*path) for path in receipt["changed"]))
         actor.check_write(snapshot.content_type, Operation(receipt["operation"]), change)
 

@@ -3,6 +3,13 @@ from django.db.models import F, Q
 
 from cms.core.columns import ExactText, JsonText
 from cms.core.models import AppendOnly, Identified, Site
+from cms.entries.querysets import (
+    EntryQuerySet,
+    IndexQuerySet,
+    LinkQuerySet,
+    PublicationQuerySet,
+    VersionQuerySet,
+)
 from cms.schema.models import ContentType
 
 INDEXED_CHARACTERS = 200
@@ -42,6 +49,8 @@ class Entry(Identified):
     updated_at = models.DateTimeField()
     published_at = models.DateTimeField(null=True)
 
+    objects = EntryQuerySet.as_manager()
+
     class Meta:
         verbose_name_plural = "entries"
         indexes = [
@@ -80,6 +89,8 @@ class Version(AppendOnly):
     # Keyed by field id. It leaves only through `present`.
     data = JsonText()
 
+    objects = VersionQuerySet.as_manager()  # type: ignore[misc, assignment]
+
     class Meta:
         indexes = [
             models.Index(fields=["entry", "number"], name="version_by_entry"),
@@ -99,6 +110,8 @@ class Publication(Identified, AppendOnly):
     after = models.PositiveIntegerField(null=True)
     automatic = models.BooleanField(default=False)
     change_set_id = ExactText(max_length=36, null=True)
+
+    objects = PublicationQuerySet.as_manager()  # type: ignore[misc, assignment]
 
     class Meta:
         indexes = [
@@ -128,6 +141,8 @@ class Value(models.Model):
     # The whole text, when `text` is only its start.
     long_text = models.TextField(null=True)  # noqa: DJ001
     unique_hash = ExactText(max_length=32, null=True)
+
+    objects = IndexQuerySet.as_manager()
 
     class Meta:
         indexes = [
@@ -165,6 +180,8 @@ class Link(models.Model):
         Entry, models.DO_NOTHING, related_name="uses", db_index=False, db_constraint=False
     )
     target_field = ExactText(max_length=80, blank=True)
+
+    objects = LinkQuerySet.as_manager()
 
     class Meta:
         indexes = [models.Index(fields=["target", "entry"], name="link_by_target")]

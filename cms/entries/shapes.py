@@ -18,7 +18,7 @@ class VersionQuery(Shape):
 
     def reading(self, *, resolved: bool = False) -> Reading:
         return Reading(
-            view=getattr(self, "view", "draft"),
+            view=getattr(self, "view", None),
             locale=self.locale,
             fields=None if self.fields is None else _names(self.fields),
             expand=() if self.expand is None else _names(self.expand),
@@ -31,7 +31,9 @@ def _names(text: str) -> tuple[str, ...]:
 
 
 class EntryQuery(VersionQuery):
-    view: Literal["draft", "live"] = "draft"
+    view: Literal["draft", "live"] | None = Field(
+        None, description="`draft`, unless the scope reads only what is live."
+    )
 
 
 class ResolvedQuery(EntryQuery):

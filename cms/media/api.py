@@ -48,7 +48,9 @@ class ReplacementForm(AssetForm):
 
 class FileQuery(Shape):
     size: str | None = Field(None, description="A rendition: `thumb`, `small`, `medium` or `large`.")
-    view: Literal["draft", "live"] = "draft"
+    view: Literal["draft", "live"] | None = Field(
+        None, description="`draft`, unless the scope reads only what is live."
+    )
     version: Number | None = None
 
 

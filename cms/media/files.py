@@ -10,7 +10,7 @@ from django.core.files.storage import default_storage
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, NotFound
 from cms.entries.models import View
-from cms.entries.reading.present import present_data
+from cms.entries.reading.present import present_data, view_for
 from cms.entries.reading.snapshots import Snapshot
 from cms.entries.reading.versions import find_version
 from cms.media import pictures, storage
@@ -55,9 +55,9 @@ def check_is_asset(entry: Snapshot) -> None:
 
 
 def chosen_version(
-    actor: Actor, site: SiteSchema, entry: Snapshot, view: str, number: int | None
+    actor: Actor, site: SiteSchema, entry: Snapshot, view: str | None, number: int | None
 ) -> Snapshot:
-    actor.check_read(entry.content_type)
+    view = view_for(actor, entry.content_type, view)
     number = number or (entry.live_version if view == View.LIVE else entry.version)
     if number is None:
         raise NotFound("This asset is not live, so only its draft has a file.")

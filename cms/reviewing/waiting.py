@@ -54,7 +54,7 @@ def agents_drafts(actor: Actor, site: SiteSchema) -> QuerySet[Entry]:
 
 def agents_drafts_page(actor: Actor, site: SiteSchema, paging: Paging) -> Page:
     def show(rows: list[Entry]) -> list[dict[str, Any]]:
-        drafts, live = (load_snapshots(site, [row.id for row in rows], view) for view in View.values)
+        drafts, live = (load_snapshots(actor, site, [row.id for row in rows], view) for view in View.values)
         created = Version.objects.filter(entry_id__in=drafts, number=1, author_kind="agent")
         by_agents = set(created.values_list("entry_id", flat=True))
         documents = []

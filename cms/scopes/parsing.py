@@ -193,8 +193,4 @@ def _check_entries(actor: Actor, name: str, grant: Mapping[str, Any], sites: Seq
 
 
 def _readable_ids(actor: Actor, site: SiteSchema, name: str, ids: Collection[str]) -> list[str]:
-    return [
-        entry.id
-        for entry in load_snapshots(site, ids).values()
-        if entry.content_type.name == name and actor.can_read_entry(entry.content_type, entry.id, entry.data)
-    ]
+    return [each.id for each in load_snapshots(actor, site, ids).values() if each.content_type.name == name]

@@ -15,7 +15,9 @@ from cms.search.queries import search_entries
 class SearchQuery(Paging):
     q: str = Field(description="Words that must all occur. Never query syntax.")
     type: str | None = None
-    view: Literal["draft", "live"] = "draft"
+    view: Literal["draft", "live"] | None = Field(
+        None, description="`draft`, unless the scope reads only what is live."
+    )
 
 
 class SearchResult(BaseModel):

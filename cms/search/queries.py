@@ -1,6 +1,6 @@
 """Searching. A score comes from the entry's own readable words alone, so hidden content cannot reorder results."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from cms.core.actor import Actor
@@ -8,7 +8,9 @@ from cms.core.errors import Invalid
 from cms.core.paging import Page, Paging, read_cursor, write_cursor
 from cms.core.sql import among, fetch_all, on_postgresql
 from cms.entries.models import View
-from cms.entries.reading.present import present_title
+from cms.entries.readable import ReadableType, readable_in
+from cms.entries.reading.present import present_title, view_for
+from cms.entries.reading.readable_sql import readable_test
 from cms.entries.reading.selecting import Sql
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.schema.definition import Definition
@@ -34,14 +36,18 @@ def search_entries(
     paging: Paging,
     *,
     content_type: Definition | None = None,
-    view: str = View.DRAFT,
+    view: str | None = None,
 ) -> Page:
     """Best first. Each result has `id`, `type`, `title`, `version`, `status`, `field` and `snippet`."""
     actor.check_site(site.slug)
     if content_type:
-        actor.check_read(content_type)
-    seen = [each.seen_by(actor) for each in ([content_type] if content_type else actor.readable_types(site))]
-    matches, values = _matches(seen, view, query, scored=True)
+        types, view = [ReadableType.of(actor, site, content_type)], view_for(actor, content_type, view)
+    else:
+        types, view = readable_in(actor, site), view or View.DRAFT
+    views = {each.seen: View.LIVE if each.live_only else view for each in types}
+    matches, values = _matches(views, query, scored=True)
+    if test := readable_test(types, view, "matched.entry_id"):
+        matches, values = f"SELECT * FROM ({matches}) matched WHERE {test.text}", [*values, *test.values]
     name = f"search/{site.id}/{view}/{content_type and content_type.id}/{query}"
     score, last = read_cursor(paging.cursor, name) if paging.cursor else (2**31 - 1, "")
     rows = fetch_all(
@@ -50,7 +56,7 @@ def search_entries(
         [*values, score, score, last, paging.limit + 1],
     )
     shown = rows[: paging.limit]
-    found = load_snapshots(site, [entry_id for _, entry_id in shown], view)
+    found = load_snapshots(actor, site, [entry_id for _, entry_id in shown], view)
     return Page(
         list(_results(actor, site, [found[each] for _, each in shown if each in found], query)),
         write_cursor(shown[-1], name) if len(rows) > len(shown) else None,
@@ -60,20 +66,27 @@ def search_entries(
 
 def matching(seen: Definition, view: str, query: Any) -> Sql:
     """The filter `q` of a list of entries."""
-    return Sql(*_matches([seen], view, query, scored=False))
+    return Sql(*_matches({seen: view}, query, scored=False))
 
 
-def _matches(seen: Sequence[Definition], view: str, query: Any, *, scored: bool) -> tuple[str, list[Any]]:
-    """The entries that hold every term, in any of these types' fields."""
+def _matches(seen: Mapping[Definition, str], query: Any, *, scored: bool) -> tuple[str, list[Any]]:
+    """The entries that hold every term, in any field of these types, each in its view."""
     if not isinstance(query, str) or not query.strip() or len(query) > LONGEST_QUERY:
         raise Invalid.at("q", f"Give 1 to {LONGEST_QUERY} characters to search for.")
     terms = terms_in(query)
     if len(terms) > _MOST_TERMS:
         raise Invalid.at("q", f"Search for at most {_MOST_TERMS} words.")
-    fields = [field.id for each in seen for field in each.fields if is_searched(field)]
+    fields: dict[str, list[str]] = {}
+    for each, view in seen.items():
+        for field in filter(is_searched, each.fields):
+            fields.setdefault(str(view), []).append(field.id)
     if not terms or not fields:
         return f"SELECT entry_id{', 0 AS score' if scored else ''} FROM search_passage WHERE 1 = 0", []
-    is_readable, readable = among("field", fields)
+    in_views, readable = [], []
+    for view, field_ids in fields.items():
+        in_fields, ids = among("field", field_ids)
+        in_views.append(f""""view" IN (%s, '{BOTH}') AND {in_fields}""")
+        readable += [view, ids]
     in_title, titles = among("field", [each.title_field.id if each.title_field else "" for each in seen])
     score = _SCORE.format(in_title=in_title, least="least" if on_postgresql() else "min") if scored else "0"
     selects, values = [], []
@@ -81,9 +94,9 @@ def _matches(seen: Sequence[Definition], view: str, query: Any, *, scored: bool)
         holds, held = _holding(term, is_prefix)
         selects.append(
             f"""SELECT entry_id, max({score}) AS score FROM search_passage
-                WHERE {holds} AND "view" IN (%s, '{BOTH}') AND {is_readable} GROUP BY entry_id"""
+                WHERE {holds} AND ({" OR ".join(in_views)}) GROUP BY entry_id"""
         )
-        values += [*([titles, f" {term} ", len(term) + 2] if scored else []), *held, str(view), readable]
+        values += [*([titles, f" {term} ", len(term) + 2] if scored else []), *held, *readable]
     sql = f"""SELECT entry_id{", sum(score) AS score" if scored else ""} FROM ({" UNION ALL ".join(selects)}) terms
               GROUP BY entry_id HAVING count(*) = {len(terms)}"""
     return sql, values

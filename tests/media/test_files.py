@@ -10,7 +10,7 @@ from tests.media.pictures import body, picture, upload
 def test_an_agent_can_see_the_picture_and_write_only_its_alt_text(shop, make_agent, photo):
     agent = make_agent(asset={"operations": ["read", "update"], "fields": ["alt"]})
     assert body(agent.get(photo, "/file")) == picture()
-    content, mime = asset_picture(agent.actor, shop, find_entry(shop, photo["id"]))
+    content, mime = asset_picture(agent.actor, shop, find_entry(agent.actor, shop, photo["id"]))
     assert (content[8:12], mime) == (b"WEBP", "image/webp")
     assert ok(agent.put(photo, data=photo["data"] | {"alt": "A mug"}))["changed"] == ["alt"]
     assert refusal(upload(agent, picture(9, 9), to=photo, base_version="latest"))["allowed"] == ["alt"]

@@ -84,8 +84,9 @@ class Prober:
         method, path = response.request["REQUEST_METHOD"], response.request["PATH_INFO"]
         self.routes.add((method, response.resolver_match.route))
         asked = f"{method} {path} {sent}"
-        self.answers.append((asked, f"{response.status_code} {response.content.decode()[:100_000]}"))
-        return response.json()
+        content = response.getvalue().decode(errors="replace")
+        self.answers.append((asked, f"{response.status_code} {content[:100_000]}"))
+        return response.json() if "json" in response["Content-Type"] else None
 
     def get(self, where, tail="", **query):
         return self.send("GET", where, tail, **query)
@@ -101,11 +102,20 @@ def probe(ask, editor, entries, world):
     _read_definitions(ask)
     _read_entries(ask, entries)
     _filter(ask)
+    for name in ("cost", "cots"):
+        ask_for_token(ask, "product", read_where={f"{name}__gt": 5})
+        ask_for_token(ask, "product", read_fields=[name])
     _write(ask, entries)
     _use_files(ask, entries["photo"])
     _propose(ask, editor, entries, world)
     ask.get(f"{SHOP}/events", limit=200)
     ask.get("/me")
+
+
+def ask_for_token(ask, type_name, **limits):
+    """For requests that are refused: no two tokens are alike."""
+    scope = {"sites": ["shop"], "types": {type_name: {"operations": ["read"], **limits}}}
+    ask.send("POST", "/me/tokens", body={"scope": scope, "expires_in": 60})
 
 
 def _read_definitions(ask):
@@ -216,7 +226,8 @@ def _propose(ask, editor, entries, world):
         ask.tool("propose_changes", operations=[refused])
 
     def propose(*operations):
-        path = f"{SETS}/{ask.send('POST', SETS, body={'operations': operations})['id']}"
+        # Under `read_entries` a create is refused.
+        path = f"{SETS}/{ask.send('POST', SETS, body={'operations': operations}).get('id')}"
         ask.send("POST", path, "/submit")
         return path
 

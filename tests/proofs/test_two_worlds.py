@@ -10,12 +10,14 @@ from types import SimpleNamespace
 
 import pytest
 from django.db import transaction
+from django.utils import timezone
 
 from agents.tools.registry import REGISTRY
 from cms.api.routes import route_of
 from cms.core import ids
 from cms.project.urls import API_MODULES
 from tests.api import ok
+from tests.proofs.hidden_entries import SECRET, HiddenEntries, read_entry, read_lists, write_drafts
 from tests.proofs.hidden_things import HiddenThings
 from tests.proofs.probing import (
     HIDDEN,
@@ -98,3 +100,55 @@ def test_other_types_sites_and_change_sets_change_no_answer(live_through, operat
     with_them = live_through(WORLDS[0], hidden.add, hidden.pry)
     without_them = live_through(WORLDS[0], pry=hidden.pry)
     assert_same_answers(with_them, without_them)
+
+
+@pytest.mark.parametrize("member", ["read_entries", "read_where"])
+def test_hidden_entries_change_no_answer(member, live_through, agent, editor, operator):
+    hidden = HiddenEntries(editor)
+    path = f"/credentials/{agent.credential.id}"
+    scope = ok(operator.get(path))["scope"]
+
+    conditions = {
+        "product": {"sku__isnull": True},
+        "page": {"title__lt": "S"},
+        "asset": {"filename__lt": "s"},
+    }
+
+    def narrow(entries):
+        for name in ("product", "page", "asset"):
+            grant = scope["types"][name]
+            if member == "read_entries":
+                grant[member] = [each["id"] for each in entries.values() if each["type"] == name]
+            else:
+                grant[member] = conditions[name]
+        ok(operator.patch(path, scope=scope))
+
+    with_them = live_through(WORLDS[0], lambda entries: (narrow(entries), hidden.add(entries)), hidden.pry)
+    without_them = live_through(WORLDS[0], narrow, hidden.pry)
+    assert_same_answers(with_them, without_them)
+    assert any('"name":"Pot"' in answer for _, answer in with_them.answers)
+
+
+def test_drafts_change_no_answer_to_a_live_only_reader(agent, editor, make_agent, settings, tmp_path):
+    """Before and after are the two installations here, so not even times are masked."""
+    settings.MEDIA_ROOT = tmp_path
+    entries = populate(editor, WORLDS[1])
+    editor.update(entries["page"], body="Old", featured=[entries["mug"]["id"]])
+    for name in ("page", "photo"):
+        editor.publish(entries[name])
+    reader = make_agent(**{"*": {"operations": ["read"], "read_view": "live"}})
+    since = timezone.now().isoformat()
+
+    def answers():
+        ask = Prober(reader)
+        for entry in entries.values():
+            read_entry(ask, entry)
+        read_lists(ask, since)
+        return ask.answers
+
+    before = answers()
+    write_drafts(editor, agent, entries)
+    for (asked, answer), (_, later) in zip(before, answers(), strict=True):
+        assert answer == later, asked
+        assert SECRET not in later, asked
+    assert any('"name":"Pot"' in answer for _, answer in before)

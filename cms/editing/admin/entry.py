@@ -40,7 +40,7 @@ def new_entry(request: HttpRequest, actor: Actor, site: str, type: str) -> HttpR
 
 def _starting_form(request: HttpRequest, actor: Actor, site: SiteSchema, type_name: str) -> EntryForm:
     content_type = site.types[type_name]
-    source = find_entry(site, request.GET["copy"]) if "copy" in request.GET else None
+    source = find_entry(actor, site, request.GET["copy"]) if "copy" in request.GET else None
     if source is None or source.content_type is not content_type:
         return EntryForm.blank(site, content_type)
     data = present(actor, site, source)["data"]
@@ -140,7 +140,9 @@ def _show(
         "has_facts": any(each.entity for each in actor.readable_types(site)),
     }
     if entry:
-        edits = agent_edits(actor, [entry], load_snapshots(site, [entry.id], View.LIVE)).get(entry.id, [])
+        edits = agent_edits(actor, [entry], load_snapshots(actor, site, [entry.id], View.LIVE)).get(
+            entry.id, []
+        )
         context |= entry_context(actor, site, entry) | {
             "base_version": base or entry.version,
             "agents": list(dict.fromkeys(edit.version.author_name for edit in edits)),

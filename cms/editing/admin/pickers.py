@@ -39,7 +39,7 @@ def entries_to_pick(request: HttpRequest, actor: Actor, site: str) -> JsonRespon
 @page("sites/<slug:site>/entries/<id>/facts/", "entry-facts")
 def facts(request: HttpRequest, actor: Actor, site: str, id: str) -> JsonResponse:
     schema = open_site(actor, site)
-    entry = find_entry(schema, id)
+    entry = find_entry(actor, schema, id)
     reading = Reading(locale=request.GET.get("locale") or schema.default_locale, fallback=True)
     data = present(actor, schema, entry, reading)["data"]
     results = [

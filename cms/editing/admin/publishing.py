@@ -32,8 +32,8 @@ def publish_own_work(
     request: HttpRequest, actor: Actor, site: SiteSchema, written: Written, *, saw_it_all: bool
 ) -> HttpResponse:
     """After the form's Publish: at once if there is nothing that the person should be shown first."""
-    entry = find_entry(site, written.entry)
-    if saw_it_all and not agent_edits(actor, [entry], load_snapshots(site, [entry.id], View.LIVE)):
+    entry = find_entry(actor, site, written.entry)
+    if saw_it_all and not agent_edits(actor, [entry], load_snapshots(actor, site, [entry.id], View.LIVE)):
         try:
             write_entries(
                 actor, site, [Publish(entry.id, written.version, (written.version, written.live_version))]
@@ -52,7 +52,7 @@ def publish_own_work(
 def publish(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     schema = open_site(actor, site)
     inputs = request.POST if request.method == "POST" else request.GET
-    drafts = _chosen(schema, inputs)
+    drafts = _chosen(actor, schema, inputs)
     context: dict[str, Any] = {"site": schema, "back": _where_next(schema, drafts)}
     if request.POST.get("do") == "propose":
         waiting = [draft for draft in drafts.values() if draft.status != "live"]
@@ -68,7 +68,7 @@ def publish(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
         except Problem as problem:
             context["problem"] = problem
             context["is_stale"] = isinstance(problem, VersionConflict)
-            drafts = _chosen(schema, inputs)
+            drafts = _chosen(actor, schema, inputs)
         else:
             messages.success(request, f"Published {counted(len(writes), 'entry', 'entries')}.")
             return redirect(context["back"])
@@ -77,15 +77,15 @@ def publish(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     return render(request, "editing/publish.html", context, status=status)
 
 
-def _chosen(site: SiteSchema, inputs: QueryDict) -> dict[str, Snapshot]:
+def _chosen(actor: Actor, site: SiteSchema, inputs: QueryDict) -> dict[str, Snapshot]:
     named = dict.fromkeys(inputs.getlist("entry") + inputs.get("also", "").split())
     ids = [each for each in named if each != inputs.get("without")]
     if not ids:
         raise Invalid.at("", "Tick at least one entry first.")
     if len(ids) > _MOST_ENTRIES:
         raise TooLarge(f"Choose at most {_MOST_ENTRIES} entries, or use a change set.", limit=_MOST_ENTRIES)
-    found = load_snapshots(site, [each for each in ids if is_id(each)])
-    return {each: found.get(each) or find_entry(site, each) for each in ids}
+    found = load_snapshots(actor, site, [each for each in ids if is_id(each)])
+    return {each: found.get(each) or find_entry(actor, site, each) for each in ids}
 
 
 def _as_shown(draft: Snapshot, inputs: QueryDict) -> Publish:

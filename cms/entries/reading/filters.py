@@ -14,11 +14,12 @@ from cms.core.ids import is_id
 from cms.core.sql import among, to_instant
 from cms.core.times import parse_instant
 from cms.entries.models import Entry
+from cms.entries.readable import ReadableType
 from cms.entries.reading.conditions import Condition, Slot, parse_condition, parse_slot
+from cms.entries.reading.readable_sql import limit_selection
 from cms.entries.reading.selecting import Selection, Sql
 from cms.schema.definition import Definition
 from cms.schema.kinds import KINDS
-from cms.schema.site_schema import SiteSchema
 from cms.wording import listed, nearest, quoted
 
 _MOST_FILTERS = 20
@@ -60,19 +61,19 @@ class ParsedFilter(django_filters.Filter):
 
 
 class EntryFilterSet(django_filters.FilterSet):
-    """`data` holds parameters as REST spells them. `seen` is the definition as the actor sees it."""
+    """`data` holds parameters as REST spells them."""
 
     def __init__(
         self,
         data: Mapping[str, Any],
         *,
-        site: SiteSchema,
-        seen: Definition,
+        readable: ReadableType,
         view: str,
         locale: str | None = None,
     ) -> None:
         super().__init__(data, _NO_ROWS)
-        self.site, self.seen, self.view, self.locale = site, seen, view, locale
+        self.readable, self.site, self.seen = readable, readable.site, readable.seen
+        self.view, self.locale = view, locale
         if len(data) > _MOST_FILTERS:
             raise Invalid.at("", f"Use at most {_MOST_FILTERS} filters.")
         self.filters = {name: ParsedFilter(name, label=name, parse=self._parser(name)) for name in data}
@@ -89,6 +90,7 @@ class EntryFilterSet(django_filters.FilterSet):
                 selection.conditions.append(each)
             else:
                 (selection.sets if name in ("id__in", *FURTHER_FILTERS) else selection.tests).append(each)
+        limit_selection(selection, self.readable)
         return selection
 
     def _parser(self, name: str) -> Callable[[Any], Any]:
@@ -97,8 +99,9 @@ class EntryFilterSet(django_filters.FilterSet):
                 parse_condition, self.site, self.seen, name.removeprefix("data."), locale=self.locale
             )
         if name in _TIME_FILTERS:
-            return lambda sent: Sql(_TIME_FILTERS[name], [to_instant(_instant(sent))])
-        own: dict[str, Callable[[Any], Any]] = {"status": _status, "id__in": _ids, "sort": self._sort}
+            test = _TIME_FILTERS[self._own_column(name)]
+            return lambda sent: Sql(test, [to_instant(_instant(sent))])
+        own: dict[str, Callable[[Any], Any]] = {"status": self._status, "id__in": _ids, "sort": self._sort}
         own |= {key: partial(each, self.seen, self.view) for key, each in FURTHER_FILTERS.items()}
         if name not in own:
             known = [
@@ -115,7 +118,7 @@ class EntryFilterSet(django_filters.FilterSet):
     def _sort(self, sent: Any) -> tuple[Slot | str | None, bool]:
         name = str(sent).removeprefix("-")
         if name in _OWN_ORDERS:
-            return _OWN_ORDERS[name], name != sent
+            return _OWN_ORDERS[self._own_column(name)], name != sent
         if not name.startswith("data.") or "," in name:
             raise Invalid.at(
                 "", f"Sort by one of {listed([*_OWN_ORDERS, 'data.FIELD'])}, with `-` to reverse it."
@@ -127,11 +130,16 @@ class EntryFilterSet(django_filters.FilterSet):
             )
         return slot, name != sent
 
+    def _own_column(self, name: str) -> str:
+        """To a live-only reader, an entry was last updated when it was published."""
+        return name.replace("updated_at", "published_at") if self.readable.live_only else name
 
-def _status(sent: Any) -> Sql:
-    if not isinstance(sent, str) or sent not in _STATUSES:
-        raise Invalid.at("", f"Unknown status {quoted(sent)}. Choose from: {listed(_STATUSES)}.")
-    return Sql(_STATUSES[sent])
+    def _status(self, sent: Any) -> Sql:
+        if not isinstance(sent, str) or sent not in _STATUSES:
+            raise Invalid.at("", f"Unknown status {quoted(sent)}. Choose from: {listed(_STATUSES)}.")
+        if self.readable.live_only:
+            return Sql("1 = 1" if sent == "live" else "1 = 0")
+        return Sql(_STATUSES[sent])
 
 
 def _ids(sent: Any) -> Sql:

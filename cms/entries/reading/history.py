@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
@@ -10,6 +10,8 @@ from cms.core.events import EVENT_PHRASES
 from cms.core.models import Event
 from cms.core.paging import Page, Paging, Stretch, paginate
 from cms.entries.change import field_names
+from cms.entries.models import Entry
+from cms.entries.readable import ReadableType, check_reads_drafts, readable_in
 from cms.entries.reading.snapshots import Snapshot
 from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.site_schema import SiteSchema, site_at
@@ -17,8 +19,10 @@ from cms.wording import nearest, quoted
 
 
 def entry_history(actor: Actor, site: SiteSchema, entry: Snapshot, paging: Paging) -> Page:
-    actor.check_read(entry.content_type)
-    events = readable_events(actor, site).filter(entry_id=entry.id)
+    check_reads_drafts(actor, entry.content_type)
+    events = _events_of(actor, site, [ReadableType.of(actor, site, entry.content_type)]).filter(
+        entry_id=entry.id
+    )
     return _page(actor, site, events, paging, f"history/{entry.id}")
 
 
@@ -37,14 +41,26 @@ def all_events(
 
 
 def readable_events(actor: Actor, site: SiteSchema) -> QuerySet[Event]:
-    actor.check_site(site.slug)
-    events = Event.objects.filter(site_id=site.id)
-    if actor.can(Action.MANAGE, site.resource):
+    """The site's events that the actor may read. A live-only grant shows none of its type."""
+    types = readable_in(actor, site)
+    events = _events_of(actor, site, types)
+    if not any(each.limit for each in types):
         return events
-    if actor.can(Action.REVIEW, site.resource):
-        return events.filter(Q(type_id__isnull=False) | Q(owner_id__isnull=False))
-    readable = [each.id for each in actor.readable_types(site)]
-    return events.filter(Q(type_id__in=readable) | Q(owner_id=actor.author.id, type_id__isnull=True))
+    entry = Entry.objects.filter(id=OuterRef("entry_id")).with_readable_history(actor, site)
+    return events.filter(Q(entry_id__isnull=True) | Exists(entry))
+
+
+def _events_of(actor: Actor, site: SiteSchema, types: list[ReadableType]) -> QuerySet[Event]:
+    """Those of these types, and those of no type that the actor may know of."""
+    actor.check_site(site.slug)
+    type_ids = [each.id for each in types if not each.live_only]
+    if actor.can(Action.MANAGE, site.resource):
+        untyped = Q(type_id__isnull=True)
+    elif actor.can(Action.REVIEW, site.resource):
+        untyped = Q(type_id__isnull=True, owner_id__isnull=False)
+    else:
+        untyped = Q(type_id__isnull=True, owner_id=actor.author.id)
+    return Event.objects.filter(Q(type_id__in=type_ids) | untyped, site_id=site.id)
 
 
 def event_document(actor: Actor, site: SiteSchema | None, event: Event) -> dict[str, Any]:

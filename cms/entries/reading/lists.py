@@ -1,6 +1,7 @@
 """Lists of entries."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from django.db.models import Count, Q
@@ -9,10 +10,11 @@ from django.db.models.functions import Length
 from cms.core.actor import Actor
 from cms.core.ids import is_id
 from cms.core.paging import Page, Paging, Stretch, paginate
-from cms.core.sql import fetch_all
+from cms.core.sql import fetch_all, from_instant
 from cms.entries.models import INDEXED_CHARACTERS, Entry, Value, View
+from cms.entries.readable import ReadableType, check_reads_drafts, readable_in
 from cms.entries.reading.filters import EntryFilterSet
-from cms.entries.reading.present import WHOLE, Reading, present_all
+from cms.entries.reading.present import WHOLE, Reading, present_all, view_for
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema
@@ -31,12 +33,11 @@ def list_entries(
     reading: Reading = WHOLE,
 ) -> Page:
     """`filters` are as REST spells them: `{"data.price__gte": 10, "status": "live", "sort": "-data.price"}`."""
-    actor.check_read(content_type)
-    seen = content_type.seen_by(actor)
-    reading.check(site, seen)
-    found = EntryFilterSet(
-        filters, site=site, seen=seen, view=reading.view, locale=reading.locale
-    ).selection()
+    readable = ReadableType.of(actor, site, content_type)
+    view = view_for(actor, content_type, reading.view)
+    reading = reading if reading.view else replace(reading, view=view)
+    reading.check(site, readable.seen)
+    found = EntryFilterSet(filters, readable=readable, view=view, locale=reading.locale).selection()
     # What a cursor's position means depends on all of these.
     reshaped = content_type.reshapes[-1].revision if content_type.reshapes else 0
     name = f"entries/{content_type.id}/{reshaped}/{reading.view}/{reading.locale}/{filters.get('sort')}"
@@ -48,12 +49,10 @@ def list_entries(
 def list_deleted(
     actor: Actor, site: SiteSchema, paging: Paging, content_type: Definition | None = None
 ) -> Page:
+    deleted = Entry.objects.filter(site_id=site.id, deleted=True).with_readable_history(actor, site)
     if content_type:
-        actor.check_read(content_type)
-    types = [content_type] if content_type else actor.readable_types(site)
-    deleted = Entry.objects.filter(
-        site_id=site.id, deleted=True, content_type_id__in=[each.id for each in types]
-    )
+        check_reads_drafts(actor, content_type)
+        deleted = deleted.filter(content_type_id=content_type.id)
     stretch = Stretch(deleted.values_list("id", named=True), descending=True)
     return paginate(
         stretch,
@@ -67,9 +66,8 @@ def recently_edited(
     actor: Actor, site: SiteSchema, limit: int, types: Sequence[Definition] | None = None
 ) -> list[Snapshot]:
     """The drafts that were written last, newest first."""
-    readable = [each.id for each in actor.readable_types(site) if types is None or each in types]
-    if not readable:
-        return []
+    wanted = [each for each in readable_in(actor, site) if types is None or each.content_type in types]
+    readable = [each.id for each in wanted if not each.limit]
     # One short walk down each type's index, where sorting them together would read every entry.
     newest = """SELECT * FROM (SELECT id, updated_at FROM entries_entry WHERE content_type_id = %s AND NOT deleted
                 ORDER BY updated_at DESC, id DESC LIMIT %s) AS newest"""
@@ -79,17 +77,25 @@ def recently_edited(
         rows += fetch_all(
             " UNION ALL ".join([newest] * len(some)), [n for each in some for n in (each, limit)]
         )
-    ids = [row[0] for row in sorted(rows, key=lambda row: row[::-1], reverse=True)[:limit]]
-    found = load_snapshots(site, ids)
-    return [found[each] for each in ids]
+    times = [(from_instant(at), entry_id) for entry_id, at in rows]
+    if limited := [each.id for each in wanted if each.limit and not each.live_only]:
+        entries = Entry.objects.filter(content_type_id__in=limited).listed_for(actor, site)
+        times += entries.order_by("-updated_at", "-id").values_list("updated_at", "id")[:limit]
+    ids = [entry_id for _, entry_id in sorted(times, reverse=True)[:limit]]
+    found = load_snapshots(actor, site, ids)
+    return [found[each] for each in ids if each in found]
 
 
 def entries_named(
     actor: Actor, site: SiteSchema, limit: int, types: Sequence[Definition], text: str
 ) -> list[Snapshot]:
     """Drafts with this id, or whose title or key holds each of these words, shortest first. For pickers."""
-    seen = [each.seen_by(actor) for each in actor.readable_types(site) if each in types]
-    naming = [field.id for each in seen for field in (each.title_field, each.key_field) if field]
+    wanted = [each for each in readable_in(actor, site) if each.content_type in types]
+    naming: dict[str, list[str]] = {View.DRAFT: [], View.LIVE: []}
+    for each in wanted:
+        fields = (each.seen.title_field, each.seen.key_field)
+        naming[View.LIVE if each.live_only else View.DRAFT] += [field.id for field in fields if field]
+    names = Q(view=View.DRAFT, field__in=naming[View.DRAFT]) | Q(view=View.LIVE, field__in=naming[View.LIVE])
     # SQLite ignores case only in ASCII, so the likely spellings of other words are each asked for.
     words = [
         Q(
@@ -98,26 +104,26 @@ def entries_named(
         )
         for word in text[:INDEXED_CHARACTERS].split()[:_WORDS_IN_A_NAME]
     ]
-    rows = Value.objects.filter(*words, field__in=naming, view=View.DRAFT, text__isnull=False)
+    rows = Value.objects.filter(names, *words, text__isnull=False)
+    if any(each.limit for each in wanted):
+        rows = rows.readable_by(actor, site)
     matches = rows.order_by(Length("text"), "text").values_list("entry_id", flat=True)[:limit]
     ids = [text] if is_id(text) else list(matches)
-    found = load_snapshots(site, ids)
-    wanted = {each.id for each in seen}
+    found = load_snapshots(actor, site, ids)
     in_order = (found[each] for each in dict.fromkeys(ids) if each in found)
-    return [each for each in in_order if each.content_type.id in wanted and not each.deleted]
+    return [each for each in in_order if each.content_type in types and not each.deleted]
 
 
 def count_entries(actor: Actor, site: SiteSchema) -> dict[int, int]:
     """By type id, without the deleted ones."""
-    readable = [each.id for each in actor.readable_types(site)]
-    entries = Entry.objects.filter(content_type_id__in=readable, deleted=False)
+    entries = Entry.objects.listed_for(actor, site)
     return dict(entries.values_list("content_type_id").annotate(Count("id")))
 
 
 def _show(
     actor: Actor, site: SiteSchema, ids: list[str], reading: Reading
 ) -> Iterator[dict[str, Any] | None]:
-    found = load_snapshots(site, ids, reading.view)
+    found = load_snapshots(actor, site, ids, reading.view or View.DRAFT)
     documents = present_all(actor, site, [found[each] for each in ids if each in found], reading)
     # One that was unpublished between the two queries keeps its place in the page, but is not shown.
     return (next(documents) if each in found else None for each in ids)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import orjson
@@ -12,7 +11,8 @@ from cms.core.actor import Actor
 from cms.core.errors import Invalid, TooLarge
 from cms.entries.links import uses_in
 from cms.entries.models import View
-from cms.entries.reading.resolving import Facts, Loader
+from cms.entries.readable import check_reads_drafts, is_live_only
+from cms.entries.reading.resolving import Facts
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.schema.definition import Data, Definition
 from cms.schema.facts import name_facts
@@ -28,7 +28,8 @@ _LONGEST_TITLE = 200
 class Reading:
     """How to show entries. Expanded entries and facts come from the same `view`."""
 
-    view: str = View.DRAFT
+    # None is the actor's default: the draft, unless it reads only what is live.
+    view: str | None = None
     # Show this locale's value in place of the object by locale; with `fallback`, else the default locale's.
     locale: str | None = None
     fallback: bool = False
@@ -65,6 +66,15 @@ class Reading:
 WHOLE = Reading()
 
 
+def view_for(actor: Actor, content_type: Definition, asked: str | None) -> str:
+    """The view in which to read a type. A live-only reader that asks for drafts is refused."""
+    if asked is None:
+        return View.LIVE if is_live_only(actor, content_type) else View.DRAFT
+    if asked != View.LIVE:
+        check_reads_drafts(actor, content_type)
+    return asked
+
+
 def present(actor: Actor, site: SiteSchema, snapshot: Snapshot, reading: Reading = WHOLE) -> dict[str, Any]:
     return next(present_all(actor, site, [snapshot], reading))
 
@@ -74,9 +84,8 @@ def present_all(
     site: SiteSchema,
     snapshots: Sequence[Snapshot],
     reading: Reading = WHOLE,
-    load: Loader | None = None,
 ) -> Iterator[dict[str, Any]]:
-    """One document a snapshot, in a fixed number of queries. A preview passes its own `load`."""
+    """One document a snapshot, in a fixed number of queries."""
     seen = {}
     for content_type in {snapshot.content_type for snapshot in snapshots}:
         actor.check_site(content_type.site)
@@ -87,7 +96,7 @@ def present_all(
         for each in snapshots:
             yield _document(each, show_data(seen[each.content_type.id].fields, each.data, site.field_names))
         return
-    shaper = _Shaper(actor, site, snapshots, reading, load or partial(load_snapshots, site))
+    shaper = _Shaper(actor, site, snapshots, reading)
     for each in snapshots:
         yield shaper.document(each, reading)
 
@@ -129,7 +138,7 @@ class _Shaper:
     """Cuts, expands and resolves."""
 
     def __init__(
-        self, actor: Actor, site: SiteSchema, snapshots: Sequence[Snapshot], reading: Reading, load: Loader
+        self, actor: Actor, site: SiteSchema, snapshots: Sequence[Snapshot], reading: Reading
     ) -> None:
         self.actor = actor
         self.site = site
@@ -139,14 +148,14 @@ class _Shaper:
             for use in uses_in([each.content_type.by_name[name] for name in reading.expand], each.data)
             if not use.target_field
         }
-        readable = {each.id for each in actor.readable_types(site)}
+        view = reading.view or View.DRAFT
         self.targets = {
             entry_id: each
-            for entry_id, each in load(linked, reading.view).items()
-            if each.content_type.id in readable and not each.deleted
+            for entry_id, each in load_snapshots(actor, site, linked, view).items()
+            if not each.deleted
         }
         citing = [*snapshots, *self.targets.values()]
-        self.facts = Facts(actor, site, citing, reading.view, load) if reading.resolved else None
+        self.facts = Facts(actor, site, citing, view) if reading.resolved else None
         self.inner = replace(reading, fields=None, expand=())
         self.expansions: dict[str, tuple[dict[str, Any], int]] = {}
         self.room = 0

@@ -1,18 +1,17 @@
 """The resolved view: facts inlined, escaped and in one pass."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from cms.core.actor import Actor
 from cms.entries.links import uses_in
-from cms.entries.models import View
-from cms.entries.reading.snapshots import Snapshot
+from cms.entries.reading.snapshots import Snapshot, load_fact_sources
+from cms.permissions.resources import Action
 from cms.schema.facts import FACT, name_facts
 from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
 
-Loader = Callable[[Collection[str], str], dict[str, Snapshot]]
 LONGEST_FACT = 500
 
 
@@ -25,23 +24,19 @@ class Facts:
         site: SiteSchema,
         citing: Iterable[Snapshot],
         view: str,
-        load: Loader,
         also: Collection[str] = (),
     ) -> None:
         self.actor = actor
         self.site = site
-        self.readable = {each.id for each in actor.readable_types(site)}
         cited = {
             use.target
             for snapshot in citing
             for use in uses_in(snapshot.content_type.seen_by(actor).fields, snapshot.data)
             if use.target_field
         }
-        self.sources = load({*cited, *also}, view)
-        hidden = [each.id for each in self.sources.values() if each.content_type.id not in self.readable]
-        if hidden and view != View.LIVE:
-            self.sources = {key: each for key, each in self.sources.items() if key not in hidden}
-            self.sources |= load(hidden, View.LIVE)
+        self.sources = load_fact_sources(actor, site, {*cited, *also}, view)
+        types = {each.content_type for each in self.sources.values()}
+        self.readable = {each for each in types if actor.can(Action.READ, each.resource)}
         self._texts: dict[tuple[str, str, str], str | None] = {}
 
     def inline(self, leaf: Field, text: str, locale: str, *, is_current: bool, blank: bool) -> str:
@@ -50,7 +45,7 @@ class Facts:
         def replace(found: re.Match[str]) -> str:
             source = self.sources.get(found[1])
             # An old version would keep following a hidden entry that its page has stopped citing.
-            if source and not source.deleted and (is_current or source.content_type.id in self.readable):
+            if source and not source.deleted and (is_current or source.content_type in self.readable):
                 key = (source.id, found[2], locale)
                 if key not in self._texts:
                     self._texts[key] = self._text(source, found[2], locale)

@@ -1,20 +1,22 @@
-"""An entry together with one of its versions. Loading checks nothing: `present` does."""
+"""An entry together with one of its versions. A loader takes the actor, and leaves out what it may not read."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 import orjson
+from django.db.models import Q
 
-from cms.core.actor import Author
-from cms.core.errors import NotFound
+from cms.core.actor import Actor, Author, Operation
 from cms.core.ids import is_id
 from cms.core.sql import among, fetch_all, from_instant
-from cms.entries.models import View, version_id, version_number
+from cms.entries.models import Entry, View, version_id, version_number
+from cms.entries.readable import is_live_only, limit_on, matches_clauses, no_such_entry
+from cms.permissions.resources import Action
+from cms.permissions.scope import Clause
 from cms.schema.definition import Data, Definition
 from cms.schema.site_schema import SiteSchema
-from cms.wording import quoted
 
 # Larger data is fetched only when it is used, so that a page of big entries is never in memory whole.
 _EAGER_BYTES = 100_000
@@ -66,46 +68,161 @@ class Snapshot:
         return self.content_type.upgrade(self.stored, self.revision)
 
 
+def find_entry(
+    actor: Actor, site: SiteSchema, entry_id: str, operation: Operation = Operation.READ
+) -> Snapshot:
+    """Its draft, or its live version for a live-only reader. A type that it may not read is refused by name."""
+    found = load_snapshots_unchecked(site, [entry_id] if is_id(entry_id) else [])
+    for snapshot in _within_limits(actor, site, found.values(), or_live=True):
+        if not _reads_type(actor, snapshot.content_type):
+            actor.check_write(snapshot.content_type, operation)
+            break
+        return snapshot
+    raise no_such_entry(site, entry_id)
+
+
 def load_snapshots(
+    actor: Actor, site: SiteSchema, entry_ids: Collection[str], view: str = View.DRAFT
+) -> dict[str, Snapshot]:
+    """By entry id. A live-only reader gets the live version in either view."""
+    found = load_snapshots_unchecked(site, entry_ids, view).values()
+    return {each.id: each for each in _readable(actor, site, found, or_live=True)}
+
+
+def load_versions(
+    actor: Actor, site: SiteSchema, wanted: Collection[tuple[str, int]]
+) -> dict[tuple[str, int], Snapshot]:
+    """By entry id and version number."""
+    found = load_versions_unchecked(site, wanted).values()
+    return {(each.id, each.version): each for each in _readable(actor, site, found)}
+
+
+def load_fact_sources(
+    actor: Actor, site: SiteSchema, entry_ids: Collection[str], view: str
+) -> dict[str, Snapshot]:
+    """A cited fact is part of the text that cites it, so an entry of an unreadable type lends its live values."""
+    found = load_snapshots_unchecked(site, entry_ids, view)
+    readable = {each.id for each in _of_readable_types(actor, found.values())}
+    if view != View.LIVE and (closed := found.keys() - readable):
+        found = {key: found[key] for key in readable} | load_snapshots_unchecked(site, closed, View.LIVE)
+    return {each.id: each for each in _within_limits(actor, site, found.values(), or_live=True)}
+
+
+def load_live_holder(actor: Actor, site: SiteSchema, unique_hash: str) -> Snapshot | None:
+    """The entry whose live version holds a unique value."""
+    tables = (
+        "entries_value u JOIN entries_entry e ON e.id = u.entry_id JOIN entries_version v ON v.id = e.live_id"
+    )
+    return next(iter(_readable(actor, site, _load(site, tables, "u.unique_hash", [unique_hash]))), None)
+
+
+def every_snapshot(actor: Actor, site: SiteSchema, content_type: Definition, view: str) -> Iterator[Snapshot]:
+    """All of a type's entries that are in the view, a few hundred at a time."""
+    in_view = (
+        Q(live__isnull=False) if view == View.LIVE or is_live_only(actor, content_type) else Q(deleted=False)
+    )
+    entries = Entry.objects.filter(in_view, content_type_id=content_type.id).order_by("id")
+    last = ""
+    while ids := list(entries.filter(id__gt=last).values_list("id", flat=True)[:_CHUNK]):
+        found = load_snapshots(actor, site, ids, view)
+        yield from (found[each] for each in ids if each in found)
+        last = ids[-1]
+
+
+def hidden_entry_ids(
+    actor: Actor,
+    site: SiteSchema,
+    types: Mapping[str, Definition],
+    view: str = View.DRAFT,
+    *,
+    or_live: bool = False,
+) -> set[str]:
+    """Of these entries, each with its type, those that a read limit hides in the view. With no limit it runs no query.
+
+    With `or_live`, an entry is not hidden from a live-only reader who may read its live version.
+    """
+    limits = {each: limit_on(actor, each) for each in set(types.values())}
+    limited = {key: limit for key, each in types.items() if (limit := limits[each])}
+    found = load_snapshots_unchecked(site, limited, view)
+    shown = {each.id for each in _within_limits(actor, site, found.values(), or_live=True)}
+    if view != View.LIVE and not or_live:
+        shown = {key for key in shown if not limited[key].live_only}
+    # One that is only proposed is not stored yet.
+    return {
+        key
+        for key, limit in limited.items()
+        if key not in shown and (key in found or not limit.allows_id(key))
+    }
+
+
+def load_snapshots_unchecked(
     site: SiteSchema, entry_ids: Collection[str], view: str = View.DRAFT
 ) -> dict[str, Snapshot]:
-    """By entry id. One that is of another site, or not in that view, is left out."""
+    """For code that must see everything. One that is of another site, or not in that view, is left out."""
     pointer = "live_id" if view == View.LIVE else "draft_id"
     found = _load(site, f"entries_entry e JOIN entries_version v ON v.id = e.{pointer}", "e.id", entry_ids)
     return {snapshot.id: snapshot for snapshot in found}
 
 
-def load_versions(site: SiteSchema, wanted: Collection[tuple[str, int]]) -> dict[tuple[str, int], Snapshot]:
-    """By entry id and version number."""
+def load_versions_unchecked(
+    site: SiteSchema, wanted: Collection[tuple[str, int]]
+) -> dict[tuple[str, int], Snapshot]:
+    """For code that must see everything."""
     tables = "entries_version v JOIN entries_entry e ON e.id = v.entry_id"
     found = _load(site, tables, "v.id", [version_id(*pair) for pair in wanted])
     return {(snapshot.id, snapshot.version): snapshot for snapshot in found}
 
 
-def load_live_holder(site: SiteSchema, unique_hash: str) -> Snapshot | None:
-    """The entry whose live version holds a unique value."""
-    tables = (
-        "entries_value u JOIN entries_entry e ON e.id = u.entry_id JOIN entries_version v ON v.id = e.live_id"
-    )
-    return next(iter(_load(site, tables, "u.unique_hash", [unique_hash])), None)
+def _readable(
+    actor: Actor, site: SiteSchema, snapshots: Collection[Snapshot], *, or_live: bool = False
+) -> list[Snapshot]:
+    return _within_limits(actor, site, _of_readable_types(actor, snapshots), or_live=or_live)
 
 
-def find_entry(site: SiteSchema, entry_id: str) -> Snapshot:
-    if is_id(entry_id) and (snapshot := load_snapshots(site, [entry_id]).get(entry_id)):
-        return snapshot
-    hint = "" if is_id(entry_id) else " That is not an entry id."
-    raise NotFound(f"The site {quoted(site.slug)} has no entry {quoted(entry_id)}.{hint}")
+def _of_readable_types(actor: Actor, snapshots: Collection[Snapshot]) -> list[Snapshot]:
+    types = {each for each in {snapshot.content_type for snapshot in snapshots} if _reads_type(actor, each)}
+    return [each for each in snapshots if each.content_type in types]
 
 
-def every_snapshot(site: SiteSchema, content_type: Definition, view: str) -> Iterator[Snapshot]:
-    """All of a type's entries that are in the view, a few hundred at a time."""
-    condition = "live_id IS NOT NULL" if view == View.LIVE else "NOT deleted"
-    sql = f"SELECT id FROM entries_entry WHERE content_type_id = %s AND {condition} AND id > %s ORDER BY id LIMIT %s"
-    last = ""
-    while ids := [row[0] for row in fetch_all(sql, [content_type.id, last, _CHUNK])]:
-        found = load_snapshots(site, ids, view)
-        yield from (found[each] for each in ids if each in found)
-        last = ids[-1]
+def _reads_type(actor: Actor, content_type: Definition) -> bool:
+    return actor.can(Action.READ, content_type.resource)
+
+
+def _within_limits(
+    actor: Actor, site: SiteSchema, snapshots: Collection[Snapshot], *, or_live: bool
+) -> list[Snapshot]:
+    """With `or_live`, a live-only reader gets the live version in place of any other."""
+    limits = {each: limit_on(actor, each) for each in {snapshot.content_type for snapshot in snapshots}}
+    if not any(limits.values()):
+        return list(snapshots)
+    kept, limited = [], []
+    for each in snapshots:
+        if (limit := limits[each.content_type]) is None:
+            kept.append(each)
+        elif limit.allows_id(each.id):
+            limited.append((each, limit))
+    not_live = {each.id for each, limit in limited if limit.live_only and each.version != each.live_version}
+    not_draft = {
+        each.id for each, limit in limited if limit.draft_where and each.version != each.draft_version
+    }
+    live = load_snapshots_unchecked(site, not_live if or_live else (), View.LIVE)
+    drafts = load_snapshots_unchecked(site, not_draft)
+    for each, limit in limited:
+        draft = drafts.get(each.id, each)
+        shown = live.get(each.id) if limit.live_only and each.version != each.live_version else each
+        if shown and _matches(draft, limit.draft_where) and _matches(shown, limit.where):
+            kept.append(_without_draft(shown) if limit.live_only else shown)
+    return kept
+
+
+def _matches(snapshot: Snapshot, clauses: Sequence[Clause]) -> bool:
+    return not clauses or matches_clauses(snapshot.content_type, clauses, snapshot.data)
+
+
+def _without_draft(live: Snapshot) -> Snapshot:
+    """As if it had been written when it was published, and never since. In place, since delivery passes here."""
+    live.draft_version, live.at = live.version, live.published_at or live.at
+    return live
 
 
 def _load(site: SiteSchema, tables: str, column: str, keys: Collection[str]) -> list[Snapshot]:

@@ -1,8 +1,11 @@
 """One entry, and its versions."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
+
+from django.db.models import QuerySet
 
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
@@ -10,7 +13,8 @@ from cms.core.paging import Page, Paging, Stretch, paginate
 from cms.core.strict_json import same_json
 from cms.entries.change import field_names
 from cms.entries.models import Version, View
-from cms.entries.reading.present import WHOLE, Reading, present, present_all, present_data
+from cms.entries.readable import check_reads_drafts, limit_on
+from cms.entries.reading.present import WHOLE, Reading, present, present_all, present_data, view_for
 from cms.entries.reading.snapshots import Snapshot, load_versions
 from cms.schema.definition import Definition
 from cms.schema.models import Revision
@@ -20,26 +24,34 @@ from cms.wording import quoted
 
 def get_entry(actor: Actor, site: SiteSchema, entry: Snapshot, reading: Reading = WHOLE) -> dict[str, Any]:
     """`entry` is from `find_entry`. The version shown is the one that `reading.view` names."""
-    actor.check_read(entry.content_type)
-    if reading.view == View.LIVE:
-        if entry.live_version is None:
+    view = view_for(actor, entry.content_type, reading.view)
+    if view == View.LIVE:
+        number = entry.live_version
+        live = _load_version(actor, site, entry, number) if number else None
+        if live is None:
             raise NotFound(f"The entry {quoted(entry.id)} is not live. Read it with `view=draft`.")
-        entry = find_version(actor, site, entry, entry.live_version)
-    return present(actor, site, entry, reading)
+        entry = live
+    return present(actor, site, entry, replace(reading, view=view))
 
 
 def find_version(actor: Actor, site: SiteSchema, entry: Snapshot, number: int) -> Snapshot:
-    actor.check_read(entry.content_type)
-    if number == entry.version:
-        return entry
-    if snapshot := load_versions(site, [(entry.id, number)]).get((entry.id, number)):
+    if number != entry.live_version:
+        check_reads_drafts(actor, entry.content_type)
+    if snapshot := _load_version(actor, site, entry, number):
         return snapshot
     raise NotFound(f"This entry has no version {quoted(number)}. Its newest is {entry.draft_version}.")
+
+
+def _load_version(actor: Actor, site: SiteSchema, entry: Snapshot, number: int) -> Snapshot | None:
+    if number == entry.version:
+        return entry
+    return load_versions(actor, site, [(entry.id, number)]).get((entry.id, number))
 
 
 def get_version(
     actor: Actor, site: SiteSchema, entry: Snapshot, number: int, reading: Reading = WHOLE
 ) -> dict[str, Any]:
+    check_reads_drafts(actor, entry.content_type)
     snapshot = find_version(actor, site, entry, number)
     row = Version.objects.defer("data").get(entry_id=entry.id, number=number)
     document = present(actor, site, snapshot, reading) | _about(actor, entry.content_type, row)
@@ -49,34 +61,34 @@ def get_version(
 
 
 def list_versions(actor: Actor, site: SiteSchema, entry: Snapshot, paging: Paging) -> Page:
-    actor.check_read(entry.content_type)
+    def show(rows: list[Version]) -> Iterator[dict[str, Any] | None]:
+        keys = [(entry.id, row.number) for row in rows]
+        found = load_versions(actor, site, keys)
+        documents = present_all(actor, site, [found[key] for key in keys if key in found])
+        for key, row in zip(keys, rows, strict=True):
+            yield next(documents) | _about(actor, entry.content_type, row) if key in found else None
 
-    def show(rows: list[Version]) -> Iterator[dict[str, Any]]:
-        found = load_versions(site, [(entry.id, row.number) for row in rows])
-        documents = present_all(actor, site, [found[entry.id, row.number] for row in rows])
-        return (
-            each | _about(actor, entry.content_type, row) for each, row in zip(documents, rows, strict=True)
-        )
-
-    versions = Stretch(Version.objects.filter(entry_id=entry.id).defer("data"), ("number",), descending=True)
+    versions = Stretch(_versions_of(actor, entry).defer("data"), ("number",), descending=True)
     return paginate(versions, paging, show, name=f"versions/{entry.id}")
 
 
 def describe_versions(actor: Actor, entry: Snapshot, numbers: Collection[int]) -> dict[int, dict[str, Any]]:
     """By number, each version's parent, message and the like, without its data."""
-    actor.check_read(entry.content_type)
-    rows = Version.objects.filter(entry_id=entry.id, number__in=numbers).defer("data")
+    rows = _versions_of(actor, entry).filter(number__in=numbers).defer("data")
     return {row.number: _about(actor, entry.content_type, row) for row in rows}
 
 
 def version_authors(actor: Actor, entry: Snapshot) -> list[tuple[int, str, datetime]]:
     """Every version's number, author's name and time, newest first."""
-    actor.check_read(entry.content_type)
-    return list(
-        Version.objects.filter(entry_id=entry.id)
-        .order_by("-number")
-        .values_list("number", "author_name", "at")
-    )
+    return list(_versions_of(actor, entry).order_by("-number").values_list("number", "author_name", "at"))
+
+
+def _versions_of(actor: Actor, entry: Snapshot) -> QuerySet[Version]:
+    check_reads_drafts(actor, entry.content_type)
+    versions = Version.objects.filter(entry_id=entry.id)
+    # The entry was loaded for this actor, so only `read_where` can hide more.
+    limit = limit_on(actor, entry.content_type)
+    return versions.readable_by(actor) if limit and limit.where else versions
 
 
 def _about(actor: Actor, content_type: Definition, version: Version) -> dict[str, Any]:

@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import Q
-
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.paging import Page, Paging, Stretch, paginate
@@ -27,7 +25,7 @@ def where_used(
 ) -> Page:
     actor.check_read(entry.content_type)
     seen = entry.content_type.seen_by(actor)
-    links = Link.objects.filter(_readable(actor, site), target_id=entry.id)
+    links = Link.objects.filter(target_id=entry.id).readable_by(actor, site)
     if field is not None:
         if field not in seen.by_name:
             raise Invalid.at(
@@ -39,7 +37,7 @@ def where_used(
     if view is not None:
         links = links.filter(view=view)
 
-    def show(rows: list[Any]) -> Iterator[dict[str, Any]]:
+    def show(rows: list[Any]) -> Iterator[dict[str, Any] | None]:
         ids = [row.entry_id for row in rows]
         uses = defaultdict(list)
         for link in links.filter(entry_id__in=ids):
@@ -47,8 +45,12 @@ def where_used(
             uses[link.entry_id].append(
                 {"field": site.field_names.get(link.field), "view": link.view, "cites": cites}
             )
-        users = load_snapshots(site, ids)
-        for user in map(users.__getitem__, ids):
+        users = load_snapshots(actor, site, ids)
+        for user in map(users.get, ids):
+            if user is None:
+                # It left the actor's sight between the two queries.
+                yield None
+                continue
             title = present_title(actor, site, user.content_type, user.data)
             in_order = sorted(
                 uses[user.id], key=lambda use: (use["view"], use["field"] or "", use["cites"] or "")
@@ -57,9 +59,3 @@ def where_used(
 
     users = Stretch(links.values_list("entry_id", named=True).distinct(), ("entry_id",))
     return paginate(users, paging, show, name=f"where-used/{entry.id}")
-
-
-def _readable(actor: Actor, site: SiteSchema) -> Q:
-    types = [each.seen_by(actor) for each in actor.readable_types(site)]
-    whole = Q(content_type_id__in=[each.id for each in types if not each.is_cut])
-    return whole | Q(field__in=[field_id for each in types if each.is_cut for field_id in each.by_id])

@@ -10,7 +10,6 @@ from cms.core.errors import (
     Denied,
     Fault,
     Invalid,
-    NotFound,
     Problem,
     ScopeDenied,
     VersionConflict,
@@ -20,6 +19,7 @@ from cms.core.ids import is_id, new_id
 from cms.entries import events
 from cms.entries.change import Change, Path, conflicts, diff, field_names, with_values
 from cms.entries.models import version_id
+from cms.entries.readable import limit_on, matches_clauses, no_such_entry, within_limit
 from cms.entries.writes import (
     Create,
     Delete,
@@ -73,6 +73,7 @@ class Batch:
         self.written: dict[int, Written] = {}
         self.problems: dict[int, Problem] = {}
         self._index = 0
+        self._hidden: set[str] = set()
 
     @few_searches()
     def run(self, writes: Sequence[Write], *, lock: bool) -> None:
@@ -101,6 +102,7 @@ class Batch:
         self.states, self.contents = load_states(
             self.site, {write.entry for write in existing}, named, lock=lock
         )
+        self._hide_unreadable()
         mentioned: set[str] = set()
         for index, write in enumerate(writes):
             try:
@@ -113,6 +115,19 @@ class Batch:
             elif isinstance(write, Restore) and (state := self.states.get(write.entry)):
                 self.targets.known[state.id] = Target(state.content_type)
         self.targets.load(mentioned)
+
+    def _hide_unreadable(self) -> None:
+        """Judged under the lock, so an entry that has just left the actor's sight cannot be written."""
+        types = {state.content_type for state in self.states.values()}
+        limits = {each: limit for each in types if (limit := limit_on(self.actor, each))}
+        for state in list(self.states.values()) if limits else ():
+            if (limit := limits.get(state.content_type)) is None:
+                continue
+            shown = state.live if limit.live_only else state.draft
+            if not shown or not within_limit(
+                limit, state.content_type, state.id, state.draft.data, shown.data
+            ):
+                self._hidden.add(self.states.pop(state.id).id)
 
     def _create(self, write: Create) -> Written:
         content_type = open_type(self.actor, self.site, write.type, Operation.CREATE)
@@ -273,7 +288,7 @@ class Batch:
     def _open(self, entry_id: str, operation: Operation) -> EntryState:
         state = self.states.get(entry_id)
         if state is None:
-            raise NotFound(f"The site {quoted(self.site.slug)} has no entry {quoted(entry_id)}.")
+            raise no_such_entry(self.site, entry_id, hidden=entry_id in self._hidden)
         self.actor.check_write(state.content_type, operation)
         self.allowance.count_write(state.id, state.content_type.seen_by(self.actor), state.draft.data)
         state.index = self._index
@@ -286,7 +301,8 @@ class Batch:
     def _version(self, state: EntryState, number: int, name: str) -> Content:
         made = (version.content for version in state.versions if version.content.number == number)
         content = self.contents.get(version_id(state.id, number)) or next(made, None)
-        if content is None:
+        limit = limit_on(self.actor, state.content_type)
+        if content is None or (limit and not matches_clauses(state.content_type, limit.where, content.data)):
             raise Invalid.at(name, f"This entry has no version {number}. Its newest is {state.draft.number}.")
         return content
 

@@ -8,6 +8,8 @@ from cms.core.sql import among, fetch_all
 from cms.entries.index import unique_hashes
 from cms.entries.links import uses_in
 from cms.entries.models import View
+from cms.entries.readable import readable_in
+from cms.entries.reading.snapshots import hidden_entry_ids
 from cms.entries.writing.batch import Batch
 from cms.entries.writing.state import EntryState
 from cms.schema.definition import Data
@@ -50,6 +52,9 @@ def _claimed(field: Field, view: str, data: Data | None) -> set[str]:
 def _duplicate(batch: Batch, state: EntryState, field: Field, holder: str, view: str) -> DuplicateValue:
     if field.id not in state.content_type.seen_by(batch.actor).by_id:
         return DuplicateValue("This entry would repeat another's unique value. Ask a person to do this.")
+    if hidden_entry_ids(batch.actor, batch.site, {holder: state.content_type}, view):
+        detail = f"{quoted(field.name)} must be unique, and this value is taken."
+        return DuplicateValue(detail, field=field.name)
     return DuplicateValue(
         f"{quoted(field.name)} must be unique, and the {view} version of entry {quoted(holder)} has this value.",
         field=field.name,
@@ -77,12 +82,19 @@ def _in_use(batch: Batch, touched: list[EntryState], view: str) -> Iterator[tupl
             if use.target in leaving:
                 users[use.target].append((state.id, state.content_type.id, use.field, use.target_field))
 
-    readable = {each.id: each.seen_by(batch.actor) for each in batch.actor.readable_types(batch.site)}
+    readable = {each.id: each.seen for each in readable_in(batch.actor, batch.site)}
+    types = {
+        user[0]: batch.site.types_by_id[user[1]]
+        for found in users.values()
+        for user in found
+        if user[1] in readable
+    }
+    hidden = hidden_entry_ids(batch.actor, batch.site, types, view)
     for target, found in users.items():
         named = {
             entry_id: readable[type_id].name
             for entry_id, type_id, field_id, _ in found
-            if type_id in readable and field_id in readable[type_id].by_id
+            if type_id in readable and field_id in readable[type_id].by_id and entry_id not in hidden
         }
         shown = list(named)[:_USERS_NAMED]
         who = f"by {listed(shown)}" if shown else "by content that this credential cannot read"

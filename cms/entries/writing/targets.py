@@ -8,6 +8,7 @@ from cms.core.errors import Fault
 from cms.core.ids import is_id
 from cms.core.sql import among, fetch_all
 from cms.entries.links import Use, uses_in
+from cms.entries.reading.snapshots import hidden_entry_ids
 from cms.schema.definition import Data, Definition
 from cms.schema.site_schema import SiteSchema
 from cms.wording import listed, nearest, quoted
@@ -27,7 +28,10 @@ class Targets:
     def __init__(self, actor: Actor, site: SiteSchema) -> None:
         self.actor = actor
         self.site = site
+        # Every entry, since going live is judged on all of them.
         self.known: dict[str, Target | None] = {}
+        # Those of them that a read limit hides from the actor.
+        self.hidden: set[str] = set()
 
     def load(self, entry_ids: Iterable[str]) -> None:
         if missing := {each for each in entry_ids if each not in self.known and is_id(each)}:
@@ -39,11 +43,17 @@ class Targets:
             ):
                 if content_type := self.site.types_by_id.get(type_id):
                     self.known[entry_id] = Target(content_type, bool(deleted), live is not None)
+            types = {each: target.content_type for each in missing if (target := self.known[each])}
+            self.hidden |= hidden_entry_ids(self.actor, self.site, types, or_live=True)
 
     def get(self, entry_id: str) -> Target | None:
         if entry_id not in self.known:
             self.load([entry_id])
         return self.known.get(entry_id)
+
+    def get_visible(self, entry_id: str) -> Target | None:
+        target = self.get(entry_id)
+        return None if entry_id in self.hidden else target
 
     def field_id(self, entry_id: str, name: str) -> str | None:
         target = self.get(entry_id)
@@ -74,7 +84,7 @@ class Targets:
         self.load(use.target for use in new)
         # Only a default puts a link in a hidden field. The actor cannot follow it, nor be told about it.
         for use in new:
-            if (target := self.get(use.target)) and use[1:3] not in held and use.field in seen.by_id:
+            if (target := self.get_visible(use.target)) and use[1:3] not in held and use.field in seen.by_id:
                 self.actor.check_read(target.content_type)
         faults = []
         for use in new:
@@ -86,7 +96,7 @@ class Targets:
         return faults
 
     def _wrong_with(self, use: Use, live: bool) -> str | None:
-        target = self.get(use.target)
+        target = self.get_visible(use.target)
         if target is None:
             return f"This site has no entry {quoted(use.target)}."
         name = target.content_type.name

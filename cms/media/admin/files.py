@@ -20,16 +20,16 @@ def file(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse
     given = request.GET.dict()
     sha256 = given.pop("sha256", None)
     schema, query = open_site(actor, site), parse(FileQuery, given, from_text=True)
-    entry = find_entry(schema, id)
-    number = _version_holding(schema, entry, sha256) if sha256 else query.version
+    entry = find_entry(actor, schema, id)
+    number = _version_holding(actor, schema, entry, sha256) if sha256 else query.version
     version = chosen_version(actor, schema, entry, query.view, number)
     return file_response(request, asset_file(actor, schema, version, query.size))
 
 
-def _version_holding(site: SiteSchema, asset: Snapshot, sha256: str) -> int:
+def _version_holding(actor: Actor, site: SiteSchema, asset: Snapshot, sha256: str) -> int:
     if field := asset.content_type.by_name.get("sha256"):
         numbers = Version.objects.filter(entry_id=asset.id, deleted=False).values_list("entry_id", "number")
-        for version in load_versions(site, list(numbers)).values():
+        for version in load_versions(actor, site, list(numbers)).values():
             if version.data.get(field.id) == sha256:
                 return version.version
     raise NotFound("No version of this asset holds that file.")

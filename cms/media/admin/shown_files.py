@@ -34,7 +34,7 @@ def files_to_show(
     """By entry id: an asset's own file, and the files that an entry starts or stops using."""
     used = {key: [_targets(type_, data) for data in pair] for key, (type_, *pair) in changes.items()}
     differing = {target for old, new in used.values() for target in old ^ new}
-    found = load_snapshots(site, differing) | load_snapshots(site, differing, View.LIVE)
+    found = load_snapshots(actor, site, differing) | load_snapshots(actor, site, differing, View.LIVE)
     assets = {key: each for key, each in found.items() if each.content_type.name == ASSET_TYPE}
 
     def shown(role: str, asset: str, content_type: Definition, stored: Data | None) -> list[ShownFile]:

@@ -19,7 +19,7 @@ from cms.transfer.reading.cells import FORMULA, STRUCTURED
 
 
 def _documents(actor: Actor, site: SiteSchema, content_type: Definition) -> Iterator[dict[str, Any]]:
-    return (present(actor, site, each) for each in every_snapshot(site, content_type, View.DRAFT))
+    return (present(actor, site, each) for each in every_snapshot(actor, site, content_type, View.DRAFT))
 
 
 def write_json_lines(actor: Actor, site: SiteSchema, content_type: Definition, file: IO[bytes]) -> int:

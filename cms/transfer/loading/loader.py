@@ -103,7 +103,7 @@ class Loader:
     def _load(self, portion: list[tuple[Match, list[Ref]]]) -> None:
         items = []
         for match, (_, refs) in zip(
-            with_entries(self.site, [each for each, _ in portion]), portion, strict=True
+            with_entries(self.actor, self.site, [each for each, _ in portion]), portion, strict=True
         ):
             record = match.record
             if match.snapshot and match.snapshot.deleted:
@@ -118,7 +118,9 @@ class Loader:
                 items.append(self._decided(_Item(match, refs, values)))
         targets = self._targets(items)
         exported = [item.match.record.exported for item in items if item.match.snapshot]
-        shown = load_versions(self.site, [(each.entry, each.version) for each in exported if each])
+        shown = load_versions(
+            self.actor, self.site, [(each.entry, each.version) for each in exported if each]
+        )
         plans = [(item.match, self._plan(item, targets, shown)) for item in items]
         self._write([(write, match) for match, plan in plans for write in plan.writes], plans)
         remember(self.site, [(match, plan.memory) for match, plan in plans if plan.memory])

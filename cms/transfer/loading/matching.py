@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.ids import is_id, new_id
 from cms.core.sql import among, execute_many, fetch_all, insert_rows, json_text
@@ -65,9 +66,9 @@ def match_records(
     return matches
 
 
-def with_entries(site: SiteSchema, matches: Sequence[Match]) -> Iterator[Match]:
+def with_entries(actor: Actor, site: SiteSchema, matches: Sequence[Match]) -> Iterator[Match]:
     """Each with its entry's draft, or else the id of a new entry."""
-    snapshots = load_snapshots(site, [match.entry for match in matches if is_id(match.entry)])
+    snapshots = load_snapshots(actor, site, [match.entry for match in matches if is_id(match.entry)])
     for match in matches:
         snapshot = snapshots.get(match.entry)
         if snapshot and (actual := snapshot.content_type.name) != match.record.type:

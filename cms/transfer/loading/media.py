@@ -104,7 +104,7 @@ def _still_lacking(actor: Actor, site: SiteSchema | None, records: list[Record])
         dict(remembered(site, [(ASSET_TYPE, record.key) for record in records])),
     )
     address, sha256 = asset.by_name["source_url"].id, asset.by_name["sha256"].id
-    snapshots, lacking = load_snapshots(site, [row.entry_id for row in known.values()]), []
+    snapshots, lacking = load_snapshots(actor, site, [row.entry_id for row in known.values()]), []
     for record in records:
         row = known.get((ASSET_TYPE, record.key))
         data = present(actor, site, snapshots[row.entry_id])["data"] if row else {}

@@ -18,7 +18,7 @@ from cms.definitions.actions import define_types
 from cms.entries.actions import write_entries
 from cms.entries.models import Entry
 from cms.entries.reading.present import present
-from cms.entries.reading.snapshots import load_snapshots
+from cms.entries.reading.snapshots import load_snapshots_unchecked
 from cms.entries.writes import Create, Delete, Publish, Restore, Update
 from cms.sites.actions import create_site
 from tests.api import SHOP, faults, nothing_written, ok, problem
@@ -37,7 +37,7 @@ def content(site):
     return {
         view: {
             key: present(SETUP, site, each)["data"]
-            for key, each in load_snapshots(site, ids, view).items()
+            for key, each in load_snapshots_unchecked(site, ids, view).items()
             if not each.deleted
         }
         for view in ("draft", "live")

@@ -1,0 +1,39 @@
+"""The querysets' predicate for what is readable, for the list planner and search, which write their own SQL."""
+
+from django.core.exceptions import EmptyResultSet
+from django.db.models.expressions import RawSQL
+
+from cms.core.sql import among
+from cms.entries.models import Entry
+from cms.entries.querysets import entry_filter
+from cms.entries.readable import ReadableType
+from cms.entries.reading.conditions import Condition, Slot
+from cms.entries.reading.selecting import Selection, Sql
+
+
+def readable_test(types: list[ReadableType], view: str, column: str) -> Sql | None:
+    """Whether the entry in `column` may be read. It must be of these types and in the view. None if all may be."""
+    if not any(each.limit and (each.limit.entries is not None or each.limit.where) for each in types):
+        return None
+    entry = Entry.objects.filter(entry_filter(types, view, listed=True), id=RawSQL(column, ()))
+    try:
+        text, values = entry.values("id").query.sql_with_params()
+    except EmptyResultSet:
+        return Sql("1 = 0")
+    return Sql(f"({text}) IS NOT NULL", values)
+
+
+def limit_selection(selection: Selection, readable: ReadableType) -> None:
+    limit, test = readable.limit, readable_test([readable], selection.view, "e.id")
+    if limit is None or test is None:
+        return
+    selection.tests.append(test)
+    # The test decides. What follows only lets the planner start from an index.
+    if limit.entries:
+        condition, ids = among("id", limit.entries)
+        selection.sets.append(Sql(f"SELECT id AS entry_id FROM entries_entry WHERE {condition}", [ids]))
+    for clause in limit.where:
+        field = readable.field_of(clause)
+        # The planner compares a range of texts by their starts alone.
+        if field and (clause.lookup in ("exact", "in", "isnull") or field.kind.index == "number"):
+            selection.conditions.append(Condition(Slot(field, clause.locale), clause.lookup, clause.operand))
