@@ -124,4 +124,5 @@ CONTROLS: dict[str, Control] = {
 def control_for(field: Field) -> Control:
     if field.many and field.kind.name == "choice":
         return TICK_BOXES
-    return CONTROLS.get(field.kind.name, _ANY_OTHER)
+    # A team's own prose must keep its line breaks, but the toolbar cannot write its markup.
+    return CONTROLS.get(field.kind.name, CONTROLS["text"] if field.kind.is_prose else _ANY_OTHER)

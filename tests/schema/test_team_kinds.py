@@ -1,0 +1,77 @@
+"""A team's own kind of text is searched, checked, previewed and delivered through what it says of itself."""
+
+import re
+
+import pytest
+from django.utils.html import escape
+
+from cms.project.verifying import find_faults
+from cms.schema.kinds import KINDS, Kind
+from tests.api import SHOP, Caller, ok
+from tests.pages import signed_in
+
+
+class Wiki(Kind):
+    """`[[host|words]]` is a link."""
+
+    name = "wiki"
+    index = "text"
+    is_prose = is_formatted = is_searchable = True
+    LINK = re.compile(r"\[\[([\w.]+)\|(\w+)\]\]")
+
+    def plain_text(self, text):
+        return self.LINK.sub(r"\2", text)
+
+    def link_targets(self, text):
+        return [f"https://{host}" for host, _ in self.LINK.findall(text)]
+
+    def to_html(self, text, asset_url=None):
+        return self.LINK.sub(r'<a href="https://\1">\2</a>', escape(text))
+
+
+class Colour(Kind):
+    name = "colour"
+    index = "text"
+
+
+BODY = "See [[elsewhere.example|glazes]] & more"
+AS_HTML = 'See <a href="https://elsewhere.example">glazes</a> &amp; more'
+
+
+@pytest.fixture
+def note(editor, shop, monkeypatch):
+    for kind in (Wiki, Colour):
+        monkeypatch.setitem(KINDS, kind.name, kind())
+    editor.define("note", {"name": "body", "kind": "wiki"}, {"name": "tint", "kind": "colour"})
+    return editor.create("note", body=BODY, tint="<teal>")
+
+
+def test_search_finds_its_words_and_not_its_markup(editor, note):
+    found = {word: len(editor.list(f"{SHOP}/search", q=word)) for word in ("glazes", "elsewhere", "teal")}
+    assert found == {"glazes": 1, "elsewhere": 0, "teal": 0}
+    assert list(find_faults()) == []
+
+
+def test_a_check_sees_its_links(operator, editor, note):
+    ok(
+        operator.post(f"{SHOP}/checks", name="ours", kind="link_domains", config={"domains": ["a.example"]}),
+        201,
+    )
+    refused = editor.post(note, "/publish", version=1)
+    assert refused.status_code >= 400
+    assert "links to `elsewhere.example`" in refused.content.decode()
+
+
+def test_delivery_renders_it_and_leaves_a_plain_kind_alone(operator, editor, note):
+    editor.publish(note)
+    ok(operator.patch(SHOP, delivery={"note": {"public": True}}))
+    [delivered] = Caller().list("/delivery/shop/note", render="html")
+    assert delivered["data"] == {"body": AS_HTML, "tint": "<teal>"}
+
+
+def test_the_admin_previews_it_and_refuses_a_kind_that_is_no_prose(note):
+    def preview(kind):
+        return signed_in("editor").post("/admin/sites/shop/preview-text/", {"text": BODY, "kind": kind})
+
+    assert preview("wiki").json()["html"] == AS_HTML
+    assert preview("colour").status_code == preview("nothing").status_code == 400
