@@ -7,13 +7,16 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+from django.db import connection
 from django.db.models.signals import post_migrate
 from django.utils import timezone
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from agents.credentials.actions import create_credential
+from cms.core import preparing
 from cms.core.actor import Role, System
+from cms.core.hash_keys import load_hash_key
 from cms.definitions.actions import define_types
 from cms.people.actions import add_person
 from cms.people.queries import person_for
@@ -69,6 +72,18 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_transaction_does_not_count():
+    """Most tests run inside a transaction, where a write would never prepare and try again."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            preparing,
+            "in_transaction",
+            lambda: not all(each._from_testcase for each in connection.atomic_blocks),
+        )
+        yield
+
+
 class Clock:
     def __init__(self):
         self.now = timezone.now()
@@ -95,6 +110,8 @@ def corpus():
 @pytest.fixture
 def shop(db):
     """The site as it is at the start. After changing a definition, `open_site` it again."""
+    # Emptying the tables removes it, and a server that a test starts must share it.
+    load_hash_key().save()
     return define_types(
         SETUP, create_site(SETUP, {"slug": "shop", "name": "Shop", "locales": ["en", "de"]}), TYPES
     )

@@ -3,7 +3,6 @@
 import re
 from typing import Annotated, Any
 
-from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 from pydantic import AfterValidator, Field
@@ -20,6 +19,7 @@ from cms.core.shapes import Message, Shape, parse
 from cms.core.times import parse_instant, parse_period
 from cms.core.tokens import hash_token, new_token
 from cms.people.queries import find_person, role_of
+from cms.people.users import User
 from cms.permissions.resources import INSTALLATION, Action
 from cms.sites.queries import list_sites
 from cms.wording import quoted

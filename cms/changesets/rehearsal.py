@@ -8,13 +8,13 @@ from functools import lru_cache
 from typing import Any
 
 import orjson
-from django.conf import settings
 
 from cms.changesets.models import ChangeOperation, ChangeSet
 from cms.changesets.operations import fits, paths_of, stored_write
 from cms.changesets.weighing import overweight
 from cms.core.actor import Actor, Author, Operation, System
 from cms.core.errors import Denied, DuplicateValue, Problem
+from cms.core.hash_keys import digest_key
 from cms.definitions.planning import Revised, check_base, check_targets, revision_to
 from cms.entries.actions import rehearse
 from cms.entries.change import value_at
@@ -153,7 +153,7 @@ def _digest(
 
     It is keyed, so that it cannot be used to test guesses at hidden values.
     """
-    digest = hmac.new(settings.SECRET_KEY.encode(), change_set.id.encode(), hashlib.sha256)
+    digest = hmac.new(digest_key(change_set.created_at), change_set.id.encode(), hashlib.sha256)
     digest.update(orjson.dumps([each.code for each in cautions]))
     for operation in operations:
         covered = [operation.op, operation.entry_id, operation.payload, _replaced(operation, site, batch)]

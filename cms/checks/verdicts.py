@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 import orjson
-from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
 
@@ -14,6 +13,7 @@ from cms.checks.engine import Outcome, Trial
 from cms.checks.kinds.base import CheckKind, Flag
 from cms.checks.models import Verdict
 from cms.core.actor import Actor
+from cms.core.hash_keys import record_key
 from cms.entries.readable import readable_in
 from cms.wording import quoted
 
@@ -25,9 +25,7 @@ FINAL = ("passed", "failed")
 def verdict_key(trial: Trial) -> str:
     """Covers what a change set's digest does, but not the set's id: a new set gets no second opinion either."""
     check = trial.check
-    key = hmac.new(
-        settings.SECRET_KEY.encode(), orjson.dumps([check.id, check.kind, check.config]), hashlib.sha256
-    )
+    key = hmac.new(record_key(), orjson.dumps([check.id, check.kind, check.config]), hashlib.sha256)
     for subject in trial.subjects:
         entry = subject.content_type.name if subject.is_new else subject.entry
         changes = [[each.field.id, each.locale, each.before, each.after] for each in subject.changes()]

@@ -1,7 +1,7 @@
 """What every `remit` command shares: a ready database, one-line errors and `--json`."""
 
 import argparse
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import orjson
@@ -32,15 +32,17 @@ class RemitCommand(BaseCommand):
             cause = " ".join(str(error).split())
             raise CommandError(f"{outage.detail.partition('. ')[0]}: {cause}") from error
 
-    def add_action(self, actions: Any, name: str, about: str) -> argparse.ArgumentParser:
-        """A subcommand, run by this command's method `do_<name>`."""
+    def add_action(
+        self, actions: Any, name: str, run: Callable[..., None], about: str
+    ) -> argparse.ArgumentParser:
+        """Adds a subcommand. `run` is called with its options."""
         parser: argparse.ArgumentParser = actions.add_parser(name, help=about, description=about)
         parser.add_argument("--json", action="store_true", help="Print JSON.")
-        parser.set_defaults(action=name.replace("-", "_"))
+        parser.set_defaults(run=run)
         return parser
 
     def handle(self, *args: Any, **options: Any) -> None:
-        getattr(self, f"do_{options['action']}")(**options)
+        options["run"](**options)
 
     def print_json(self, document: Any) -> None:
         self.stdout.write(orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_UTC_Z).decode())

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import orjson
-from django.conf import settings
 from django.db import IntegrityError, transaction
 
 from cms.core.actor import Actor
 from cms.core.errors import IdempotencyConflict, Invalid
+from cms.core.hash_keys import record_key
 from cms.core.models import IdempotencyRecord
 from cms.core.preparing import prepares
 
@@ -65,7 +65,7 @@ def _claim(actor: Actor, key: str, request: Any) -> IdempotencyRecord:
         raise Invalid.at("Idempotency-Key", f"Use 1 to {_LONGEST_KEY} printable ASCII characters.")
     # Keyed, so that the record cannot be used to test guesses at the content.
     message = orjson.dumps(request, option=orjson.OPT_SORT_KEYS)
-    fingerprint = hmac.new(settings.SECRET_KEY.encode(), message, hashlib.sha256).hexdigest()
+    fingerprint = hmac.new(record_key(), message, hashlib.sha256).hexdigest()
     # Two task tokens of one credential share no key.
     sender = actor.token_id or actor.author.id
     try:

@@ -8,10 +8,17 @@ from django.db.migrations.exceptions import MigrationSchemaMissing
 from django.db.migrations.executor import MigrationExecutor
 
 from cms.core.errors import Unavailable
+from cms.core.hash_keys import load_hash_key
 from cms.core.process_locks import process_lock
 
 
 def prepare_database() -> None:
+    """Every command and server starts with this."""
+    _migrate()
+    load_hash_key()
+
+
+def _migrate() -> None:
     """Migrates if anything is pending. Of processes that start together, one does it and the rest wait."""
     if connection.vendor == "postgresql" or connection.connection is not None:
         connect()

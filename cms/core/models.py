@@ -1,3 +1,4 @@
+import secrets
 from typing import Any, NoReturn, TypeVar
 
 from django.conf import settings
@@ -121,3 +122,17 @@ class IdempotencyRecord(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["actor_id", "key"], name="one_use_of_a_key")]
+
+
+def new_hash_key() -> str:
+    return secrets.token_urlsafe(48)
+
+
+class HashKey(models.Model):
+    """The table has one row. Read it through `cms.core.hash_keys`."""
+
+    key = models.TextField(default=new_hash_key)
+    # Remit 0.1 keyed its hashes with SECRET_KEY. In a database that it made, these are that secret and its SHA-256.
+    inherited_secret = models.TextField(blank=True)
+    inherited_checksum = models.CharField(max_length=64, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)

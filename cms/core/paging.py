@@ -1,14 +1,11 @@
 """Keyset paging, which costs the same on the last page as on the first."""
 
-import base64
-import hashlib
-import hmac
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
 import orjson
-from django.conf import settings
+from django.core import signing
 from django.db.models import Q, QuerySet
 from pydantic import Field
 
@@ -16,7 +13,6 @@ from cms.core import limits
 from cms.core.errors import Invalid
 from cms.core.shapes import Shape
 
-_SEAL_BYTES = 12
 _ENVELOPE_BYTES = 64 * 1024
 
 
@@ -107,25 +103,22 @@ def paginate_names(documents: Mapping[str, Callable[[], Any]], paging: Paging, *
 
 
 def write_cursor(position: Any, name: str) -> str:
-    payload = orjson.dumps(position)
-    return base64.urlsafe_b64encode(_seal(payload, name) + payload).decode().rstrip("=")
+    return _cursor_signer(name).sign(signing.b64_encode(orjson.dumps(position)).decode())
 
 
 def read_cursor(cursor: str, name: str) -> Any:
     try:
-        raw = base64.b64decode(cursor + "=" * (-len(cursor) % 4), b"-_", validate=True)
-    except ValueError:
-        raw = b""
-    if not hmac.compare_digest(raw[:_SEAL_BYTES], _seal(raw[_SEAL_BYTES:], name)):
+        # Django cannot compare text that has half a surrogate pair.
+        payload = _cursor_signer(name).unsign(cursor.encode(errors="replace").decode())
+    except signing.BadSignature:
         raise Invalid.at(
             "cursor", "This cursor is not from this list. Follow `next`, or start again without it."
-        )
-    return orjson.loads(raw[_SEAL_BYTES:])
+        ) from None
+    return orjson.loads(signing.b64_decode(payload.encode()))
 
 
-def _seal(payload: bytes, name: str) -> bytes:
-    message = b"cursor\0" + name.encode() + b"\0" + payload
-    return hmac.digest(settings.SECRET_KEY.encode(), message, hashlib.sha256)[:_SEAL_BYTES]
+def _cursor_signer(name: str) -> signing.Signer:
+    return signing.Signer(salt=f"cursor/{name}", sep=".")
 
 
 def what_fits(documents: Iterable[Any], room: int) -> list[Any]:

@@ -20,6 +20,10 @@ class NotPrepared(ChecksRunning):
         self.prepare = prepare
 
 
+def in_transaction() -> bool:
+    return connection.in_atomic_block
+
+
 def prepares(write: Callable[P, R]) -> Callable[P, R]:
     """For a function that is one transaction. If it is the outermost, it prepares and tries once more."""
 
@@ -28,8 +32,7 @@ def prepares(write: Callable[P, R]) -> Callable[P, R]:
         try:
             return write(*args, **kwargs)
         except NotPrepared as unprepared:
-            # A test's own transaction does not count, as for Django's durable blocks.
-            if any(not getattr(block, "_from_testcase", False) for block in connection.atomic_blocks):
+            if in_transaction():
                 raise
             unprepared.prepare()
         return write(*args, **kwargs)

@@ -2,7 +2,7 @@
 
 import secrets
 
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.models import Group
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -11,6 +11,7 @@ from cms.core.actor import Actor, Person, Role
 from cms.core.errors import DuplicateValue, Invalid
 from cms.core.events import NewEvent, event_name, record
 from cms.people.queries import find_person
+from cms.people.users import User
 from cms.permissions.resources import INSTALLATION, Action
 from cms.wording import quoted
 
@@ -36,7 +37,7 @@ def add_person(actor: Actor, name: str, role: Role, password: str) -> User:
     if User.objects.filter(username__iexact=name).exists():
         raise DuplicateValue(f"There is already a person {quoted(name)}.", field="name")
     _save_password(user, password)
-    user.groups.set([Group.objects.get_or_create(name=Role(role))[0]])
+    _join_role_group(user, role)
     record(NewEvent(ADDED, actor.author, details={"person": name, "role": role}))
     return user
 
@@ -44,7 +45,7 @@ def add_person(actor: Actor, name: str, role: Role, password: str) -> User:
 @transaction.atomic
 def set_role(actor: Actor, name: str, role: Role) -> User:
     user = _someone_else(actor, name)
-    user.groups.set([Group.objects.get_or_create(name=Role(role))[0]])
+    _join_role_group(user, role)
     user.is_superuser = False
     user.save(update_fields=["is_superuser"])
     record(NewEvent(ROLE_CHANGED, actor.author, details={"person": name, "role": role}))
@@ -74,6 +75,12 @@ def _someone_else(actor: Actor, name: str) -> User:
     if isinstance(actor, Person) and actor.user_id == user.pk:
         raise Invalid.at("name", "You would lock yourself out. Ask another operator to do this.")
     return user
+
+
+def _join_role_group(user: User, role: Role) -> None:
+    """Groups that are not roles belong to a team's own apps, and stay."""
+    user.groups.remove(*Group.objects.filter(name__in=list(Role)).exclude(name=role))
+    user.groups.add(Group.objects.get_or_create(name=Role(role))[0])
 
 
 def _save_password(user: User, password: str) -> None:

@@ -1,11 +1,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from cms.core.actor import Actor, Person, Role
 from cms.core.errors import Forbidden, NotFound
+from cms.people.users import User
 from cms.permissions.resources import INSTALLATION, Action
 from cms.wording import nearest, quoted
 

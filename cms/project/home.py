@@ -19,10 +19,13 @@ def home_folder() -> Path:
     return home
 
 
+def old_secret_key() -> str:
+    """What it signed is still accepted. Empty if it is not set."""
+    return _given_secret("REMIT_OLD_SECRET_KEY")
+
+
 def secret_key(home: Path) -> str:
-    if given := os.environ.get("REMIT_SECRET_KEY"):
-        if len(given) < _SHORTEST_SECRET:
-            raise ImproperlyConfigured(f"REMIT_SECRET_KEY must have at least {_SHORTEST_SECRET} characters.")
+    if given := _given_secret("REMIT_SECRET_KEY"):
         return given
     try:
         stored = _stored_secret(home / "secret")
@@ -33,6 +36,13 @@ def secret_key(home: Path) -> str:
     if len(stored) < _SHORTEST_SECRET:
         raise ImproperlyConfigured(f"The secret in `{home / 'secret'}` is damaged. Restore or delete it.")
     return stored
+
+
+def _given_secret(variable: str) -> str:
+    given = os.environ.get(variable, "")
+    if given and len(given) < _SHORTEST_SECRET:
+        raise ImproperlyConfigured(f"{variable} must have at least {_SHORTEST_SECRET} characters.")
+    return given
 
 
 def _stored_secret(path: Path) -> str:

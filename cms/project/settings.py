@@ -5,11 +5,13 @@ from typing import Any
 
 from cms.core import limits
 from cms.project import environment
-from cms.project.home import home_folder, secret_key
+from cms.project.home import home_folder, old_secret_key, secret_key
 from cms.project.logs import logging_settings
 
 REMIT_HOME = home_folder()
 SECRET_KEY = secret_key(REMIT_HOME)
+REMIT_OLD_SECRET_KEY = old_secret_key()
+SECRET_KEY_FALLBACKS = [REMIT_OLD_SECRET_KEY] if REMIT_OLD_SECRET_KEY else []
 DEBUG = False
 
 REMIT_PUBLIC_URL = environment.public_url()

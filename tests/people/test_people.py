@@ -6,10 +6,11 @@ from django.core.management import CommandError
 from cms.core.actor import Role
 from cms.core.errors import Forbidden, Invalid
 from cms.core.models import PersonalToken
-from cms.people.actions import add_person, set_active
+from cms.people.actions import add_person, set_active, set_role
 from cms.people.tokens import create_token
 from tests.api import Caller, ok, problem
 from tests.commands import remit
+from tests.conftest import SETUP
 
 
 def test_a_person_and_their_token_come_and_go_by_command(db, client):
@@ -48,3 +49,10 @@ def test_only_an_operator_manages_others(editor, operator):
         create_token(editor.actor, "operator")
     with pytest.raises(Invalid, match="lock yourself out"):
         set_active(operator.actor, "operator", active=False)
+
+
+def test_setting_a_role_leaves_other_groups_alone(db):
+    user = add_person(SETUP, "ada", Role.OPERATOR, "a long enough password")
+    user.groups.create(name="newsletter")
+    set_role(SETUP, "ada", Role.EDITOR)
+    assert {group.name for group in user.groups.all()} == {"editor", "newsletter"}

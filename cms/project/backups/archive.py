@@ -10,8 +10,8 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 import orjson
-from django.apps import apps
 from django.conf import settings
+from django.contrib.auth import get_user_model
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import connection
@@ -20,6 +20,7 @@ from django.utils import timezone
 
 from cms.core.errors import Invalid
 from cms.core.installation import connect, prepare_database
+from cms.core.models import Site
 from cms.core.process_locks import process_lock
 from cms.project.backups import postgresql, sqlite
 
@@ -66,10 +67,17 @@ def restore(path: Path) -> dict[str, Any]:
             if name.startswith(_MEDIA):
                 _restore_file(archive, name)
         _DATABASES[connection.vendor].load(archive, manifest)
-        if "secret" in archive.namelist() and not os.environ.get("REMIT_SECRET_KEY"):
-            (settings.REMIT_HOME / "secret").write_bytes(archive.read("secret"))
+        if "secret" in archive.namelist():
+            _restore_secret(archive.read("secret").decode())
     prepare_database()
     return _summary(path, manifest)
+
+
+def _restore_secret(secret: str) -> None:
+    if not os.environ.get("REMIT_SECRET_KEY"):
+        (settings.REMIT_HOME / "secret").write_text(secret)
+    # This process started with another secret, and the migrations that follow must inherit the backup's.
+    settings.REMIT_OLD_SECRET_KEY = secret
 
 
 def _summary(path: Path, manifest: dict[str, Any]) -> dict[str, Any]:
@@ -143,12 +151,8 @@ def _checked_manifest(path: Path, archive: ZipFile) -> dict[str, Any]:
 
 def _refuse_unless_empty() -> None:
     tables = connection.introspection.table_names()
-    for model in apps.get_models():
-        if (
-            model.__name__ in ("User", "Site")
-            and model._meta.db_table in tables
-            and model._base_manager.exists()
-        ):
+    for model in (get_user_model(), Site):
+        if model._meta.db_table in tables and model._base_manager.exists():
             raise Invalid.at(
                 "",
                 "This installation already has people or sites. "

@@ -16,36 +16,45 @@ from cms.core.commands import CLI, RemitCommand
 from cms.core.idempotency import perform
 from cms.sites.queries import list_sites
 
-_BY_NAME = {
-    "explain": "Say what a credential may do.",
-    "rotate": "Replace its token. The old one stops working at once.",
-    "pause": "Refuse its calls until it is resumed.",
-    "resume": "Let a paused credential work again.",
-    "revoke": "Refuse its calls for good.",
-}
-
 
 class Command(RemitCommand):
     help = "Create, explain and stop agents' credentials."
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         actions = parser.add_subparsers(required=True, metavar="ACTION")
-        create = self.add_action(actions, "create", "Make an agent. Its token alone goes to standard output.")
+        create = self.add_action(
+            actions, "create", self.do_create, "Make an agent. Its token alone goes to standard output."
+        )
         add_flags(create)
-        add_flags(self.add_action(actions, "update", "Change what the flags name, and keep the rest."))
-        self.add_action(actions, "list", "List credentials.")
+        add_flags(
+            self.add_action(
+                actions, "update", self.do_update, "Change what the flags name, and keep the rest."
+            )
+        )
+        self.add_action(actions, "list", self.do_list, "List credentials.")
         undo = self.add_action(
-            actions, "undo", "Pause it, and prepare a change set that takes its work back."
+            actions, "undo", self.do_undo, "Pause it, and prepare a change set that takes its work back."
         )
         undo.add_argument("name")
         undo.add_argument(
             "--since", required=True, metavar="WHEN", help="A period, such as 2h, or an instant."
         )
         undo.add_argument("--dry-run", action="store_true", help="Only say what it would do.")
-        self.add_action(actions, "pause-all", "Pause every agent, with one switch.")
-        self.add_action(actions, "resume-all", "Lift that switch. Those paused on their own stay paused.")
-        for name, about in _BY_NAME.items():
-            self.add_action(actions, name, about).add_argument("name")
+        self.add_action(actions, "pause-all", self.do_pause_all, "Pause every agent, with one switch.")
+        self.add_action(
+            actions,
+            "resume-all",
+            self.do_resume_all,
+            "Lift that switch. Those paused on their own stay paused.",
+        )
+        for name, run, about in [
+            ("explain", self.do_explain, "Say what a credential may do."),
+            ("rotate", self.do_rotate, "Replace its token. The old one stops working at once."),
+            ("pause", self.do_pause, "Refuse its calls until it is resumed."),
+            ("resume", self.do_resume, "Let a paused credential work again."),
+            ("revoke", self.do_revoke, "Refuse its calls for good."),
+        ]:
+            self.add_action(actions, name, run, about).add_argument("name")
 
     def do_create(self, **options: Any) -> None:
         self._issue(*actions.create_credential(CLI, document_from(options)), as_json=options["json"])

@@ -16,13 +16,17 @@ class Command(RemitCommand):
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         actions = parser.add_subparsers(required=True, metavar="ACTION")
-        create = self.add_action(actions, "create", "Print a new token for a person, and nothing else.")
+        create = self.add_action(
+            actions, "create", self.do_create, "Print a new token for a person, and nothing else."
+        )
         create.add_argument("name")
         create.add_argument("--label", default="", help="What it is for.")
-        self.add_action(actions, "list", "List tokens, or one person's.").add_argument("name", nargs="?")
-        self.add_action(actions, "revoke", "Revoke a token by its id, or all of a person's.").add_argument(
-            "id_or_name"
+        self.add_action(actions, "list", self.do_list, "List tokens, or one person's.").add_argument(
+            "name", nargs="?"
         )
+        self.add_action(
+            actions, "revoke", self.do_revoke, "Revoke a token by its id, or all of a person's."
+        ).add_argument("id_or_name")
 
     def do_create(self, **options: Any) -> None:
         stored, token = create_token(CLI, options["name"], options["label"])

@@ -5,13 +5,12 @@ import sys
 from getpass import getpass
 from typing import Any
 
-from django.contrib.auth.models import User
-
 from cms.core.actor import Role
 from cms.core.commands import CLI, RemitCommand
 from cms.core.errors import Invalid
 from cms.people.actions import add_person, new_password, set_active, set_password
 from cms.people.queries import list_people, person_document
+from cms.people.users import User
 
 
 class Command(RemitCommand):
@@ -19,13 +18,21 @@ class Command(RemitCommand):
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         actions = parser.add_subparsers(required=True, metavar="ACTION")
-        add = self.add_action(actions, "add", "Add a person. Off a terminal, a new password is printed.")
+        add = self.add_action(
+            actions, "add", self.do_add, "Add a person. Off a terminal, a new password is printed."
+        )
         add.add_argument("name")
         add.add_argument("--role", choices=[role.value for role in Role], default=Role.EDITOR.value)
-        self.add_action(actions, "list", "List people.")
-        self.add_action(actions, "disable", "Stop a person's logins and tokens.").add_argument("name")
-        self.add_action(actions, "enable", "Let a disabled person back in.").add_argument("name")
-        self.add_action(actions, "password", "Give a person a new password.").add_argument("name")
+        self.add_action(actions, "list", self.do_list, "List people.")
+        self.add_action(
+            actions, "disable", self.do_disable, "Stop a person's logins and tokens."
+        ).add_argument("name")
+        self.add_action(actions, "enable", self.do_enable, "Let a disabled person back in.").add_argument(
+            "name"
+        )
+        self.add_action(actions, "password", self.do_password, "Give a person a new password.").add_argument(
+            "name"
+        )
 
     def do_add(self, **options: Any) -> None:
         password, generated = _choose_password()
