@@ -1,32 +1,28 @@
 """From a token to an agent. Nothing is cached: a pause or a revocation binds from the next call."""
 
-from datetime import datetime
 from typing import Any
 
-import orjson
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.actor.agent import Agent
 from agents.credentials.actions import TASK_TOKEN_PREFIX
 from agents.credentials.models import Credential, TaskToken
-from cms.core.columns import JsonText
+from cms.core.compiled_queries import Rows, compiled_query
 from cms.core.errors import CredentialRefused
-from cms.core.sql import fetch_all, from_instant
 from cms.core.tokens import hash_token
 
-_FIELDS = Credential._meta.concrete_fields
-_SELECT = f"SELECT {', '.join(str(field.column) for field in _FIELDS)} FROM {Credential._meta.db_table}"
-_JSON = [index for index, field in enumerate(_FIELDS) if isinstance(field, JsonText)]
+_FIELDS = [field.attname for field in Credential._meta.concrete_fields]
 
 
 def agent_holding(token: str) -> Agent:
     if token.startswith(TASK_TOKEN_PREFIX):
         return _admit_task_token(token)
-    return admit(_credential_by("token_hash", hash_token(token)))
+    return admit(_credential(_by_token_hash(hash_token(token))))
 
 
 def agent_with_id(credential_id: str) -> Agent:
-    return admit(_credential_by("id", credential_id))
+    return admit(_credential(_by_id(credential_id)))
 
 
 def admit(credential: Credential | None) -> Agent:
@@ -59,11 +55,15 @@ def _admit_task_token(token: str) -> Agent:
     return agent.with_task_token(task_token)
 
 
-def _credential_by(column: str, value: str) -> Credential | None:
-    """By hand, since building this query through the ORM costs more than running it."""
-    for row in fetch_all(f"{_SELECT} WHERE {column} = %s", [value]):
-        values: list[Any] = [from_instant(each) if isinstance(each, datetime) else each for each in row]
-        for index in _JSON:
-            values[index] = values[index] and orjson.loads(values[index])
-        return Credential.from_db("default", [field.attname for field in _FIELDS], values)
-    return None
+@compiled_query
+def _by_token_hash(token_hash: str) -> QuerySet[Any, Any]:
+    return Credential.objects.filter(token_hash=token_hash).values_list(*_FIELDS)
+
+
+@compiled_query
+def _by_id(credential_id: str) -> QuerySet[Any, Any]:
+    return Credential.objects.filter(id=credential_id).values_list(*_FIELDS)
+
+
+def _credential(rows: Rows) -> Credential | None:
+    return Credential.from_db("default", _FIELDS, rows[0]) if rows else None

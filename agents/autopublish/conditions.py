@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from django.db.models import F, Q
+
 from agents.credentials.models import Credential
 from cms.changesets import life_cycle
 from cms.changesets.checking import CheckReport, findings_for
@@ -11,10 +13,9 @@ from cms.changesets.rehearsal import Rehearsal
 from cms.checks.change_sets import unattended_findings
 from cms.core.actor import Actor, Person, Role
 from cms.core.models import Event
-from cms.core.sql import among, fetch_all
 from cms.core.strict_json import same_json
 from cms.entries.change import value_at
-from cms.entries.models import version_id
+from cms.entries.models import Version, version_id
 from cms.entries.writing.going_live import Finding
 from cms.people.queries import person_for, role_of
 from cms.wording import quoted
@@ -89,14 +90,9 @@ def _shared_drafts(rehearsal: Rehearsal) -> set[str]:
     }
     if not whole:
         return set()
-    condition, ids = among("e.id", whole)
-    rows = fetch_all(
-        f"""SELECT DISTINCT e.id FROM entries_entry e JOIN entries_version live ON live.id = e.live_id
-        JOIN entries_version v ON v.entry_id = e.id AND v.number > live.number
-        WHERE {condition} AND (live.live_only OR v.author_id <> %s)""",
-        [ids, rehearsal.change_set.author_id],
-    )
-    return {row[0] for row in rows}
+    newer = Version.objects.filter(entry__id__in_list=whole, number__gt=F("entry__live__number"))
+    shared = newer.filter(Q(entry__live__live_only=True) | ~Q(author_id=rehearsal.change_set.author_id))
+    return set(shared.values_list("entry_id", flat=True))
 
 
 def _wait(reason: str, entry: str | None = None, field: str | None = None) -> Finding:

@@ -6,7 +6,7 @@ from typing import Any
 from agents.tools.registry import REGISTRY
 from cms.api.routes import CALL_NAMES
 from cms.core.errors import CapExceeded, Problem, ScopeDenied
-from cms.core.sql import among, fetch_all
+from cms.core.models import Site
 from cms.permissions.scope import EVERY, OPERATIONS
 from cms.schema.site_schema import SiteSchema, site_at
 
@@ -53,7 +53,7 @@ def _names_in(sites: list[SiteSchema], type_name: str) -> set[str]:
 
 
 def _sites(slugs: Collection[str]) -> list[SiteSchema]:
-    stamps = fetch_all("SELECT slug, stamp FROM core_site") if EVERY in slugs else _stamps(slugs)
+    stamps = Site.objects.values_list("slug", "stamp") if EVERY in slugs else _stamps(slugs)
     return [site_at(slug, stamp) for slug, stamp in stamps]
 
 
@@ -61,5 +61,4 @@ def _stamps(slugs: Collection[str]) -> list[tuple[Any, ...]]:
     # A slug is plain ASCII, and PostgreSQL would refuse some of what a caller can send instead.
     if not (slugs := [slug for slug in slugs if slug.isascii() and slug.isprintable()]):
         return []
-    condition, value = among("slug", slugs)
-    return fetch_all(f"SELECT slug, stamp FROM core_site WHERE {condition}", [value])
+    return list(Site.objects.filter(slug__in_list=slugs).values_list("slug", "stamp"))

@@ -7,14 +7,15 @@ from decimal import Decimal
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
 from agents.calls.meters import Window, hold_credential
 from agents.credentials.caps import DEFAULT_CAPS
 from agents.credentials.models import Credential
 from cms.changesets.models import UNFINISHED, ChangeSet
 from cms.core.actor import Cap
+from cms.core.compiled_queries import compiled_query
 from cms.core.errors import CapExceeded, CredentialRefused
-from cms.core.sql import fetch_all
 from cms.core.times import parse_period
 from cms.wording import quoted
 
@@ -126,10 +127,15 @@ def model_spend(credential: Credential) -> dict[str, Any]:
 
 def _check_still_active(credential: Credential) -> None:
     """Every write spends bytes under its locks, so one that waited for them through a pause ends here."""
-    stopped = "paused_at IS NOT NULL OR revoked_at IS NOT NULL OR halted"
-    if fetch_all(f"SELECT 1 FROM credentials_credential WHERE id = %s AND ({stopped})", [credential.id]):
+    if _stopped(credential.id):
         status = Credential.objects.get(id=credential.id).status
         raise CredentialRefused(f"This credential became {status}, so nothing was written.", reason=status)
+
+
+@compiled_query
+def _stopped(credential_id: str) -> QuerySet[Any, Any]:
+    is_stopped = Q(paused_at__isnull=False) | Q(revoked_at__isnull=False) | Q(halted=True)
+    return Credential.objects.filter(is_stopped, id=credential_id).values_list("id")
 
 
 def _draw(credential: Credential, window: Window, amount: int, *, hold: bool) -> int:

@@ -1,22 +1,27 @@
 """From an OAuth access token to the agent that it stands for. Nothing is cached."""
 
-import orjson
+from typing import Any
+
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
 from agents.actor.admission import agent_with_id
 from agents.actor.agent import Agent
 from agents.oauth.addresses import is_our_audience
+from agents.oauth.models import Consent
+from cms.core.compiled_queries import compiled_query
 from cms.core.errors import CredentialRefused
-from cms.core.sql import fetch_all, to_instant
 from cms.core.tokens import hash_token, new_token
 
 ACCESS_PREFIX = "remit_oauth_"
-_LOOK_UP = """
-    SELECT c.credential_id, c.token_hash, CAST(a.resource AS text)
-    FROM oauth2_provider_accesstoken a JOIN oauth_consent c ON c.access_token_id = a.id
-    WHERE a.token_checksum = %s AND a.expires > %s
-"""
+
+
+@compiled_query
+def _consent(token_checksum: str) -> QuerySet[Any, Any]:
+    return Consent.objects.filter(access_token__token_checksum=token_checksum).values_list(
+        "credential_id", "token_hash", "access_token__resource", "access_token__expires"
+    )
 
 
 def new_access_token(request: object) -> str:
@@ -28,11 +33,11 @@ def new_refresh_token(request: object) -> str:
 
 
 def agent_consented(request: HttpRequest, token: str) -> Agent:
-    rows = fetch_all(_LOOK_UP, [hash_token(token), to_instant(timezone.now())])
-    if not rows:
+    rows = _consent(hash_token(token))
+    if not rows or rows[0][-1] <= timezone.now():
         raise CredentialRefused("This token is unknown or has expired. Refresh it.", reason="unknown")
-    credential_id, token_hash, resources = rows[0]
-    if not is_our_audience(request, orjson.loads(resources)):
+    credential_id, token_hash, resources, _ = rows[0]
+    if not is_our_audience(request, resources):
         raise CredentialRefused("This token was issued for another address.", reason="audience")
     agent = agent_with_id(credential_id)
     if agent.credential.token_hash != token_hash:

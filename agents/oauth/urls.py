@@ -1,9 +1,9 @@
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
 from django.http import HttpRequest
 from django.urls import path
+from django.utils.module_loading import import_string
 from django.views.decorators.csrf import csrf_exempt
 
 from agents.oauth.consent import consent
@@ -19,7 +19,7 @@ def _endpoint(name: str) -> Callable[..., Any]:
 
     @csrf_exempt
     def view(request: HttpRequest, **parts: str) -> Any:
-        return getattr(import_module("agents.oauth.endpoints"), name).as_view()(request, **parts)
+        return import_string(f"agents.oauth.endpoints.{name}").as_view()(request, **parts)
 
     return view
 

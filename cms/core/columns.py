@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 import orjson
 from django.db import models
 
+from cms.core.sql import among
+
 if TYPE_CHECKING:
     _CharField = models.CharField[Any, Any]
     _Field = models.Field[Any, Any]
@@ -19,6 +21,19 @@ class ExactText(_CharField):
         # Not `varchar`, for which Django adds a second, pattern index on PostgreSQL.
         collation = ' COLLATE "C"' if connection.vendor == "postgresql" else ""
         return f"character varying({self.max_length}){collation}"
+
+
+@ExactText.register_lookup
+class InList(models.Lookup):  # type: ignore[type-arg]
+    """`id__in_list=ids` is `id__in=ids` with one parameter, so SQLite's limit on parameters does not apply."""
+
+    lookup_name = "in_list"
+    prepare_rhs = False
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        column, parameters = self.process_lhs(compiler, connection)
+        condition, values = among(column, self.rhs)
+        return condition, (*parameters, values)
 
 
 class JsonText(_Field):

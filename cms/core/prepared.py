@@ -11,13 +11,19 @@ from django.db import connection
 from django.db.backends.utils import CursorWrapper
 
 _TIMESTAMP = psycopg.adapters.types["timestamptz"].oid
-_thread = threading.local()
+
+
+class _ThreadState(threading.local):
+    cursor: Any = None
+
+
+_thread = _ThreadState()
 
 
 def preparing_cursor() -> CursorWrapper:
     """It lasts as long as the connection, so do not close it."""
     connection.ensure_connection()
-    cursor: Any = getattr(_thread, "cursor", None)
+    cursor = _thread.cursor
     if cursor is None or cursor.connection is not connection.connection:
         with connection.wrap_database_errors:
             cursor = _thread.cursor = psycopg.Cursor(connection.connection)

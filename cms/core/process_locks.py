@@ -9,6 +9,8 @@ from pathlib import Path
 
 from django.db import Error, connection
 
+from cms.core.sql import fetch_all
+
 # Left alone, PostgreSQL takes two hours to notice that a holder's whole machine has gone.
 _KEEPALIVES = ", ".join(
     f"set_config('tcp_keepalives_{name}', '{value}', false)"
@@ -22,6 +24,12 @@ def process_lock(name: str, *, wait: bool = True) -> AbstractContextManager[bool
     if connection.vendor == "postgresql":
         return _advisory_lock(int.from_bytes(digest, signed=True), wait)
     return _file_lock(Path(f"{connection.settings_dict['NAME']}-lock-{digest.hex()}"), wait)
+
+
+def transaction_lock(kind: int, name: str, *, exclusive: bool) -> None:
+    """For PostgreSQL only. The lock is held until the transaction ends."""
+    function = "pg_advisory_xact_lock" if exclusive else "pg_advisory_xact_lock_shared"
+    fetch_all(f"SELECT {function}(%s, hashtext(%s))", [kind, name])
 
 
 @contextmanager

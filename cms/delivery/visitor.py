@@ -1,25 +1,23 @@
 """Whoever reads through delivery, as an actor. It sees the types and fields that the site lists, and writes nothing."""
 
 from functools import lru_cache
+from typing import Any
 
 from django.core import signing
+from django.db.models import QuerySet
 
 from cms.core.actor import Actor, Author
+from cms.core.compiled_queries import Rows, compiled_query
 from cms.core.errors import CredentialRefused, Forbidden, NotFound, Problem
-from cms.core.sql import fetch_all
 from cms.core.tokens import hash_token
+from cms.delivery.models import DeliveryToken
 from cms.permissions.policy import Denial
 from cms.permissions.resources import Action, Resource
 from cms.permissions.scope import Grant, Scope, Scopes
-from cms.schema.site_schema import SiteSchema, site_at
+from cms.schema.site_schema import SiteSchema, load_site, site_at
 from cms.wording import quoted
 
 _AUTHOR = Author("system", "system:delivery", "delivery")
-_WITH_TOKEN = """
-    SELECT stamp, (SELECT t.id FROM delivery_deliverytoken t
-                   WHERE t.{} = %s AND t.site_id = s.id AND t.revoked_at IS NULL)
-    FROM core_site s WHERE slug = %s
-"""
 
 
 @lru_cache(maxsize=64)
@@ -66,24 +64,37 @@ class Visitor(Actor):
 def admit_visitor(slug: str, token: str | None) -> Visitor:
     """One query reads the site's stamp and the token, so neither a setting nor a revocation waits for a cache."""
     if token is not None:
-        return _holder(slug, "token_hash", hash_token(token))
-    if rows := fetch_all("SELECT stamp FROM core_site WHERE slug = %s", [slug]):
-        return Visitor(site_at(slug, rows[0][0]), None)
+        return _holder(slug, _by_token_hash(slug, hash_token(token)))
+    if site := load_site(slug):
+        return Visitor(site, None)
     raise _no_site(slug)
 
 
 def admit_file_pass(slug: str, asset_id: str, file_pass: str) -> Visitor:
     try:
-        return _holder(slug, "id", _file_signer(asset_id).unsign(file_pass))
+        return _holder(slug, _by_token_id(slug, _file_signer(asset_id).unsign(file_pass)))
     except signing.BadSignature:
         raise CredentialRefused(
             "This `access` is not for this file. Use the address as it was given."
         ) from None
 
 
-def _holder(slug: str, column: str, value: str) -> Visitor:
-    rows = fetch_all(_WITH_TOKEN.format(column), [value, slug])
-    if not rows or rows[0][1] is None:
+@compiled_query
+def _by_token_hash(slug: str, token_hash: str) -> QuerySet[Any, Any]:
+    return _stamp_and_token_id(slug).filter(token_hash=token_hash)
+
+
+@compiled_query
+def _by_token_id(slug: str, token_id: str) -> QuerySet[Any, Any]:
+    return _stamp_and_token_id(slug).filter(id=token_id)
+
+
+def _stamp_and_token_id(slug: str) -> QuerySet[Any, Any]:
+    return DeliveryToken.objects.filter(site__slug=slug, revoked_at=None).values_list("site__stamp", "id")
+
+
+def _holder(slug: str, rows: Rows) -> Visitor:
+    if not rows:
         raise CredentialRefused("This delivery token is unknown, revoked, or for another site.")
     return Visitor(site_at(slug, rows[0][0]), rows[0][1])
 

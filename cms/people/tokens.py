@@ -7,11 +7,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from cms.core.actor import Actor, Person
+from cms.core.compiled_queries import compiled_query
 from cms.core.errors import CredentialRefused, Invalid, NotFound
 from cms.core.events import NewEvent, event_name, record
 from cms.core.ids import is_id
 from cms.core.models import PersonalToken
-from cms.core.sql import fetch_all
 from cms.core.tokens import hash_token, new_token
 from cms.people.queries import find_person, role_among
 from cms.permissions.resources import INSTALLATION, Action
@@ -21,16 +21,15 @@ PREFIX = "remit_person_"
 CREATED = event_name("token.created", "made a personal token")
 REVOKED = event_name("token.revoked", "revoked a personal token")
 
-_HOLDER = """
-    SELECT u.id, u.username, u.is_superuser, g.name
-    FROM core_personaltoken t JOIN auth_user u ON u.id = t.user_id
-    LEFT JOIN auth_user_groups ug ON ug.user_id = u.id LEFT JOIN auth_group g ON g.id = ug.group_id
-    WHERE t.token_hash = %s AND t.revoked_at IS NULL AND u.is_active
-"""
+
+@compiled_query
+def _holder_and_groups(token_hash: str) -> QuerySet[Any, Any]:
+    tokens = PersonalToken.objects.filter(token_hash=token_hash, revoked_at=None, user__is_active=True)
+    return tokens.values_list("user_id", "user__username", "user__is_superuser", "user__groups__name")
 
 
 def person_holding(token: str) -> Person:
-    rows = fetch_all(_HOLDER, [hash_token(token)])
+    rows = _holder_and_groups(hash_token(token))
     role = role_among((row[3] for row in rows), is_superuser=rows[0][2]) if rows else None
     if role is None:
         raise CredentialRefused("This token is unknown or revoked, or its person is disabled.")

@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 
 from cms.core.actor import Actor, Operation
+from cms.core.compiled_queries import compiled_query
 from cms.core.errors import NotFound
 from cms.core.ids import new_id
 from cms.core.models import Site
-from cms.core.sql import fetch_all, on_postgresql
+from cms.core.process_locks import transaction_lock
+from cms.core.sql import on_postgresql
 from cms.permissions.resources import Resource
 from cms.schema.conversion import Reshape
 from cms.schema.definition import Definition
@@ -78,8 +80,7 @@ def lock_site(actor: Actor, slug: str, *, exclusive: bool = False) -> SiteSchema
     """
     if on_postgresql():
         actor.check_site(slug)
-        function = "pg_advisory_xact_lock" if exclusive else "pg_advisory_xact_lock_shared"
-        fetch_all(f"SELECT {function}(%s, hashtext(%s))", [_SITE_LOCKS, slug])
+        transaction_lock(_SITE_LOCKS, slug, exclusive=exclusive)
     return open_site(actor, slug)
 
 
@@ -89,8 +90,13 @@ def restamp(site_id: int) -> None:
 
 def load_site(slug: str) -> SiteSchema | None:
     """With no check. For code that acts for nobody, such as delivery; all else uses `open_site`."""
-    rows = fetch_all("SELECT stamp FROM core_site WHERE slug = %s", [slug])
+    rows = _stamp(slug)
     return site_at(slug, rows[0][0]) if rows else None
+
+
+@compiled_query
+def _stamp(slug: str) -> QuerySet[Any, Any]:
+    return Site.objects.filter(slug=slug).values_list("stamp")
 
 
 def site_at(slug: str, stamp: str) -> SiteSchema:

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import TypeVar
 
-from django.db.models import QuerySet
+from django.db.models import Case, F, IntegerField, QuerySet, When
+from django.db.models.functions import Coalesce
 
-from cms.core.sql import among, fetch_all
 from cms.entries.models import Entry
 
 T = TypeVar("T")
@@ -17,10 +17,10 @@ def stored_sizes(entry_ids: Collection[str]) -> dict[str, int]:
     """Of each entry's draft and live data together."""
     if not entry_ids:
         return {}
-    condition, ids = among("e.id", entry_ids)
-    sql = f"""SELECT e.id, sum(v.size) FROM entries_entry e JOIN entries_version v ON v.id IN (e.draft_id, e.live_id)
-              WHERE {condition} GROUP BY e.id"""
-    return dict(fetch_all(sql, [ids]))
+    live_size = Case(
+        When(live=F("draft"), then=0), default=Coalesce("live__size", 0), output_field=IntegerField()
+    )
+    return dict(Entry.objects.filter(id__in_list=entry_ids).values_list("id", F("draft__size") + live_size))
 
 
 def portions(sized: Iterable[tuple[T, int]]) -> Iterator[list[T]]:
