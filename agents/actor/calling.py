@@ -61,7 +61,7 @@ def _run(agent: Agent, tool: Tool, sent: dict[str, Any]) -> Result:
     # Some models send null for every argument that they mean to leave out.
     known = tool.arguments.model_fields
     sent = {key: value for key, value in sent.items() if value is not None or key not in known}
-    context = Context(agent, sent)
+    context = Context(agent, sent, tool.on_entry)
     _permit_subject(context, tool, sent)
     given: Any = parse(tool.arguments, sent)
     answer = tool.run(context, given)
@@ -79,10 +79,11 @@ def _run(agent: Agent, tool: Tool, sent: dict[str, Any]) -> Result:
 
 def _permit_subject(context: Context, tool: Tool, sent: Mapping[str, Any]) -> None:
     """As on REST, a scope refusal comes before validation."""
-    if "site" in tool.arguments.model_fields:
-        context.actor.check_site(context.slug)
+    if "site" not in tool.arguments.model_fields:
+        return
+    site = context.site
     if tool.on_type and isinstance(type_name := tool.need.type or sent.get("type"), str):
-        context.actor.check(tool.on_type, Resource(context.slug, type_name))
+        context.actor.check(tool.on_type, Resource(site.slug, type_name))
     if tool.on_entry and isinstance(sent.get("id"), str):
         context.actor.check_write(context.entry.content_type, tool.on_entry)
 

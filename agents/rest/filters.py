@@ -1,27 +1,51 @@
+"""The default filter backend. A view that never thinks of scopes still shows only rows that its caller may read."""
+
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from rest_framework.filters import BaseFilterBackend
 from rest_framework.request import Request
 
-from agents.actor.agent import Agent
-from cms.schema.models import ContentType
-from cms.sites.queries import list_sites
+from cms.api.access import actor_of, site_in_address
+from cms.api.routes import route_of
+from cms.core.actor import Actor
+from cms.core.models import Event, Site
+from cms.entries.models import Entry
+from cms.entries.querysets import ReadableQuerySet
+from cms.entries.reading.history import readable_events
+from cms.permissions.resources import INSTALLATION, Action
+from cms.schema.site_schema import SiteSchema
 
 
 class ReadableFilter(BaseFilterBackend):
-    """Narrows a list to rows of the types that the agent may read. Of rows that have no type, it gets none."""
+    """Keeps the rows that `readable_by(actor)` allows, in the site that the address names or else in all."""
 
     def filter_queryset(self, request: Request, queryset: QuerySet[Any], view: Any) -> QuerySet[Any]:
-        agent: object = request.user
-        if not isinstance(agent, Agent):
-            return queryset
-        column = next(
-            (f.attname for f in queryset.model._meta.fields if f.related_model is ContentType), None
-        )
-        if column is None:
+        actor = actor_of(request)
+        if actor is None:
             return queryset.none()
-        sites = [view.site] if "site" in view.kwargs else list_sites(agent)
-        return queryset.filter(
-            **{f"{column}__in": [each.id for site in sites for each in agent.readable_types(site)]}
-        )
+        site = site_in_address(view) if "site" in view.kwargs else None
+        if isinstance(queryset, ReadableQuerySet):
+            return queryset.readable_by(actor, site)
+        if queryset.model is Event and site:
+            return queryset & readable_events(actor, site)
+        if to_entry := foreign_key(queryset.model, Entry):
+            return queryset.filter(**{f"{to_entry}__in": Entry.objects.with_readable_history(actor, site)})
+        route = route_of(view, request._request.method)
+        if not _sees_other_tables(actor, site, route and route.action):
+            return queryset.none()
+        if site and (to_site := foreign_key(queryset.model, Site)):
+            return queryset.filter(**{to_site: site.id})
+        return queryset
+
+
+def foreign_key(model: type[Model], to: type[Model]) -> str | None:
+    """The name of the model's column that points to that other model."""
+    return next((field.attname for field in model._meta.fields if field.related_model is to), None)
+
+
+def _sees_other_tables(actor: Actor, site: SiteSchema | None, declared: Action | None) -> bool:
+    """No grant speaks of a row that belongs to no entry. It takes an operator, or the right that the route names."""
+    if site and declared in (Action.REVIEW, Action.MANAGE):
+        return actor.can(Action(declared), site.resource)
+    return actor.can(Action.ADMINISTER, INSTALLATION)

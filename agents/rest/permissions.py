@@ -5,13 +5,21 @@ Which fields and locales a write may change is decided later, by `write_entries`
 
 from typing import Any
 
+from django.db.models import Model
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
 from agents.actor.agent import Agent
+from agents.rest.filters import foreign_key
 from cms.api.access import actor_of, site_in_address
 from cms.api.routes import operation_of, route_of
+from cms.core.actor import Actor, Operation
+from cms.core.models import Site
+from cms.entries.change import Change
+from cms.entries.models import Entry
+from cms.entries.reading.snapshots import Snapshot, find_entry
 from cms.permissions.resources import Resource
+from cms.schema.site_schema import open_site
 
 
 class ToolPermission(BasePermission):
@@ -40,6 +48,25 @@ class ScopePermission(BasePermission):
         return True
 
     def has_object_permission(self, request: Request, view: Any, obj: Any) -> bool:
-        if actor := actor_of(request):
-            actor.check_write(obj.content_type, operation_of(view, request._request.method))
+        actor, operation = actor_of(request), operation_of(view, request._request.method)
+        if actor is None:
+            return True
+        if isinstance(obj, Snapshot):
+            # The loader has hidden what is unreadable, and the action judges the entry itself, under its lock.
+            actor.check_write(obj.content_type, operation)
+        elif isinstance(obj, Model) and (entry_id := _entry_id(obj)):
+            _check_entry(actor, entry_id, operation)
         return True
+
+
+def _entry_id(row: Model) -> str | None:
+    column = "id" if isinstance(row, Entry) else foreign_key(type(row), Entry)
+    return getattr(row, column) if column else None
+
+
+def _check_entry(actor: Actor, entry_id: str, operation: Operation) -> None:
+    """For a row that a team's own view loaded. No action stands behind that view, so the entry is judged here."""
+    site = open_site(actor, Site.objects.get(entry=entry_id).slug)
+    entry = find_entry(actor, site, entry_id, operation)
+    if operation != Operation.READ:
+        actor.check_write(entry.content_type, operation, Change(entry.id, entry.data, entry.data))

@@ -57,8 +57,8 @@ def refuse_beside(given: Shape, other: str, *names: str) -> None:
 class Context:
     """Who calls, and what the arguments point at. Each is looked up when first used."""
 
-    def __init__(self, actor: Actor, sent: Mapping[str, Any]) -> None:
-        self.actor, self._sent = actor, sent
+    def __init__(self, actor: Actor, sent: Mapping[str, Any], on_entry: Operation | None = None) -> None:
+        self.actor, self._sent, self._on_entry = actor, sent, on_entry or Operation.READ
 
     @cached_property
     def slug(self) -> str:
@@ -71,7 +71,7 @@ class Context:
 
     @cached_property
     def entry(self) -> Snapshot:
-        return find_entry(self.actor, self.site, self._sent["id"])
+        return find_entry(self.actor, self.site, self._sent["id"], self._on_entry)
 
     def _only_site(self) -> str:
         scoped = self.actor.readable_sites()

@@ -1,6 +1,7 @@
 """The base of every route. DRF's `dispatch` runs it, with the classes that `REST_FRAMEWORK` in the settings names."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, cast
 
@@ -16,7 +17,7 @@ from cms.core.actor import Actor
 from cms.core.errors import Invalid, MethodNotAllowed, NotFound
 from cms.core.idempotency import Deed, perform
 from cms.core.models import Identified
-from cms.core.paging import Page
+from cms.core.paging import Page, Stretch, paginate
 from cms.core.shapes import parse
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema, open_type
@@ -87,6 +88,11 @@ class ApiView(GenericAPIView[Any]):
             return self.request.build_absolute_uri(f"?{urlencode(parameters)}")
 
         return json_response(page.document(link) | about)
+
+    def page_of_rows(self, rows: Stretch, show: Callable[[Any], Any], *, name: str) -> HttpResponse:
+        """A page of a queryset, after the filter backend. A cursor works only on the list of the same `name`."""
+        readable = replace(rows, rows=self.filter_queryset(rows.rows))
+        return self.page(paginate(readable, self.query, lambda found: map(show, found), name=name))
 
     def write(self, deed: Deed[Any], *, identity: Any = None) -> HttpResponse:
         """Every write answers through here. `identity` stands in for a body that is not JSON."""

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from django.http import HttpResponse
@@ -9,7 +10,7 @@ from cms.api.views import SiteView
 from cms.checks.actions import CheckChange, NewCheck, create_check, delete_check, update_check
 from cms.checks.queries import check_document, find_check, list_checks
 from cms.core.idempotency import Deed
-from cms.core.paging import Paging, Stretch, paginate
+from cms.core.paging import Paging, Stretch
 from cms.permissions.resources import Action
 
 
@@ -25,14 +26,8 @@ class CheckView(SiteView):
 class Checks(CheckView):
     @route("List the checks", action=Action.MANAGE, query=Paging, answer=CheckDocument, page=True)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
-        return self.page(
-            paginate(
-                Stretch(list_checks(self.actor, self.site), ("name",)),
-                self.query,
-                lambda found: [check_document(self.site, each) for each in found],
-                name=f"checks/{self.site.id}",
-            )
-        )
+        rows = Stretch(list_checks(self.actor, self.site), ("name",))
+        return self.page_of_rows(rows, partial(check_document, self.site), name=f"checks/{self.site.id}")
 
     @route("Add a check", action=Action.MANAGE, body=NewCheck, answer=CheckDocument, status=201)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:

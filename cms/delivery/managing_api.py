@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from cms.api.routes import route
 from cms.api.views import SiteView
 from cms.core.idempotency import Deed
-from cms.core.paging import Paging, Stretch, paginate
+from cms.core.paging import Paging, Stretch
 from cms.delivery import tokens
 from cms.delivery.addresses import preview_urls
 from cms.delivery.previews import NewPreview, make_preview
@@ -26,9 +26,7 @@ class DeliveryTokens(TokenView):
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         rows = Stretch(tokens.list_delivery_tokens(self.actor, self.site), descending=True)
         name = f"delivery-tokens/{self.site.id}"
-        return self.page(
-            paginate(rows, self.query, lambda found: map(tokens.delivery_token_document, found), name=name)
-        )
+        return self.page_of_rows(rows, tokens.delivery_token_document, name=name)
 
     @route(
         "Create a delivery token, which is shown once",

@@ -2,7 +2,7 @@ from django.http import HttpResponse
 from django.urls import path
 from rest_framework.request import Request
 
-from cms.api.routes import route
+from cms.api.routes import operation_of, route
 from cms.api.views import ApiView, SiteView
 from cms.core.actor import Operation
 from cms.core.errors import Invalid, NotFound
@@ -67,7 +67,7 @@ class EntryView(SiteView):
     lookup_url_kwarg = "id"
 
     def get_object(self) -> Snapshot:
-        entry = find_entry(self.actor, self.site, self.kwargs["id"])
+        entry = find_entry(self.actor, self.site, self.kwargs["id"], operation_of(self, self.request.method))
         self.check_object_permissions(self.request, entry)
         return entry
 

@@ -16,8 +16,12 @@ Receipt = dict[str, Any]
 
 
 def entry_deed(actor: Actor, site: SiteSchema, write: Write, *, override: str | None = None) -> Deed[Receipt]:
+    new_draft: Snapshot | None = None
+
     def run() -> Receipt:
+        nonlocal new_draft
         (written,) = write_entries(actor, site, [write], override=override)
+        new_draft = written.draft
         changed = [list(path) for path in written.changed]
         return {
             "entry": written.entry,
@@ -27,6 +31,9 @@ def entry_deed(actor: Actor, site: SiteSchema, write: Write, *, override: str | 
         }
 
     def load(receipt: Receipt) -> tuple[SiteSchema, Snapshot]:
+        """Only a replay, a write that made no version, or one that met a newer schema has to read it."""
+        if new_draft and new_draft.content_type is site.types.get(new_draft.content_type.name):
+            return site, new_draft
         key = receipt["entry"], receipt["version"]
         snapshot = load_versions_unchecked(site, [key]).get(key)
         if snapshot and snapshot.revision <= snapshot.content_type.revision:

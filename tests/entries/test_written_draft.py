@@ -1,17 +1,15 @@
 """A single write hands back its new draft, which must be what a loader finds."""
 
 from cms.entries.actions import write_entries
-from cms.entries.reading.snapshots import _load
+from cms.entries.reading.snapshots import load_snapshots
 from cms.entries.writes import Create, Delete, Publish, Restore, Unpublish, Update
 from tests.conftest import SETUP
-
-DRAFTS = "entries_entry e JOIN entries_version v ON v.id = e.draft_id"
 
 
 def test_the_draft_of_a_write_is_the_stored_one(shop):
     def write(one):
         (written,) = write_entries(SETUP, shop, [one])
-        assert written.draft in (None, *_load(shop, DRAFTS, "e.id", [written.entry])), one
+        assert written.draft in (None, load_snapshots(SETUP, shop, [written.entry])[written.entry]), one
         return written
 
     created = write(Create("product", {"name": "Mug", "price": 1}, target="both"))

@@ -88,7 +88,6 @@ def present_all(
     """One document a snapshot, in a fixed number of queries."""
     seen = {}
     for content_type in {snapshot.content_type for snapshot in snapshots}:
-        actor.check_site(content_type.site)
         actor.check_read(content_type)
         seen[content_type.id] = content_type.seen_by(actor)
         reading.check(site, seen[content_type.id])
