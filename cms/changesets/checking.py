@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from cms.changesets.rehearsal import Rehearsal
 from cms.core.actor import Actor
 from cms.entries.readable import limit_on, readable_in, within_limit
+from cms.entries.reading.snapshots import hidden_entry_ids
 from cms.entries.writing.batch import Batch
 from cms.entries.writing.going_live import Finding, built_in_findings
 from cms.schema.site_schema import SiteSchema
@@ -38,6 +39,9 @@ def findings_for(actor: Actor, rehearsal: Rehearsal, findings: Sequence[Finding]
     batch = rehearsal.batch
     seen = {each.id: each.seen for each in readable_in(actor, batch.site)}
     hidden = hidden_in_batch(actor, batch)
+    linked = (each.target for each in findings if each.target)
+    types = {each: target.content_type for each in linked if (target := batch.targets.get(each))}
+    hidden_targets = hidden_entry_ids(actor, batch.site, types, or_live=True)
 
     def is_readable(finding: Finding) -> bool:
         state = batch.states.get(finding.entry or "")
@@ -46,7 +50,7 @@ def findings_for(actor: Actor, rehearsal: Rehearsal, findings: Sequence[Finding]
             return finding.entry is None
         return finding.field in content_type.by_name if finding.field else not content_type.is_cut
 
-    return [finding for finding in findings if is_readable(finding)]
+    return [finding for finding in findings if is_readable(finding) and finding.target not in hidden_targets]
 
 
 def check_report(actor: Actor, rehearsal: Rehearsal) -> CheckReport:

@@ -18,6 +18,7 @@ from cms.core.hash_keys import digest_key
 from cms.definitions.planning import Revised, check_base, check_targets, revision_to
 from cms.entries.actions import rehearse
 from cms.entries.change import value_at
+from cms.entries.readable import HiddenEntry
 from cms.entries.writes import Write
 from cms.entries.writing.batch import Batch
 from cms.schema.definition import Definition
@@ -120,7 +121,7 @@ def rehearse_change_set(actor: Actor, site: SiteSchema, change_set: ChangeSet) -
         problems = plan.problems
     except Denied as denied:
         problems = dict.fromkeys(range(len(operations) or 1), denied)
-    if refused := [problem for problem in problems.values() if isinstance(problem, Denied)]:
+    if refused := [problem for problem in problems.values() if isinstance(problem, Denied | HiddenEntry)]:
         message = f"The scope of {quoted(change_set.author_name)} no longer allows {counted(len(refused), 'operation')}"
         cautions = [
             *cautions,

@@ -68,7 +68,5 @@ def _live_assets(visitor: Visitor, asset_ids: Collection[str]) -> list[Snapshot]
 
 
 def _is_used(visitor: Visitor, asset_id: str) -> bool:
-    fields = [
-        field.id for each in visitor.readable_types(visitor.site) for field in each.seen_by(visitor).fields
-    ]
-    return Link.objects.filter(target_id=asset_id, view=View.LIVE, field__in=fields, target_field="").exists()
+    uses = Link.objects.filter(target_id=asset_id, view=View.LIVE, target_field="")
+    return uses.readable_by(visitor, visitor.site).exists()

@@ -24,7 +24,7 @@ _DRAFT, _LIVE = "draft", "live"
 class ReadableQuerySet(QuerySet[M]):
     def readable_by(self, actor: Actor, site: SiteSchema | None = None) -> Self:
         """The rows that the actor may read, in this site or in all."""
-        return self.filter(self._readable(_readable_types(actor, site)))
+        return self.filter(self._readable(_readable_in_sites(actor, site)))
 
     def _readable(self, types: list[ReadableType]) -> Q:
         raise NotImplementedError
@@ -42,7 +42,7 @@ class EntryQuerySet(ReadableQuerySet[M]):
 
     def with_readable_history(self, actor: Actor, site: SiteSchema | None = None) -> Self:
         """The entries whose drafts, old versions and events the actor may know of."""
-        types = [each for each in _readable_types(actor, site) if not each.live_only]
+        types = [each for each in _readable_in_sites(actor, site) if not each.live_only]
         return self.filter(entry_filter(types, _DRAFT))
 
 
@@ -74,9 +74,13 @@ class IndexQuerySet(ReadableQuerySet[M]):
     """For rows that are derived from one field of an entry's draft or live version."""
 
     def _readable(self, types: list[ReadableType]) -> Q:
-        tests = [self._in_fields([each.seen for each in types if not each.limit])]
+        every_entry = [each for each in types if not each.hides_entries]
+        tests = [
+            self._in_fields([each.seen for each in every_entry if not each.live_only]),
+            self._in_fields([each.seen for each in every_entry if each.live_only]) & Q(view=_LIVE),
+        ]
         for each in types:
-            if each.limit:
+            if each.hides_entries:
                 for view in (_LIVE,) if each.live_only else (_DRAFT, _LIVE):
                     entry = _entries().filter(
                         entry_filter([each], view, listed=True), id=OuterRef("entry_id")
@@ -151,7 +155,7 @@ def _matching(
             yield key
 
 
-def _readable_types(actor: Actor, site: SiteSchema | None) -> list[ReadableType]:
+def _readable_in_sites(actor: Actor, site: SiteSchema | None) -> list[ReadableType]:
     sites = [site] if site else [site_at(*row) for row in Site.objects.values_list("slug", "stamp")]
     return [readable for each in sites for readable in readable_in(actor, each)]
 

@@ -43,6 +43,11 @@ class ReadableType:
     def live_only(self) -> bool:
         return self.limit is not None and self.limit.live_only
 
+    @property
+    def hides_entries(self) -> bool:
+        """Whether some are hidden by their id or their values."""
+        return self.limit is not None and (self.limit.entries is not None or bool(self.limit.where))
+
     def field_of(self, clause: Clause) -> Field | None:
         """None if it was dropped or changed since the grant was made. The clause then matches nothing."""
         field = self.content_type.by_id.get(clause.field)

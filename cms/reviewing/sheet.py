@@ -94,7 +94,7 @@ class Sheet:
             if isinstance(item, EntryDiff) and item.content_type.entity and item.live[0] is not None
             for path in diff(item.content_type, item.live[0], item.live[1] or {})
         }
-        links = Link.objects.filter(
+        links = Link.objects.readable_by(self.review.actor, self.review.site).filter(
             view=View.LIVE,
             target_field__in={field for _, field in changed},
             target_id__in={entry for entry, _ in changed},

@@ -44,7 +44,7 @@ def agents_drafts(actor: Actor, site: SiteSchema) -> QuerySet[Entry]:
         change_set_id=None,
     )
     return (
-        Entry.objects.filter(content_type_id__in=list(site.types_by_id))
+        Entry.objects.with_readable_history(actor, site)
         .exclude(live=F("draft"))
         .exclude(deleted=True, live=None)
         .annotate(agent=Subquery(waiting.order_by("-number").values("author_name")[:1]))

@@ -7,8 +7,8 @@ from cms.entries.models import Entry, Link, Publication, Value, Version
 from cms.entries.reading.lists import count_entries, entries_named, recently_edited
 from cms.entries.reading.snapshots import load_snapshots
 from cms.schema.site_schema import open_site
-from tests.api import SHOP, faults, nothing_written, ok, problem, refusal
-from tests.change_sets import SETS, at, propose, update
+from tests.api import SHOP, Caller, faults, nothing_written, ok, problem, refusal
+from tests.change_sets import SETS, at, propose, release, update
 
 PRODUCTS = f"{SHOP}/types/product/entries"
 ALL = ["read", "create", "update", "delete"]
@@ -80,6 +80,27 @@ def test_lists_search_events_and_uses_hold_only_what_is_readable(mug_bot, editor
     assert in_use["used_by"] == [{"id": mug["id"], "type": "product"}]
     taken = problem(mug_bot.patch(mug, base_version="latest", data={"sku": "VASE"}), 409, "duplicate_value")
     assert vase["id"] not in str(taken)
+
+
+def test_a_task_token_for_one_entry_changes_it_and_finds_no_other(make_agent, editor, mug, vase):
+    kitchen = editor.create("category", name="Kitchen")
+    for each in (mug, vase):
+        editor.update(each, category=kitchen["id"])
+    product = {"operations": ["read", "update"], "entries": [mug["id"]], "read_entries": [mug["id"]]}
+    scope = {"sites": ["shop"], "types": {"product": product, "category": {"operations": ["read"]}}}
+    bot = make_agent(product="read,update", category="read")
+    task = Caller(ok(bot.post("/me/tokens", scope=scope, expires_in=60), 201)["token"])
+    assert task.update(mug, price=14)["data"]["price"] == 14
+    assert_missing(task, vase, lambda agent, entry: agent.get(entry))
+    assert_missing(task, vase, lambda agent, entry: agent.patch(entry, data={"price": 1}))
+    for where, tail, query in [
+        (PRODUCTS, "", {}),
+        (f"{SHOP}/search", "", {"q": "mug"}),
+        (kitchen, "/where-used", {}),
+    ]:
+        page = ok(task.get(where, tail, count="true", **query))
+        assert ([each["id"] for each in page["results"]], page["count"]) == ([mug["id"]], 1)
+        assert ok(bot.get(where, tail, count="true", **query))["count"] == 2
 
 
 def test_querysets_and_pickers_apply_the_same_limit(mug_bot, editor, mug, vase):
@@ -166,6 +187,22 @@ def test_a_change_set_loses_sight_of_an_entry_that_becomes_hidden(cheap_bot, edi
     seen = ok(cheap_bot.get(at(change_set)))
     assert (seen["operations"], seen["findings"], seen["conflicts"]) == ([], [], [])
     assert cheap_bot.list(at(change_set), "/diff") == []
+    assert [each["code"] for each in ok(editor.get(at(change_set)))["warnings"]] == ["narrowed"]
+
+
+def test_a_published_diff_shows_no_version_that_is_hidden(cheap_bot, editor, live_mug):
+    published = ok(release(editor, propose(cheap_bot, update(live_mug, price=14))))
+    assert len(cheap_bot.list(at(published), "/diff")) == 1
+    editor.update(live_mug, price=60)
+    assert ok(cheap_bot.get(at(published)))["operations"] == cheap_bot.list(at(published), "/diff") == []
+
+
+def test_no_finding_tells_whether_a_hidden_entry_is_live(cheap_bot, editor):
+    jug = editor.create("product", name="Jug", price=90)
+    page = editor.create("page", title="Offer", featured=[jug["id"]])
+    change_set = propose(cheap_bot, {"op": "publish", "entry": page["id"]})
+    assert change_set["findings"] == []
+    assert [each["check"] for each in ok(editor.get(at(change_set)))["findings"]] == ["not_live"]
 
 
 @pytest.mark.parametrize(
@@ -210,6 +247,15 @@ def test_a_live_only_reader_gets_live_by_default(support_bot, editor, live_mug):
     assert [
         each.number for each in Version.objects.filter(entry=seen["id"]).readable_by(support_bot.actor)
     ] == [1]
+
+
+def test_a_live_only_reader_may_link_to_what_is_live(support_bot, editor, make_agent, live_mug):
+    def link(agent, entry):
+        return agent.post(f"{SHOP}/types/page/entries", data={"featured": [entry["id"]]})
+
+    assert_missing(support_bot, editor.create("product", name="Embargoed"), link)
+    ok(make_agent(product="read,delete").delete(live_mug))
+    ok(link(support_bot, live_mug), 201)
 
 
 def test_a_live_only_reader_is_refused_drafts_and_history(support_bot, live_mug):

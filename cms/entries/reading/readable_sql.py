@@ -13,7 +13,7 @@ from cms.entries.reading.selecting import Selection, Sql
 
 def readable_test(types: list[ReadableType], view: str, column: str) -> Sql | None:
     """Whether the entry in `column` may be read. It must be of these types and in the view. None if all may be."""
-    if not any(each.limit and (each.limit.entries is not None or each.limit.where) for each in types):
+    if not any(each.hides_entries for each in types):
         return None
     entry = Entry.objects.filter(entry_filter(types, view, listed=True), id=RawSQL(column, ()))
     try:

@@ -30,6 +30,8 @@ class Finding:
     # The check has not answered yet. `finish`, called with no lock held, would get its answer.
     unfinished: bool = False
     finish: Callable[[], object] | None = None
+    # The linked entry whose state it tells of.
+    target: str | None = None
 
     def document(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in ("check", "severity", "entry", "field", "message")}
@@ -120,9 +122,10 @@ def _links(batch: Batch) -> Iterator[Finding]:
         is_live = moved.live is not None if moved else bool(target and target.is_live)
         if target is None or (target.deleted and not is_live):
             message = f"{quoted(name)} points at {quoted(use.target)}, which is deleted."
-            yield Finding("dangling", message, state.id, name)
+            yield Finding("dangling", message, state.id, name, target=use.target)
         elif use.target_field and not (cited and cited.is_fact and target.content_type.entity):
-            yield Finding("dangling", f"{quoted(name)} cites a fact that no longer exists.", state.id, name)
+            message = f"{quoted(name)} cites a fact that no longer exists."
+            yield Finding("dangling", message, state.id, name, target=use.target)
         elif not is_live:
             message = f"{quoted(name)} points at {quoted(use.target)}, which is not live. Publish that too."
-            yield Finding("not_live", message, state.id, name)
+            yield Finding("not_live", message, state.id, name, target=use.target)

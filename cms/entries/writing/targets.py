@@ -8,6 +8,7 @@ from cms.core.errors import Fault
 from cms.core.ids import is_id
 from cms.core.sql import among, fetch_all
 from cms.entries.links import Use, uses_in
+from cms.entries.readable import is_live_only
 from cms.entries.reading.snapshots import hidden_entry_ids
 from cms.schema.definition import Data, Definition
 from cms.schema.site_schema import SiteSchema
@@ -102,7 +103,8 @@ class Targets:
         name = target.content_type.name
         if use.to and name not in use.to:
             return f"{quoted(use.target)} is a {quoted(name)}. This takes: {listed(use.to)}."
-        if target.deleted and not live:
+        # A live-only reader sees an entry until its deletion is published.
+        if target.deleted and not live and not is_live_only(self.actor, target.content_type):
             return f"The entry {quoted(use.target)} is deleted. Restore it first."
         if not use.target_field:
             return None
