@@ -1,6 +1,6 @@
 """Checking definition documents, and working out what each would change."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,6 +9,7 @@ from cms.core import limits
 from cms.core.actor import Actor, Operation
 from cms.core.errors import DuplicateValue, Invalid, NotFound, TooLarge, VersionConflict
 from cms.core.strict_json import same_json
+from cms.definitions.asset_fields import check_asset_fields
 from cms.permissions.resources import Action, Resource
 from cms.schema.conversion import Reshape
 from cms.schema.definition import Definition
@@ -43,10 +44,6 @@ class Revised:
         return last if last and not self.changes_nothing and last.revision == self.new.revision else None
 
 
-# Each may refuse a revision as soon as it is asked for, directly or in a change set.
-PLAN_GUARDS: list[Callable[[Revised], None]] = []
-
-
 def plan_definition(
     actor: Actor,
     site: SiteSchema,
@@ -78,8 +75,7 @@ def plan_definition(
         )
     if old:
         check_base(old, base)
-    for guard in PLAN_GUARDS:
-        guard(revised)
+        check_asset_fields(old, revised.new)
     return revised
 
 

@@ -13,9 +13,9 @@ from cms.entries.actions import write_entries
 from cms.entries.deeds import Receipt, entry_deed
 from cms.entries.reading.snapshots import Snapshot
 from cms.entries.writes import Create, Target, Update, Written
-from cms.media.asset_type import MEASURED
 from cms.media.files import check_is_asset
 from cms.media.uploads import Upload, measure, plain_filename
+from cms.schema.asset_type import MEASURED
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema, open_type
 from cms.wording import quoted

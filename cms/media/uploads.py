@@ -12,7 +12,7 @@ import filetype
 from cms.core import limits
 from cms.core.errors import Invalid, TooLarge
 from cms.media import pictures, storage
-from cms.media.asset_type import MEASURED
+from cms.schema.asset_type import MEASURED
 
 _HEAD_BYTES = 8192
 _LONGEST_FILENAME = 255

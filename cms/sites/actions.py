@@ -1,7 +1,7 @@
 """Making and changing sites. Operators only."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Annotated, Any
 
@@ -15,17 +15,16 @@ from cms.core.events import NewEvent, event_name, record
 from cms.core.ids import new_id
 from cms.core.models import Site
 from cms.core.shapes import Label, Shape, parse
+from cms.definitions.actions import define_types
 from cms.entries.derived.registry import update_empty_fields
 from cms.entries.reading.locales import find_content_in_locales
 from cms.permissions.resources import INSTALLATION, Action
+from cms.schema.asset_type import ASSET_DEFINITION
 from cms.schema.site_schema import SiteSchema, lock_site, open_site
 from cms.wording import nearest, quoted
 
 CREATED = event_name("site.created", "created the site")
 UPDATED = event_name("site.updated", "changed the settings of the site")
-
-# Each sets up what every site has, in the transaction that makes it.
-AFTER_CREATING: list[Callable[[Actor, SiteSchema], object]] = []
 
 
 def _a_slug(slug: str) -> str:
@@ -75,9 +74,7 @@ def create_site(actor: Actor, document: Any) -> SiteSchema:
     except IntegrityError:
         raise DuplicateValue(f"There is already a site {quoted(new.slug)}.", field="slug") from None
     record(NewEvent(CREATED, actor.author, site.id))
-    for set_up in AFTER_CREATING:
-        set_up(actor, open_site(actor, new.slug))
-    return open_site(actor, new.slug)
+    return define_types(actor, open_site(actor, new.slug), [ASSET_DEFINITION])
 
 
 @transaction.atomic

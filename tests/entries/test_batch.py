@@ -176,7 +176,7 @@ def test_guards_and_the_size_limit_judge_what_a_create_or_an_update_leaves(write
     monkeypatch.setattr(limits, "ENTRY_BYTES", 60)
     with pytest.raises(TooLarge):
         write(Update(mug["id"], None, {"name": "x" * 45}))
-    monkeypatch.setattr(batch, "DATA_GUARDS", [lambda *_: Invalid.at("data", "No.").faults])
+    monkeypatch.setattr(batch, "check_measured_fields", lambda *_: Invalid.at("data", "No.").faults)
     for each in (Create("page", {}), Update(mug["id"], None)):
         with pytest.raises(Invalid, match="No"):
             write(each)

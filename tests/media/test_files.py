@@ -1,8 +1,8 @@
 import pytest
 
 from cms.entries.reading.snapshots import find_entry
-from cms.media.asset_type import MEASURED
 from cms.media.files import asset_picture
+from cms.schema.asset_type import MEASURED
 from tests.api import SHOP, faults, nothing_written, ok, problem, refusal
 from tests.media.pictures import body, picture, upload
 

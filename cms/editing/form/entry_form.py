@@ -14,7 +14,7 @@ from cms.editing.form.joining import joined
 from cms.editing.form.posted import Posted
 from cms.editing.form.slots import Item, Slot, blank_rows
 from cms.entries.change import Path, value_at
-from cms.media.asset_type import MEASURED
+from cms.schema.asset_type import MEASURED
 from cms.schema.definition import Definition
 from cms.schema.field import Field
 from cms.schema.kinds.links import ASSET_TYPE

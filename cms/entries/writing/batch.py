@@ -1,6 +1,6 @@
 """Runs writes on entries in memory. `write_entries` stores the result; a rehearsal only looks at it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
@@ -34,6 +34,7 @@ from cms.entries.writes import (
 )
 from cms.entries.writing.admission import admit, check_stored_size
 from cms.entries.writing.allowance import Allowance
+from cms.entries.writing.measured_fields import check_measured_fields
 from cms.entries.writing.proposal import Proposal, fill_defaults
 from cms.entries.writing.state import Content, EntryState, load_states
 from cms.entries.writing.targets import Target, Targets
@@ -43,9 +44,6 @@ from cms.schema.definition import Data, Definition
 from cms.schema.site_schema import SiteSchema, open_type
 from cms.schema.values import show_data
 from cms.wording import few_searches, listed, quoted
-
-# Each is given a write, its type, and the stored data before and after it.
-DATA_GUARDS: list[Callable[[Create | Update, Definition, Data, Data], Iterable[Fault]]] = []
 
 
 class Batch:
@@ -141,7 +139,7 @@ class Batch:
         change = Change(None, None, data, proposal.paths, tuple(proposal.unknown))
         self.actor.check_write(content_type, Operation.CREATE, change)
         faults = self.targets.check_new(content_type, data, [], data)
-        faults += [each for guard in DATA_GUARDS for each in guard(write, content_type, {}, data)]
+        faults += check_measured_fields(write, content_type, {}, data)
         self._check_result(content_type, proposal.faults + faults, data)
 
         state = EntryState.create(write.id or new_id(), content_type, data, write.message, self._index)
@@ -192,7 +190,7 @@ class Batch:
             # Live may be outside a `where` that the draft is inside.
             self.actor.check_write(content_type, Operation.UPDATE, Change(state.id, live.data, live_after))
             faults += self.targets.check_new(content_type, fields, [live.data, after], live_after, live=True)
-        faults += [each for guard in DATA_GUARDS for each in guard(write, content_type, current.data, after)]
+        faults += check_measured_fields(write, content_type, current.data, after)
         self._check_result(content_type, proposal.faults + faults, after)
         if current.deleted:
             raise WrongStatus("This entry is deleted. Restore it before changing it.", entry=state.id)

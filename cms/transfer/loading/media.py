@@ -12,8 +12,8 @@ from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem
 from cms.entries.reading.present import present
 from cms.entries.reading.snapshots import load_snapshots
-from cms.media.asset_type import MEASURED
 from cms.media.uploads import measure
+from cms.schema.asset_type import MEASURED
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema
 from cms.transfer.loading.matching import remembered

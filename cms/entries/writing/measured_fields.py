@@ -6,7 +6,7 @@ from typing import Any
 from cms.core.errors import Fault
 from cms.entries.models import Version
 from cms.entries.writes import Create, Update
-from cms.media.asset_type import MEASURED
+from cms.schema.asset_type import MEASURED
 from cms.schema.definition import Data, Definition
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.wording import quoted
