@@ -1,19 +1,20 @@
 """Bounding the work that a change set's operations ask for, before any of it is done."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import orjson
+from django.db.models import QuerySet
 
 from cms.core import limits
 from cms.core.actor import Actor
+from cms.core.compiled_queries import compiled_query
 from cms.core.errors import Problem, TooLarge
 from cms.core.ids import is_id
-from cms.core.sql import among, fetch_all
-from cms.entries.models import version_id
+from cms.entries.models import Entry, Version, version_id
 from cms.entries.readable import readable_in
-from cms.entries.reading.snapshots import hidden_entry_ids
-from cms.entries.writes import Create, Write
+from cms.entries.reading.snapshots import hidden_entry_ids, version_data
+from cms.entries.writes import Create, EntryWrite, Write, versions_named
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema
 
@@ -64,33 +65,32 @@ def overweight(actor: Actor, site: SiteSchema, writes: Mapping[int, Write]) -> d
     return problems
 
 
-def _versions_needed(site: SiteSchema, writes: list[Write]) -> dict[str, list[Row]]:
+def _versions_needed(site: SiteSchema, writes: list[EntryWrite]) -> dict[str, list[Row]]:
     """By entry: its draft, its live version, and any other that a write names."""
     if not writes:
         return {}
-    entries = {getattr(write, "entry", "") for write in writes}
-    named = {
-        version_id(getattr(write, "entry", ""), number)
-        for write in writes
-        for name in ("base_version", "seen_version", "version")
-        if (number := getattr(write, name, None))
-    }
-    (of_entries, entry_ids), (of_named, named_ids) = among("e.id", entries), among("v.id", named)
-    select = "SELECT e.id, v.id, e.content_type_id, v.size FROM entries_entry e JOIN entries_version v"
+    named = {version_id(write.entry, number) for write in writes for number in versions_named(write)}
     versions: dict[str, list[Row]] = {}
-    for entry_id, pointer, type_id, size in fetch_all(
-        f"""{select} ON v.id IN (e.draft_id, e.live_id) WHERE {of_entries}
-            UNION {select} ON v.entry_id = e.id WHERE {of_named}""",
-        [entry_ids, named_ids],
-    ):
+    for entry_id, pointer, type_id, size in _sizes({write.entry for write in writes}, named):
         if type_id in site.types_by_id:
             versions.setdefault(entry_id, []).append((pointer, type_id, size))
     return versions
+
+
+@compiled_query
+def _sizes(entry_ids: Collection[str], version_ids: Collection[str]) -> QuerySet[Any, Any]:
+    entries = Entry.objects.filter(id__in_list=entry_ids)
+    return entries.values_list("id", "draft_id", "content_type_id", "draft__size").union(
+        entries.filter(live__isnull=False).values_list("id", "live_id", "content_type_id", "live__size"),
+        Version.objects.filter(id__in_list=version_ids).values_list(
+            "entry_id", "id", "entry__content_type_id", "size"
+        ),
+    )
 
 
 def _size_as_seen(row: Row, seen: Definition) -> int:
     pointer, _, size = row
     if not seen.is_cut:
         return size
-    data = orjson.loads(fetch_all("SELECT data FROM entries_version WHERE id = %s", [pointer])[0][0])
+    [(data,)] = version_data(pointer)
     return len(orjson.dumps({key: value for key, value in data.items() if key in seen.by_id}))

@@ -3,8 +3,10 @@
 from collections.abc import Collection
 from typing import Any
 
-from cms.core.sql import among, fetch_all
+from django.db.models import Exists, OuterRef
+
 from cms.entries.change import Path, value_at
+from cms.entries.models import Publication
 from cms.entries.reading.snapshots import load_versions_unchecked
 from cms.schema.site_schema import SiteSchema
 
@@ -23,14 +25,13 @@ def _replay(site: SiteSchema, slots: Collection[Slot], *, automatic_too: bool) -
         paths.setdefault(entry, []).append(path)
     if not paths:
         return {}
-    condition, ids = among("entry_id", paths)
     # An entry that never moved by itself is measured from live, which `review` has done.
-    moves = fetch_all(
-        f"""SELECT entry_id, "before", "after", automatic FROM entries_publication p WHERE {condition}
-        AND "after" IS NOT NULL {"" if automatic_too else "AND NOT automatic"}
-        AND EXISTS (SELECT 1 FROM entries_publication a WHERE a.entry_id = p.entry_id AND a.automatic)
-        ORDER BY at, id""",
-        [ids],
+    moved_by_itself = Exists(Publication.objects.filter(entry=OuterRef("entry"), automatic=True))
+    publications = Publication.objects.filter(moved_by_itself, entry__id__in_list=paths, after__isnull=False)
+    if not automatic_too:
+        publications = publications.filter(automatic=False)
+    moves: list[Any] = list(
+        publications.order_by("at", "id").values_list("entry_id", "before", "after", "automatic")
     )
     versions = load_versions_unchecked(
         site, {(move[0], number) for move in moves for number in move[1:3] if number}

@@ -42,11 +42,14 @@ def _cursor_for(parameters: Sequence[Any] | Mapping[str, Any]) -> AbstractContex
 
 def among(column: str, values: Collection[str]) -> tuple[str, Any]:
     """A condition with one parameter, however many values there are."""
+    several = "= ANY(%s)" if on_postgresql() else "IN (SELECT value FROM json_each(%s))"
+    return f"{column} {'= %s' if len(values) == 1 else several}", list_parameter(values)
+
+
+def list_parameter(values: Collection[str]) -> Any:
     if len(values) == 1:
-        return f"{column} = %s", next(iter(values))
-    if on_postgresql():
-        return f"{column} = ANY(%s)", list(values)
-    return f"{column} IN (SELECT value FROM json_each(%s))", json_text(list(values))
+        return next(iter(values))
+    return list(values) if on_postgresql() else json_text(list(values))
 
 
 def execute_many(sql: str, rows: Sequence[Sequence[Any]]) -> None:

@@ -95,9 +95,8 @@ class DeliveryView(ApiView):
         """A cache may keep an answer, but must ask before each use: nothing delays a publish."""
         if self.query.preview:
             return "no-store"
-        return (
-            "private, no-cache" if self.token or getattr(self.query, "access", None) else "public, no-cache"
-        )
+        has_file_pass = isinstance(self.query, DeliveredFileQuery) and self.query.access
+        return "private, no-cache" if self.token or has_file_pass else "public, no-cache"
 
     def answer(self, document: Any) -> HttpResponse:
         body = encode(document)

@@ -11,7 +11,7 @@ from cms.core.actor import Actor, Author, Cap
 from cms.core.errors import Invalid
 from cms.core.preparing import prepares
 from cms.core.strict_json import check_text
-from cms.entries.writes import Delete, Publish, Unpublish, Write, Written
+from cms.entries.writes import Delete, Publish, Revert, Unpublish, Write, Written
 from cms.entries.writing.batch import Batch
 from cms.entries.writing.going_live import Finding, check_going_live
 from cms.entries.writing.integrity import check_integrity
@@ -86,7 +86,9 @@ def rehearse(
 
 def _needs_the_site(write: Write) -> bool:
     """What takes an entry out of a view must not run beside a write that starts to use it."""
-    return isinstance(write, Delete | Publish | Unpublish) or getattr(write, "target", "draft") != "draft"
+    if isinstance(write, Delete | Publish | Unpublish):
+        return True
+    return not isinstance(write, Revert) and write.target != "draft"
 
 
 def _bytes_stored(actor: Actor, state: EntryState) -> int:

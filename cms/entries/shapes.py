@@ -18,7 +18,7 @@ class VersionQuery(Shape):
 
     def reading(self, *, resolved: bool = False) -> Reading:
         return Reading(
-            view=getattr(self, "view", None),
+            view=self.view if isinstance(self, EntryQuery) else None,
             locale=self.locale,
             fields=None if self.fields is None else _names(self.fields),
             expand=() if self.expand is None else _names(self.expand),

@@ -103,7 +103,25 @@ class Unpublish:
     entry: str
 
 
-Write = Create | Update | Revert | Delete | Restore | Publish | Unpublish
+# A write to an entry that exists.
+EntryWrite = Update | Revert | Delete | Restore | Publish | Unpublish
+Write = Create | EntryWrite
+
+
+def versions_named(write: Write) -> list[int]:
+    """The numbers of the versions that it needs, besides its entry's draft and live version."""
+    match write:
+        case Update():
+            numbers = [write.base_version, write.seen_version]
+        case Revert():
+            numbers = [write.base_version, write.version]
+        case Delete():
+            numbers = [write.base_version]
+        case Publish():
+            numbers = [write.version]
+        case _:
+            numbers = []
+    return [number for number in numbers if number]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """A change set's diff, laid out for reading: short values as rows of one table, and the rest as cards."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -15,7 +16,13 @@ from cms.entries.models import Link, View
 from cms.schema.field import Field
 from cms.schema.kinds.links import ASSET_TYPE
 
-SORTS = ("title", "field", "before", "after", "percent")
+SORTS: dict[str, Callable[["Part"], Any]] = {
+    "title": lambda part: part.item["title"] or None,
+    "field": lambda part: part.field.label or None,
+    "before": lambda part: part.before,
+    "after": lambda part: part.after,
+    "percent": lambda part: part.percent,
+}
 _ROWS_ON_A_SCREEN = 10
 
 
@@ -34,10 +41,8 @@ class Part:
         return per_cent_change(self.field, self.before, self.after)
 
     def key(self, column: str) -> tuple[Any, ...] | None:
-        value = {"title": self.item["title"], "field": self.field.label}.get(column) or getattr(
-            self, column, None
-        )
-        if value is None or isinstance(value, Field):
+        value = SORTS[column](self)
+        if value is None:
             return None
         return (1, value.casefold()) if isinstance(value, str) else (0, value)
 

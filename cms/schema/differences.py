@@ -43,8 +43,8 @@ def differences(old: Definition, new: Definition) -> list[Difference]:
     if new.entity and not old.entity:
         found.append(Difference("adjust", "", "The type becomes an entity."))
     for key in ("title_field", "key_field"):
-        was, now = (getattr(each.by_name.get(each.stored.get(key, "")), "id", None) for each in (old, new))
-        if was != now:
+        was, now = (each.by_name.get(each.stored.get(key, "")) for each in (old, new))
+        if (was and was.id) != (now and now.id):
             found.append(Difference("adjust", "", f"The {quoted(key)} changes."))
     return found
 

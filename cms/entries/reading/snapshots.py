@@ -6,12 +6,13 @@ from datetime import datetime
 from typing import Any
 
 import orjson
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from cms.core.actor import Actor, Author, Operation
+from cms.core.compiled_queries import compiled_query
 from cms.core.ids import is_id
 from cms.core.sql import among, fetch_all, from_instant
-from cms.entries.models import Entry, View, version_id, version_number
+from cms.entries.models import Entry, Version, View, version_id, version_number
 from cms.entries.readable import is_live_only, limit_on, matches_clauses, no_such_entry
 from cms.permissions.resources import Action
 from cms.permissions.scope import Clause
@@ -57,10 +58,8 @@ class Snapshot:
     def stored(self) -> Data:
         if self._stored is not None:
             return self._stored
-        rows = fetch_all(
-            "SELECT data FROM entries_version WHERE id = %s", [version_id(self.id, self.version)]
-        )
-        return dict(orjson.loads(rows[0][0]))
+        [(data,)] = version_data(version_id(self.id, self.version))
+        return dict(data)
 
     @property
     def data(self) -> Data:
@@ -223,6 +222,11 @@ def _without_draft(live: Snapshot) -> Snapshot:
     """As if it had been written when it was published, and never since. In place, since delivery passes here."""
     live.draft_version, live.at = live.version, live.published_at or live.at
     return live
+
+
+@compiled_query
+def version_data(pointer: str) -> QuerySet[Any, Any]:
+    return Version.objects.filter(id=pointer).values_list("data")
 
 
 def _load(site: SiteSchema, tables: str, column: str, keys: Collection[str]) -> list[Snapshot]:

@@ -6,7 +6,7 @@ from cms.core import limits
 from cms.core.errors import Invalid, TooLarge
 from cms.core.ids import ids_in
 from cms.core.strict_json import check_json
-from cms.entries.writes import Create, Update, Write
+from cms.entries.writes import Create, Publish, Unpublish, Update, Write
 from cms.schema.cleaning import check_item_count
 from cms.schema.definition import Data, Definition
 from cms.schema.site_schema import SiteSchema
@@ -15,7 +15,7 @@ from cms.schema.values import parts, show_data
 
 def admit(write: Write) -> list[str]:
     """Returns the ids that the write mentions, so that one query can look them all up."""
-    if len(getattr(write, "message", "")) > limits.MESSAGE_LENGTH:
+    if not isinstance(write, Publish | Unpublish) and len(write.message) > limits.MESSAGE_LENGTH:
         raise Invalid.at("message", f"Use at most {limits.MESSAGE_LENGTH} characters.")
     if not isinstance(write, Create | Update):
         return []

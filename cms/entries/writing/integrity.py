@@ -1,13 +1,16 @@
 """Rules between entries, judged on how the whole batch leaves them: `unique` and "in use"."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from typing import Any
 
+from django.db.models import QuerySet
+
+from cms.core.compiled_queries import compiled_query
 from cms.core.errors import DuplicateValue, EntryInUse, Problem
-from cms.core.sql import among, fetch_all
 from cms.entries.index import unique_hashes
 from cms.entries.links import uses_in
-from cms.entries.models import View
+from cms.entries.models import Link, Value, View
 from cms.entries.readable import readable_in
 from cms.entries.reading.snapshots import hidden_entry_ids
 from cms.entries.writing.batch import Batch
@@ -39,10 +42,21 @@ def _duplicates(batch: Batch, touched: list[EntryState], view: str) -> Iterator[
                     yield state, _duplicate(batch, state, field, claims[digest][0].id, view)
                 claims.setdefault(digest, (state, field))
     if wanted := claims.keys() - given_up:
-        condition, digests = among("unique_hash", wanted)
-        sql = f"SELECT unique_hash, entry_id FROM entries_value WHERE {condition} AND unique_hash IS NOT NULL"
-        for digest, holder in fetch_all(sql, [digests]):
+        for digest, holder in _holders(wanted):
             yield claims[digest][0], _duplicate(batch, *claims[digest], holder, view)
+
+
+@compiled_query
+def _holders(digests: Collection[str]) -> QuerySet[Any, Any]:
+    # The second condition lets SQLite use the partial index.
+    values = Value.objects.filter(unique_hash__in_list=digests, unique_hash__isnull=False)
+    return values.values_list("unique_hash", "entry_id")
+
+
+@compiled_query
+def _links_to(entry_ids: Collection[str], view: str) -> QuerySet[Any, Any]:
+    links = Link.objects.filter(target__id__in_list=entry_ids, view=view).order_by("target_id", "entry_id")
+    return links.values_list("target_id", "entry_id", "content_type_id", "field", "target_field")
 
 
 def _claimed(field: Field, view: str, data: Data | None) -> set[str]:
@@ -68,13 +82,8 @@ def _in_use(batch: Batch, touched: list[EntryState], view: str) -> Iterator[tupl
     if not leaving:
         return
     users: dict[str, list[tuple[str, int, str, str]]] = defaultdict(list)
-    condition, ids = among("target_id", leaving)
     rewritten = {state.id for state in touched}
-    for target, *user in fetch_all(
-        f"""SELECT target_id, entry_id, content_type_id, field, target_field FROM entries_link
-            WHERE {condition} AND "view" = %s ORDER BY target_id, entry_id""",
-        [ids, view],
-    ):
+    for target, *user in _links_to(leaving, view):
         if user[0] not in rewritten:
             users[target].append(tuple(user))
     for state in touched:

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-import orjson
+from django.db.models import QuerySet
 
 from cms.core.actor import Operation
-from cms.core.sql import among, fetch_all, on_postgresql
+from cms.core.compiled_queries import compiled_query
 from cms.core.strict_json import same_json
 from cms.entries import events
 from cms.entries.change import Path, diff
-from cms.entries.models import DRAFT, version_id
+from cms.entries.models import DRAFT, Entry, Version, version_id
 from cms.schema.definition import Data, Definition
 from cms.schema.site_schema import SiteSchema
 
@@ -138,28 +138,17 @@ def load_states(
     """The site's entries among `entry_ids`, and by version id their draft, live and `also` versions."""
     if not entry_ids:
         return {}, {}
-    condition, ids = among("id", entry_ids)
     # Versions come in a second statement: a join would miss one written while this waited for the lock.
-    rows = fetch_all(
-        "SELECT id, content_type_id, draft_id, live_id, created_at, published_at"
-        f" FROM entries_entry WHERE {condition} AND site_id = %s"
-        + (" ORDER BY id FOR NO KEY UPDATE" if lock and on_postgresql() else ""),
-        [ids, site.id],
-    )
+    rows = (_locked_pointers if lock else _pointers)(entry_ids, site.id)
     types = {row[0]: site.types_by_id[row[1]] for row in rows if row[1] in site.types_by_id}
     rows = [row for row in rows if row[0] in types]
     if not rows:
         return {}, {}
     wanted = {pointer for row in rows for pointer in row[2:4] if pointer}
-    condition, ids = among("id", wanted | {version_id(*pair) for pair in also if pair[0] in types})
+    wanted |= {version_id(*pair) for pair in also if pair[0] in types}
     contents = {
-        pointer: Content(
-            number, types[entry_id].upgrade(orjson.loads(data), revision), bool(deleted), revision
-        )
-        for pointer, entry_id, number, data, deleted, revision in fetch_all(
-            f"SELECT id, entry_id, number, data, deleted, revision FROM entries_version WHERE {condition}",
-            [ids],
-        )
+        pointer: Content(number, types[entry_id].upgrade(data, revision), deleted, revision)
+        for pointer, entry_id, number, data, deleted, revision in _versions(wanted)
     }
     states = {}
     for entry_id, _, draft_id, live_id, created_at, published_at in rows:
@@ -175,3 +164,23 @@ def load_states(
             published_at=published_at,
         )
     return states, contents
+
+
+def _select_pointers(entry_ids: Collection[str], site_id: int) -> QuerySet[Any, Any]:
+    entries = Entry.objects.filter(id__in_list=entry_ids, site=site_id)
+    return entries.values_list("id", "content_type_id", "draft_id", "live_id", "created_at", "published_at")
+
+
+_pointers = compiled_query(_select_pointers)
+
+
+@compiled_query
+def _locked_pointers(entry_ids: Collection[str], site_id: int) -> QuerySet[Any, Any]:
+    """In order of id, so that two batches cannot deadlock."""
+    return _select_pointers(entry_ids, site_id).order_by("id").select_for_update(no_key=True)
+
+
+@compiled_query
+def _versions(version_ids: Collection[str]) -> QuerySet[Any, Any]:
+    versions = Version.objects.filter(id__in_list=version_ids)
+    return versions.values_list("id", "entry_id", "number", "data", "deleted", "revision")

@@ -1,13 +1,17 @@
 """The entries that a batch's data points at, and the rules for pointing at one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
 
 from cms.core.actor import Actor
+from cms.core.compiled_queries import compiled_query
 from cms.core.errors import Fault
 from cms.core.ids import is_id
-from cms.core.sql import among, fetch_all
 from cms.entries.links import Use, uses_in
+from cms.entries.models import Entry
 from cms.entries.readable import is_live_only
 from cms.entries.reading.snapshots import hidden_entry_ids
 from cms.schema.definition import Data, Definition
@@ -37,13 +41,9 @@ class Targets:
     def load(self, entry_ids: Iterable[str]) -> None:
         if missing := {each for each in entry_ids if each not in self.known and is_id(each)}:
             self.known |= dict.fromkeys(missing)
-            condition, ids = among("id", missing)
-            for entry_id, type_id, deleted, live in fetch_all(
-                f"SELECT id, content_type_id, deleted, live_id FROM entries_entry WHERE {condition} AND site_id = %s",
-                [ids, self.site.id],
-            ):
+            for entry_id, type_id, deleted, live in _entries(missing, self.site.id):
                 if content_type := self.site.types_by_id.get(type_id):
-                    self.known[entry_id] = Target(content_type, bool(deleted), live is not None)
+                    self.known[entry_id] = Target(content_type, deleted, live is not None)
             types = {each: target.content_type for each in missing if (target := self.known[each])}
             self.hidden |= hidden_entry_ids(self.actor, self.site, types, or_live=True)
 
@@ -117,3 +117,9 @@ class Targets:
             cited = target.content_type.field_names.get(use.target_field, use.target_field)
             return f"{quoted(name)} has no fact {quoted(cited)}. {nearest(cited, facts.values())}"
         return None
+
+
+@compiled_query
+def _entries(entry_ids: Collection[str], site_id: int) -> QuerySet[Any, Any]:
+    entries = Entry.objects.filter(id__in_list=entry_ids, site=site_id)
+    return entries.values_list("id", "content_type_id", "deleted", "live_id")

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.core.handlers.wsgi import WSGIHandler
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
 from cms.project.logs import request_id
@@ -37,7 +37,7 @@ class Application(WSGIHandler):
         if "HTTP_TRANSFER_ENCODING" in environ and not environ.get("CONTENT_LENGTH"):
             measure_chunked_body(environ)
         response: Any = super().__call__(environ, start_response)
-        if getattr(response, "streaming", True):
+        if not isinstance(response, HttpResponse):
             return response
         answer = response.content
         response.close()

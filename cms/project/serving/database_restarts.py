@@ -1,6 +1,7 @@
 """Living through a database restart."""
 
 import logging
+import math
 import select
 import threading
 
@@ -12,12 +13,18 @@ from cms.core.errors import Unavailable
 
 _IDLE_SECONDS = 0.25
 _RETRY_SECONDS = 2
-_thread = threading.local()
+
+
+class _ThreadState(threading.local):
+    last_used = math.inf
+
+
+_thread = _ThreadState()
 
 
 def drop_dead_connection(now: float) -> None:
     """A server that closes an idle connection leaves it readable, which shows without a round trip."""
-    was_idle, _thread.last_used = now - getattr(_thread, "last_used", now) > _IDLE_SECONDS, now
+    was_idle, _thread.last_used = now - _thread.last_used > _IDLE_SECONDS, now
     if was_idle and connection.vendor == "postgresql" and connection.connection is not None:
         poller = select.poll()
         if not connection.connection.closed:

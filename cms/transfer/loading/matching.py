@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.ids import is_id, new_id
-from cms.core.sql import among, execute_many, fetch_all, insert_rows, json_text
-from cms.entries.models import INDEXED_CHARACTERS, Value, View
+from cms.core.sql import insert_rows, json_text
+from cms.entries.models import INDEXED_CHARACTERS, Entry, Value, View
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
@@ -40,10 +40,8 @@ def remembered(
         if type_name in site.types:
             by_type[type_name][key_digest(key)] = key
     for type_name, by_digest in by_type.items():
-        condition, digests = among('"key"', by_digest)
-        for row in ImportedEntry.objects.raw(
-            f"SELECT * FROM {ImportedEntry._meta.db_table} WHERE content_type_id = %s AND {condition}",
-            [site.types[type_name].id, digests],
+        for row in ImportedEntry.objects.filter(
+            content_type=site.types[type_name].id, key__in_list=by_digest
         ):
             yield (type_name, by_digest[row.key]), row
 
@@ -111,8 +109,8 @@ def earlier_targets(site: SiteSchema, refs: Collection[Ref]) -> dict[Ref, Placed
     known = dict(remembered(site, [(type_name, ref.key) for ref in refs for type_name in ref.types]))
     if not known:
         return {}
-    condition, ids = among("id", [row.entry_id for row in known.values()])
-    live = dict(fetch_all(f"SELECT id, live_id FROM entries_entry WHERE {condition} AND NOT deleted", [ids]))
+    entries = Entry.objects.filter(id__in_list=[row.entry_id for row in known.values()], deleted=False)
+    live = dict(entries.values_list("id", "live_id"))
     return {
         ref: Placed(row.entry_id, live[row.entry_id] is not None)
         for ref in refs
@@ -123,8 +121,8 @@ def earlier_targets(site: SiteSchema, refs: Collection[Ref]) -> dict[Ref, Placed
 
 def remember(site: SiteSchema, memories: Sequence[tuple[Match, Memory]]) -> None:
     changed = [(match, memory) for match, memory in memories if not match.by_key or memory != match.memory]
-    stale = [(match.entry,) for match, _ in changed if match.memory]
-    execute_many(f"DELETE FROM {ImportedEntry._meta.db_table} WHERE entry_id = %s", stale)
+    if stale := [match.entry for match, _ in changed if match.memory]:
+        ImportedEntry.objects.filter(entry__id__in_list=stale).delete()
     rows = (
         (
             match.entry,

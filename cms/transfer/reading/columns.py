@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from cms.transfer.reading import hints
 from cms.transfer.reading.dates import ORDERS, from_serial, read_moment
@@ -77,7 +78,7 @@ class Column:
         if self._temporal and (still_open or self.dates.fitting):
             moments = {order: read_moment(cell, order, surely=self.dated) for order in ORDERS}
             self.dates.see((row, cell), moments)
-            self._has_times |= any(hasattr(moment, "hour") for moment in moments.values())
+            self._has_times |= any(isinstance(moment, datetime) for moment in moments.values())
         if not self.fixed:
             if len(self._words) < 10:
                 self._words.add(cell[:10].lower())

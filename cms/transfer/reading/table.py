@@ -1,6 +1,7 @@
 """A table's columns, settled in a first pass over its rows, and its values, read in a second."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
 from cms.core.errors import Invalid
@@ -83,7 +84,7 @@ class Table:
                 f"{quoted(cell)} is not {expected}, which {quoted(column.name)} holds. Correct the cell, "
                 "or pass --blank with that text if it stands for no value.",
             ) from None
-        if kind == "datetime" and not reader.zone and not getattr(read_moment(cell), "tzinfo", None):
+        if kind == "datetime" and not reader.zone and not _has_offset(cell):
             message = "Times without an offset were read as UTC. --timezone names another zone."
             self._source.notes.add("timezone", message, f"column {quoted(column.header)}")
         return value
@@ -141,3 +142,8 @@ class Table:
         elif doubt := column.doubt(kind):
             self._source.notes.add("column_kind", doubt)
         return kind
+
+
+def _has_offset(cell: str) -> bool:
+    moment = read_moment(cell)
+    return isinstance(moment, datetime) and moment.tzinfo is not None
