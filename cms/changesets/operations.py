@@ -56,9 +56,8 @@ def payload_of(
     first: bool,
 ) -> dict[str, Any]:
     """`first` tells whether it is the set's first operation on its entry."""
-    payload = {
-        key: getattr(op, key) for key in ("target", "message", "version", "id") if getattr(op, key, None)
-    }
+    sent = op.model_dump(include={"target", "message", "version", "id"})
+    payload = {key: sent[key] for key in ("target", "message", "version", "id") if sent.get(key)}
     if not isinstance(op, CreateOp | UpdateOp):
         if state.was_draft and op.op != "unpublish":
             payload["pin"] = [state.was_draft.number, state.was_live.number if state.was_live else None]

@@ -1,10 +1,11 @@
 """Making room for the `asset` type that a site's export brings."""
 
 from cms.core.actor import Actor
-from cms.core.sql import execute_many
+from cms.core.models import Event
 from cms.entries.models import Entry
 from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.kinds.links import ASSET_TYPE
+from cms.schema.models import ContentType, Revision
 from cms.schema.site_schema import SiteSchema, open_site, restamp
 
 
@@ -19,11 +20,9 @@ def remove_unused_asset_type(actor: Actor, site: SiteSchema) -> SiteSchema:
         or Entry.objects.filter(site=site.id).exists()
     ):
         return site
-    for table, column in (
-        ("core_event", "type_id"),
-        ("schema_revision", "content_type_id"),
-        ("schema_contenttype", "id"),
-    ):
-        execute_many(f"DELETE FROM {table} WHERE {column} = %s", [[asset.id]])
+    # The default managers refuse to remove history, and this type has none worth keeping.
+    Event._base_manager.filter(site=site.id, type_id=asset.id).delete()
+    Revision._base_manager.filter(content_type=asset.id).delete()
+    ContentType.objects.filter(id=asset.id).delete()
     restamp(site.id)
     return open_site(actor, site.slug)

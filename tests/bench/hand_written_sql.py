@@ -51,15 +51,21 @@ def move_by_hand():
     execute_many("UPDATE entries_entry SET updated_at = %s WHERE id = %s", [(now, each) for each in shop.ids])
 
 
-def show(name, work, rounds):
-    times = []
-    for _ in range(rounds):
-        with transaction.atomic():
-            start = time.process_time()
-            work()
-            times.append(time.process_time() - start)
-            transaction.set_rollback(True)
+def cpu_seconds(work):
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def show(name, times):
     print(f"{name:<44}{statistics.median(times) * 1000:8.3f} ms")
+
+
+def rolled_back(work):
+    with transaction.atomic():
+        seconds = cpu_seconds(work)
+        transaction.set_rollback(True)
+    return seconds
 
 
 compiled_stamp = compiled_query(stamp)
@@ -71,10 +77,10 @@ for name, work in {
     "One lookup, ORM": lambda: list(stamp(slug)),
     "Loading 25 entries, by hand": lambda: load_snapshots_unchecked(shop.site, page),
     "Loading 25 entries, ORM (rows only)": load_page,
-    "Logging a call, by hand": lambda: OpenCall(credential.id, "get_entry").keep(Outcome.OK),
+    "Logging a call, by hand": lambda: OpenCall(credential.id, "get_entry").keep(Outcome.SUCCEEDED),
     "Logging a call, ORM": log_call,
 }.items():
-    show(name, work, 300)
+    show(name, [cpu_seconds(work) for _ in range(300)])
 for name, work in {
     "Inserting 1,000 rows, by hand": lambda: insert_rows(Value, VALUE_COLUMNS, VALUES),
     "Inserting 1,000 rows, bulk_create": lambda: Value.objects.bulk_create(
@@ -85,4 +91,4 @@ for name, work in {
         [Entry(id=each, updated_at=timezone.now()) for each in shop.ids], ["updated_at"]
     ),
 }.items():
-    show(name, work, 5)
+    show(name, [rolled_back(work) for _ in range(5)])

@@ -31,6 +31,7 @@ from cms.entries.writes import (
     Update,
     Write,
     Written,
+    versions_named,
 )
 from cms.entries.writing.admission import admit, check_stored_size
 from cms.entries.writing.allowance import Allowance
@@ -81,7 +82,7 @@ class Batch:
                 continue
             self._index = index
             try:
-                self.written[index] = getattr(self, f"_{type(write).__name__.lower()}")(write)
+                self.written[index] = self._apply(write)
             except Problem as problem:
                 self.problems[index] = problem
 
@@ -91,12 +92,7 @@ class Batch:
 
     def _load(self, writes: Sequence[Write], lock: bool) -> None:
         existing = [write for write in writes if not isinstance(write, Create) and is_id(write.entry)]
-        named = [
-            (write.entry, number)
-            for write in existing
-            for name in ("base_version", "seen_version", "version")
-            if (number := getattr(write, name, None))
-        ]
+        named = [(write.entry, number) for write in existing for number in versions_named(write)]
         self.states, self.contents = load_states(
             self.site, {write.entry for write in existing}, named, lock=lock
         )
@@ -126,6 +122,23 @@ class Batch:
                 limit, state.content_type, state.id, state.draft.data, shown.data
             ):
                 self._hidden.add(self.states.pop(state.id).id)
+
+    def _apply(self, write: Write) -> Written:
+        match write:
+            case Create():
+                return self._create(write)
+            case Update():
+                return self._update(write)
+            case Revert():
+                return self._revert(write)
+            case Delete():
+                return self._delete(write)
+            case Restore():
+                return self._restore(write)
+            case Publish():
+                return self._publish(write)
+            case Unpublish():
+                return self._unpublish(write)
 
     def _create(self, write: Create) -> Written:
         content_type = open_type(self.actor, self.site, write.type, Operation.CREATE)
