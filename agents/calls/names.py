@@ -3,8 +3,11 @@
 from collections.abc import Collection
 from typing import Any
 
+from django.db.models import QuerySet
+
 from agents.tools.registry import REGISTRY
 from cms.api.routes import CALL_NAMES
+from cms.core.compiled_queries import compiled_query
 from cms.core.errors import CapExceeded, Problem, ScopeDenied
 from cms.core.models import Site
 from cms.permissions.scope import EVERY, OPERATIONS
@@ -53,7 +56,7 @@ def _names_in(sites: list[SiteSchema], type_name: str) -> set[str]:
 
 
 def _sites(slugs: Collection[str]) -> list[SiteSchema]:
-    stamps = Site.objects.values_list("slug", "stamp") if EVERY in slugs else _stamps(slugs)
+    stamps = _all_stamps() if EVERY in slugs else _stamps(slugs)
     return [site_at(slug, stamp) for slug, stamp in stamps]
 
 
@@ -61,4 +64,14 @@ def _stamps(slugs: Collection[str]) -> list[tuple[Any, ...]]:
     # A slug is plain ASCII, and PostgreSQL would refuse some of what a caller can send instead.
     if not (slugs := [slug for slug in slugs if slug.isascii() and slug.isprintable()]):
         return []
-    return list(Site.objects.filter(slug__in_list=slugs).values_list("slug", "stamp"))
+    return _stamps_of(slugs)
+
+
+@compiled_query
+def _stamps_of(slugs: Collection[str]) -> QuerySet[Any, Any]:
+    return Site.objects.filter(slug__in_list=slugs).values_list("slug", "stamp")
+
+
+@compiled_query
+def _all_stamps() -> QuerySet[Any, Any]:
+    return Site.objects.values_list("slug", "stamp")

@@ -32,7 +32,7 @@ class ReadableFilter(BaseFilterBackend):
         if to_entry := foreign_key(queryset.model, Entry):
             return queryset.filter(**{f"{to_entry}__in": Entry.objects.with_readable_history(actor, site)})
         route = route_of(view, request._request.method)
-        if not _sees_other_tables(actor, site, route and route.action):
+        if not _sees_other_tables(actor, site, route.action if route else None):
             return queryset.none()
         if site and (to_site := foreign_key(queryset.model, Site)):
             return queryset.filter(**{to_site: site.id})

@@ -71,6 +71,8 @@ class DeliveryView(ApiView):
     def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
         response["Access-Control-Allow-Origin"] = "*"
         response["Access-Control-Expose-Headers"] = "ETag"
+        # A website may show a delivered file in a frame.
+        response.xframe_options_exempt = True
         return super().finalize_response(request, response, *args, **kwargs)
 
     @property

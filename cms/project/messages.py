@@ -13,5 +13,5 @@ class LazyFallbackStorage(FallbackStorage):
         self._used_storages: set[BaseStorage] = set()
 
     @cached_property
-    def storages(self) -> list[BaseStorage]:  # type: ignore[override]
+    def storages(self) -> list[BaseStorage]:
         return [storage(self.request) for storage in self.storage_classes]

@@ -58,6 +58,10 @@ class SiteSchema:
 
 def open_site(actor: Actor, slug: str) -> SiteSchema:
     actor.check_site(slug)
+    return _existing_site(actor, slug)
+
+
+def _existing_site(actor: Actor, slug: str) -> SiteSchema:
     if site := load_site(slug):
         return site
     known = actor.readable_sites() or Site.objects.values_list("slug", flat=True)
@@ -78,10 +82,10 @@ def lock_site(actor: Actor, slug: str, *, exclusive: bool = False) -> SiteSchema
     Writes share the lock. Publishing, deleting, revising and importing hold it alone, and must ask for that
     first: two holders that both want more would deadlock. On SQLite every transaction is already alone.
     """
+    actor.check_site(slug)
     if on_postgresql():
-        actor.check_site(slug)
         transaction_lock(_SITE_LOCKS, slug, exclusive=exclusive)
-    return open_site(actor, slug)
+    return _existing_site(actor, slug)
 
 
 def restamp(site_id: int) -> None:

@@ -98,6 +98,7 @@ def test_any_origin_may_read_and_nobody_may_write(visitor):
     assert "Authorization" in preflight["Access-Control-Allow-Headers"]
     for response in (preflight, visitor.get(PRODUCTS), visitor.get(f"{PRODUCTS}/none")):
         assert response["Access-Control-Allow-Origin"] == "*"
+        assert "X-Frame-Options" not in response
     assert visitor.post(PRODUCTS).status_code == 401
 
 
