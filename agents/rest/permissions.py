@@ -10,7 +10,7 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
 from agents.actor.agent import Agent
-from agents.rest.filters import foreign_key
+from agents.rest.filters import ReadableFilter, foreign_key
 from cms.api.access import actor_of, site_in_address
 from cms.api.routes import operation_of, route_of
 from cms.core.actor import Actor, Operation
@@ -23,13 +23,13 @@ from cms.schema.site_schema import open_site
 
 
 class ToolPermission(BasePermission):
-    """A view is closed to agents unless it declares its tool, and runs as a call that is counted and recorded."""
+    """A view is closed to agents unless it declares its tool, keeps the filter backend, and runs as a recorded call."""
 
     def has_permission(self, request: Request, view: Any) -> bool:
         agent = actor_of(request)
         if isinstance(agent, Agent):
             route = route_of(view, request._request.method)
-            agent.check_tool(route.tool if route and agent.call_id else None)
+            agent.check_tool(route.tool if route and agent.call_id and _is_filtered(view) else None)
         return True
 
 
@@ -57,6 +57,12 @@ class ScopePermission(BasePermission):
         elif isinstance(obj, Model) and (entry_id := _entry_id(obj)):
             _check_entry(actor, entry_id, operation)
         return True
+
+
+def _is_filtered(view: Any) -> bool:
+    """Setting `filter_backends` on a generic view replaces the default ones, which is easy to overlook."""
+    backends = getattr(view, "filter_backends", None)
+    return backends is None or any(issubclass(each, ReadableFilter) for each in backends)
 
 
 def _entry_id(row: Model) -> str | None:

@@ -2,6 +2,7 @@
 
 import pytest
 from django.urls import path
+from rest_framework.filters import OrderingFilter
 from rest_framework.generics import GenericAPIView, ListAPIView, RetrieveAPIView
 from rest_framework.response import Response
 from rest_framework.serializers import CharField, Serializer
@@ -81,6 +82,7 @@ urlpatterns = [
     path("api/v1/own/entries/<pk>", OneEntry.as_view()),
     path("api/v1/own/versions", Entries.as_view(queryset=Version.objects.all())),
     path("api/v1/own/credentials", Entries.as_view(queryset=Credential.objects.all())),
+    path("api/v1/own/ordered", Entries.as_view(filter_backends=[OrderingFilter])),
     path("api/v1/own/undeclared", Undeclared.as_view()),
     path("api/v1/sites/<site>/own/entries", Entries.as_view()),
     path("api/v1/sites/<site>/own/events", Entries.as_view(queryset=Event.objects.all())),
@@ -161,6 +163,10 @@ def test_a_view_needs_the_action_that_it_declares(shop, editor, operator):
 def test_a_view_that_names_no_tool_is_closed_to_agents(make_agent, editor):
     assert refusal(make_agent(**EVERYTHING).get("/own/undeclared"))["part"] == "tool"
     ok(editor.get("/own/undeclared"))
+
+
+def test_a_view_that_replaces_the_filter_backends_is_closed_to_agents(stocked, make_agent):
+    assert refusal(make_agent(category="read").get("/own/ordered"))["part"] == "tool"
 
 
 def test_the_site_and_type_in_the_address_and_the_method_are_checked(shop, make_agent):
