@@ -24,7 +24,7 @@ class ExactText(_CharField):
 
 
 @ExactText.register_lookup
-class InList(models.Lookup):  # type: ignore[type-arg]
+class InList(models.Lookup):
     """`id__in_list=ids` is `id__in=ids` with one parameter, so SQLite's limit on parameters does not apply."""
 
     lookup_name = "in_list"

@@ -46,7 +46,7 @@ def compiled_query(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., Ro
     return query
 
 
-def _placeholder(argument: Argument, index: int) -> Argument:
+def _placeholder(argument: Argument, index: int) -> str | int | tuple[str, ...]:
     if isinstance(argument, int):
         return _UNLIKELY_NUMBER + index
     text = f"<argument {index}>"

@@ -1,4 +1,4 @@
-"""The few statements that are written by hand, because the ORM's cost per row or per call is felt there."""
+"""Running SQL that is written by hand. `docs/architecture.md` lists where that is done, and why."""
 
 import sqlite3
 from collections.abc import Collection, Iterable, Mapping, Sequence

@@ -27,7 +27,9 @@ def noted(report):
 
 def entries(type_name, by="id", view="draft", site="shop"):
     site = open_site(OPERATOR, site)
-    documents = [present(OPERATOR, site, each) for each in every_snapshot(site, site.types[type_name], view)]
+    documents = [
+        present(OPERATOR, site, each) for each in every_snapshot(OPERATOR, site, site.types[type_name], view)
+    ]
     return {each["id"] if by == "id" else each["data"].get(by): each for each in documents}
 
 
