@@ -1,6 +1,7 @@
 """Scopes, versions and publishing, written to be obviously right. It shares no code with the product.
 
-Data is a dict from (field, locale) to a value. A grant is as an operator writes it, or None for a person.
+Data is a dict from (field, locale) to a value. An actor is a list of grants, each as an operator writes it, and
+each must allow: none for a person, one for a credential, and one more for a task token.
 """
 
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Entry:
-    type: str
+    id: str | None
     draft: dict
     deleted: bool = False
     live: dict | None = None
@@ -24,30 +25,73 @@ def difference(base, sent):
     return {path: value for path, value in sent.items() if base.get(path) != value}
 
 
-def visible(grant, data):
-    readable = (grant or {}).get("read_fields")
-    return {path: value for path, value in data.items() if readable is None or path[0] in readable}
+def visible(grants, data):
+    return {path: value for path, value in data.items() if sees_field(grants, path[0])}
 
 
-def allows(grant, operation, *, sent=(), change=(), states=()):
-    """`sent` is every path named, `change` those that differ, and `states` the entry before and after."""
-    if grant is None:
-        return True
-    limit = grant.get("where", {}).get("price__lt")
-    return (
-        {"read", operation} <= set(grant["operations"])
-        and all(name in grant.get("read_fields", [name]) for name, _ in sent)
-        and all(name in grant.get("fields", [name]) for name, _ in change)
-        and all(locale in grant.get("locales", [locale]) for _, locale in change)
-        and all(limit is None or state.get(("price", ""), limit) < limit for state in states)
+def sees_field(grants, name):
+    return all(name in grant.get("read_fields", [name]) for grant in grants)
+
+
+def meets(grant, key, state):
+    limit = grant.get(key, {}).get("price__lt")
+    return limit is None or state.get(("price", ""), limit) < limit
+
+
+def is_live_only(grants):
+    return any("read_view" in grant for grant in grants)
+
+
+def sees(grants, entry, *versions):
+    """Whether the entry exists for this actor, in these versions besides the one that it reads by default."""
+    if is_live_only(grants) and entry.live is None:
+        return False
+    shown = [*versions, entry.live] if is_live_only(grants) else versions
+    return all(
+        entry.id in grant.get("read_entries", [entry.id])
+        and all(meets(grant, "read_where", state) for state in shown)
+        and ("read_view" in grant or meets(grant, "read_where", entry.draft))
+        for grant in grants
     )
 
 
-def update_outcome(grant, entry, base, sent):
+def listed(grants, entries):
+    """The data of each entry in the actor's default list."""
+    if is_live_only(grants):
+        return [visible(grants, each.live) for each in entries if sees(grants, each)]
+    return [visible(grants, each.draft) for each in entries if sees(grants, each) and not each.deleted]
+
+
+def allows(grants, operation, entry=None, *, sent=(), change=(), states=()):
+    """`sent` is every path named, `change` those that differ, and `states` the entry before and after."""
+    return all(
+        {"read", operation} <= set(grant["operations"])
+        and all(sees_field([grant], name) for name, _ in sent)
+        and all(name in grant.get("fields", [name]) for name, _ in change)
+        and all(locale in grant.get("locales", [locale]) for _, locale in change)
+        and all(meets(grant, key, state) for key in ("where", "read_where") for state in states)
+        and (not entry or all(entry.id in grant.get(key, [entry.id]) for key in ("entries", "read_entries")))
+        for grant in grants
+    )
+
+
+def read_outcome(grants, entry):
+    if not sees(grants, entry):
+        return "not_found"
+    return "ok" if allows(grants, "read") else "agent_scope_denied"
+
+
+def may_create(grants, sent):
+    data = applied({}, sent)
+    return allows(grants, "create", Entry(None, data), sent=sent, change=data, states=[data])
+
+
+def update_outcome(grants, entry, base, sent):
+    if not sees(grants, entry):
+        return "not_found"
     change = difference(base, sent)
-    if not allows(
-        grant, "update", sent=sent, change=change, states=[entry.draft, applied(entry.draft, change)]
-    ):
+    states = [entry.draft, applied(entry.draft, change)]
+    if not allows(grants, "update", entry, sent=sent, change=change, states=states):
         return "agent_scope_denied"
     if entry.deleted:
         return "wrong_status"
@@ -56,37 +100,70 @@ def update_outcome(grant, entry, base, sent):
     return "ok"
 
 
-def deletion_outcome(grant, entry, *, deleting):
-    if not allows(grant, "delete", states=[entry.draft]):
+def deletion_outcome(grants, entry, *, deleting):
+    if not sees(grants, entry):
+        return "not_found"
+    if not allows(grants, "delete", entry, states=[entry.draft]):
         return "agent_scope_denied"
-    takes_down = deleting and grant is None and entry.live is not None
+    takes_down = deleting and not grants and entry.live is not None
     return "ok" if entry.deleted != deleting or takes_down else "wrong_status"
 
 
-def whole_entry_outcome(grant, entry, op):
+def may_propose(grants):
+    return all(any(allows([grant], each) for each in ("create", "update", "delete")) for grant in grants)
+
+
+def proposed_update_outcome(grants, entry, base, sent):
+    """In a change set, an entry that does not exist is a mistake in the request."""
+    return update_outcome(grants, entry, base, sent) if sees(grants, entry) else "invalid"
+
+
+def whole_entry_outcome(grants, entry, op):
     """Of proposing to delete, restore or publish: each is judged on what is live too."""
+    if not sees(grants, entry):
+        return "invalid"
     states = [entry.draft] + ([] if entry.live is None else [entry.live])
     live = entry.live or {}
     change = [path for path in live | entry.draft if live.get(path) != entry.draft.get(path)]
     operations = ["update"] if entry.live is not None else ["update", "create"]
-    may_replace = "read_fields" not in grant and any(
-        allows(grant, each, change=change, states=states) for each in operations
+    hides_fields = any("read_fields" in grant for grant in grants)
+    may_replace = not hides_fields and any(
+        allows(grants, each, entry, change=change, states=states) for each in operations
     )
-    may_delete = allows(grant, "delete", states=states)
+    may_delete = allows(grants, "delete", entry, states=states)
     if op == "publish":
         return "ok" if (may_delete if entry.deleted else may_replace) else "agent_scope_denied"
-    replaces = op == "restore" and entry.live is not None and (change or "read_fields" in grant)
+    replaces = op == "restore" and entry.live is not None and (change or hides_fields)
     if not may_delete or (replaces and not may_replace):
         return "agent_scope_denied"
     makes_sense = entry.deleted if op == "restore" else not entry.deleted or entry.live is not None
     return "ok" if makes_sense else "wrong_status"
 
 
-def revision_outcome(grant, kind):
+def revision_outcome(grants, kind):
     """`kind` is `label`, `default` or `drop`. Only the first may an agent make without review."""
-    if grant.keys() != {"operations"} or not allows(grant, "update"):
+    if any(grant.keys() != {"operations"} for grant in grants) or not allows(grants, "update"):
         return "agent_scope_denied"
     return {"label": "ok", "default": "agent_scope_denied", "drop": "breaking_change"}[kind]
+
+
+def token_outcome(grants, narrower, entries):
+    """A task token's scope can name only what its maker sees. `entries` are by id."""
+    fields = [*narrower.get("fields", ()), *narrower.get("read_fields", ())]
+    fields += ["price"] if "where" in narrower or "read_where" in narrower else []
+    ids = [*narrower.get("entries", ()), *narrower.get("read_entries", ())]
+    if not allows(grants, "read"):
+        # A type that it cannot see may still be named as one to create.
+        return "ok" if "create" in narrower["operations"] and not fields and not ids else "invalid"
+    is_seen = all(sees_field(grants, each) for each in fields) and all(
+        sees(grants, entries[each]) for each in ids
+    )
+    return "ok" if is_seen else "invalid"
+
+
+def token_grant(grants, narrower):
+    """The conditions of an agent that sees only what is live are about what is live."""
+    return narrower | {"read_view": "live"} if is_live_only(grants) and "read_where" in narrower else narrower
 
 
 # For each move, the statuses that allow it and the one that it leads to.
@@ -106,6 +183,8 @@ class Proposal:
     entry: Entry
     base: dict
     change: dict
+    # The grants of the task token that made it, which narrow whatever the credential's grant now is.
+    narrower: tuple = ()
     seen: tuple = ()
     status: str = "submitted"
     approved: tuple = ()
@@ -114,12 +193,13 @@ class Proposal:
         """What a reviewer sees: the live values to be replaced, and whether the agent could still propose it."""
         live = self.entry.live
         replaced = None if live is None else [live.get(path) for path in self.change]
-        return replaced, update_outcome(grant, self.entry, self.base, self.change) == "agent_scope_denied"
+        outcome = update_outcome([grant, *self.narrower], self.entry, self.base, self.change)
+        return replaced, outcome in ("agent_scope_denied", "not_found")
 
     def move_outcome(self, grant, move, *, by_agent):
         if by_agent and move not in ("submit", "withdraw"):
             return "agent_review_denied"
-        if by_agent and not any(allows(grant, each) for each in ("create", "update", "delete")):
+        if by_agent and not may_propose([grant, *self.narrower]):
             return "agent_scope_denied"
         if self.status not in MOVES[move][0]:
             return "wrong_status"
@@ -134,7 +214,7 @@ class Proposal:
             return "wrong_status"
         if self.standing(grant) != (self.seen if with_digest else self.approved):
             return "stale_digest"
-        return update_outcome(None, self.entry, self.base, self.change)
+        return update_outcome([], self.entry, self.base, self.change)
 
     def publish(self):
         self.entry.draft = applied(self.entry.draft, self.change)

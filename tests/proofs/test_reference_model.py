@@ -1,10 +1,10 @@
-"""Random scopes, writes, revisions and review moves, by REST and MCP. After each, Remit must agree with the model."""
+"""Random scopes, task tokens, writes, revisions and review moves, by REST and MCP, checked against the model."""
 
 from dataclasses import replace
 from itertools import product
 
 from django.db import transaction
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -18,7 +18,7 @@ from hypothesis.stateful import (
 from cms.core.models import Event
 from cms.entries.models import Version
 from cms.project.verifying import find_faults
-from tests.api import SHOP, ok
+from tests.api import SHOP, Caller, ok
 from tests.change_sets import SETS, at, carry_out, redefine, release
 from tests.mcp_calls import call
 from tests.proofs import EFFORT, reference
@@ -45,6 +45,7 @@ actors = st.sampled_from(["rest", "mcp", "person"])
 routes = st.sampled_from(["rest", "mcp"])
 mostly_a_person = st.sampled_from(["person", "person", "rest"])
 MEANWHILE = [None, "an edit", "a publication", "another scope"]
+some_entries = st.lists(st.integers(0, 2), min_size=1, max_size=2)
 picks = st.integers(0, 50)
 
 
@@ -59,6 +60,11 @@ def grants(draw):
         "read_fields": some_names,
         "locales": st.just(["de"]),
         "where": st.just({"price__lt": 5}),
+        "read_where": st.just({"price__lt": 5}),
+        # Entries by their place, until a scope is saved.
+        "entries": some_entries,
+        "read_entries": some_entries,
+        "read_view": st.just("live"),
     }
     grant |= {
         key: draw(narrowings[key])
@@ -67,10 +73,15 @@ def grants(draw):
     # A scope that could not work is refused on saving.
     if "locales" in grant and "fields" in grant:
         grant["fields"] = ["note"]
+    if "read_view" in grant:
+        grant["operations"] = ["read"]
+    if set(grant["operations"]) <= {"read"}:
+        grant = {key: value for key, value in grant.items() if key not in ("where", "entries")}
     if "read_fields" in grant:
-        grant["read_fields"] = sorted(
-            {*grant["read_fields"], *grant.get("fields", ()), *(["price"] if "where" in grant else [])}
-        )
+        compared = ["price"] if "where" in grant or "read_where" in grant else []
+        grant["read_fields"] = sorted({*grant["read_fields"], *grant.get("fields", ()), *compared})
+    if "read_entries" in grant:
+        grant["read_entries"] += grant.get("entries", [])
     return grant
 
 
@@ -80,7 +91,9 @@ class Remit(RuleBasedStateMachine):
         self.example = transaction.atomic()
         self.example.__enter__()
         self.person, self.agent, self.outcomes = person, agent, outcomes
-        self.entries, self.proposals, self.digests = {}, {}, {}
+        self.entries, self.proposals, self.digests, self.proposers = {}, {}, {}, {}
+        # `agent` holds either the credential's own token, or a task token with the grants in `narrower`.
+        self.credential_holder, self.narrower = agent, ()
         self.names = {name: name for name in NAMES}
 
     def teardown(self):
@@ -91,9 +104,9 @@ class Remit(RuleBasedStateMachine):
 
     @initialize(grant=grants(), first=sent_data)
     def start(self, grant, first):
-        self.change_the_scope(grant)
         self.create("person", first | {("price", ""): 1})
         self.person_publishes(0)
+        self.change_the_scope(grant)
 
     def nested(self, data):
         document = {}
@@ -105,38 +118,70 @@ class Remit(RuleBasedStateMachine):
     def pick(self, things, number):
         return list(things.items())[number % len(things)]
 
-    def grant_of(self, who):
-        return None if who == "person" else self.grant
+    def grants_of(self, who):
+        return [] if who == "person" else self.held
 
-    def attempt(self, who, expected, request, tool=None, **arguments):
+    @property
+    def held(self):
+        return [self.grant, *self.narrower]
+
+    def attempt(self, who, expected, request, tool=None, agent=None, **arguments):
         """Makes the request as `who`. Returns its answer if it went through."""
         before = Version.objects.count(), Event.objects.count()
+        agent = agent or self.agent
         if who == "mcp":
-            document = call(self.agent, tool, **arguments)["structuredContent"]
+            document = call(agent, tool, **arguments)["structuredContent"]
         else:
-            document = request(self.person if who == "person" else self.agent).json()
+            document = request(self.person if who == "person" else agent).json()
         assert document.get("code", "ok") == expected, document
         self.outcomes.add(expected)
         if expected != "ok":
             assert (Version.objects.count(), Event.objects.count()) == before
         return document if expected == "ok" else None
 
+    def with_ids(self, grant):
+        return grant | {
+            key: [self.pick(self.entries, place)[0] for place in grant[key]]
+            for key in grant.keys() & {"entries", "read_entries"}
+        }
+
+    def scope_of(self, grant):
+        named = dict(grant)
+        for key in grant.keys() & {"fields", "read_fields"}:
+            named[key] = [self.names[name] for name in grant[key]]
+        for key in grant.keys() & {"where", "read_where"}:
+            named[key] = {f"{self.names['price']}__lt": 5}
+        return {"sites": ["shop"], "types": {"item": named}}
+
     @rule(grant=grants())
     def change_the_scope(self, grant):
-        self.grant = grant
-        named = grant | {
-            key: [self.names[name] for name in grant[key]]
-            for key in ("fields", "read_fields")
-            if key in grant
-        }
-        if "where" in grant:
-            named["where"] = {f"{self.names['price']}__lt": 5}
-        ok(
-            self.person.patch(
-                f"/credentials/{self.agent.credential.id}",
-                scope={"sites": ["shop"], "types": {"item": named}},
-            )
-        )
+        self.grant = self.with_ids(grant)
+        address = f"/credentials/{self.credential_holder.credential.id}"
+        ok(self.person.patch(address, scope=self.scope_of(self.grant)))
+
+    @precondition(lambda self: len(self.narrower) < 2)
+    @rule(grant=grants())
+    def take_a_task_token(self, grant):
+        grant = self.with_ids(grant)
+        expected = reference.token_outcome(self.held, grant, self.entries)
+        scope = self.scope_of(grant)
+        if made := self.attempt("rest", expected, lambda caller: caller.post("/me/tokens", scope=scope)):
+            self.agent = Caller(made["token"])
+            self.narrower = (*self.narrower, reference.token_grant(self.held, grant))
+            self.outcomes.add("task token")
+
+    @precondition(lambda self: self.narrower)
+    @rule()
+    def go_back_to_the_credential(self):
+        self.agent, self.narrower = self.credential_holder, ()
+
+    @rule(who=routes, which=picks)
+    def read(self, who, which):
+        entry_id, entry = self.pick(self.entries, which)
+        expected, where = reference.read_outcome(self.held, entry), {"id": entry_id}
+        if shown := self.attempt(who, expected, lambda caller: caller.get(where), "get_entry", **where):
+            data = entry.live if reference.is_live_only(self.held) else entry.draft
+            assert shown["data"] == self.nested(reference.visible(self.held, data))
 
     @rule(name=st.sampled_from(NAMES))
     def rename_a_field(self, name):
@@ -159,7 +204,7 @@ class Remit(RuleBasedStateMachine):
             "default": [title | {"default": "a"}],
         }
         sent = before | {"fields": [*revised.get(kind, []), *others]}
-        expected = reference.revision_outcome(self.grant, kind)
+        expected = reference.revision_outcome(self.held, kind)
         done = self.attempt(
             who, expected, lambda caller: caller.put(path, **sent), "define_type", definition=sent
         )
@@ -169,7 +214,7 @@ class Remit(RuleBasedStateMachine):
     @rule(who=actors, sent=sent_data)
     def create(self, who, sent):
         data, body = applied({}, sent), self.nested(sent)
-        allowed = reference.allows(self.grant_of(who), "create", sent=sent, change=data, states=[data])
+        allowed = reference.may_create(self.grants_of(who), sent)
         expected = "ok" if allowed else "agent_scope_denied"
         if made := self.attempt(
             who,
@@ -179,18 +224,18 @@ class Remit(RuleBasedStateMachine):
             type="item",
             data=body,
         ):
-            self.entries[made["id"]] = Entry("item", data)
+            self.entries[made["id"]] = Entry(made["id"], data)
 
     @rule(who=actors, which=picks, version=picks, sent=sent_data, whole=st.booleans())
     def update(self, who, which, version, sent, whole):
         entry_id, entry = self.pick(self.entries, which)
         number, base = self.pick(entry.past, version)
-        grant, method = self.grant_of(who), "put" if whole and who != "mcp" else "patch"
+        grants, method = self.grants_of(who), "put" if whole and who != "mcp" else "patch"
         body = {
             "base_version": number,
-            "data": self.nested(reference.visible(grant, base) | sent if method == "put" else sent),
+            "data": self.nested(reference.visible(grants, base) | sent if method == "put" else sent),
         }
-        expected = reference.update_outcome(grant, entry, base, sent)
+        expected = reference.update_outcome(grants, entry, base, sent)
         if self.attempt(
             who,
             expected,
@@ -204,7 +249,7 @@ class Remit(RuleBasedStateMachine):
     @rule(who=actors, which=picks, deleting=st.booleans())
     def delete_or_restore(self, who, which, deleting):
         entry_id, entry = self.pick(self.entries, which)
-        expected = reference.deletion_outcome(self.grant_of(who), entry, deleting=deleting)
+        expected = reference.deletion_outcome(self.grants_of(who), entry, deleting=deleting)
         where, tool = {"id": entry_id}, "delete_entry" if deleting else "restore_entry"
         if self.attempt(
             who,
@@ -233,11 +278,12 @@ class Remit(RuleBasedStateMachine):
             ],
             "submit": True,
         }
-        expected = reference.update_outcome(self.grant, entry, base, sent)
+        expected = reference.proposed_update_outcome(self.held, entry, base, sent)
         if made := self.attempt(
             who, expected, lambda caller: caller.post(SETS, **body), "propose_changes", **body
         ):
-            self.proposals[made["id"]] = Proposal(entry, base, difference(base, sent))
+            self.proposals[made["id"]] = Proposal(entry, base, difference(base, sent), self.narrower)
+            self.proposers[made["id"]] = self.agent
             self.review(len(self.proposals) - 1)
 
     def propose_and_publish(self, who, expected, operation):
@@ -255,14 +301,14 @@ class Remit(RuleBasedStateMachine):
     @rule(who=routes, sent=sent_data)
     def propose_an_entry(self, who, sent):
         data, operation = applied({}, sent), {"op": "create", "type": "item", "data": self.nested(sent)}
-        allowed = reference.allows(self.grant, "create", sent=sent, change=data, states=[data])
+        allowed = reference.may_create(self.held, sent)
         if entry_id := self.propose_and_publish(who, "ok" if allowed else "agent_scope_denied", operation):
-            self.entries[entry_id] = Entry("item", data, live=data)
+            self.entries[entry_id] = Entry(entry_id, data, live=data)
 
     @rule(who=routes, which=picks, op=st.sampled_from(["delete", "restore", "publish"]))
     def propose_for_a_whole_entry(self, who, which, op):
         entry_id, entry = self.pick(self.entries, which)
-        expected = reference.whole_entry_outcome(self.grant, entry, op)
+        expected = reference.whole_entry_outcome(self.held, entry, op)
         if self.propose_and_publish(who, expected, {"op": op, "entry": entry_id}):
             entry.deleted = entry.deleted if op == "publish" else op == "delete"
             entry.live = None if entry.deleted else entry.draft
@@ -289,6 +335,7 @@ class Remit(RuleBasedStateMachine):
             expected,
             lambda caller: caller.post(where, f"/{move}", **body),
             "withdraw_change_set",
+            self.proposers[set_id],
             id=set_id,
         ):
             proposal.move(move)
@@ -369,11 +416,9 @@ class Remit(RuleBasedStateMachine):
         for key, entry in self.entries.items():
             entry.past[drafts[key]["version"]] = entry.draft
         seen = self.agent.get(items).json()
-        if "read" in self.grant["operations"]:
-            kept = (each for each in self.entries.values() if not each.deleted)
-            assert [each["data"] for each in seen["results"]] == [
-                self.nested(reference.visible(self.grant, each.draft)) for each in kept
-            ]
+        if reference.allows(self.held, "read"):
+            expected = reference.listed(self.held, self.entries.values())
+            assert [each["data"] for each in seen["results"]] == [self.nested(each) for each in expected]
         else:
             assert seen["code"] == "agent_scope_denied"
 
@@ -383,9 +428,10 @@ def test_remit_agrees_with_the_reference_model(operator, make_agent):
     agent, outcomes = make_agent(item="read"), set()
     run_state_machine_as_test(
         lambda: Remit(operator, agent, outcomes),
-        settings=settings(max_examples=15 * EFFORT, stateful_step_count=30),
+        # Shrinking a failure takes minutes, and its steps are printed anyway.
+        settings=settings(max_examples=15 * EFFORT, stateful_step_count=30, phases=[Phase.generate]),
     )
-    assert outcomes >= {"ok", "agent_scope_denied", "wrong_status"}
+    assert outcomes >= {"ok", "agent_scope_denied", "wrong_status", "task token"}
 
 
 def test_it_agrees_on_every_way_through_review(operator, make_agent):
@@ -402,3 +448,36 @@ def test_it_agrees_on_every_way_through_review(operator, make_agent):
             remit.teardown()
     assert outcomes >= {"stale_digest", "version_conflict", "agent_review_denied"}
     assert outcomes >= {"published by digest", "published as approved", "reverted"}
+
+
+def test_it_agrees_on_every_read_limit_of_a_credential_or_a_token(operator, make_agent):
+    """Chance alone seldom makes an entry that is hidden."""
+    operator.define("item", *FIELDS)
+    agent, outcomes, price = make_agent(item="read"), set(), ("price", "")
+    whole, cheap = {"operations": ["read", "update", "delete"]}, {"read_where": {"price__lt": 5}}
+    live = {"operations": ["read"], "read_view": "live"}
+    for own, narrower in [
+        (whole, whole | {"read_entries": [0, 2], "entries": [0]}),
+        (whole | cheap, whole),
+        (whole | cheap, live),
+        (live, whole | cheap),
+    ]:
+        remit = Remit(operator, agent, outcomes)
+        try:
+            # One is cheap and live, one is cheap only where it is live, and one was never published.
+            remit.start(own, {})
+            remit.create("person", {price: 2})
+            remit.person_publishes(1)
+            remit.create("person", {price: 2})
+            remit.remit_agrees()
+            remit.update("person", 1, -1, {price: 9}, whole=False)
+            remit.take_a_task_token(narrower)
+            remit.remit_agrees()
+            for which, who in enumerate(("rest", "mcp", "rest")):
+                remit.read(who, which)
+                remit.update(who, which, -1, {price: 9}, whole=False)
+                remit.propose_for_a_whole_entry(who, which, "delete")
+                remit.remit_agrees()
+        finally:
+            remit.teardown()
+    assert outcomes >= {"ok", "not_found", "invalid", "agent_scope_denied", "task token"}

@@ -3,6 +3,7 @@
 import pytest
 from django.urls import URLResolver, get_resolver, path
 
+from agents.actor.agent import CREATE_TASK_TOKEN
 from agents.calls.models import Call
 from agents.policy.surface import A_SITE
 from agents.tools.registry import REGISTRY
@@ -50,7 +51,7 @@ def routes(patterns):
 
 def test_every_route_open_to_agents_is_a_tool_and_every_tool_has_a_route():
     open_routes = [each for each in routes(get_resolver().url_patterns) if each.tool]
-    assert {each.tool for each in open_routes} == REGISTRY.keys()
+    assert {each.tool for each in open_routes} == REGISTRY.keys() | {CREATE_TASK_TOKEN}
     assert not [each for each in open_routes if each.action]
 
 
