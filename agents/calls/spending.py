@@ -72,10 +72,8 @@ def spend(credential: Credential, cap: Cap, amount: int) -> None:
         raise CapExceeded(
             f"{detail} {_ADVICE[cap]}", cap=cap.value, limit=setting["limit"], period=None, retry_after=None
         )
-    if cap == Cap.BYTES:
-        # Under the credential's lock, which a draw has taken: a pause that this misses waits for that lock.
-        if not amount:
-            hold_credential(credential.id)
+    if cap == Cap.BYTES and amount:
+        # The draw has locked the credential, so a pause that this misses waits for the write.
         _check_still_active(credential)
 
 

@@ -38,7 +38,7 @@ def run_agent(
     from agents.runner.running import Runner
 
     run = Run.objects.create(credential=credential, task=task, model=str(config)[:200])
-    Runner(run, config, show=show).go(max_steps)
+    Runner(run, config, show=show, started_by=actor.author).go(max_steps)
     if run.status != "interrupted":
         _see_through(run)
     return run

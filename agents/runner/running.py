@@ -29,6 +29,7 @@ from agents.runner.models import Line, Run
 from agents.runner.prompt import SYSTEM_PROMPT
 from agents.tools.results import Result
 from cms.changesets.models import ChangeSet
+from cms.core.actor import Author
 from cms.core.errors import CapExceeded, Invalid, Problem
 from cms.core.strict_json import parse_json
 from cms.wording import counted
@@ -47,8 +48,10 @@ class Runner:
         *,
         show: Callable[[Line], object] = lambda line: None,
         listing: Listing = list_tools,
+        started_by: Author | None = None,
     ) -> None:
         self.run, self.config, self.show, self.listing = run, config, show, listing
+        self.started_by = started_by
 
     def go(self, max_steps: int) -> Run:
         status, ending = "failed", "The run broke. The log has the cause."
@@ -94,7 +97,9 @@ class Runner:
 
     def _agent(self) -> Agent:
         """Admitted afresh each time, so that a pause, a revocation or a narrower scope binds at once."""
-        return agent_with_id(self.run.credential_id)
+        agent = agent_with_id(self.run.credential_id)
+        agent.run_id, agent.started_by = self.run.id, self.started_by
+        return agent
 
     def _call(self, step: int, call: ToolCallPart) -> ToolReturnPart:
         sent = call.args if isinstance(call.args, str) else json.dumps(call.args or {}, ensure_ascii=False)

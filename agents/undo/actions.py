@@ -11,6 +11,7 @@ from agents.credentials.actions import pause_credential
 from agents.credentials.models import Credential
 from agents.credentials.queries import find_credential
 from cms.changesets.actions import withdraw_change_set
+from cms.changesets.life_cycle import with_summaries
 from cms.changesets.models import UNFINISHED, ChangeSet
 from cms.changesets.queries import summary_document
 from cms.changesets.reversal import Kept
@@ -69,7 +70,7 @@ def undo_deed(actor: Actor, name_or_id: str, since: str) -> Deed[dict[str, Any]]
 
 def undo_document(actor: Actor, undo: Undo) -> dict[str, Any]:
     actor.check(Action.ADMINISTER, INSTALLATION)
-    found = ChangeSet.objects.filter(id__in=undo.change_sets).select_related("site").defer("kept")
+    found = with_summaries(ChangeSet.objects.filter(id__in=undo.change_sets)).select_related("site")
     change_sets = [
         summary_document(actor, each.site.slug, each) | {"site": each.site.slug}
         for each in found.order_by("id")

@@ -9,7 +9,7 @@ from cms.changesets import life_cycle
 from cms.changesets.adding import Additions
 from cms.changesets.checking import AFTER_SUBMITTING
 from cms.changesets.life_cycle import begin_move, end_move, find_change_set
-from cms.changesets.models import IN_REVIEW, UNFINISHED, ChangeSet, Comment, Status
+from cms.changesets.models import IN_REVIEW, UNFINISHED, ChangeSet, ChangeSetReversal, Comment, Status
 from cms.changesets.rehearsal import Rehearsal, rehearse_change_set
 from cms.changesets.shapes import NewChangeSet, NewComment
 from cms.core import limits
@@ -49,21 +49,31 @@ def open_with(
     additions: Additions,
     *,
     submit: bool,
-    **about: Any,
+    reversal: ChangeSetReversal | None = None,
 ) -> ChangeSet:
-    """`about` is for a revert or an undo, which have no limit on their operations."""
+    """An unsaved `reversal` makes it a revert or an undo, which have no limit on their operations."""
     parse(NewChangeSet, {"title": title, "description": description})
     actor.spend(Cap.CHANGE_SETS, 1)
     actor.spend(
         Cap.OPEN_CHANGE_SETS,
         ChangeSet.objects.filter(author_id=actor.author.id, status__in=UNFINISHED).count() + 1,
     )
-    actor.spend(Cap.BYTES, len(title) + len(description))
+    actor.spend(Cap.BYTES, len((title + description).encode()))
     title = title.strip() or f"Changes by {actor.author.name}"
     change_set = ChangeSet.objects.create(
-        site_id=site.id, title=title, description=description, **actor.author.columns(), **about
+        site_id=site.id,
+        title=title,
+        description=description,
+        token_id=actor.token_id,
+        **actor.author.columns(),
     )
-    additions.store(change_set, limited=not about)
+    # It is new, so its schedule and reversal need not be looked for.
+    for relation in (ChangeSet.schedule.related, ChangeSet.reversal.related):
+        relation.set_cached_value(change_set, None)
+    if reversal:
+        reversal.change_set = change_set
+        reversal.save(force_insert=True)
+    additions.store(change_set, limited=reversal is None)
     end_move(actor, change_set, life_cycle.OPENED)
     _settle(actor, site, change_set, submit=submit)
     return change_set
@@ -91,12 +101,16 @@ def edit_change_set(
         raise Forbidden(
             "This change set is an agent's work, on record as such. Open one of your own for this."
         )
+    if add and change_set.token_id != actor.token_id:
+        raise Forbidden("A task token opened this change set, and only it adds to it. Open another for this.")
     existing = {each.id: each for each in change_set.operations.order_by("position")}
     for operation_id in dict.fromkeys(drop):
         if operation_id not in existing:
             raise NotFound(f"This change set has no operation {quoted(operation_id)}.")
-        change_set.size -= len(json_text(existing.pop(operation_id).payload))
+        change_set.size -= len(json_text(existing.pop(operation_id).payload).encode())
         change_set.operation_count -= 1
+    # A set stored when sizes were counted in characters may drop more bytes than it was charged.
+    change_set.size = max(change_set.size, 0)
     if drop:
         change_set.operations.filter(id__in=drop).delete()
     if add:
@@ -135,14 +149,14 @@ def comment_on_change_set(actor: Actor, site: SiteSchema, change_set_id: str, te
     actor.check(Action.PROPOSE, site.resource)
     change_set = find_change_set(actor, site, change_set_id, lock=True)
     parse(NewComment, {"text": text.strip() and text})
-    actor.spend(Cap.BYTES, len(text))
+    actor.spend(Cap.BYTES, len(text.encode()))
     comment = Comment.objects.create(change_set=change_set, text=text, **actor.author.columns())
     end_move(actor, change_set, life_cycle.COMMENTED, comment=comment.id)
     return comment
 
 
 def check_digest(rehearsal: Rehearsal, digest: str) -> None:
-    if digest not in (rehearsal.digest, rehearsal.digest_without_conflicts):
+    if digest not in rehearsal.valid_digests:
         cautions = "".join(f" {each.message}" for each in rehearsal.cautions)
         raise StaleDigest(
             "This change set, a live value that it replaces, or its proposer's standing has changed since that "

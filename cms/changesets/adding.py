@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from cms.changesets.models import ChangeOperation, ChangeSet
+from cms.changesets.models import ChangeOperation, ChangeSet, OperationScopes
 from cms.changesets.operations import asked_write, payload_of
 from cms.changesets.rehearsal import Plan
 from cms.changesets.shapes import CreateOp, DefineOp, EntryOp, parse_operation
@@ -14,6 +14,7 @@ from cms.core.errors import Invalid, Problem, TooLarge, VersionConflict
 from cms.core.ids import new_id
 from cms.core.sql import insert_rows, json_text
 from cms.definitions.planning import Revised, plan_definition
+from cms.entries.models import RUN_COLUMNS, run_of
 from cms.entries.writing.problems import raise_problems
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
@@ -61,6 +62,7 @@ class Additions:
     def store(self, change_set: ChangeSet, *, limited: bool = True) -> None:
         """The caller saves the change set."""
         author, last = self.actor.author, self.existing[-1].position if self.existing else 0
+        run, made_under = run_of(self.actor), self._store_scopes(change_set)
         rows = [
             (
                 new_id(),
@@ -73,12 +75,14 @@ class Additions:
                 author.kind,
                 author.id,
                 author.name,
+                *run,
+                made_under,
             )
             for position, (_, (op, type_name, entry, payload)) in enumerate(
                 sorted(self.checked.items()), last + 1
             )
         ]
-        size = sum(len(row[6]) for row in rows)
+        size = sum(len(row[6].encode()) for row in rows)
         change_set.operation_count += len(rows)
         change_set.size += size
         if limited and change_set.size > limits.CHANGE_SET_BYTES:
@@ -87,7 +91,16 @@ class Additions:
             self.actor.spend(Cap.OPERATIONS_PER_CHANGE_SET, change_set.operation_count)
             self.actor.spend(Cap.ENTRIES, len({row[5] for row in rows if row[5]}))
             self.actor.spend(Cap.BYTES, size)
-        insert_rows(ChangeOperation, (*_COLUMNS, *_AUTHORED), rows)
+        insert_rows(ChangeOperation, (*_COLUMNS, *_AUTHORED, *RUN_COLUMNS, "made_under_id"), rows)
+
+    def _store_scopes(self, change_set: ChangeSet) -> str | None:
+        if not (self.actor.narrower and self.checked):
+            return None
+        scopes = list(self.actor.narrower)
+        stored, is_new = OperationScopes.objects.get_or_create(change_set=change_set, scopes=scopes)
+        if is_new:
+            self.actor.spend(Cap.BYTES, len(json_text(scopes).encode()))
+        return str(stored.id)
 
     def _parse(self, index: int, document: Any) -> EntryOp | DefineOp | Revised | None:
         if isinstance(document, Revised):

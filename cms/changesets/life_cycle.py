@@ -5,8 +5,9 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from cms.changesets.models import ChangeSet, Status
-from cms.core.actor import Actor, Cap
+from cms.changesets.models import WITH_APPROVALS, ChangeSet, Status
+from cms.changesets.schedules.storage import clear_schedule
+from cms.core.actor import Actor
 from cms.core.errors import NotFound, WrongStatus
 from cms.core.events import NewEvent, event_name, record
 from cms.core.ids import is_id
@@ -66,18 +67,27 @@ def own_moves(actor: Actor, site: SiteSchema, change_set: ChangeSet) -> list[str
 def visible_change_sets(actor: Actor, site: SiteSchema) -> QuerySet[ChangeSet]:
     actor.check_site(site.slug)
     change_sets = ChangeSet.objects.filter(site_id=site.id)
+    if actor.token_id:
+        change_sets = change_sets.filter(token_id=actor.token_id)
+    if actor.can(Action.REVIEW, site.resource):
+        return change_sets
+    return change_sets.filter(author_id=actor.author.id)
+
+
+def with_summaries(change_sets: QuerySet[ChangeSet]) -> QuerySet[ChangeSet]:
+    """Loads what `summary_document` shows, in the same statements for any number of sets."""
     return (
-        change_sets
-        if actor.can(Action.REVIEW, site.resource)
-        else change_sets.filter(author_id=actor.author.id)
+        change_sets.select_related("schedule", "reversal")
+        .defer("reversal__kept")
+        .prefetch_related("approvals")
     )
 
 
 def find_change_set(actor: Actor, site: SiteSchema, change_set_id: str, *, lock: bool = False) -> ChangeSet:
-    found = visible_change_sets(actor, site).filter(id=change_set_id) if is_id(change_set_id) else None
-    if found is not None and (
-        change_set := (found.select_for_update(no_key=True) if lock else found).first()
-    ):
+    found = visible_change_sets(actor, site).select_related("reversal")
+    # A joined row is not read again after a wait for the lock, so a locked set loads its schedule afterwards.
+    found = found.select_for_update(no_key=True, of=["self"]) if lock else found.select_related("schedule")
+    if is_id(change_set_id) and (change_set := found.filter(id=change_set_id).first()):
         return change_set
     raise NotFound(f"The site {quoted(site.slug)} has no change set {quoted(change_set_id)}.")
 
@@ -101,16 +111,14 @@ def begin_move(actor: Actor, site: SiteSchema, change_set_id: str, move: str) ->
 def end_move(
     actor: Actor, change_set: ChangeSet, event: str, status: Status | None = None, **details: Any
 ) -> None:
-    # Even nothing cannot be spent by an agent that was stopped while it waited for the locks.
-    actor.spend(Cap.BYTES, 0)
+    """A status that does not rest on approvals, or on a schedule, removes them."""
+    actor.check_active()
     if status is not None:
+        if change_set.status in WITH_APPROVALS and status not in WITH_APPROVALS:
+            change_set.approvals.all().delete()
+        if status not in (Status.SCHEDULED, Status.PUBLISHED) and event != SCHEDULE_FAILED:
+            clear_schedule(change_set)
         change_set.status = status
-        if status not in (Status.APPROVED, Status.SCHEDULED, Status.PUBLISHED):
-            change_set.approval = None
-        if status not in (Status.SCHEDULED, Status.PUBLISHED):
-            change_set.publish_at = change_set.revert_at = None
-        if event != SCHEDULE_FAILED:
-            change_set.failure = None
     change_set.updated_at = timezone.now()
     change_set.save()
     record(

@@ -1,4 +1,5 @@
-from typing import TYPE_CHECKING
+from datetime import datetime
+from typing import Any
 
 from django.db import models
 from django.utils import timezone
@@ -6,9 +7,7 @@ from django.utils import timezone
 from cms.core.actor import Author
 from cms.core.columns import ExactText, JsonText
 from cms.core.models import AppendOnly, Authored, Identified, Site
-
-if TYPE_CHECKING:
-    from cms.changesets.rehearsal import Rehearsal
+from cms.entries.models import MadeInRun
 
 
 class Status(models.TextChoices):
@@ -24,6 +23,7 @@ class Status(models.TextChoices):
 
 IN_REVIEW = (Status.SUBMITTED, Status.APPROVED, Status.SCHEDULED)
 UNFINISHED = (Status.OPEN, Status.CHANGES_REQUESTED, *IN_REVIEW)
+WITH_APPROVALS = (Status.APPROVED, Status.SCHEDULED, Status.PUBLISHED)
 
 
 class ChangeSet(Identified, Authored):
@@ -37,20 +37,13 @@ class ChangeSet(Identified, Authored):
     size = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
-    # {"digest", "by": [kind, id, name], "override"}
-    approval = JsonText(null=True)
-    publish_at = models.DateTimeField(null=True)
-    revert_at = models.DateTimeField(null=True)
     published_at = models.DateTimeField(null=True)
     automatic = models.BooleanField(default=False)
-    # The problem that stopped its schedule.
-    failure = JsonText(null=True)
-    reverts = models.ForeignKey("self", models.PROTECT, null=True, related_name="reverted_by")
-    # For a revert or an undo: what it leaves as it is, and why.
-    kept = JsonText(null=True)
+    # The task token that opened it. No other token of the credential sees it.
+    token_id = ExactText(max_length=36, null=True)
 
-    # Not stored: left by an action that has just rehearsed it, so that its answer need not again.
-    fresh_rehearsal: "Rehearsal | None" = None
+    # Not stored: the simulation that an action has just run, so that its answer need not run another.
+    fresh_rehearsal: Any = None
 
     class Meta:
         indexes = [
@@ -64,10 +57,81 @@ class ChangeSet(Identified, Authored):
 
     @property
     def approver(self) -> Author | None:
-        return Author(*self.approval["by"]) if self.approval else None
+        """Whoever approved first."""
+        approvals = list(self.approvals.all()) if self.status in WITH_APPROVALS else []
+        return approvals[0].author if approvals else None
+
+    @property
+    def publish_at(self) -> datetime | None:
+        return self.schedule.publish_at if self.has_schedule else None
+
+    @property
+    def revert_at(self) -> datetime | None:
+        return self.schedule.revert_at if self.has_schedule else None
+
+    @property
+    def failure(self) -> dict[str, Any] | None:
+        return self.schedule.failure if self.has_schedule else None
+
+    @property
+    def has_schedule(self) -> bool:
+        return self.status in (Status.SUBMITTED, Status.SCHEDULED, Status.PUBLISHED) and hasattr(
+            self, "schedule"
+        )
+
+    @property
+    def is_reversal(self) -> bool:
+        return hasattr(self, "reversal")
 
 
-class ChangeOperation(Identified, Authored):
+class ChangeSetApproval(Authored):
+    """One person's approval. It counts only while the set's digest is the one that they saw."""
+
+    change_set = models.ForeignKey(ChangeSet, models.CASCADE, related_name="approvals", db_index=False)
+    digest = models.CharField(max_length=64)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["change_set", "author_id"], name="one_approval_a_person")
+        ]
+
+
+class ChangeSetSchedule(Authored):
+    """When a set goes live and is taken back. Both happen in the name of the schedule's author."""
+
+    change_set = models.OneToOneField(ChangeSet, models.CASCADE, primary_key=True, related_name="schedule")
+    publish_at = models.DateTimeField(null=True)
+    revert_at = models.DateTimeField(null=True)
+    # The reason given for passing failed checks, and fingerprints of the only findings that it passes.
+    override = models.TextField(blank=True)
+    overridden = JsonText(default=list)
+    # The problem that stopped it. A schedule that has failed has no times.
+    failure = JsonText(null=True)
+
+
+class ChangeSetReversal(models.Model):
+    """Marks a set as a revert or an undo."""
+
+    change_set = models.OneToOneField(ChangeSet, models.CASCADE, primary_key=True, related_name="reversal")
+    # None for an undo, which takes back an agent's work and no one set.
+    reverts = models.ForeignKey(ChangeSet, models.PROTECT, null=True, related_name="reversals")
+    # What it leaves as it is, and why.
+    kept = JsonText(default=list)
+
+    def __str__(self) -> str:
+        return f"Reversal {self.pk}"
+
+
+class OperationScopes(Identified):
+    """The stored scopes that narrowed an actor when it added operations. They can be large, so those share a row."""
+
+    change_set = models.ForeignKey(ChangeSet, models.CASCADE, related_name="+")
+    scopes = JsonText()
+
+
+class ChangeOperation(Identified, Authored, MadeInRun):
     """One operation. It never changes: it is dropped, or another is added."""
 
     change_set = models.ForeignKey(ChangeSet, models.CASCADE, related_name="operations", db_index=False)
@@ -77,6 +141,9 @@ class ChangeOperation(Identified, Authored):
     entry_id = ExactText(max_length=36, null=True)
     # What `cms.changesets.operations` needs to make the write again, with fields named by id.
     payload = JsonText()
+    made_under = models.ForeignKey(
+        OperationScopes, models.CASCADE, null=True, related_name="+", db_index=False
+    )
 
     class Meta:
         constraints = [

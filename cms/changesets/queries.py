@@ -6,7 +6,7 @@ from typing import Any
 
 from cms.changesets.checking import CheckReport, check_report, hidden_in_batch
 from cms.changesets.diff import Diff, EntryDiff, proposed_diff, published_diff
-from cms.changesets.life_cycle import find_change_set, own_moves, visible_change_sets
+from cms.changesets.life_cycle import find_change_set, own_moves, visible_change_sets, with_summaries
 from cms.changesets.models import UNFINISHED, ChangeOperation, ChangeSet, Comment, Status
 from cms.changesets.operations import operation_document
 from cms.changesets.rehearsal import Rehearsal, rehearse_change_set
@@ -108,8 +108,8 @@ class Review:
             "comments": [comment_document(each) for each in comments],
             "operations": operations,
         }
-        if self.change_set.kept is not None:
-            document["kept"] = self.change_set.kept[: limits.OPERATIONS_PER_CHANGE_SET]
+        if self.change_set.is_reversal:
+            document["kept"] = self.change_set.reversal.kept[: limits.OPERATIONS_PER_CHANGE_SET]
         return document
 
     def operations_page(self, paging: Paging) -> Page:
@@ -157,7 +157,7 @@ class Review:
 
 def list_change_sets(actor: Actor, site: SiteSchema, paging: Paging, statuses: Sequence[str] = ()) -> Page:
     """Newest first, and without their operations."""
-    change_sets = visible_change_sets(actor, site).defer("kept")
+    change_sets = with_summaries(visible_change_sets(actor, site))
     for status in statuses:
         if status not in Status.values:
             raise Invalid.at(
@@ -192,7 +192,7 @@ def summary_document(actor: Actor, site_slug: str, change_set: ChangeSet) -> dic
         "revert_at": change_set.revert_at,
         "published_at": change_set.published_at,
         "automatic": change_set.automatic,
-        "reverts": change_set.reverts_id,
+        "reverts": change_set.reversal.reverts_id if change_set.is_reversal else None,
         "failure": failure,
     }
 

@@ -9,8 +9,9 @@ from typing import Any
 
 import orjson
 
-from cms.changesets.models import ChangeOperation, ChangeSet
+from cms.changesets.models import ChangeOperation, ChangeSet, OperationScopes
 from cms.changesets.operations import fits, paths_of, stored_write
+from cms.changesets.proposals.proposers import current_person
 from cms.changesets.weighing import overweight
 from cms.core.actor import Actor, Author, Operation, System
 from cms.core.errors import Denied, DuplicateValue, Problem
@@ -26,11 +27,13 @@ from cms.schema.site_schema import SiteSchema
 from cms.wording import counted, quoted
 
 REVIEWER = System("review")
+# This warning is not in the digest: a colleague's leaving does not cancel a sale that someone else approved.
+_DISABLED = "disabled"
 
 
 @dataclass(frozen=True)
 class Caution:
-    """Something about its proposer that a reviewer must know: `revoked`, `paused` or `narrowed`."""
+    """Something about its proposer that a reviewer must know: `revoked`, `paused`, `narrowed` or `disabled`."""
 
     code: str
     message: str
@@ -108,17 +111,26 @@ class Rehearsal:
     # Whoever saw this one saw all that the set can do, and is told of a conflict that has come up since.
     digest_without_conflicts: str
 
+    @property
+    def valid_digests(self) -> tuple[str, str]:
+        return self.digest, self.digest_without_conflicts
+
 
 def rehearse_change_set(actor: Actor, site: SiteSchema, change_set: ChangeSet) -> Rehearsal:
     """`change_set` is from `find_change_set`, and unfinished."""
     actor.check_site(site.slug)
     operations = list(change_set.operations.order_by("position"))
-    limited = change_set.kept is None
-    standing = PROPOSERS.get(change_set.author_kind)
-    proposer, cautions = standing(change_set.author) if standing else (REVIEWER, [])
+    limited = not change_set.is_reversal
+    proposer, cautions = _proposer_of(actor, change_set)
+    scopes = _scopes_by_id(operations)
+    if len({each.made_under_id for each in operations}) == 1 and scopes:
+        proposer = proposer.narrowed(scopes.popitem()[1])
     try:
         plan, batch = _rehearse(proposer, Plan(site, limited), operations)
         problems = plan.problems
+        for scopes_id, narrower in scopes.items():
+            own = {index: each for index, each in enumerate(operations) if each.made_under_id == scopes_id}
+            problems = problems | _refusals(proposer.narrowed(narrower), Plan(site, limited), own)
     except Denied as denied:
         problems = dict.fromkeys(range(len(operations) or 1), denied)
     if refused := [problem for problem in problems.values() if isinstance(problem, Denied | HiddenEntry)]:
@@ -135,6 +147,31 @@ def rehearse_change_set(actor: Actor, site: SiteSchema, change_set: ChangeSet) -
     return Rehearsal(
         change_set, operations, plan, batch, cautions, problems, _as_shown(digest, plan, batch), digest
     )
+
+
+def _proposer_of(actor: Actor, change_set: ChangeSet) -> tuple[Actor, list[Caution]]:
+    author = change_set.author
+    if author.kind != "person":
+        standing = PROPOSERS.get(author.kind)
+        return standing(author) if standing else (REVIEWER, [])
+    if person := actor if actor.author.id == author.id and not actor.narrower else current_person(author):
+        return person, []
+    message = f"{quoted(author.name)}, who proposed this, has since been disabled or lost their role."
+    return REVIEWER, [Caution(_DISABLED, message)]
+
+
+def _scopes_by_id(operations: Sequence[ChangeOperation]) -> dict[str, Any]:
+    ids = {each.made_under_id for each in operations if each.made_under_id}
+    return dict(OperationScopes.objects.filter(id__in=ids).values_list("id", "scopes"))
+
+
+def _refusals(actor: Actor, plan: Plan, operations: dict[int, ChangeOperation]) -> dict[int, Problem]:
+    """Those of the operations, by index in the set, that the actor may not propose."""
+    indexes = list(operations)
+    problems = _rehearse(actor, plan, list(operations.values()))[0].problems
+    return {
+        indexes[place]: each for place, each in problems.items() if isinstance(each, Denied | HiddenEntry)
+    }
 
 
 def _rehearse(actor: Actor, plan: Plan, operations: Sequence[ChangeOperation]) -> tuple[Plan, Batch]:
@@ -155,7 +192,7 @@ def _digest(
     It is keyed, so that it cannot be used to test guesses at hidden values.
     """
     digest = hmac.new(digest_key(change_set.created_at), change_set.id.encode(), hashlib.sha256)
-    digest.update(orjson.dumps([each.code for each in cautions]))
+    digest.update(orjson.dumps([each.code for each in cautions if each.code != _DISABLED]))
     for operation in operations:
         covered = [operation.op, operation.entry_id, operation.payload, _replaced(operation, site, batch)]
         digest.update(orjson.dumps(covered, option=orjson.OPT_SORT_KEYS))

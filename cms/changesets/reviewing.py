@@ -1,7 +1,5 @@
 """Review moves that publish nothing. People only."""
 
-from collections.abc import Sequence
-
 from django.db import transaction
 
 from cms.changesets import life_cycle
@@ -9,6 +7,8 @@ from cms.changesets.actions import check_digest, comment_on_change_set
 from cms.changesets.life_cycle import begin_move, end_move
 from cms.changesets.models import ChangeSet, Status
 from cms.changesets.rehearsal import rehearse_change_set
+from cms.changesets.review.approvals import record_approvals
+from cms.changesets.schedules.storage import clear_schedule
 from cms.core.actor import Actor
 from cms.schema.site_schema import SiteSchema
 
@@ -17,8 +17,12 @@ from cms.schema.site_schema import SiteSchema
 def approve_change_set(
     actor: Actor, site: SiteSchema, change_set_id: str, digest: str, comment: str = ""
 ) -> ChangeSet:
-    change_set = _judge(actor, site, change_set_id, "approve", digest, comment)
-    note_approval(actor, change_set, digest)
+    site, change_set = begin_move(actor, site, change_set_id, "approve")
+    rehearsal = rehearse_change_set(actor, site, change_set)
+    check_digest(rehearsal, digest)
+    if comment.strip():
+        comment_on_change_set(actor, site, change_set_id, comment)
+    record_approvals(rehearsal, actor.author, digest)
     end_move(actor, change_set, life_cycle.APPROVED, Status.APPROVED, digest=digest)
     return change_set
 
@@ -45,7 +49,7 @@ def reject_change_set(
 def unschedule_change_set(actor: Actor, site: SiteSchema, change_set_id: str) -> ChangeSet:
     """For one that is already published, this cancels its end."""
     _, change_set = begin_move(actor, site, change_set_id, "unschedule")
-    change_set.revert_at = None
+    clear_schedule(change_set)
     end_move(
         actor,
         change_set,
@@ -53,23 +57,6 @@ def unschedule_change_set(actor: Actor, site: SiteSchema, change_set_id: str) ->
         Status.APPROVED if change_set.status == Status.SCHEDULED else None,
     )
     return change_set
-
-
-def note_approval(
-    actor: Actor,
-    change_set: ChangeSet,
-    digest: str,
-    override: str | None = None,
-    overridden: Sequence[str] = (),
-) -> None:
-    author = actor.author
-    change_set.digest = digest
-    change_set.approval = {
-        "digest": digest,
-        "by": [author.kind, author.id, author.name],
-        "override": override,
-        "overridden": list(overridden),
-    }
 
 
 def _judge(

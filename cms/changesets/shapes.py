@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BaseModel, Field, SkipValidation
+from pydantic import BaseModel, Field, SkipValidation
 
 from cms.core.errors import Invalid
 from cms.core.paging import Paging
@@ -112,7 +112,7 @@ class NewComment(Shape):
 
 
 class Verdict(Shape):
-    comment: LongText = Field("", validation_alias=AliasChoices("comment", "text", "reason"))
+    comment: LongText = ""
     digest: str | None = Field(None, description="If given, the move fails when the set has changed.")
 
 

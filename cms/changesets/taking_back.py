@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from cms.changesets.actions import open_with
 from cms.changesets.adding import Additions
-from cms.changesets.models import ChangeSet
+from cms.changesets.models import ChangeSet, ChangeSetReversal
 from cms.changesets.past import Move, Past, Step
 from cms.changesets.reversal import Kept, Reversal
 from cms.core.actor import Actor
@@ -63,9 +63,8 @@ def take_back(
     kept = [*kept, *(item for each in reversals.values() for item in each.kept())]
     if not operations:
         return None, kept
-    return open_with(
-        actor, site, title[:200], description, additions, submit=True, kept=kept, reverts=reverts
-    ), kept
+    reversal = ChangeSetReversal(reverts=reverts, kept=kept)
+    return open_with(actor, site, title[:200], description, additions, submit=True, reversal=reversal), kept
 
 
 def _give_up_what_fails(reversals: dict[str, Reversal], operations: list[Any], additions: Additions) -> bool:

@@ -80,7 +80,7 @@ def _store(
     if revised.changes_nothing:
         return site
     old, new = revised.old, revised.new
-    actor.spend(Cap.BYTES, len(json_text(new.stored)))
+    actor.spend(Cap.BYTES, len(json_text(new.stored).encode()))
     if old is None:
         new = replace(new, id=ContentType.objects.create(site_id=site.id, name=new.name, revision=1).id)
     else:

@@ -22,14 +22,14 @@ _NAMED = 5
 def change_sets_to_add_to(actor: Actor, site: SiteSchema) -> list[ChangeSet]:
     """People's sets that are not in review, where an addition would void an approval."""
     sets = visible_change_sets(actor, site).filter(status__in=(Status.OPEN, Status.CHANGES_REQUESTED))
-    return list(sets.filter(author_kind="person").defer("kept").order_by("-id")[:_OFFERED])
+    return list(sets.filter(author_kind="person").order_by("-id")[:_OFFERED])
 
 
 def change_sets_touching(actor: Actor, site: SiteSchema, entry_id: str) -> list[ChangeSet]:
     """The unfinished ones, so that whoever edits the entry knows what else is about to change it."""
     touches = ChangeOperation.objects.filter(change_set_id=OuterRef("id"), entry_id=entry_id)
     sets = visible_change_sets(actor, site).filter(Exists(touches), status__in=UNFINISHED)
-    return list(sets.defer("kept").order_by("-id")[:_NAMED])
+    return list(sets.order_by("-id")[:_NAMED])
 
 
 def propose(

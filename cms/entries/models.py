@@ -1,6 +1,7 @@
 from django.db import models
 from django.db.models import F, Q
 
+from cms.core.actor import Actor
 from cms.core.columns import ExactText, JsonText
 from cms.core.models import AppendOnly, Identified, Site
 from cms.entries.querysets import (
@@ -13,6 +14,9 @@ from cms.entries.querysets import (
 from cms.schema.models import ContentType
 
 INDEXED_CHARACTERS = 200
+RUN_COLUMNS = ("run_id", "started_by_id", "started_by_name")
+RunValues = tuple[str | None, str | None, str | None]
+NO_RUN: RunValues = (None, None, None)
 
 
 class View(models.TextChoices):
@@ -70,7 +74,27 @@ class Entry(Identified):
         ]
 
 
-class Version(AppendOnly):
+class MadeInRun(models.Model):
+    """The agent's run in which it was made, if any, and whoever started that."""
+
+    run_id = ExactText(max_length=36, null=True)
+    started_by_id = ExactText(max_length=200, null=True)
+    started_by_name = ExactText(max_length=150, null=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def run(self) -> RunValues:
+        return self.run_id, self.started_by_id, self.started_by_name
+
+
+def run_of(actor: Actor) -> RunValues:
+    starter = actor.started_by
+    return actor.run_id, starter.id if starter else None, starter.name if starter else None
+
+
+class Version(AppendOnly, MadeInRun):
     id = ExactText(primary_key=True, max_length=48)
     entry = models.ForeignKey(Entry, models.PROTECT, related_name="versions", db_index=False)
     number = models.PositiveIntegerField()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, ParamSpec
 
+from django.utils.module_loading import import_string
 from django_tasks.base import Task
 
 P = ParamSpec("P")
@@ -28,6 +29,11 @@ class Job(Task[P, None]):
 
     def enqueue_at(self, instant: datetime, /, *args: P.args, **kwargs: P.kwargs) -> None:
         self.using(run_after=instant).enqueue(*args, **kwargs)
+
+
+def enqueue_by_path(path: str, instant: datetime, /, *args: Any) -> None:
+    """For a caller that the job's own module imports."""
+    import_string(path).enqueue_at(instant, *args)
 
 
 def job(

@@ -6,7 +6,8 @@ from django.utils import timezone
 from cms.changesets import life_cycle
 from cms.changesets.actions import open_change_set
 from cms.changesets.life_cycle import begin_move, end_move, find_change_set, moves_of, own_moves
-from cms.changesets.models import ChangeSet, Status
+from cms.changesets.models import ChangeSet, ChangeSetSchedule, Status
+from cms.changesets.schedules.storage import set_schedule
 from cms.core.actor import Actor, Author, Person, Role
 from cms.core.errors import NotFound, ReviewDenied, ScopeDenied
 from cms.core.ids import new_id
@@ -22,7 +23,9 @@ AGENT = Actor(Author("agent", new_id(), "bot"), Scopes([Scope(("shop",), {})]))
 
 
 def made_by(actor, status, **more):
-    return ChangeSet(status=status, **actor.author.columns(), **more)
+    change_set = ChangeSet(status=status, **actor.author.columns())
+    change_set.schedule = ChangeSetSchedule(**more)
+    return change_set
 
 
 def test_each_status_allows_these_moves():
@@ -81,19 +84,22 @@ def test_what_is_no_id_never_reaches_the_database(shop, django_assert_num_querie
 
 
 def test_an_approval_and_a_schedule_last_only_in_the_statuses_that_rest_on_them(shop, clock):
-    change_set, kept = open_change_set(SETUP, shop), {}
+    kept = {}
     for status in Status:
-        change_set.approval, change_set.failure = {"digest": "0"}, {"code": "forbidden"}
-        change_set.publish_at = change_set.revert_at = clock.now
+        change_set = open_change_set(SETUP, shop)
+        change_set.status = Status.SCHEDULED
+        change_set.approvals.create(digest="0", **SETUP.author.columns())
+        set_schedule(change_set, SETUP.author, publish_at=clock.now)
         end_move(SETUP, change_set, life_cycle.CHANGED, status)
-        change_set.refresh_from_db()
-        names = ("approval", "publish_at", "revert_at", "failure")
-        if left := [name for name in names if getattr(change_set, name)]:
+        stored = ChangeSet.objects.filter(id=change_set.id)
+        if left := [
+            name for name in ("approvals", "schedule") if stored.filter(**{f"{name}__isnull": False})
+        ]:
             kept[status.value] = left
     assert kept == {
-        "approved": ["approval"],
-        "scheduled": ["approval", "publish_at", "revert_at"],
-        "published": ["approval", "publish_at", "revert_at"],
+        "approved": ["approvals"],
+        "scheduled": ["approvals", "schedule"],
+        "published": ["approvals", "schedule"],
     }
 
 

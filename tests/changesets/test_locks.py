@@ -7,6 +7,7 @@ import pytest
 from cms.changesets import publishing
 from cms.changesets.life_cycle import begin_move, find_change_set
 from cms.changesets.models import ChangeSet
+from cms.changesets.schedules import jobs
 from cms.core.sql import fetch_all
 from cms.entries.actions import rehearse, write_entries
 from cms.entries.writes import Update
@@ -46,8 +47,8 @@ def test_a_schedule_holds_the_site_and_its_set_before_it_looks_at_the_time(
 ):
     times = {"at": clock.now, "revert_at": clock.now + timedelta(hours=1)}
     publishing.publish_change_set(SETUP, shop, proposed["id"], digest=proposed["digest"], **times)
-    waited = waits_at(monkeypatch, publishing, "_is_due", *others)
-    for job in (publishing.publish_when_due, publishing.revert_when_due):
+    waited = waits_at(monkeypatch, jobs, "_is_due", *others)
+    for job in (jobs.publish_when_due, jobs.revert_when_due):
         job.call("shop", proposed["id"])
     assert waited == [True] * 4
 

@@ -32,7 +32,7 @@ def test_an_override_and_an_automatic_publication_are_on_record(shop, submit, mu
     assert published_event() == {"digest": change_set.digest, "automatic": True, "override": "Soon"}
     assert published.automatic is Publication.objects.get(change_set_id=change_set.id).automatic is True
     # Only a schedule needs to remember which findings it may pass.
-    assert published.approval["overridden"] == []
+    assert not published.has_schedule
 
 
 def test_a_set_that_nobody_approved_names_the_moves_that_would_do(shop, sale):

@@ -4,8 +4,9 @@ import pytest
 
 from cms.changesets.actions import open_change_set
 from cms.changesets.models import ChangeSet
-from cms.changesets.publishing import publish_change_set, publish_when_due, revert_when_due
+from cms.changesets.publishing import publish_change_set
 from cms.changesets.reviewing import unschedule_change_set
+from cms.changesets.schedules.jobs import publish_when_due, revert_when_due
 from cms.core.errors import Invalid
 from cms.core.models import Event
 from cms.entries.models import Publication
@@ -103,7 +104,7 @@ def test_an_end_that_cannot_go_through_waits_for_review_and_says_why(editor, ope
     release(sale, by=editor.actor, revert_at=clock.now + HOUR)
     set_active(SETUP, "editor", active=False)
     clock.advance(hours=1)
-    revert = run(revert_when_due, sale).reverted_by.get()
+    revert = run(revert_when_due, sale).reversals.get().change_set
     assert (revert.status, revert.failure["code"], "at" in revert.failure) == ("submitted", "forbidden", True)
     assert Event.objects.get(name="change_set.schedule_failed").details == {"code": "forbidden"}
 

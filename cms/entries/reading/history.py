@@ -58,6 +58,9 @@ def _events_of(actor: Actor, site: SiteSchema, types: list[ReadableType]) -> Que
         untyped = Q(type_id__isnull=True)
     elif actor.can(Action.REVIEW, site.resource):
         untyped = Q(type_id__isnull=True, owner_id__isnull=False)
+    elif actor.token_id:
+        # These belong to the credential, and would tell one task token of another's work.
+        untyped = Q(pk__in=[])
     else:
         untyped = Q(type_id__isnull=True, owner_id=actor.author.id)
     return Event.objects.filter(Q(type_id__in=type_ids) | untyped, site_id=site.id)

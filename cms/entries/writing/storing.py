@@ -16,7 +16,17 @@ from cms.entries import events
 from cms.entries.change import Path
 from cms.entries.derived.base import EntryData, Row
 from cms.entries.derived.registry import update_derived_data
-from cms.entries.models import DRAFT, LIVE, Entry, Publication, Version, version_id
+from cms.entries.models import (
+    DRAFT,
+    LIVE,
+    NO_RUN,
+    RUN_COLUMNS,
+    Entry,
+    Publication,
+    RunValues,
+    Version,
+    version_id,
+)
 from cms.entries.reading.snapshots import Snapshot
 from cms.entries.writing.state import EntryState
 from cms.schema.site_schema import SiteSchema
@@ -24,7 +34,7 @@ from cms.schema.site_schema import SiteSchema
 _AUTHORED = ("author_kind", "author_id", "author_name", "at")
 _VERSION = (
     *("id", "entry_id", "number", "parent", "operation", "revision", "deleted", "live_only", "changed"),
-    *("message", "change_set_id", "call_id", "size", "data", *_AUTHORED),
+    *("message", "change_set_id", "call_id", "size", "data", *_AUTHORED, *RUN_COLUMNS),
 )
 _PUBLICATION = ("id", "entry_id", "before", "after", "automatic", "change_set_id", *_AUTHORED)
 _ENTRY = (
@@ -56,6 +66,8 @@ class Origin:
     automatic: bool
     # The reason given, if a check was overridden.
     override: str | None
+    # By the write's index, as `authors` are.
+    runs: Sequence[RunValues] = ()
 
 
 def store(site: SiteSchema, states: Sequence[EntryState], origin: Origin) -> datetime:
@@ -120,6 +132,7 @@ def _version_rows(states: Sequence[EntryState], origin: Origin, now: Any) -> Ite
                 *(str(new.operation), content.revision, content.deleted, new.live_only),
                 *(json_text(_as_json(new.changed)), new.message, origin.change_set, origin.call),
                 *(len(data), data, author.kind, author.id, author.name, now),
+                *(origin.runs[new.index] if origin.runs else NO_RUN),
             )
 
 

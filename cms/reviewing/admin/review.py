@@ -13,6 +13,7 @@ from django.urls import reverse
 from cms.admin.pages import page
 from cms.admin.titles import reviewed_titles
 from cms.changesets.life_cycle import own_moves
+from cms.changesets.models import ChangeSet
 from cms.changesets.queries import Review
 from cms.core.actor import Actor
 from cms.core.errors import Denied, NotFound, Problem, StaleDigest
@@ -88,7 +89,7 @@ def _context(request: HttpRequest, sheet: Sheet) -> dict[str, Any]:
     cards = Paginator(sheet.cards, _CARDS_A_PAGE).get_page(request.GET.get("cards"))
     citing = sheet.citing_pages
     findings = sorted(review.checks.findings, key=lambda each: each.severity != "block")
-    kept = change_set.kept or []
+    kept = change_set.reversal.kept if change_set.is_reversal else []
     misfits = [each for item in sheet.definitions for each in item.get("impact", {}).get("misfits", [])]
     listed = {
         "citing": list(citing.items())[:_MOST_LISTED],
@@ -118,7 +119,7 @@ def _context(request: HttpRequest, sheet: Sheet) -> dict[str, Any]:
             "findings": len(findings) - _MOST_LISTED,
         },
         "timeline": _timeline(review),
-        "reverted_by": change_set.reverted_by.defer("kept").order_by("-id").first(),
+        "reverted_by": ChangeSet.objects.filter(reversal__reverts=change_set).order_by("-id").first(),
     }
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Model, Q, QuerySet
 
 from cms.core.models import Event
-from cms.entries.models import Entry, Publication, Version
+from cms.entries.models import RUN_COLUMNS, Entry, Publication, Version
 from cms.schema.models import Revision
 from cms.transfer.models import ImportedEntry, ImportedType
 from cms.transfer.reading.zipped import ZIP_DAMAGE
@@ -16,8 +16,8 @@ from cms.transfer.reading.zipped import ZIP_DAMAGE
 MANIFEST = "remit.json"
 FORMAT = 1
 TYPE_COLUMNS = ("content_type_id", "type_id")
-# These point at change sets, calls and credentials, which stay with the installation.
-_LEFT_BEHIND = ("site_id", "change_set_id", "call_id", "credential_id", "owner_id")
+# These point at change sets, calls, runs and credentials, which stay with the installation.
+_LEFT_BEHIND = ("site_id", "change_set_id", "call_id", "credential_id", "owner_id", *RUN_COLUMNS)
 
 
 @dataclass(frozen=True)

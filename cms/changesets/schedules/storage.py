@@ -1,0 +1,37 @@
+"""Setting and removing a change set's schedule. The caller holds the set's lock."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from cms.changesets.models import ChangeSet, ChangeSetSchedule
+from cms.core.actor import Author
+
+
+def set_schedule(
+    change_set: ChangeSet,
+    author: Author,
+    *,
+    publish_at: datetime | None = None,
+    revert_at: datetime | None = None,
+    override: str = "",
+    overridden: Sequence[str] = (),
+    failure: dict[str, Any] | None = None,
+) -> None:
+    """Replaces the one that it has."""
+    is_first = not change_set.has_schedule
+    ChangeSetSchedule(
+        change_set=change_set,
+        publish_at=publish_at,
+        revert_at=revert_at,
+        override=override,
+        overridden=list(overridden),
+        failure=failure,
+        **author.columns(),
+    ).save(force_insert=is_first)
+
+
+def clear_schedule(change_set: ChangeSet) -> None:
+    if change_set.has_schedule:
+        change_set.schedule.delete()
+        ChangeSet.schedule.related.set_cached_value(change_set, None)

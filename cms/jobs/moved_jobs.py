@@ -1,0 +1,21 @@
+"""A queued job stores its function's dotted path, so moving the function needs a migration of the queue.
+
+Add the move here, and add a migration that runs `rewrite_job_paths`.
+"""
+
+import uuid
+from typing import Any
+
+# The path that a release stored, and today's.
+MOVED_JOBS = {
+    "cms.changesets.publishing.publish_when_due": "cms.changesets.schedules.jobs.publish_when_due",
+    "cms.changesets.publishing.revert_when_due": "cms.changesets.schedules.jobs.revert_when_due",
+}
+
+
+def rewrite_job_paths(apps: Any, schema_editor: Any) -> None:
+    jobs = apps.get_model("django_tasks_database", "DBTaskResult").objects
+    for old, new in MOVED_JOBS.items():
+        # A periodic job's standing row has an id made from its path. The worker makes the new one.
+        jobs.filter(id=uuid.uuid5(uuid.NAMESPACE_URL, old)).delete()
+        jobs.filter(task_path=old).update(task_path=new)
