@@ -146,3 +146,12 @@ def test_the_command_fails_when_the_run_did_not_finish(model, price_bot):
         call_command("run", "Go.", credential="price-bot", max_steps=1, json=True, stdout=output)
     printed = json.loads(output.getvalue())
     assert (printed["status"], printed["transcript"][0]["tool"]) == ("step_limit", "describe_access")
+
+
+def test_what_a_run_writes_names_the_run_and_who_started_it(model, price_bot, operator, mug):
+    model.script = [
+        calls(("update_entry", {"id": mug["id"], "base_version": 1, "data": {"price": 13}})),
+        says("Done."),
+    ]
+    ended = run_agent(operator.actor, "price-bot", "Raise the price.")
+    assert Version.objects.get(number=2).run == (ended.id, operator.actor.author.id, "operator")
