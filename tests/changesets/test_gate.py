@@ -41,15 +41,15 @@ def close_gate(live_mug):
     assert (set(asked), [Publication.objects.count()]) == ({"product"}, before)
 
 
-@pytest.mark.parametrize("move", ["/publish", "/unpublish"])
-def test_a_direct_move(editor, live_mug, close_gate, move):
+@pytest.mark.parametrize(("move", "body"), [("/publish", {"version": 2}), ("/unpublish", {})])
+def test_a_direct_move(editor, live_mug, close_gate, move, body):
     editor.update(live_mug, price=1)
     close_gate()
-    assert editor.post(live_mug, move).status_code == 403
+    assert editor.post(live_mug, move, **body).status_code == 403
 
 
 def test_a_bulk_publish_whatever_its_override(shop, editor, close_gate):
-    writes = [Publish(editor.create("product", name=name)["id"]) for name in ("Cup", "Jug")]
+    writes = [Publish(editor.create("product", name=name)["id"], 1) for name in ("Cup", "Jug")]
     close_gate()
     with pytest.raises(Forbidden):
         write_entries(editor.actor, shop, writes, override="Urgent")

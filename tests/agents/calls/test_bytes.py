@@ -25,8 +25,8 @@ WAYS = {
 
 @pytest.mark.parametrize("way", WAYS)
 def test_a_character_of_three_bytes_costs_three(make_agent, mug, way):
-    grant = {"operations": ["read", "update"]}
-    bot = make_agent(scope={"sites": ["shop"], "types": {"*": grant}, "definitions": {"create": ["*"]}})
+    grant = {"operations": ["read", "create", "update"]}
+    bot = make_agent(scope={"sites": ["shop"], "types": {"*": grant}, "definitions": True})
     used = [0]
     for text in ("a" * 50, "語" * 50):
         WAYS[way](bot, bot.get(mug).json(), text)
