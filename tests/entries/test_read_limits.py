@@ -138,8 +138,10 @@ def test_leaving_a_type_out_of_a_narrower_scope_opens_no_fact(mug_bot, editor, v
 
 
 def test_the_draft_and_the_version_shown_must_both_match(cheap_bot, editor, live_mug, vase):
+    page = editor.publish(editor.create("page", featured=[live_mug["id"], vase["id"]]))
     editor.update(live_mug, price=60)
     editor.update(vase, price=9)
+    assert cheap_bot.data(page, view="live", expand="featured") == page["data"]
     problem(cheap_bot.get(live_mug, view="live"), 404, "not_found")
     assert names(cheap_bot.list(PRODUCTS)) == ["Vase mug"]
     assert ok(cheap_bot.get(PRODUCTS, view="live", count="true"))["count"] == 0
@@ -168,13 +170,12 @@ def test_a_write_must_leave_the_entry_readable(cheap_bot, mug):
         assert refusal(cheap_bot.post(PRODUCTS, data={"name": "Jug"}))["part"] == "entries"
 
 
-def test_a_retry_shows_nothing_of_an_entry_that_is_now_hidden(cheap_bot, editor, make_agent, mug):
+def test_a_retry_shows_nothing_of_an_entry_that_is_now_hidden(cheap_bot, editor):
     def send():
-        body = {"base_version": 1, "data": {"price": 14}}
-        return cheap_bot.send("PATCH", mug, body=body, headers={"Idempotency-Key": "once"})
+        body = {"data": {"name": "Jug", "price": 14}}
+        return cheap_bot.send("POST", PRODUCTS, body=body, headers={"Idempotency-Key": "once"})
 
-    ok(send())
-    editor.update(mug, price=60)
+    editor.update(ok(send(), 201), price=60)
     problem(send(), 404, "not_found")
 
 
