@@ -9,6 +9,7 @@ from agents.credentials.jobs import delete_expired_task_tokens
 from agents.credentials.models import TaskToken
 from cms.core.ids import new_id
 from tests.api import SHOP, Caller, faults, nothing_written, ok, problem, refusal
+from tests.change_sets import SETS, at, release
 from tests.mcp_calls import answer, listed_tools, refused, rpc
 
 READ, WRITE = {"operations": ["read"]}, {"operations": ["read", "update"]}
@@ -190,3 +191,14 @@ def test_admitting_one_is_one_statement(bot, django_assert_num_queries):
     child = mint(mint(bot, product=READ), product=READ)
     with django_assert_num_queries(1):
         assert len(agent_holding(child.token).scopes) == 3
+
+
+def test_two_tokens_share_no_change_set_and_a_set_outlives_its_token(editor, bot, live_mug):
+    first, second = mint(bot, product=only(live_mug)), mint(bot, product=WRITE)
+    update = {"op": "update", "entry": live_mug["id"], "base_version": 1, "data": {"price": 14}}
+    proposed = ok(first.post(SETS, operations=[update], submit=True), 201)
+    problem(second.get(at(proposed)), 404, "not_found")
+    assert [len(each.list(SETS)) for each in (first, second, bot)] == [1, 0, 1]
+    TaskToken.objects.all().delete()
+    ok(release(editor, proposed))
+    assert editor.data(live_mug, view="live")["price"] == 14
