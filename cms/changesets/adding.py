@@ -6,7 +6,7 @@ from typing import Any
 from cms.changesets.models import ChangeOperation, ChangeSet, OperationScopes
 from cms.changesets.operations import asked_write, payload_of
 from cms.changesets.rehearsal import Plan
-from cms.changesets.shapes import CreateOp, DefineOp, EntryOp, parse_operation
+from cms.changesets.shapes import CreateOp, DefineOp, DeleteOp, EntryOp, RestoreOp, UpdateOp, parse_operation
 from cms.changesets.weighing import check_items
 from cms.core import limits
 from cms.core.actor import Actor, Cap
@@ -48,7 +48,7 @@ class Additions:
         ops = {index: op for index, each in enumerate(documents, start) if (op := self._parse(index, each))}
         if limited:
             held = (value for each in existing for *_, value in each.payload.get("values", ()))
-            check_items([*held, *(getattr(op, "data", None) for op in ops.values())])
+            check_items([*held, *(op.data for op in ops.values() if isinstance(op, CreateOp | UpdateOp))])
         self.plan.add_definitions(actor, existing)
         self._define({index: op for index, op in ops.items() if isinstance(op, DefineOp | Revised)})
         self.plan.add_writes(existing)
@@ -107,8 +107,8 @@ class Additions:
             return document
         try:
             op = parse_operation(document)
-            if (target := getattr(op, "target", "both")) != "both":
-                self.actor.check(Action.PUBLISH, self.plan.site.resource, move=f"target: {target}")
+            if isinstance(op, CreateOp | UpdateOp | DeleteOp | RestoreOp) and op.target != "both":
+                self.actor.check(Action.PUBLISH, self.plan.site.resource, move=f"target: {op.target}")
             if isinstance(op, CreateOp) and op.id:
                 if op.id in self.handles:
                     raise Invalid.at("id", f"The handle {quoted(op.id)} is used twice.")
@@ -158,7 +158,8 @@ class Additions:
 
     def _blaming_the_set(self, op: EntryOp, problem: Problem, touched: set[str | None]) -> Problem:
         """If no one else has written the entry, reading it again would only lead to the same conflict."""
-        entry, base = problem.members.get("entry"), getattr(op, "base_version", None)
+        entry = problem.members.get("entry")
+        base = op.base_version if isinstance(op, UpdateOp | DeleteOp) else None
         is_unmoved = isinstance(problem, VersionConflict) and problem.members.get("current_version") == base
         if not (is_unmoved and entry in touched):
             return problem

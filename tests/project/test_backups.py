@@ -10,6 +10,7 @@ from django.core.files.storage import default_storage
 from django.db import connection, transaction
 
 from cms.core.errors import Invalid
+from cms.core.hash_keys import load_hash_key
 from cms.core.sql import fetch_all
 from cms.project.backups.archive import back_up, restore
 
@@ -20,6 +21,7 @@ def test_a_backup_taken_under_writes_restores_to_one_moment(
     run_remit, empty_installation, settings, tmp_path
 ):
     settings.MEDIA_ROOT = tmp_path / "media"
+    load_hash_key().save()
     default_storage.save("ab/cd/picture", ContentFile(b"\x00pixels"))
     writing, done = threading.Event(), threading.Event()
 
