@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 _LONGEST_NAME = 80
 _MOST_NAMES = 60
-SEARCHES_A_REQUEST = 50
+SUGGESTIONS_PER_REQUEST = 50
 # How a filter's or a grant's comparison reads, between the field and the value.
 LOOKUP_WORDS = {
     "exact": "is",
@@ -33,16 +33,16 @@ def listed(names: Iterable[object], *, empty: str = "none") -> str:
 
 
 @contextmanager
-def few_searches() -> Iterator[None]:
+def limit_suggestions() -> Iterator[None]:
     """Finding the closest name is slow, so among thousands of mistakes only the first few get that."""
-    token = _searches.set(_searches.get() or iter(range(1, SEARCHES_A_REQUEST + 1)))
+    token = _searches.set(_searches.get() or iter(range(1, SUGGESTIONS_PER_REQUEST + 1)))
     try:
         yield
     finally:
         _searches.reset(token)
 
 
-def nearest(name: object, known: Iterable[str]) -> str:
+def did_you_mean(name: object, known: Iterable[str]) -> str:
     """A sentence that offers the closest real name, or else all of them."""
     known = list(known)
     may_search = (left := _searches.get()) is None or next(left, None)

@@ -1,6 +1,6 @@
 """Change sets in tests."""
 
-from tests.api import SHOP, ok
+from tests.api_client import SHOP, ok
 
 SETS = f"{SHOP}/change-sets"
 

@@ -14,15 +14,15 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from agents.credentials.actions import create_credential
-from cms.core import preparing
+from cms.core import prepare_and_retry
 from cms.core.actor import Role, System
 from cms.core.hash_keys import load_hash_key
 from cms.definitions.actions import define_types
 from cms.people.actions import add_person
-from cms.people.queries import person_for
+from cms.people.queries import get_person_for_user
 from cms.people.tokens import create_token
 from cms.sites.actions import create_site
-from tests.api import Caller
+from tests.api_client import Caller
 
 hypothesis_settings.register_profile(
     "quick",
@@ -77,7 +77,7 @@ def own_transaction_does_not_count():
     """Most tests run inside a transaction, where a write would never prepare and try again."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(
-            preparing,
+            prepare_and_retry,
             "in_transaction",
             lambda: not all(each._from_testcase for each in connection.atomic_blocks),
         )
@@ -109,7 +109,7 @@ def corpus():
 
 @pytest.fixture
 def shop(db):
-    """The site as it is at the start. After changing a definition, `open_site` it again."""
+    """The site as it is at the start. After changing a definition, call `get_site` again."""
     # Emptying the tables removes it, and a server that a test starts must share it.
     load_hash_key().save()
     return define_types(
@@ -119,7 +119,7 @@ def shop(db):
 
 def _person(role):
     user = add_person(SETUP, role.value, role, "a long enough password")
-    return Caller(create_token(SETUP, role.value)[1], actor=person_for(user))
+    return Caller(create_token(SETUP, role.value)[1], actor=get_person_for_user(user))
 
 
 @pytest.fixture

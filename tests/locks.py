@@ -6,7 +6,7 @@ import pytest
 from django.db import OperationalError, connection, transaction
 from psycopg.errors import LockNotAvailable
 
-from tests.races import at_once
+from tests.concurrency import at_once
 
 on_postgresql_only = pytest.mark.skipif(
     connection.vendor != "postgresql", reason="On SQLite every transaction is alone."

@@ -7,7 +7,7 @@ from django import forms
 from django.http import QueryDict
 from django.utils import timezone
 
-from agents.admin.cap_words import CAP_LABELS, MEGABYTE, in_shown_unit, period_in_words
+from agents.admin.cap_labels import CAP_LABELS, MEGABYTE, period_in_words, to_display_unit
 from cms.core.actor import Cap
 from cms.core.times import parse_period
 
@@ -68,7 +68,7 @@ class CredentialForm(forms.Form):
                 required=False,
                 min_value=0,
                 max_value=10**12,
-                initial=in_shown_unit(cap, setting["limit"]) if setting else None,
+                initial=to_display_unit(cap, setting["limit"]) if setting else None,
                 widget=forms.NumberInput({"placeholder": "1024 a day" if cap == Cap.BYTES else "No cap"}),
             )
             if cap.endswith("_per_period"):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from copy import deepcopy
 from typing import Any
 
-from agents.admin.cap_words import CAP_LABELS
+from agents.admin.cap_labels import CAP_LABELS
 from cms.permissions.scope import EVERY
 from cms.wording import counted, listed, quoted
 
@@ -50,7 +50,9 @@ def could_be_granted(problem: Document) -> bool:
     return bool(problem.get("refused"))
 
 
-def scope_allowing(scope: Document, tool: str, problem: Document, locales: Collection[str]) -> dict[str, Any]:
+def widen_scope_for_denial(
+    scope: Document, tool: str, problem: Document, locales: Collection[str]
+) -> dict[str, Any]:
     """The scope with what this denial named added to it. Conditions are left for the operator to change."""
     wider, part, refused = deepcopy(dict(scope)), problem.get("part"), problem.get("refused", [])
     if part in ("tool", "site"):

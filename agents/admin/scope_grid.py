@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from agents.admin.scope_draft import CONDITION_LISTS, ENTRY_LISTS, ConditionDraft, GrantDraft, ScopeDraft
+from agents.admin.scope_form import CONDITION_LISTS, ENTRY_LISTS, ConditionDraft, GrantDraft, ScopeDraft
 from agents.tools.registry import REGISTRY
-from cms.admin.forms import options_of
-from cms.admin.titles import first_titles, titles_across
+from cms.admin.entry_titles import first_titles, titles_across
+from cms.admin.forms import choice_options
 from cms.core.actor import Actor
-from cms.core.errors import Fault
+from cms.core.errors import FieldError
 from cms.core.ids import is_id
 from cms.permissions.scope import EVERY, OPERATIONS
 from cms.schema.definition import Definition
@@ -22,7 +22,7 @@ _MOST_ENTRIES_TO_TICK = 30
 
 
 def scope_grid(
-    actor: Actor, draft: ScopeDraft, sites: Sequence[SiteSchema], faults: Sequence[Fault]
+    actor: Actor, draft: ScopeDraft, sites: Sequence[SiteSchema], faults: Sequence[FieldError]
 ) -> dict[str, Any]:
     covered = draft.covered(sites)
     only_site = covered[0] if len(covered) == 1 and EVERY not in draft.sites else None
@@ -30,7 +30,9 @@ def scope_grid(
     locales = {locale: locale for site in covered for locale in site.locales}
     names = [*labels, *(name for name in draft.grants if name not in labels and name != EVERY), EVERY]
     return {
-        "sites": options_of({site.slug: site.name for site in sites} | {EVERY: "Every site"}, draft.sites),
+        "sites": choice_options(
+            {site.slug: site.name for site in sites} | {EVERY: "Every site"}, draft.sites
+        ),
         "rows": [
             _row(actor, name, draft.grant_for(name), only_site, locales)
             | {
@@ -45,7 +47,7 @@ def scope_grid(
         "errors": [each.message for each in faults if not each.path.startswith("scope.types.")],
         "definitions": draft.definitions,
         "narrow_tools": draft.tools is not None,
-        "tools": options_of(
+        "tools": choice_options(
             {name: name for name in REGISTRY}, REGISTRY if draft.tools is None else draft.tools
         ),
     }
@@ -67,7 +69,7 @@ def _row(
             "key": key,
             "label": label,
             "on": key in grant.allowlists,
-            "options": options_of(known, grant.allowlists.get(key, at_first)),
+            "options": choice_options(known, grant.allowlists.get(key, at_first)),
         }
         for key, label, known, at_first in offers
         if known or key in grant.allowlists
@@ -88,7 +90,7 @@ def _row(
     return {
         "name": name,
         "prefix": f"types.{name}",
-        "operations": options_of({each: each.capitalize() for each in OPERATIONS}, grant.operations),
+        "operations": choice_options({each: each.capitalize() for each in OPERATIONS}, grant.operations),
         "allowlists": allowlists,
         "condition_lists": condition_lists,
         "live_only": grant.live_only,
@@ -112,7 +114,9 @@ def _entry_lists(
         # The chosen come first and in their order, so that an untouched form changes nothing.
         titles = {each: each for each in ids} | offered
         titles |= titles_across(actor, sites, list(filter(is_id, ids)))
-        lists.append({"key": key, "label": label, "on": key in chosen, "options": options_of(titles, ids)})
+        lists.append(
+            {"key": key, "label": label, "on": key in chosen, "options": choice_options(titles, ids)}
+        )
     return lists
 
 
@@ -136,8 +140,8 @@ def _condition(
                 values = {each: each for each in chosen.options.get("choices", ())}
     return {
         "is_blank": not condition.path,
-        "paths": options_of(paths, filter(None, [condition.path])),
-        "lookups": options_of(_LOOKUPS, [condition.lookup]),
-        "values": options_of(values, filter(None, [condition.text])) if values else [],
+        "paths": choice_options(paths, filter(None, [condition.path])),
+        "lookups": choice_options(_LOOKUPS, [condition.lookup]),
+        "values": choice_options(values, filter(None, [condition.text])) if values else [],
         "text": condition.text,
     }

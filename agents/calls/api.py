@@ -6,7 +6,7 @@ from django.urls import path
 from pydantic import BaseModel, Field
 from rest_framework.request import Request
 
-from agents.calls.queries import CallFilter, list_calls, usage
+from agents.calls.queries import CallFilter, list_calls, usage_document
 from agents.credentials.queries import find_credential
 from cms.api.routes import route
 from cms.api.views import ApiView
@@ -39,7 +39,7 @@ class UsageDocument(BaseModel):
     caps: dict[str, dict[str, Any]]
 
 
-class Calls(ApiView):
+class CallListView(ApiView):
     @route(
         "List a credential's calls",
         action=Action.ADMINISTER,
@@ -51,16 +51,16 @@ class Calls(ApiView):
         return self.page(list_calls(self.actor, find_credential(self.actor, self.kwargs["id"]), self.query))
 
 
-class CredentialUsage(ApiView):
+class CredentialUsageView(ApiView):
     @route(
         "Sum a credential's calls and spend", action=Action.ADMINISTER, query=UsageQuery, answer=UsageDocument
     )
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         credential = find_credential(self.actor, self.kwargs["id"])
-        return self.answer(usage(self.actor, credential, days=self.query.days))
+        return self.answer(usage_document(self.actor, credential, days=self.query.days))
 
 
 urlpatterns = [
-    path("credentials/<id>/calls", Calls.as_view()),
-    path("credentials/<id>/usage", CredentialUsage.as_view()),
+    path("credentials/<id>/calls", CallListView.as_view()),
+    path("credentials/<id>/usage", CredentialUsageView.as_view()),
 ]

@@ -1,4 +1,4 @@
-"""Writing the call log: one statement a call on PostgreSQL."""
+"""Writes the call log. On PostgreSQL that takes one statement for each call."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -8,44 +8,44 @@ from typing import Any
 from django.db import connection, transaction
 from django.utils import timezone
 
-from agents.calls.meters import UNFLUSHED
-from agents.calls.models import Outcome
+from agents.calls.models import CallOutcome
+from agents.calls.sliding_window import UNFLUSHED
 from cms.core.ids import new_id
-from cms.core.sql import execute_many, json_text, on_postgresql, to_instant
+from cms.core.sql import dump_json, execute_many, on_postgresql, to_db_datetime
 
-_COUNT = """
+_ADD_TO_TALLY = """
     INSERT INTO calls_tally AS tally (credential_id, day, tool, outcome, calls) VALUES (%s, %s, %s, %s, 1)
     ON CONFLICT (credential_id, day, tool, outcome) DO UPDATE SET calls = tally.calls + 1"""
-_KEEP = """
+_INSERT_CALL = """
     INSERT INTO calls_call (credential_id, at, tool, outcome, id, duration_ms, problem)
     VALUES (%s, %s, %s, %s, %s, %s, %s)"""
-_BOTH = f"WITH counted AS ({_COUNT}) {_KEEP}"
+_BOTH = f"WITH counted AS ({_ADD_TO_TALLY}) {_INSERT_CALL}"
 
 
 @dataclass(slots=True)
-class OpenCall:
+class CallInProgress:
     credential_id: str
     tool: str
     id: str = field(default_factory=new_id)
     at: datetime = field(default_factory=lambda: timezone.now())
     began: float = field(default_factory=perf_counter)
 
-    def keep(self, outcome: Outcome, problem: dict[str, Any] | None = None) -> None:
+    def save(self, outcome: CallOutcome, problem: dict[str, Any] | None = None) -> None:
         duration_ms = round((perf_counter() - self.began) * 1000, 2)
-        row = [self.credential_id, to_instant(self.at), self.tool, outcome.value, self.id, duration_ms]
-        row.append(problem and json_text(problem))
+        row = [self.credential_id, to_db_datetime(self.at), self.tool, outcome.value, self.id, duration_ms]
+        row.append(problem and dump_json(problem))
         if on_postgresql():
             _write(_BOTH, self._tally(outcome) + row)
         else:
             with transaction.atomic(savepoint=False):
                 self.count(outcome)
-                _write(_KEEP, row)
+                _write(_INSERT_CALL, row)
 
-    def count(self, outcome: Outcome) -> None:
+    def count(self, outcome: CallOutcome) -> None:
         """Adds it to the day's sums, with no row of its own."""
-        _write(_COUNT, self._tally(outcome))
+        _write(_ADD_TO_TALLY, self._tally(outcome))
 
-    def _tally(self, outcome: Outcome) -> list[Any]:
+    def _tally(self, outcome: CallOutcome) -> list[Any]:
         return [self.credential_id, self.at.date().isoformat(), self.tool, outcome.value]
 
 

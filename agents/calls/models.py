@@ -3,10 +3,10 @@ from django.db.models import Q
 
 from agents.credentials.models import Credential
 from cms.core.columns import ExactText, JsonText
-from cms.core.models import Identified
+from cms.core.models import UUIDModel
 
 
-class Outcome(models.TextChoices):
+class CallOutcome(models.TextChoices):
     SUCCEEDED = "succeeded"
     FAILED = "failed"
     # By the scope.
@@ -15,7 +15,7 @@ class Outcome(models.TextChoices):
     REFUSED = "refused"
 
 
-class OfCredential(models.Model):
+class BelongsToCredential(models.Model):
     # No constraint: checking one would lock the credential's row at every call, and none is ever removed.
     credential = models.ForeignKey(
         Credential, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
@@ -25,12 +25,12 @@ class OfCredential(models.Model):
         abstract = True
 
 
-class Call(Identified, OfCredential):
+class Call(UUIDModel, BelongsToCredential):
     """One request. It holds no token, no content, and no name that the caller made up."""
 
     at = models.DateTimeField()
     tool = ExactText(max_length=64)
-    outcome = ExactText(max_length=10, choices=Outcome.choices)
+    outcome = ExactText(max_length=10, choices=CallOutcome.choices)
     duration_ms = models.FloatField()
     # The problem's `code`, with the part and names that were denied, or the cap that refused.
     problem = JsonText(null=True)
@@ -46,17 +46,17 @@ class Call(Identified, OfCredential):
         ]
 
 
-class Tally(OfCredential):
-    """How many calls a day had, in UTC. It counts those of a flood too, which have no `Call`."""
+class Tally(BelongsToCredential):
+    """The number of calls in one day (UTC). It includes the refusals that were too many to get a `Call` each."""
 
     pk = models.CompositePrimaryKey("credential", "day", "tool", "outcome")
     day = models.DateField()
     tool = ExactText(max_length=64)
-    outcome = ExactText(max_length=10, choices=Outcome.choices)
+    outcome = ExactText(max_length=10, choices=CallOutcome.choices)
     calls = models.BigIntegerField()
 
 
-class Meter(OfCredential):
+class Meter(BelongsToCredential):
     """The newest `Usage` of one cap. Drawing on the cap locks this row."""
 
     pk = models.CompositePrimaryKey("credential", "cap")
@@ -65,8 +65,8 @@ class Meter(OfCredential):
     running_total = models.BigIntegerField()
 
 
-class Usage(OfCredential):
-    """One draw on a cap. What is used is the newest total less the last one before the window."""
+class Usage(BelongsToCredential):
+    """One use of a cap. The amount used in a window is the newest total minus the last total before the window."""
 
     pk = models.CompositePrimaryKey("credential", "cap", "tick")
     cap = ExactText(max_length=64)

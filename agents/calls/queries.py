@@ -8,19 +8,19 @@ from django.db.models import F, QuerySet, Sum
 from django.utils import timezone
 from pydantic import Field
 
-from agents.calls.meters import TICK, to_tick
-from agents.calls.models import Call, Outcome, Tally, Usage
-from agents.calls.names import UNKNOWN_TOOL, logged_tool
-from agents.calls.spending import UNITS_PER_DOLLAR, caps_standing
+from agents.calls.cap_enforcement import UNITS_PER_DOLLAR, caps_usage
+from agents.calls.models import Call, CallOutcome, Tally, Usage
+from agents.calls.redaction import UNKNOWN_TOOL, logged_tool
+from agents.calls.sliding_window import TICK, to_tick
 from agents.credentials.models import Credential
 from agents.tools.registry import REGISTRY
 from cms.core.actor import Actor, Cap
 from cms.core.errors import Invalid
-from cms.core.paging import Page, Paging, Stretch, paginate
+from cms.core.paging import KeysetPaginator, Page, Paging, paginate
 from cms.core.times import parse_since
 from cms.entries.models import Version
 from cms.permissions.resources import INSTALLATION, Action
-from cms.wording import nearest, quoted
+from cms.wording import did_you_mean, quoted
 
 _DAY = timedelta(days=1)
 
@@ -37,10 +37,12 @@ def find_calls(actor: Actor, credential: Credential, wanted: CallFilter) -> Quer
     calls = Call.objects.filter(credential_id=credential.id)
     if wanted.outcome:
         # The second condition lets the index of unsuccessful calls serve.
-        calls = calls.filter(outcome=wanted.outcome, problem__isnull=wanted.outcome == Outcome.SUCCEEDED)
+        calls = calls.filter(outcome=wanted.outcome, problem__isnull=wanted.outcome == CallOutcome.SUCCEEDED)
     if wanted.tool:
         if wanted.tool not in (UNKNOWN_TOOL, logged_tool(wanted.tool)):
-            raise Invalid.at("tool", f"Unknown tool {quoted(wanted.tool)}. {nearest(wanted.tool, REGISTRY)}")
+            raise Invalid.at(
+                "tool", f"Unknown tool {quoted(wanted.tool)}. {did_you_mean(wanted.tool, REGISTRY)}"
+            )
         calls = calls.filter(tool=wanted.tool)
     if wanted.since:
         calls = calls.filter(at__gte=parse_since(wanted.since, "since"))
@@ -51,11 +53,11 @@ def find_calls(actor: Actor, credential: Credential, wanted: CallFilter) -> Quer
 
 def list_calls(actor: Actor, credential: Credential, wanted: CallFilter) -> Page:
     """Newest first."""
-    rows = Stretch(find_calls(actor, credential, wanted), ("at", "id"), descending=True)
+    rows = KeysetPaginator(find_calls(actor, credential, wanted), ("at", "id"), descending=True)
     return paginate(rows, wanted, _call_documents, name=f"calls/{credential.id}")
 
 
-def usage(actor: Actor, credential: Credential, *, days: int = 30) -> dict[str, Any]:
+def usage_document(actor: Actor, credential: Credential, *, days: int = 30) -> dict[str, Any]:
     """Sums over the last so many days in UTC, today included. `by_day` has every day, oldest first."""
     actor.check(Action.ADMINISTER, INSTALLATION)
     first = timezone.now().date() - (days - 1) * _DAY
@@ -80,12 +82,12 @@ def usage(actor: Actor, credential: Credential, *, days: int = 30) -> dict[str, 
         ],
         "rows": rows,
         "llm_spend": spent.total() / UNITS_PER_DOLLAR,
-        "caps": caps_standing(credential),
+        "caps": caps_usage(credential),
     }
 
 
 def _outcomes(counts: Counter[str]) -> dict[str, Any]:
-    return {outcome: counts[outcome] for outcome in Outcome.values}
+    return {outcome: counts[outcome] for outcome in CallOutcome.values}
 
 
 def _spend_by_day(credential: Credential, first: date) -> Counter[date]:

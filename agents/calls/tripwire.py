@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from agents.calls.meters import Window
+from agents.calls.sliding_window import SlidingWindow
 from agents.credentials.actions import pause_credential
 from agents.credentials.models import Credential
 from agents.credentials.queries import find_credential
@@ -19,7 +19,7 @@ def count_denial(credential: Credential) -> None:
     if not credential.tripwire:
         return
     denials, period = credential.tripwire["denials"], credential.tripwire["period"]
-    tolerated = Window(credential.id, "denials", denials - 1, parse_period(period))
+    tolerated = SlidingWindow(credential.id, "denials", denials - 1, parse_period(period))
     if tolerated.draw(1) is not None:
         return
     with transaction.atomic():

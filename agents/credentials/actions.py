@@ -7,18 +7,18 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 from pydantic import AfterValidator, Field
 
-from agents.credentials.caps import CapShape, TripwireShape, store_caps
+from agents.credentials.caps import CapShape, TripwireShape, clean_caps
 from agents.credentials.models import Credential, Switch
 from agents.credentials.queries import find_credential
 from agents.credentials.scopes import AgentScopeShape, store_agent_scope
 from cms.core.actor import Actor, Person, Role
 from cms.core.errors import DuplicateValue, Invalid, NotFound, WrongStatus
-from cms.core.events import NewEvent, event_name, record
+from cms.core.events import NewEvent, record_events, register_event
 from cms.core.ids import is_id
 from cms.core.shapes import Message, Shape, parse
-from cms.core.times import parse_instant, parse_period
+from cms.core.times import parse_aware_datetime, parse_period
 from cms.core.tokens import hash_token, new_token
-from cms.people.queries import find_person, role_of
+from cms.people.queries import find_person, get_role
 from cms.people.users import User
 from cms.permissions.resources import INSTALLATION, Action
 from cms.sites.queries import list_sites
@@ -27,15 +27,15 @@ from cms.wording import quoted
 TOKEN_PREFIX = "remit_agent_"
 TASK_TOKEN_PREFIX = "remit_task_"
 AGENT_TOKEN_PREFIXES = (TOKEN_PREFIX, TASK_TOKEN_PREFIX)
-CREATED = event_name("credential.created", "created the credential")
-UPDATED = event_name("credential.updated", "changed the credential")
-ROTATED = event_name("credential.rotated", "replaced the token of")
-PAUSED = event_name("credential.paused", "paused")
-RESUMED = event_name("credential.resumed", "resumed")
-REVOKED = event_name("credential.revoked", "revoked")
+CREATED = register_event("credential.created", "created the credential")
+UPDATED = register_event("credential.updated", "changed the credential")
+ROTATED = register_event("credential.rotated", "replaced the token of")
+PAUSED = register_event("credential.paused", "paused")
+RESUMED = register_event("credential.resumed", "resumed")
+REVOKED = register_event("credential.revoked", "revoked")
 
 
-def _a_name(name: str) -> str:
+def _validate_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w .-]{0,63}", name) or name != name.strip() or is_id(name):
         raise ValueError("Use up to 64 letters, digits, spaces, dots, hyphens and underscores")
     return name
@@ -44,7 +44,7 @@ def _a_name(name: str) -> str:
 class CredentialChange(Shape):
     """What is sent is replaced whole, and what is left out stays."""
 
-    name: Annotated[str, AfterValidator(_a_name)] | None = None
+    name: Annotated[str, AfterValidator(_validate_name)] | None = None
     description: Message = ""
     scope: AgentScopeShape = Field(default_factory=AgentScopeShape)
     caps: dict[str, CapShape | None] = Field(default_factory=dict, max_length=20)
@@ -55,7 +55,7 @@ class CredentialChange(Shape):
 
 
 class NewCredential(CredentialChange):
-    name: Annotated[str, AfterValidator(_a_name)]
+    name: Annotated[str, AfterValidator(_validate_name)]
 
 
 @transaction.atomic
@@ -66,7 +66,7 @@ def create_credential(actor: Actor, document: Any) -> tuple[Credential, str]:
     credential = Credential(
         token_hash=hash_token(token), owner_id=actor.user_id if isinstance(actor, Person) else None
     )
-    credential.halted = Switch.held().paused_at is not None
+    credential.halted = Switch.get_locked().paused_at is not None
     _apply(actor, credential, new, new.model_fields_set | {"scope"})
     _record(CREATED, actor, credential)
     return credential, token
@@ -136,14 +136,14 @@ def _apply(actor: Actor, credential: Credential, change: CredentialChange, sent:
     if "scope" in sent:
         credential.scope = store_agent_scope(actor, change.scope, list_sites(actor), credential.scope)
     if "caps" in sent:
-        credential.caps = store_caps(change.caps)
+        credential.caps = clean_caps(change.caps)
     if "tripwire" in sent:
         if change.tripwire:
             parse_period(change.tripwire.period, "tripwire.period")
         credential.tripwire = change.tripwire and change.tripwire.model_dump()
     if "expires_at" in sent:
         credential.expires_at = (
-            None if change.expires_at is None else parse_instant(change.expires_at, "expires_at")
+            None if change.expires_at is None else parse_aware_datetime(change.expires_at, "expires_at")
         )
     if change.owner is not None:
         try:
@@ -151,7 +151,7 @@ def _apply(actor: Actor, credential: Credential, change: CredentialChange, sent:
         except NotFound as missing:
             raise Invalid.at("owner", missing.detail) from None
     if "auto_publish" in sent and change.auto_publish != (credential.auto_publisher_id is not None):
-        credential.auto_publisher = _vouching_operator(actor, credential) if change.auto_publish else None
+        credential.auto_publisher = _choose_auto_publisher(actor, credential) if change.auto_publish else None
     try:
         credential.save()
     except IntegrityError:
@@ -160,9 +160,9 @@ def _apply(actor: Actor, credential: Credential, change: CredentialChange, sent:
         ) from None
 
 
-def _vouching_operator(actor: Actor, credential: Credential) -> User:
+def _choose_auto_publisher(actor: Actor, credential: Credential) -> User:
     user = User.objects.get(id=actor.user_id) if isinstance(actor, Person) else credential.owner
-    if user is None or role_of(user) != Role.OPERATOR:
+    if user is None or get_role(user) != Role.OPERATOR:
         raise Invalid.at(
             "auto_publish", "It publishes in an operator's name, so its `owner` must be an operator."
         )
@@ -170,4 +170,4 @@ def _vouching_operator(actor: Actor, credential: Credential) -> User:
 
 
 def _record(name: str, actor: Actor, credential: Credential, **details: Any) -> None:
-    record(NewEvent(name, actor.author, credential_id=credential.id, details=details))
+    record_events(NewEvent(name, actor.author, credential_id=credential.id, details=details))

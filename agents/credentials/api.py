@@ -7,7 +7,7 @@ from django.urls import path
 from pydantic import BaseModel, Field
 from rest_framework.request import Request
 
-from agents.credentials import actions, switch
+from agents.credentials import actions, pause_all
 from agents.credentials.models import Credential
 from agents.credentials.queries import credential_document, find_credential, list_credentials
 from agents.credentials.scopes import AgentScopeShape
@@ -15,7 +15,7 @@ from cms.api.routes import route
 from cms.api.views import ApiView
 from cms.core.actor import Actor
 from cms.core.idempotency import Deed
-from cms.core.paging import Paging, Stretch, paginate
+from cms.core.paging import KeysetPaginator, Paging, paginate
 from cms.permissions.resources import Action
 from cms.sites.queries import list_sites
 
@@ -29,7 +29,7 @@ class CredentialDocument(BaseModel, extra="allow"):
     token: str | None = Field(None, description="Shown once, on creating or rotating.")
 
 
-class CredentialView(ApiView):
+class BaseCredentialView(ApiView):
     def show(self, credential_id: str) -> dict[str, Any]:
         return credential_document(find_credential(self.actor, credential_id), list_sites(self.actor))
 
@@ -37,10 +37,10 @@ class CredentialView(ApiView):
         return self.write(Deed(lambda: action(self.actor, self.kwargs["id"]).id, self.show))
 
 
-class Credentials(CredentialView):
+class CredentialListView(BaseCredentialView):
     @route("List credentials", action=Action.ADMINISTER, query=Paging, answer=CredentialDocument, page=True)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
-        sites, rows = list_sites(self.actor), Stretch(list_credentials(self.actor), ("name",))
+        sites, rows = list_sites(self.actor), KeysetPaginator(list_credentials(self.actor), ("name",))
         return self.page(
             paginate(
                 rows,
@@ -61,7 +61,7 @@ class Credentials(CredentialView):
         return self.issue(lambda: actions.create_credential(self.actor, self.json), self.show)
 
 
-class OneCredential(CredentialView):
+class CredentialDetailView(BaseCredentialView):
     @route("Read a credential", action=Action.ADMINISTER, answer=CredentialDocument)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(self.show(self.kwargs["id"]))
@@ -78,25 +78,25 @@ class OneCredential(CredentialView):
         )
 
 
-class Rotate(CredentialView):
+class RotateCredentialView(BaseCredentialView):
     @route("Replace a credential's token", action=Action.ADMINISTER, answer=CredentialDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.issue(lambda: actions.rotate_credential(self.actor, self.kwargs["id"]), self.show)
 
 
-class Pause(CredentialView):
+class PauseCredentialView(BaseCredentialView):
     @route("Pause a credential", action=Action.ADMINISTER, answer=CredentialDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.change(actions.pause_credential)
 
 
-class Resume(CredentialView):
+class ResumeCredentialView(BaseCredentialView):
     @route("Resume a paused credential", action=Action.ADMINISTER, answer=CredentialDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.change(actions.resume_credential)
 
 
-class Revoke(CredentialView):
+class RevokeCredentialView(BaseCredentialView):
     @route("Revoke a credential for good", action=Action.ADMINISTER, answer=CredentialDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.change(actions.revoke_credential)
@@ -108,37 +108,37 @@ class SwitchDocument(BaseModel):
     paused_by: str | None
 
 
-class SwitchView(ApiView):
+class BasePauseAllView(ApiView):
     def turn(self, action: Callable[[Actor], None]) -> HttpResponse:
-        return self.write(Deed(lambda: action(self.actor), lambda _: switch.switch_document(self.actor)))
+        return self.write(Deed(lambda: action(self.actor), lambda _: pause_all.switch_document(self.actor)))
 
 
-class AllAgents(SwitchView):
+class PauseAllStatusView(BasePauseAllView):
     @route("Say whether every agent is paused", action=Action.ADMINISTER, answer=SwitchDocument)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
-        return self.answer(switch.switch_document(self.actor))
+        return self.answer(pause_all.switch_document(self.actor))
 
 
-class PauseAll(SwitchView):
+class PauseAllView(BasePauseAllView):
     @route("Pause every agent", action=Action.ADMINISTER, answer=SwitchDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
-        return self.turn(switch.pause_all_agents)
+        return self.turn(pause_all.pause_all_agents)
 
 
-class ResumeAll(SwitchView):
+class ResumeAllView(BasePauseAllView):
     @route("Lift the pause on every agent", action=Action.ADMINISTER, answer=SwitchDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
-        return self.turn(switch.resume_all_agents)
+        return self.turn(pause_all.resume_all_agents)
 
 
 urlpatterns = [
-    path("agents", AllAgents.as_view()),
-    path("agents/pause", PauseAll.as_view()),
-    path("agents/resume", ResumeAll.as_view()),
-    path("credentials", Credentials.as_view()),
-    path("credentials/<id>", OneCredential.as_view()),
-    path("credentials/<id>/rotate", Rotate.as_view()),
-    path("credentials/<id>/pause", Pause.as_view()),
-    path("credentials/<id>/resume", Resume.as_view()),
-    path("credentials/<id>/revoke", Revoke.as_view()),
+    path("agents", PauseAllStatusView.as_view()),
+    path("agents/pause", PauseAllView.as_view()),
+    path("agents/resume", ResumeAllView.as_view()),
+    path("credentials", CredentialListView.as_view()),
+    path("credentials/<id>", CredentialDetailView.as_view()),
+    path("credentials/<id>/rotate", RotateCredentialView.as_view()),
+    path("credentials/<id>/pause", PauseCredentialView.as_view()),
+    path("credentials/<id>/resume", ResumeCredentialView.as_view()),
+    path("credentials/<id>/revoke", RevokeCredentialView.as_view()),
 ]

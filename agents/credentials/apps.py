@@ -5,7 +5,7 @@ class CredentialsConfig(AppConfig):
     name = "agents.credentials"
 
     def ready(self) -> None:
-        from agents.credentials.queries import credentials_relying_on
+        from agents.credentials.queries import credentials_using_fields
         from cms.definitions.impact import GRANT_HOLDERS
 
-        GRANT_HOLDERS.append(credentials_relying_on)
+        GRANT_HOLDERS.append(credentials_using_fields)

@@ -1,4 +1,4 @@
-"""Caps as operators write them."""
+"""Validates caps as operators write them."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,10 +6,10 @@ from typing import Any
 from pydantic import Field
 
 from cms.core.actor import Cap
-from cms.core.errors import Fault, Invalid
+from cms.core.errors import FieldError, Invalid
 from cms.core.shapes import Shape
 from cms.core.times import parse_period
-from cms.wording import nearest, quoted
+from cms.wording import did_you_mean, quoted
 
 DEFAULT_CAPS = {Cap.BYTES.value: {"limit": 1024**3, "period": "1d"}}
 
@@ -26,23 +26,23 @@ class TripwireShape(Shape):
     period: str
 
 
-def store_caps(caps: Mapping[str, CapShape | None]) -> dict[str, Any]:
+def clean_caps(caps: Mapping[str, CapShape | None]) -> dict[str, Any]:
     stored = {}
-    faults: list[Fault] = []
+    field_errors: list[FieldError] = []
     for name, cap in caps.items():
         try:
             if name not in list(Cap):
-                raise Invalid.at("", f"Unknown cap {quoted(name)}. {nearest(name, map(str, Cap))}")
+                raise Invalid.at("", f"Unknown cap {quoted(name)}. {did_you_mean(name, map(str, Cap))}")
             if cap is not None:
-                stored[name] = _store_cap(Cap(name), cap)
+                stored[name] = _clean_cap(Cap(name), cap)
         except Invalid as invalid:
-            faults += invalid.under(f"caps.{name}")
-    if faults:
-        raise Invalid(faults)
+            field_errors += invalid.under(f"caps.{name}")
+    if field_errors:
+        raise Invalid(field_errors)
     return stored
 
 
-def _store_cap(name: Cap, cap: CapShape) -> dict[str, Any]:
+def _clean_cap(name: Cap, cap: CapShape) -> dict[str, Any]:
     if name != Cap.LLM_SPEND and cap.limit != int(cap.limit):
         raise Invalid.at("limit", "Expected a whole number.")
     limit = cap.limit if name == Cap.LLM_SPEND else int(cap.limit)

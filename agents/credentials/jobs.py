@@ -3,7 +3,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from agents.credentials.models import TaskToken
-from cms.jobs.declaring import job
+from cms.jobs.decorator import job
 
 # For this long, a late call is still told that its token expired, and not that it is unknown.
 _KEPT_AFTER_EXPIRY = timedelta(hours=1)

@@ -4,10 +4,10 @@ from django.utils import timezone
 
 from cms.core.actor import Author
 from cms.core.columns import ExactText, JsonText
-from cms.core.models import Identified
+from cms.core.models import UUIDModel
 
 
-class Credential(Identified):
+class Credential(UUIDModel):
     """One agent's identity. It is revoked, never removed, since the record names it."""
 
     name = ExactText(max_length=64, unique=True)
@@ -45,7 +45,7 @@ class Credential(Identified):
         return "paused" if self.paused_at or self.halted else "active"
 
 
-class TaskToken(Identified):
+class TaskToken(UUIDModel):
     """A short-lived token of a credential, with a narrower scope."""
 
     credential = models.ForeignKey(Credential, models.CASCADE, related_name="task_tokens", db_index=False)
@@ -67,6 +67,6 @@ class Switch(models.Model):
     paused_by = models.CharField(max_length=150, blank=True)
 
     @classmethod
-    def held(cls) -> "Switch":
+    def get_locked(cls) -> "Switch":
         """Locked until the transaction ends."""
         return cls.objects.select_for_update().get_or_create(id=1)[0]

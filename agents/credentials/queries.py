@@ -6,12 +6,12 @@ from django.db.models import Q, QuerySet
 from agents.credentials.models import Credential
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
+from cms.permissions.explain import explain_scope
 from cms.permissions.resources import INSTALLATION, Action
 from cms.permissions.scope import Scope
-from cms.permissions.sentences import scope_in_words
-from cms.schema.site_schema import SiteSchema, load_site
-from cms.scopes.showing import show_scope
-from cms.wording import nearest, quoted
+from cms.schema.site_schema import SiteSchema, load_site_unchecked
+from cms.scopes.serializing import scope_document
+from cms.wording import did_you_mean, quoted
 
 
 def list_credentials(actor: Actor) -> QuerySet[Credential]:
@@ -24,19 +24,19 @@ def find_credential(actor: Actor, name_or_id: str, *, lock: bool = False) -> Cre
     found = credentials.filter(Q(id=name_or_id) | Q(name=name_or_id))
     if credential := (found.select_for_update(of=["self"], no_key=True) if lock else found).first():
         return credential
-    hint = nearest(name_or_id, credentials.values_list("name", flat=True))
+    hint = did_you_mean(name_or_id, credentials.values_list("name", flat=True))
     raise NotFound(f"There is no credential {quoted(name_or_id)}. {hint}")
 
 
 def only_site_id(credential: Credential) -> int | None:
     """The site that its events and incidents belong to, if its scope has just one."""
     slugs = credential.scope.get("sites", [])
-    site = load_site(slugs[0]) if len(slugs) == 1 else None
+    site = load_site_unchecked(slugs[0]) if len(slugs) == 1 else None
     return site.id if site else None
 
 
 def credential_document(credential: Credential, sites: Sequence[SiteSchema]) -> dict[str, Any]:
-    scope = show_scope(credential.scope, sites)
+    scope = scope_document(credential.scope, sites)
     return {
         "id": credential.id,
         "name": credential.name,
@@ -48,14 +48,14 @@ def credential_document(credential: Credential, sites: Sequence[SiteSchema]) -> 
         "expires_at": credential.expires_at,
         "auto_publish": credential.auto_publisher_id is not None,
         "scope": scope,
-        "in_words": scope_in_words(scope),
+        "in_words": explain_scope(scope),
         "caps": credential.caps,
         "tripwire": credential.tripwire,
     }
 
 
-def credentials_relying_on(site: str, type_name: str, field_ids: set[str]) -> list[dict[str, Any]]:
-    """Those that can use any of these fields. `names_field` tells whose grant would itself change."""
+def credentials_using_fields(site: str, type_name: str, field_ids: set[str]) -> list[dict[str, Any]]:
+    """The credentials that can use any of these fields. `names_field` is true if the grant lists one of them."""
     affected = []
     for credential in Credential.objects.filter(revoked_at=None).order_by("name"):
         scope = Scope.load(credential.scope)

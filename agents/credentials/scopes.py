@@ -9,7 +9,7 @@ from agents.tools.registry import REGISTRY
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.schema.site_schema import SiteSchema
-from cms.scopes.parsing import store_scope, unknown_names
+from cms.scopes.parsing import clean_scope, unknown_name_errors
 from cms.scopes.shapes import ScopeShape
 
 
@@ -23,11 +23,11 @@ def store_agent_scope(
     sites: Sequence[SiteSchema],
     previous: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
-    faults = unknown_names("tools", "tool", scope.tools or (), REGISTRY)
+    field_errors = unknown_name_errors("tools", "tool", scope.tools or (), REGISTRY)
     try:
-        stored = store_scope(actor, scope, sites, previous)
+        stored = clean_scope(actor, scope, sites, previous)
     except Invalid as invalid:
-        faults += invalid.faults
-    if faults:
-        raise Invalid([fault.under("scope") for fault in faults])
+        field_errors += invalid.field_errors
+    if field_errors:
+        raise Invalid([fault.under("scope") for fault in field_errors])
     return stored if scope.tools is None else stored | {"tools": list(dict.fromkeys(scope.tools))}

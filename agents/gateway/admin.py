@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from agents.gateway.config import ModelUnavailable, configured_model
 from agents.gateway.queries import model_requests, totals, totals_by
-from cms.admin.navigation import Link, Section, sidebar
-from cms.admin.pages import page
+from cms.admin.decorators import page
+from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
 from cms.core.actor import Actor, Role
 from cms.schema.site_schema import SiteSchema
 
@@ -17,12 +17,12 @@ _DAYS = 30
 
 
 @sidebar
-def links(actor: Actor, site: SiteSchema | None) -> Iterator[Link]:
-    yield Link(Section.AGENTS, "Model spend", reverse("admin:spend"), "payments", order=30)
+def model_spend_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
+    yield SidebarLink(SidebarSection.AGENTS, "Model spend", reverse("admin:spend"), "payments", order=30)
 
 
 @page("spend/", "spend", role=Role.OPERATOR)
-def spend(request: HttpRequest, actor: Actor) -> HttpResponse:
+def model_spend_page(request: HttpRequest, actor: Actor) -> HttpResponse:
     try:
         model = {"model": str(configured_model())}
     except ModelUnavailable as trouble:

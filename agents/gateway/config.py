@@ -13,13 +13,13 @@ _DOLLARS = r"\s*(\d{1,6}(?:\.\d{1,9})?|\.\d{1,9})\s*"
 
 
 class ModelUnavailable(Unavailable):
-    """`detail` is fit for anyone. `said` has the provider's own words, which are for the operator."""
+    """`detail` is fit for anyone. `provider_message` has the provider's own words, which are for the operator."""
 
     code, title = "model_unavailable", "The model gave no answer"
 
-    def __init__(self, detail: str, *, passing: bool = False, said: str = "") -> None:
+    def __init__(self, detail: str, *, retryable: bool = False, provider_message: str = "") -> None:
         super().__init__(detail)
-        self.passing, self.said = passing, said
+        self.retryable, self.provider_message = retryable, provider_message
 
 
 @dataclass(frozen=True)

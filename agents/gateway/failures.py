@@ -10,37 +10,41 @@ from pydantic_ai.exceptions import (
     ModelTimeoutError,
 )
 
-# A proxy that gave up waiting says nothing of what the model behind it went on to do.
+# A proxy timed out. The model behind it may still have answered, and billed for it.
 _GAVE_UP_WAITING = (504, 524)
 _ADVICE = {401: " Check `REMIT_LLM_API_KEY`.", 404: " Check `REMIT_LLM_MODEL` and `REMIT_LLM_BASE_URL`."}
 
 
 @dataclass(frozen=True)
-class Failure:
+class RequestFailure:
     reason: str
-    passing: bool
+    retryable: bool
     may_be_billed: bool
     # Seconds that the provider asked for.
     retry_after: float | None = None
 
 
-def failure_of(error: Exception) -> Failure:
+def classify_failure(error: Exception) -> RequestFailure:
     # The library has no class for a redirect, so the client's own error is asked.
     if 300 <= getattr(error.__cause__, "status_code", 0) < 400:
         reason = "The model's provider redirects. Set `REMIT_LLM_BASE_URL` to the final address."
-        return Failure(reason, False, False)
+        return RequestFailure(reason, False, False)
     if isinstance(error, ModelHTTPError):
         status = error.status_code
-        passing = (status in (408, 409, 429) or status >= 500) and not isinstance(
+        retryable = (status in (408, 409, 429) or status >= 500) and not isinstance(
             error, ModelQuotaExceededError
         )
-        passing = {"true": True, "false": False}.get((error.headers or {}).get("x-should-retry", ""), passing)
+        retryable = {"true": True, "false": False}.get(
+            (error.headers or {}).get("x-should-retry", ""), retryable
+        )
         reason = f"The model's provider answered {status}.{_ADVICE.get(status, '')}"
-        return Failure(reason, passing, error.in_stream or status in _GAVE_UP_WAITING, error.retry_after)
+        return RequestFailure(
+            reason, retryable, error.in_stream or status in _GAVE_UP_WAITING, error.retry_after
+        )
     if isinstance(error, ModelConnectionError) and error.phase in ("pool", "connect"):
-        return Failure("The model's provider could not be reached.", True, False)
+        return RequestFailure("The model's provider could not be reached.", True, False)
     if isinstance(error, TimeoutError | ModelTimeoutError | ModelRequestTimeout):
-        return Failure("The model did not answer in time.", True, True)
+        return RequestFailure("The model did not answer in time.", True, True)
     if isinstance(error, ModelConnectionError):
-        return Failure("The connection to the model's provider broke.", True, True)
-    return Failure("The model's provider sent something that is not an answer.", False, True)
+        return RequestFailure("The connection to the model's provider broke.", True, True)
+    return RequestFailure("The model's provider sent something that is not an answer.", False, True)

@@ -1,4 +1,6 @@
-"""Reserve the worst case, ask, settle, record."""
+"""Sends a request to the language model. It reserves the highest possible cost first, and records the real one
+after.
+"""
 
 import asyncio
 import random
@@ -11,14 +13,14 @@ from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.usage import RequestUsage
 
-from agents.actor.agent import Agent
-from agents.calls.spending import Reservation, cap_of, settle
+from agents.calls.cap_enforcement import SpendReservation, get_cap, settle
 from agents.credentials.models import Credential
 from agents.gateway.config import ModelConfig, ModelUnavailable
-from agents.gateway.failures import failure_of
-from agents.gateway.formats import open_model
+from agents.gateway.failures import classify_failure
 from agents.gateway.models import ModelRequest
-from agents.gateway.pricing import cost_of, worst_usage
+from agents.gateway.pricing import cost_of, worst_case_usage
+from agents.gateway.providers import open_model
+from agents.permissions.agent import Agent
 from cms.core.actor import Cap
 
 RETRIES = 2
@@ -52,7 +54,7 @@ class Gateway:
 
     def request(self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
         """Raises `CapExceeded` or `ModelUnavailable`."""
-        worst = cost_of(self.config, worst_usage(messages, parameters, self.config.max_tokens))
+        worst = cost_of(self.config, worst_case_usage(messages, parameters, self.config.max_tokens))
         attempt = 0
         while True:
             reservation = self._reserve(worst)
@@ -62,7 +64,7 @@ class Gateway:
             try:
                 response = self._loop.run(self._send(messages, parameters))
             except Exception as error:
-                failure, said = failure_of(error), self.config.scrub(str(error))[:1000]
+                failure, provider_message = classify_failure(error), self.config.scrub(str(error))[:1000]
             else:
                 self._settle(row, reservation, "answered", response.usage)
                 return response
@@ -70,8 +72,10 @@ class Gateway:
                 self._settle(row, reservation, "failed", RequestUsage())
             wait = failure.retry_after or 2**attempt * random.uniform(0.4, 0.5)
             # Raised out here, so that no traceback carries the provider's error, which may quote the key.
-            if not failure.passing or attempt == RETRIES or wait > LONGEST_WAIT:
-                raise ModelUnavailable(failure.reason, passing=failure.passing, said=said)
+            if not failure.retryable or attempt == RETRIES or wait > LONGEST_WAIT:
+                raise ModelUnavailable(
+                    failure.reason, retryable=failure.retryable, provider_message=provider_message
+                )
             sleep(wait)
             attempt += 1
 
@@ -87,19 +91,19 @@ class Gateway:
                 model_request_parameters=parameters,
             )
 
-    def _reserve(self, worst: int | None) -> Reservation | None:
+    def _reserve(self, worst: int | None) -> SpendReservation | None:
         if self.credential_id is None:
             return None
         # Read each time, so that a lowered cap binds from the next request.
         credential = Credential.objects.get(id=self.credential_id)
-        if worst is None and cap_of(credential, Cap.LLM_SPEND):
+        if worst is None and get_cap(credential, Cap.LLM_SPEND):
             raise ModelUnavailable(
                 f"`{self.config}` has no known price, so a spend cap cannot be kept. Set `REMIT_LLM_PRICE`."
             )
         return None if worst is None else Agent(credential).reserve(worst)
 
     def _settle(
-        self, row: ModelRequest, reservation: Reservation | None, outcome: str, usage: RequestUsage
+        self, row: ModelRequest, reservation: SpendReservation | None, outcome: str, usage: RequestUsage
     ) -> None:
         row.outcome = outcome
         # An answer that does not say what it used keeps its reservation.

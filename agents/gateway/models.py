@@ -3,10 +3,10 @@ from django.utils import timezone
 
 from agents.credentials.models import Credential
 from cms.core.columns import ExactText
-from cms.core.models import Identified
+from cms.core.models import UUIDModel
 
 
-class ModelRequest(Identified):
+class ModelRequest(UUIDModel):
     """One attempt to ask a model. It holds no content."""
 
     # None where a person's change was judged.

@@ -11,7 +11,7 @@ from pydantic_ai.messages import BinaryContent, ModelMessage
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.usage import RequestUsage
 
-from agents.calls.spending import UNITS_PER_DOLLAR
+from agents.calls.cap_enforcement import UNITS_PER_DOLLAR
 from agents.gateway.config import ModelConfig
 
 # What a provider adds unseen: its chat template, and its own prompt about tools.
@@ -36,10 +36,10 @@ def cost_of(config: ModelConfig, usage: RequestUsage) -> int | None:
     return None
 
 
-def worst_usage(
+def worst_case_usage(
     messages: Sequence[ModelMessage], parameters: ModelRequestParameters, max_tokens: int
 ) -> RequestUsage:
-    """A token is at least a byte, whatever the tokenizer."""
+    """The most tokens that a request could use. Whatever the tokenizer, a token covers at least one byte."""
     schemas: list[Any] = [*parameters.function_tools, *filter(None, [parameters.output_object])]
     tokens = _FRAMING_TOKENS + sum(_most_tokens(asdict(each)) for each in schemas)
     for message in messages:

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Count, Q, QuerySet, Sum
 
-from agents.calls.spending import UNITS_PER_DOLLAR
+from agents.calls.cap_enforcement import UNITS_PER_DOLLAR
 from agents.gateway.models import ModelRequest
 from cms.core.actor import Actor
 from cms.permissions.resources import INSTALLATION, Action
@@ -29,7 +29,7 @@ def totals(requests: QuerySet[ModelRequest]) -> dict[str, Any]:
 
 
 def totals_by(requests: QuerySet[ModelRequest], *keys: str) -> list[dict[str, Any]]:
-    """The dearest first."""
+    """The most expensive come first."""
     return [_in_dollars(row) for row in requests.values(*keys).annotate(**_TOTALS).order_by("-units", *keys)]
 
 

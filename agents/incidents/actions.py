@@ -9,7 +9,7 @@ from pydantic import Field
 from agents.incidents.models import Incident
 from agents.incidents.queries import find_incident, incident_document
 from cms.core.actor import Actor, Cap
-from cms.core.events import NewEvent, event_name, record
+from cms.core.events import NewEvent, record_events, register_event
 from cms.core.idempotency import Deed
 from cms.core.shapes import Shape, Storable, parse
 from cms.entries.reading.snapshots import find_entry
@@ -18,8 +18,8 @@ from cms.permissions.scope import Scope
 from cms.schema.site_schema import SiteSchema
 from cms.sites.queries import list_sites
 
-REPORTED = event_name("incident.reported", "reported an incident")
-RESOLVED = event_name("incident.resolved", "resolved an incident")
+REPORTED = register_event("incident.reported", "reported an incident")
+RESOLVED = register_event("incident.resolved", "resolved an incident")
 LONGEST_SUMMARY = 4000
 
 
@@ -45,7 +45,7 @@ def report_incident(actor: Actor, site: SiteSchema, document: Any) -> Incident:
         entry_version=entry.version if entry else None,
         **report,
     )
-    record(_event(REPORTED, actor, incident, site.id))
+    record_events(_event(REPORTED, actor, incident, site.id))
     return incident
 
 
@@ -63,7 +63,7 @@ def raise_incident(actor: Actor, credential_id: str, scope: Scope, summary: str)
     actor.check(Action.ADMINISTER, INSTALLATION)
     incident = Incident.objects.create(credential_id=credential_id, summary=summary, **actor.author.columns())
     sites: list[int | None] = [site.id for site in list_sites(actor) if scope.covers_site(site.slug)]
-    record(*(_event(REPORTED, actor, incident, site_id) for site_id in sites or [None]))
+    record_events(*(_event(REPORTED, actor, incident, site_id) for site_id in sites or [None]))
     return incident
 
 
@@ -73,7 +73,7 @@ def resolve_incident(actor: Actor, site: SiteSchema, incident_id: str) -> Incide
     incident = find_incident(actor, site, incident_id)
     still_open = Incident.objects.filter(id=incident.id, resolved_at=None)
     if still_open.update(resolved_at=timezone.now(), resolved_by=actor.author.name):
-        record(_event(RESOLVED, actor, incident, site.id))
+        record_events(_event(RESOLVED, actor, incident, site.id))
     return find_incident(actor, site, incident_id)
 
 

@@ -9,23 +9,23 @@ from django.urls import reverse
 from agents.incidents.actions import resolve_incident
 from agents.incidents.models import Incident
 from agents.incidents.queries import incident_document, list_incidents
-from cms.admin.forms import paging_of
+from cms.admin.decorators import action, page, redirect_back
+from cms.admin.entry_titles import titles_of
+from cms.admin.forms import get_paging
 from cms.admin.home import home_panel
-from cms.admin.navigation import Link, Section, sidebar
-from cms.admin.pages import action, go_back, page
-from cms.admin.titles import titles_of
+from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
 from cms.core.actor import Actor
-from cms.core.paging import Stretch, paginate
-from cms.schema.site_schema import SiteSchema, open_site
+from cms.core.paging import KeysetPaginator, paginate
+from cms.schema.site_schema import SiteSchema, get_site
 
 _ON_THE_HOME_PAGE = 3
 
 
 @sidebar
-def links(actor: Actor, site: SiteSchema | None) -> Iterator[Link]:
+def incidents_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
     if site:
         url, count = reverse("admin:incidents", args=[site.slug]), list_incidents(actor, site, "open").count()
-        yield Link(Section.TOP, "Incidents", url, "report", count=count, order=30)
+        yield SidebarLink(SidebarSection.TOP, "Incidents", url, "report", count=count, order=30)
 
 
 @home_panel("incidents/panel.html", order=-10)
@@ -36,7 +36,7 @@ def open_incidents(actor: Actor, site: SiteSchema) -> dict[str, Any] | None:
 
 @page("sites/<slug:site>/incidents/", "incidents")
 def incidents(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
-    opened = open_site(actor, site)
+    opened = get_site(actor, site)
     status = "resolved" if request.GET.get("status") == "resolved" else "open"
 
     def show(found: list[Incident]) -> list[dict[str, Any]]:
@@ -47,13 +47,13 @@ def incidents(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
             for each in found
         ]
 
-    rows = Stretch(list_incidents(actor, opened, status), descending=True)
-    found = paginate(rows, paging_of(request), show, name=f"incidents/{opened.id}")
+    rows = KeysetPaginator(list_incidents(actor, opened, status), descending=True)
+    found = paginate(rows, get_paging(request), show, name=f"incidents/{opened.id}")
     return render(request, "incidents/inbox.html", {"site": site, "page": found, "status": status})
 
 
 @action("sites/<slug:site>/incidents/<incident_id>/resolve/", "resolve-incident")
 def resolve(request: HttpRequest, actor: Actor, site: str, incident_id: str) -> HttpResponse:
-    resolve_incident(actor, open_site(actor, site), incident_id)
+    resolve_incident(actor, get_site(actor, site), incident_id)
     messages.success(request, "The incident is resolved.")
-    return go_back(request)
+    return redirect_back(request)

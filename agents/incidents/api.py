@@ -12,7 +12,7 @@ from agents.incidents.queries import IncidentQuery, find_incident, incident_docu
 from cms.api.routes import route
 from cms.api.views import SiteView
 from cms.core.idempotency import Deed
-from cms.core.paging import Stretch, paginate
+from cms.core.paging import KeysetPaginator, paginate
 from cms.permissions.resources import Action
 
 
@@ -25,13 +25,13 @@ class IncidentDocument(BaseModel, extra="allow"):
     at: datetime
 
 
-class Incidents(SiteView):
+class IncidentListView(SiteView):
     @route("List incidents, newest first", query=IncidentQuery, answer=IncidentDocument, page=True)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         def show(found: list[Incident]) -> list[dict[str, Any]]:
             return [incident_document(self.actor, self.site, each) for each in found]
 
-        rows = Stretch(list_incidents(self.actor, self.site, self.query.status), descending=True)
+        rows = KeysetPaginator(list_incidents(self.actor, self.site, self.query.status), descending=True)
         return self.page(paginate(rows, self.query, show, name=f"incidents/{self.site.id}"))
 
     @route(
@@ -41,7 +41,7 @@ class Incidents(SiteView):
         return self.write(incident_deed(self.actor, self.site, self.json))
 
 
-class Resolve(SiteView):
+class ResolveIncidentView(SiteView):
     @route("Mark an incident as dealt with", action=Action.RESOLVE, answer=IncidentDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         def show(incident_id: str) -> dict[str, Any]:
@@ -51,6 +51,6 @@ class Resolve(SiteView):
 
 
 urlpatterns = [
-    path("sites/<site>/incidents", Incidents.as_view()),
-    path("sites/<site>/incidents/<id>/resolve", Resolve.as_view()),
+    path("sites/<site>/incidents", IncidentListView.as_view()),
+    path("sites/<site>/incidents/<id>/resolve", ResolveIncidentView.as_view()),
 ]

@@ -3,10 +3,10 @@ from django.db.models import Q
 from django.utils import timezone
 
 from cms.core.columns import ExactText
-from cms.core.models import Authored, Identified, Site
+from cms.core.models import AuthoredModel, Site, UUIDModel
 
 
-class Incident(Identified, Authored):
+class Incident(UUIDModel, AuthoredModel):
     """Something suspicious that a person should look at. Its author is who reported it."""
 
     # None when it is about a credential, and so about every site.

@@ -8,12 +8,12 @@ from agents.credentials.queries import find_credential
 from agents.oauth.models import Consent
 from cms.core.actor import Actor
 from cms.core.errors import NotFound, WrongStatus
-from cms.core.events import NewEvent, event_name, record
+from cms.core.events import NewEvent, record_events, register_event
 from cms.permissions.resources import INSTALLATION, Action
 from cms.wording import quoted
 
-CONNECTED = event_name("credential.client_connected", "let a client act as the credential")
-DISCONNECTED = event_name("credential.client_disconnected", "disconnected a client from the credential")
+CONNECTED = register_event("credential.client_connected", "let a client act as the credential")
+DISCONNECTED = register_event("credential.client_disconnected", "disconnected a client from the credential")
 
 
 @transaction.atomic
@@ -59,4 +59,4 @@ def withdraw_consent(actor: Actor, consent_id: str) -> None:
 
 def _record(name: str, actor: Actor, consent: Consent) -> None:
     details = {"client": consent.client.name, "client_id": consent.client.client_id}
-    record(NewEvent(name, actor.author, credential_id=consent.credential_id, details=details))
+    record_events(NewEvent(name, actor.author, credential_id=consent.credential_id, details=details))

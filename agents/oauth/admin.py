@@ -2,7 +2,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 
 from agents.oauth.actions import withdraw_consent
-from cms.admin.pages import action, go_back
+from cms.admin.decorators import action, redirect_back
 from cms.core.actor import Actor, Role
 
 
@@ -10,4 +10,4 @@ from cms.core.actor import Actor, Role
 def disconnect(request: HttpRequest, actor: Actor, consent_id: str) -> HttpResponse:
     withdraw_consent(actor, consent_id)
     messages.success(request, "The client is disconnected.")
-    return go_back(request)
+    return redirect_back(request)

@@ -3,14 +3,14 @@ from django.utils import timezone
 
 from agents.credentials.models import Credential
 from cms.core.columns import ExactText
-from cms.core.models import Identified
+from cms.core.models import UUIDModel
 
 
-class Consent(Identified):
-    """An operator's say that a client may act as a credential. It holds the code, and then each token in turn."""
+class Consent(UUIDModel):
+    """An operator's permission for a client to act as a credential. It points at the code, and later at each token."""
 
     credential = models.ForeignKey(Credential, models.CASCADE, related_name="consents")
-    # The credential's at the time, so that rotating its token also disconnects its clients.
+    # The credential's token hash when consent was given, so that rotating the token disconnects the client.
     token_hash = ExactText(max_length=64)
     client = models.ForeignKey("oauth2_provider.Application", models.CASCADE, related_name="consents")
     grant = models.OneToOneField("oauth2_provider.Grant", models.SET_NULL, null=True, related_name="+")

@@ -6,8 +6,8 @@ from django.urls import path
 from django.utils.module_loading import import_string
 from django.views.decorators.csrf import csrf_exempt
 
-from agents.oauth.consent import consent
-from cms.admin.pages import guarded
+from agents.oauth.consent_page import consent
+from cms.admin.decorators import admin_view
 from cms.core.actor import Role
 
 # The toolkit finds these addresses by its own names.
@@ -19,18 +19,22 @@ def _endpoint(name: str) -> Callable[..., Any]:
 
     @csrf_exempt
     def view(request: HttpRequest, **parts: str) -> Any:
-        return import_string(f"agents.oauth.endpoints.{name}").as_view()(request, **parts)
+        return import_string(f"agents.oauth.views.{name}").as_view()(request, **parts)
 
     return view
 
 
 urlpatterns = [
-    path(".well-known/oauth-protected-resource", _endpoint("ResourceMetadata")),
-    path(".well-known/oauth-protected-resource/mcp", _endpoint("ResourceMetadata")),
-    path(".well-known/oauth-authorization-server", _endpoint("ServerMetadata"), name="oauth-server-metadata"),
-    path("oauth/authorize", guarded(consent, role=Role.OPERATOR), name="authorize"),
-    path("oauth/token", _endpoint("Token"), name="token"),
-    path("oauth/revoke", _endpoint("Revocation"), name="revoke-token"),
-    path("oauth/register", _endpoint("Registration"), name="dcr-register"),
-    path("oauth/register/<client_id>", _endpoint("RegisteredClient"), name="dcr-register-management"),
+    path(".well-known/oauth-protected-resource", _endpoint("ResourceMetadataView")),
+    path(".well-known/oauth-protected-resource/mcp", _endpoint("ResourceMetadataView")),
+    path(
+        ".well-known/oauth-authorization-server",
+        _endpoint("ServerMetadataView"),
+        name="oauth-server-metadata",
+    ),
+    path("oauth/authorize", admin_view(consent, role=Role.OPERATOR), name="authorize"),
+    path("oauth/token", _endpoint("OAuthTokenView"), name="token"),
+    path("oauth/revoke", _endpoint("OAuthRevocationView"), name="revoke-token"),
+    path("oauth/register", _endpoint("ClientRegistrationView"), name="dcr-register"),
+    path("oauth/register/<client_id>", _endpoint("RegisteredClientView"), name="dcr-register-management"),
 ]

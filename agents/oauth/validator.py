@@ -1,4 +1,4 @@
-"""The toolkit issues a token only under a consent that still stands."""
+"""Makes django-oauth-toolkit issue a token only while the operator's consent is still valid."""
 
 from typing import Any
 
@@ -32,7 +32,7 @@ class ConsentValidator(OAuth2Validator):
 
     @transaction.atomic
     def save_bearer_token(self, token: dict[str, Any], request: Any, *args: Any, **kwargs: Any) -> None:
-        consent = _standing_consent(request)
+        consent = _lock_valid_consent(request)
         token["scope"] = SCOPE
         super().save_bearer_token(token, request, *args, **kwargs)
         consent.grant = None
@@ -40,7 +40,7 @@ class ConsentValidator(OAuth2Validator):
         consent.save()
 
 
-def _standing_consent(request: Any) -> Consent:
+def _lock_valid_consent(request: Any) -> Consent:
     """Locked, so that a code or a refresh token that is sent twice at once is honoured once."""
     consents = Consent.objects.select_for_update(of=["self"]).filter(client=request.client)
     if request.grant_type == "authorization_code":

@@ -51,7 +51,7 @@ A_SITE = Need()
 ANY_WRITE = Need(WRITES)
 
 
-class Declared(Protocol):
+class DeclaredTool(Protocol):
     @property
     def writes(self) -> bool: ...
 
@@ -60,7 +60,7 @@ class Declared(Protocol):
 
 
 def reachable_tools(
-    registry: Mapping[str, Declared],
+    registry: Mapping[str, DeclaredTool],
     scoped: Collection[str] | None,
     allowed_writes: Collection[str] = ALLOWED_WRITE_TOOLS,
 ) -> frozenset[str]:
@@ -69,7 +69,7 @@ def reachable_tools(
     return surface if scoped is None else surface.intersection(scoped)
 
 
-def useful_tools(registry: Mapping[str, Declared], scope: Scope) -> frozenset[str]:
+def useful_tools(registry: Mapping[str, DeclaredTool], scope: Scope) -> frozenset[str]:
     """The reachable tools that the grants leave some use for. Only these are listed."""
     reachable = reachable_tools(registry, scope.tools)
     return frozenset(name for name in reachable if registry[name].need.is_met_by(scope))

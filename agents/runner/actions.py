@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from agents.actor.admission import admit
 from agents.autopublish.jobs import auto_publish
 from agents.credentials.queries import find_credential
 from agents.gateway.config import configured_model
+from agents.permissions.token_lookup import get_active_agent
 from agents.runner.models import Line, Run
 from cms.checks.change_sets import run_slow_checks
 from cms.core.actor import Actor
@@ -28,24 +28,24 @@ def run_agent(
     show: Callable[[Line], object] = lambda line: None,
 ) -> Run:
     """Returns when the run has ended, however it did. Call it outside any transaction."""
-    credential = admit(find_credential(actor, credential_name)).credential
+    credential = get_active_agent(find_credential(actor, credential_name)).credential
     check_text(task)
     if not task.strip() or len(task) > LONGEST_TASK:
         raise Invalid.at("task", f"Say what to do, in up to {LONGEST_TASK:,} characters.")
     if not 1 <= max_steps <= MOST_STEPS:
         raise Invalid.at("max_steps", f"Use 1 to {MOST_STEPS:,}.")
     config = configured_model()
-    from agents.runner.running import Runner
+    from agents.runner.agent_loop import AgentLoop
 
     run = Run.objects.create(credential=credential, task=task, model=str(config)[:200])
-    Runner(run, config, show=show, started_by=actor.author).go(max_steps)
+    AgentLoop(run, config, show=show, started_by=actor.author).run_to_end(max_steps)
     if run.status != "interrupted":
-        _see_through(run)
+        _run_pending_jobs(run)
     return run
 
 
-def _see_through(run: Run) -> None:
-    """Does now what its change sets' jobs would, since no worker may be running. They then find nothing to do."""
+def _run_pending_jobs(run: Run) -> None:
+    """Runs the change sets' jobs now, since no worker may be running. The queued copies then find nothing to do."""
     for slug, change_set_id in run.change_sets:
         with suppress(TryAgain):
             run_slow_checks.call(slug, change_set_id)

@@ -5,13 +5,13 @@ from django.utils import timezone
 
 from agents.credentials.models import Credential
 from cms.core.columns import JsonText
-from cms.core.models import Identified
+from cms.core.models import UUIDModel
 
 # Longer than any one step takes, with its retries.
 _SILENCE = timedelta(minutes=30)
 
 
-class Run(Identified):
+class Run(UUIDModel):
     """One task given to the built-in agent."""
 
     credential = models.ForeignKey(Credential, models.PROTECT, related_name="runs")
@@ -27,13 +27,13 @@ class Run(Identified):
     updated_at = models.DateTimeField(default=timezone.now)
 
     @property
-    def standing(self) -> str:
-        """A run that was killed could not say so."""
+    def current_status(self) -> str:
+        """A run whose process was killed could not update its status, so a long silence counts as interrupted."""
         is_lost = self.status == "running" and timezone.now() - self.updated_at > _SILENCE
         return "interrupted" if is_lost else self.status
 
 
-class Line(Identified):
+class Line(UUIDModel):
     """One line of a transcript: what the model said, or a tool call with its result."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="lines")

@@ -4,11 +4,11 @@ from django.db.models import QuerySet
 
 from agents.gateway.queries import model_requests, totals
 from agents.runner.models import Line, Run
-from cms.changesets.queries import Review
+from cms.changesets.queries import ChangeSetReader
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
 from cms.permissions.resources import INSTALLATION, Action
-from cms.schema.site_schema import open_site
+from cms.schema.site_schema import get_site
 from cms.wording import quoted
 
 
@@ -29,7 +29,7 @@ def run_document(actor: Actor, run: Run) -> dict[str, Any]:
         "credential": run.credential.name,
         "task": run.task,
         "model": run.model,
-        "status": run.standing,
+        "status": run.current_status,
         "ending": run.ending,
         "started_at": run.started_at,
         "spend": totals(model_requests(actor).filter(run_id=run.id)),
@@ -42,7 +42,7 @@ def line_document(line: Line) -> dict[str, Any]:
 
 
 def _change_set(actor: Actor, slug: str, change_set_id: str) -> dict[str, Any]:
-    review = Review(actor, open_site(actor, slug), change_set_id)
+    review = ChangeSetReader(actor, get_site(actor, slug), change_set_id)
     change_set = review.change_set
     return {
         key: getattr(change_set, key) for key in ("id", "title", "status", "automatic", "operation_count")

@@ -6,17 +6,17 @@ from typing import Any, Literal
 from pydantic import Field
 
 from agents.policy.surface import ANY_WRITE
-from agents.tools.tool import Context, Lists, Writes, reads, refuse_beside, writes
-from cms.changesets import actions
+from agents.tools.tool import Context, ListArguments, Writes, reads, reject_arguments_with, writes
 from cms.changesets.deeds import change_set_deed, comment_deed
-from cms.changesets.queries import Review, list_change_sets
+from cms.changesets.proposals import actions
+from cms.changesets.queries import ChangeSetReader, list_change_sets
 from cms.changesets.shapes import LongText, NewComment
 from cms.core.errors import Invalid
 from cms.core.idempotency import Deed
 from cms.core.shapes import Label
 
 
-class GetChangeSets(Lists):
+class GetChangeSetsArguments(ListArguments):
     id: str | None = None
     part: Literal["operations", "diff", "comments"] | None = Field(
         None, description="With `id`: page through it."
@@ -25,7 +25,7 @@ class GetChangeSets(Lists):
 
 
 @reads()
-def get_change_sets(context: Context, given: GetChangeSets) -> Any:
+def get_change_sets(context: Context, given: GetChangeSetsArguments) -> Any:
     """Your change sets, newest first. With `id`, one in full: its status, operations, conflicts, check
     findings and reviewers' comments."""
     if given.id is None:
@@ -33,8 +33,8 @@ def get_change_sets(context: Context, given: GetChangeSets) -> Any:
             raise Invalid.at("id", "This is required with `part`.")
         statuses = [] if given.status is None else given.status.split(",")
         return list_change_sets(context.actor, context.site, given, statuses)
-    review = Review(context.actor, context.site, given.id)
-    refuse_beside(given, "`id`", "status")
+    review = ChangeSetReader(context.actor, context.site, given.id)
+    reject_arguments_with(given, "`id`", "status")
     match given.part:
         case "operations":
             return review.operations_page(given)
@@ -42,11 +42,11 @@ def get_change_sets(context: Context, given: GetChangeSets) -> Any:
             return review.diff_page(given).document() | {"digest": review.digest}
         case "comments":
             return review.comments_page(given)
-    refuse_beside(given, "`id` alone", "limit", "cursor", "count")
+    reject_arguments_with(given, "`id` alone", "limit", "cursor", "count")
     return review.document()
 
 
-class ProposeChanges(Writes):
+class ProposeChangesArguments(Writes):
     title: Label = ""
     description: LongText = Field("", description="Why, for the reviewer.")
     # The action parses each, so that a refusal of one comes before a mistake in another.
@@ -64,7 +64,7 @@ class ProposeChanges(Writes):
 
 
 @writes(ANY_WRITE, destructive=True, idempotent=False)
-def propose_changes(context: Context, given: ProposeChanges) -> Deed[Any]:
+def propose_changes(context: Context, given: ProposeChangesArguments) -> Deed[Any]:
     """Propose up to 5,000 changes as one change set, which a person reviews and publishes whole. This is the
     only way to change what is live. If one operation is refused, none is added."""
     actor, site = context.actor, context.site
@@ -74,29 +74,29 @@ def propose_changes(context: Context, given: ProposeChanges) -> Deed[Any]:
         about: dict[str, Any] = {"description": given.description, "operations": given.operations}
         move = partial(actions.open_change_set, actor, site, given.title, **about)
     else:
-        refuse_beside(given, "`change_set`", "title", "description")
+        reject_arguments_with(given, "`change_set`", "title", "description")
         move = partial(
             actions.edit_change_set, actor, site, given.change_set, add=given.operations, drop=given.drop
         )
     return change_set_deed(actor, site, partial(move, submit=given.submit), proposes=True)
 
 
-class NameChangeSet(Writes):
+class ChangeSetIdArguments(Writes):
     id: str
 
 
 @writes(ANY_WRITE, destructive=True, idempotent=True)
-def withdraw_change_set(context: Context, given: NameChangeSet) -> Deed[Any]:
+def withdraw_change_set(context: Context, given: ChangeSetIdArguments) -> Deed[Any]:
     """Take back one of your change sets, for good."""
     actor, site = context.actor, context.site
     return change_set_deed(actor, site, partial(actions.withdraw_change_set, actor, site, given.id))
 
 
-class CommentOnChangeSet(NewComment, NameChangeSet):
+class CommentArguments(NewComment, ChangeSetIdArguments):
     pass
 
 
 @writes(ANY_WRITE, destructive=False, idempotent=False)
-def comment_on_change_set(context: Context, given: CommentOnChangeSet) -> Deed[Any]:
+def comment_on_change_set(context: Context, given: CommentArguments) -> Deed[Any]:
     """Write to the reviewer of one of your change sets."""
     return comment_deed(context.actor, context.site, given.id, given.text)

@@ -3,28 +3,28 @@ from typing import Any
 from pydantic import Field
 
 from agents.policy.surface import Need
-from agents.tools.tool import Context, SiteReads, Writes, reads, writes
+from agents.tools.tool import Context, SiteReadArguments, Writes, reads, writes
 from cms.core.actor import Operation
 from cms.core.errors import Invalid
 from cms.core.idempotency import Deed
-from cms.core.shapes import Number
+from cms.core.shapes import PositiveInt32
 from cms.definitions.deeds import definition_deed
 from cms.definitions.queries import definition_document
 from cms.schema.json_schema import site_schema, type_schema
-from cms.schema.site_schema import open_type
+from cms.schema.site_schema import get_content_type
 
 
-class GetSchema(SiteReads):
+class GetSchemaArguments(SiteReadArguments):
     type: str | None = None
     definition: bool = Field(False, description="Give definitions, as define_type takes them, instead.")
 
 
 @reads(on_type=Operation.READ)
-def get_schema(context: Context, given: GetSchema) -> dict[str, Any]:
+def get_schema(context: Context, given: GetSchemaArguments) -> dict[str, Any]:
     """The JSON Schema of one type's data, or of every type that you may read. Read it before writing."""
     actor, site = context.actor, context.site
     if given.type is not None:
-        content_type = open_type(actor, site, given.type)
+        content_type = get_content_type(actor, site, given.type)
         if given.definition:
             return definition_document(actor, content_type)
         return type_schema(actor, site, content_type)
@@ -36,17 +36,17 @@ def get_schema(context: Context, given: GetSchema) -> dict[str, Any]:
     return site_schema(actor, site)
 
 
-class DefineType(Writes):
+class DefineTypeArguments(Writes):
     definition: dict[str, Any] = Field(
         description='Whole: {"name", "label", "title_field", "fields": [{"name", "kind", "required", "many", '
         '"localized", "unique"}]}. Kinds: text, markdown, html, slug, url, email, integer, decimal, boolean, '
         "date, datetime, choice (`choices`), reference (`to`), group (`fields`), blocks, json, file."
     )
-    base_revision: Number | None = Field(None, description="To revise: the `revision` that you read.")
+    base_revision: PositiveInt32 | None = Field(None, description="To revise: the `revision` that you read.")
 
 
 @writes(Need(("create", "update"), defines=True), destructive=True, idempotent=True)
-def define_type(context: Context, given: DefineType) -> Deed[Any]:
+def define_type(context: Context, given: DefineTypeArguments) -> Deed[Any]:
     """Create a content type, or revise one's labels and help or add optional fields. Any other revision goes
     through propose_changes."""
     document = given.definition

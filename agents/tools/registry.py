@@ -1,19 +1,27 @@
 """Every tool. A write tool also needs its line in `agents.policy.surface` before any agent can reach it."""
 
-from agents.tools import access, assets, change_sets, definitions, incidents, reading, writing
+from agents.tools import (
+    assets,
+    change_sets,
+    definitions,
+    describe_access,
+    incidents,
+    read_entries,
+    write_entries,
+)
 
 _TOOLS = (
-    access.describe_access,
+    describe_access.describe_access,
     definitions.get_schema,
-    reading.list_entries,
-    reading.get_entry,
-    reading.get_history,
-    reading.where_used,
+    read_entries.list_entries,
+    read_entries.get_entry,
+    read_entries.get_history,
+    read_entries.where_used,
     change_sets.get_change_sets,
-    writing.create_entry,
-    writing.update_entry,
-    writing.delete_entry,
-    writing.restore_entry,
+    write_entries.create_entry,
+    write_entries.update_entry,
+    write_entries.delete_entry,
+    write_entries.restore_entry,
     definitions.define_type,
     change_sets.propose_changes,
     change_sets.withdraw_change_set,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from cms.api.wire import encode
+from cms.api.json_http import encode_json
 from cms.core.errors import Invalid, Problem
 
 # Characters of JSON: under 20,000 tokens of English, where common clients stop at 25,000.
@@ -21,7 +21,7 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Result:
+class ToolResult:
     """`document` is the REST document or problem. `text` is what a model should be shown."""
 
     document: dict[str, Any]
@@ -29,19 +29,19 @@ class Result:
     picture: Picture | None = None
 
     @classmethod
-    def of_problem(cls, problem: Problem) -> "Result":
+    def of_problem(cls, problem: Problem) -> "ToolResult":
         return cls(problem.document(), is_error=True)
 
     @cached_property
     def json(self) -> str:
-        return encode(self.document).decode()
+        return encode_json(self.document).decode()
 
     @property
     def text(self) -> str:
         return str(self.document["detail"]) if self.is_error else self.json
 
 
-def cut_read(result: Result, start: int | None) -> Result:
+def truncate_read_result(result: ToolResult, start: int | None) -> ToolResult:
     """A long answer comes as pieces of its JSON text, each with the answer's short members."""
     size = len(result.json)
     if not start and size <= RESULT_SIZE:
@@ -56,18 +56,20 @@ def cut_read(result: Result, start: int | None) -> Result:
         else "This is the last piece."
     )
     piece = {"read_from": end if end < size else None, "text": result.json[start:end]}
-    return _cut(result, f"`text` is characters {start} to {end} of its JSON. {how}", piece)
+    return _truncate(result, f"`text` is characters {start} to {end} of its JSON. {how}", piece)
 
 
-def cut_write(result: Result) -> Result:
+def truncate_write_result(result: ToolResult) -> ToolResult:
     if len(result.json) <= RESULT_SIZE:
         return result
-    return _cut(result, "The call succeeded. Its long members are left out: a read tool shows them.", {})
+    return _truncate(result, "The call succeeded. Its long members are left out: a read tool shows them.", {})
 
 
-def _cut(result: Result, advice: str, piece: dict[str, Any]) -> Result:
-    short = {key: value for key, value in result.document.items() if len(encode(value)) <= _KEPT_MEMBER_SIZE}
+def _truncate(result: ToolResult, advice: str, piece: dict[str, Any]) -> ToolResult:
+    short = {
+        key: value for key, value in result.document.items() if len(encode_json(value)) <= _KEPT_MEMBER_SIZE
+    }
     size = len(result.json)
     note = f"This result has {size} characters, and results are cut at {RESULT_SIZE}. {advice}"
     cut = {"note": note, "size": size, "limit": RESULT_SIZE} | piece
-    return Result(short | {"partial": True, "cut": cut}, picture=result.picture)
+    return ToolResult(short | {"partial": True, "cut": cut}, picture=result.picture)

@@ -9,29 +9,29 @@ from typing import Any, ClassVar, get_type_hints
 from pydantic import Field
 
 from agents.policy.surface import A_SITE, Need
-from agents.tools.flat_schema import flat_schema
+from agents.tools.input_schema import tool_input_schema
 from agents.tools.results import RESULT_SIZE
 from cms.core.actor import Actor, Operation
-from cms.core.errors import Fault, Invalid
+from cms.core.errors import FieldError, Invalid
 from cms.core.paging import Paging
 from cms.core.shapes import Shape
 from cms.entries.reading.snapshots import Snapshot, find_entry
-from cms.schema.site_schema import SiteSchema, open_site
+from cms.schema.site_schema import SiteSchema, get_site
 from cms.sites.queries import list_sites
 from cms.wording import listed
 
 
-class Reads(Shape):
+class ReadArguments(Shape):
     read_from: int | None = Field(None, ge=0, description="Continues a result that was cut.")
 
 
-class SiteReads(Reads):
+class SiteReadArguments(ReadArguments):
     site: str | None = None
 
 
-class Lists(SiteReads, Paging):
-    # The envelope of a page, with its cursor, needs the rest.
-    room: ClassVar[int] = RESULT_SIZE - 5000
+class ListArguments(SiteReadArguments, Paging):
+    # The size that a page's results may have. The rest is left for its cursor and other members.
+    max_bytes: ClassVar[int] = RESULT_SIZE - 5000
 
     cursor: str | None = Field(None, max_length=4000, description="The previous page's `next`.")
 
@@ -42,7 +42,7 @@ class Writes(Shape):
     idempotency_key: str | None = Field(None, description="Makes a retry safe.")
 
 
-def refuse_beside(given: Shape, other: str, *names: str) -> None:
+def reject_arguments_with(given: Shape, other: str, *names: str) -> None:
     """An argument that would have no effect is refused, never dropped."""
     declared = type(given).model_fields
     sent = [
@@ -51,7 +51,7 @@ def refuse_beside(given: Shape, other: str, *names: str) -> None:
         if getattr(given, name) != declared[name].get_default(call_default_factory=True)
     ]
     if sent:
-        raise Invalid([Fault(name, f"This cannot be used with {other}.") for name in sent])
+        raise Invalid([FieldError(name, f"This cannot be used with {other}.") for name in sent])
 
 
 class Context:
@@ -67,7 +67,7 @@ class Context:
 
     @cached_property
     def site(self) -> SiteSchema:
-        return open_site(self.actor, self.slug)
+        return get_site(self.actor, self.slug)
 
     @cached_property
     def entry(self) -> Snapshot:
@@ -85,7 +85,7 @@ class Context:
 
 @dataclass(frozen=True)
 class Tool:
-    """A read returns its document, a `Page` or a `Result`. A write returns a `Deed`."""
+    """A read returns its document, a `Page` or a `ToolResult`. A write returns a `Deed`."""
 
     run: Callable[[Context, Any], Any]
     writes: bool
@@ -114,7 +114,7 @@ class Tool:
         return {
             "name": self.name,
             "description": " ".join((inspect.getdoc(self.run) or "").split()),
-            "inputSchema": flat_schema(self.arguments),
+            "inputSchema": tool_input_schema(self.arguments),
             "annotations": {
                 "readOnlyHint": not self.writes,
                 "destructiveHint": self.destructive,

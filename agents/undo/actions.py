@@ -10,15 +10,15 @@ from django.utils import timezone
 from agents.credentials.actions import pause_credential
 from agents.credentials.models import Credential
 from agents.credentials.queries import find_credential
-from cms.changesets.actions import withdraw_change_set
-from cms.changesets.life_cycle import with_summaries
 from cms.changesets.models import UNFINISHED, ChangeSet
+from cms.changesets.proposals.actions import withdraw_change_set
 from cms.changesets.queries import summary_document
-from cms.changesets.reversal import Kept
-from cms.changesets.taking_back import take_back
+from cms.changesets.reverts.build_change_set import build_reverting_change_set
+from cms.changesets.reverts.entry_operations import KeptChange
+from cms.changesets.workflow import with_summaries
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
-from cms.core.events import NewEvent, event_name, record
+from cms.core.events import NewEvent, record_events, register_event
 from cms.core.idempotency import Deed
 from cms.core.times import parse_since
 from cms.entries.models import Publication, Version
@@ -28,20 +28,20 @@ from cms.schema.models import Revision
 from cms.schema.site_schema import SiteSchema, lock_site
 from cms.sites.queries import list_sites
 
-UNDONE = event_name("credential.undone", "prepared to undo the work of")
+UNDONE = register_event("credential.undone", "prepared to undo the work of")
 
 
 @dataclass
-class Undo:
+class UndoResult:
     since: str
     # Ids. There is one for each site in which something is left to take back.
     change_sets: list[str] = field(default_factory=list)
     withdrawn: list[str] = field(default_factory=list)
     # What stays as it is, and why.
-    kept: list[Kept] = field(default_factory=list)
+    kept: list[KeptChange] = field(default_factory=list)
 
 
-def undo_credential(actor: Actor, name_or_id: str, since: str) -> Undo:
+def undo_credential(actor: Actor, name_or_id: str, since: str) -> UndoResult:
     """Pauses it, withdraws its unfinished change sets and prepares the undoing. A person publishes that.
 
     `since` is a period back from now, or an instant.
@@ -51,24 +51,24 @@ def undo_credential(actor: Actor, name_or_id: str, since: str) -> Undo:
         raise Invalid.at("since", "That is in the future, so nothing would be undone.")
     if not credential.revoked_at:
         pause_credential(actor, credential.id)
-    undo = Undo(start.isoformat().replace("+00:00", "Z"))
+    undo = UndoResult(start.isoformat().replace("+00:00", "Z"))
     with transaction.atomic():
         for slug in _sites_it_may_have_changed(actor, credential, start):
-            # Alone, so that a write in flight has either ended or will find the credential paused.
+            # With the exclusive lock, a running write has either ended or will find the credential paused.
             _undo_in(actor, lock_site(actor, slug, exclusive=True), credential, start, undo)
         details = {"since": undo.since, "change_sets": undo.change_sets}
-        record(NewEvent(UNDONE, actor.author, credential_id=credential.id, details=details))
+        record_events(NewEvent(UNDONE, actor.author, credential_id=credential.id, details=details))
     return undo
 
 
 def undo_deed(actor: Actor, name_or_id: str, since: str) -> Deed[dict[str, Any]]:
     return Deed(
         lambda: asdict(undo_credential(actor, name_or_id, since)),
-        lambda receipt: undo_document(actor, Undo(**receipt)),
+        lambda receipt: undo_document(actor, UndoResult(**receipt)),
     )
 
 
-def undo_document(actor: Actor, undo: Undo) -> dict[str, Any]:
+def undo_document(actor: Actor, undo: UndoResult) -> dict[str, Any]:
     actor.check(Action.ADMINISTER, INSTALLATION)
     found = with_summaries(ChangeSet.objects.filter(id__in=undo.change_sets)).select_related("site")
     change_sets = [
@@ -79,7 +79,7 @@ def undo_document(actor: Actor, undo: Undo) -> dict[str, Any]:
 
 
 def _sites_it_may_have_changed(actor: Actor, credential: Credential, start: datetime) -> list[str]:
-    """Its scope may have been narrowed since."""
+    """The sites in its scope and those that it wrote in, since the scope may have been narrowed meanwhile."""
     recent = {"author_id": credential.id, "at__gte": start}
     used = {
         *Version.objects.filter(**recent).values_list("entry__site_id", flat=True).distinct(),
@@ -90,11 +90,13 @@ def _sites_it_may_have_changed(actor: Actor, credential: Credential, start: date
     return [site.slug for site in list_sites(actor) if site.id in used or scope.covers_site(site.slug)]
 
 
-def _undo_in(actor: Actor, site: SiteSchema, credential: Credential, start: datetime, undo: Undo) -> None:
+def _undo_in(
+    actor: Actor, site: SiteSchema, credential: Credential, start: datetime, undo: UndoResult
+) -> None:
     its_sets = ChangeSet.objects.filter(site_id=site.id, author_id=credential.id)
     for change_set_id in its_sets.filter(status__in=UNFINISHED).order_by("id").values_list("id", flat=True):
         undo.withdrawn.append(withdraw_change_set(actor, site, change_set_id).id)
-    change_set, kept = take_back(
+    change_set, kept = build_reverting_change_set(
         actor,
         site,
         title=f"Undo {credential.name} since {start:%Y-%m-%d %H:%M} UTC",
@@ -107,7 +109,7 @@ def _undo_in(actor: Actor, site: SiteSchema, credential: Credential, start: date
     undo.kept += [{"site": site.slug} | each for each in kept]
 
 
-def _definition_changes(site: SiteSchema, credential: Credential, start: datetime) -> list[Kept]:
+def _definition_changes(site: SiteSchema, credential: Credential, start: datetime) -> list[KeptChange]:
     revisions = Revision.objects.filter(content_type__site_id=site.id, author_id=credential.id, at__gte=start)
     return [
         {

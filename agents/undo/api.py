@@ -27,7 +27,7 @@ class UndoDocument(BaseModel):
     kept: list[dict[str, Any]] = Field(description="What stays as it is, each with a `reason`.")
 
 
-class UndoCredential(ApiView):
+class UndoCredentialView(ApiView):
     @route(
         "Pause a credential and prepare to undo its work",
         action=Action.ADMINISTER,
@@ -38,4 +38,4 @@ class UndoCredential(ApiView):
         return self.write(undo_deed(self.actor, self.kwargs["id"], self.body.since))
 
 
-urlpatterns = [path("credentials/<id>/undo", UndoCredential.as_view())]
+urlpatterns = [path("credentials/<id>/undo", UndoCredentialView.as_view())]

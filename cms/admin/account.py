@@ -8,8 +8,8 @@ from django.contrib.auth import update_session_auth_hash
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from cms.admin.forms import problems_on, submitted
-from cms.admin.pages import action, go_back, page
+from cms.admin.decorators import action, page, redirect_back
+from cms.admin.forms import post_data, problems_as_form_errors
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.people.actions import set_password
@@ -29,15 +29,15 @@ class PasswordForm(forms.Form):
     again = _password("New password, again", "new-password")
 
 
-class TokenForm(forms.Form):
+class PersonTokenForm(forms.Form):
     label = forms.CharField(label="What is it for?", required=False, max_length=200)
 
 
 @page("account/", "account")
 def account(request: HttpRequest, actor: Actor) -> HttpResponse:
-    form = PasswordForm(submitted(request))
+    form = PasswordForm(post_data(request))
     if form.is_valid():
-        with problems_on(form):
+        with problems_as_form_errors(form):
             if not find_person(actor, actor.author.name).check_password(form.cleaned_data["current"]):
                 raise Invalid.at("current", "This is not your password.")
             if form.cleaned_data["password"] != form.cleaned_data["again"]:
@@ -51,23 +51,23 @@ def account(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 @action("account/tokens/", "new-token")
-def new_token(request: HttpRequest, actor: Actor) -> HttpResponse:
-    form = TokenForm(request.POST)
+def create_token_button(request: HttpRequest, actor: Actor) -> HttpResponse:
+    form = PersonTokenForm(request.POST)
     if form.is_valid():
-        with problems_on(form):
+        with problems_as_form_errors(form):
             _, token = create_token(actor, actor.author.name, form.cleaned_data["label"])
             return _account_page(request, actor, token=token)
     return _account_page(request, actor, token_form=form)
 
 
 @action("account/tokens/<token_id>/revoke/", "revoke-token")
-def revoke(request: HttpRequest, actor: Actor, token_id: str) -> HttpResponse:
+def revoke_token_button(request: HttpRequest, actor: Actor, token_id: str) -> HttpResponse:
     revoke_token(actor, token_id)
     messages.success(request, "The token is revoked.")
-    return go_back(request, "admin:account")
+    return redirect_back(request, "admin:account")
 
 
 def _account_page(request: HttpRequest, actor: Actor, **shown: Any) -> HttpResponse:
     tokens = list_tokens(actor, actor.author.name).filter(revoked_at=None)
-    context = {"password_form": PasswordForm(), "token_form": TokenForm(), "tokens": tokens}
+    context = {"password_form": PasswordForm(), "token_form": PersonTokenForm(), "tokens": tokens}
     return render(request, "people/account.html", context | shown)

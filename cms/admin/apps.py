@@ -1,6 +1,6 @@
 from django.apps import AppConfig
 
 
-class ShellConfig(AppConfig):
+class AdminShellConfig(AppConfig):
     name = "cms.admin"
     label = "shell"

@@ -1,4 +1,4 @@
-"""Putting an action's problem beside the form fields that caused it."""
+"""Form helpers for admin pages: binding, showing an action's errors, filters, choices and paging."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,13 +12,13 @@ from cms.core.paging import Paging
 from cms.core.shapes import parse
 
 
-def submitted(request: HttpRequest) -> QueryDict | None:
-    """What binds a form. Unlike `request.POST or None`, it binds one whose every box is unticked."""
+def post_data(request: HttpRequest) -> QueryDict | None:
+    """The data to bind a form to. Unlike `request.POST or None`, it also binds a form whose every box is unticked."""
     return request.POST if request.method == "POST" else None
 
 
 @contextmanager
-def problems_on(form: BaseForm, fields: Mapping[str, str] | None = None) -> Iterator[None]:
+def problems_as_form_errors(form: BaseForm, fields: Mapping[str, str] | None = None) -> Iterator[None]:
     """Catches a problem, so that the code after the block shows the form again with what was typed.
 
     A fault goes to the field that its path starts with. `fields` maps paths to fields with other names.
@@ -29,12 +29,12 @@ def problems_on(form: BaseForm, fields: Mapping[str, str] | None = None) -> Iter
         raise
     except Invalid as invalid:
         names = {name: name for name in form.fields} | dict(fields or {})
-        for fault in invalid.faults:
-            starts = [path for path in names if f"{fault.path}.".startswith(f"{path}.")]
+        for field_error in invalid.field_errors:
+            starts = [path for path in names if f"{field_error.path}.".startswith(f"{path}.")]
             if starts:
-                form.add_error(names[max(starts, key=len)], fault.message)
+                form.add_error(names[max(starts, key=len)], field_error.message)
             else:
-                form.add_error(None, str(fault))
+                form.add_error(None, str(field_error))
     except Problem as problem:
         field = problem.members.get("field")
         form.add_error(field if field in form.fields else None, problem.detail)
@@ -50,13 +50,13 @@ def filter_form(request: HttpRequest, **filters: Mapping[str, str]) -> Form:
     return form
 
 
-def options_of(labels: Mapping[str, str], chosen: Iterable[str]) -> list[dict[str, Any]]:
-    """For `kit/options.html` and `kit/pills.html`. A chosen value that has no label is offered too."""
+def choice_options(labels: Mapping[str, str], chosen: Iterable[str]) -> list[dict[str, Any]]:
+    """For `components/options.html` and `components/pills.html`. A chosen value that has no label is offered too."""
     chosen = list(chosen)
     every = {**labels, **{value: value for value in chosen if value not in labels}}
     return [{"value": value, "label": label, "on": value in chosen} for value, label in every.items()]
 
 
-def paging_of(request: HttpRequest, limit: int = 50) -> Paging:
+def get_paging(request: HttpRequest, limit: int = 50) -> Paging:
     """The page that `{% pager %}` asked for."""
     return parse(Paging, {"limit": limit, "cursor": request.GET.get("cursor") or None})

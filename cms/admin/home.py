@@ -9,8 +9,8 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-from cms.admin.navigation import Link, Section, frame_of, sidebar
-from cms.admin.pages import page
+from cms.admin.decorators import page
+from cms.admin.navigation import SidebarLink, SidebarSection, get_frame, sidebar
 from cms.core.actor import Actor
 from cms.schema.site_schema import SiteSchema
 
@@ -40,7 +40,7 @@ def home_panel(template: str, *, order: int = 50, side: bool = False) -> Callabl
 
 @page("", "index")
 def home(request: HttpRequest, actor: Actor) -> HttpResponse:
-    frame = frame_of(request)
+    frame = get_frame(request)
     if slug := request.GET.get("site"):
         frame.enter_site(slug)
     columns: dict[str, list[str]] = {"main": [], "side": []}
@@ -52,5 +52,5 @@ def home(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 @sidebar
-def home_link(actor: Actor, site: SiteSchema | None) -> Iterator[Link]:
-    yield Link(Section.TOP, "Home", reverse("admin:index"), "home", order=0)
+def home_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
+    yield SidebarLink(SidebarSection.TOP, "Home", reverse("admin:index"), "home", order=0)

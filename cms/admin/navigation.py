@@ -17,7 +17,7 @@ _SITE_COOKIE = "remit_site"
 _A_YEAR = 365 * 24 * 3600
 
 
-class Section(Enum):
+class SidebarSection(Enum):
     """In the sidebar's order. The last three are shown to operators alone."""
 
     TOP = ""
@@ -28,12 +28,12 @@ class Section(Enum):
     INSTALLATION = "Installation"
 
 
-_OPERATORS_SECTIONS = {Section.AGENTS, Section.SITE_SETTINGS, Section.INSTALLATION}
+_OPERATORS_SECTIONS = {SidebarSection.AGENTS, SidebarSection.SITE_SETTINGS, SidebarSection.INSTALLATION}
 
 
 @dataclass(frozen=True)
-class Link:
-    section: Section
+class SidebarLink:
+    section: SidebarSection
     label: str
     url: str
     icon: str = "circle"
@@ -41,7 +41,7 @@ class Link:
     order: int = 50
 
 
-LinkSource = Callable[[Actor, SiteSchema | None], Iterable[Link]]
+LinkSource = Callable[[Actor, SiteSchema | None], Iterable[SidebarLink]]
 _sources: list[LinkSource] = []
 
 
@@ -51,7 +51,7 @@ def sidebar(source: LinkSource) -> LinkSource:
     return source
 
 
-class Frame:
+class PageFrame:
     """What surrounds a page, as `request.frame`. Nothing is queried until a template asks."""
 
     def __init__(self, request: HttpRequest, actor: Actor, slug: str | None) -> None:
@@ -76,8 +76,8 @@ class Frame:
         """For a page that is about a site but has no `site` in its route."""
         self._slug = slug
 
-    def stand_under(self, url: str) -> None:
-        """Marks that address's link, for a page whose own address does not start with it."""
+    def highlight_link(self, url: str) -> None:
+        """Highlights the sidebar's link to `url`, for a page whose own address does not start with that."""
         self._here = url
 
     def remember_site(self, response: HttpResponseBase) -> None:
@@ -86,13 +86,13 @@ class Frame:
             response.set_cookie(_SITE_COOKIE, self.site.slug, max_age=_A_YEAR, httponly=True, samesite="Lax")
 
     @cached_property
-    def links(self) -> list[Link]:
+    def links(self) -> list[SidebarLink]:
         links = [link for source in _sources for link in source(self.actor, self.site)]
         shown = (link for link in links if self.is_operator or link.section not in _OPERATORS_SECTIONS)
-        return sorted(shown, key=lambda link: (list(Section).index(link.section), link.order))
+        return sorted(shown, key=lambda link: (list(SidebarSection).index(link.section), link.order))
 
     @cached_property
-    def current_link(self) -> Link | None:
+    def current_link(self) -> SidebarLink | None:
         """The link with the longest address that this page is under."""
         here, home = self._here, reverse("admin:index")
         above = [
@@ -103,5 +103,5 @@ class Frame:
         return max(above, key=lambda link: len(link.url), default=None)
 
 
-def frame_of(request: HttpRequest) -> Frame:
+def get_frame(request: HttpRequest) -> PageFrame:
     return request.frame  # type: ignore[attr-defined]

@@ -9,9 +9,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from cms.admin.forms import problems_on, submitted
-from cms.admin.navigation import Link, Section, sidebar
-from cms.admin.pages import action, page
+from cms.admin.decorators import action, page
+from cms.admin.forms import post_data, problems_as_form_errors
+from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
 from cms.core.actor import Actor, Role
 from cms.people.actions import add_person, new_password, set_active, set_password, set_role
 from cms.people.queries import find_person, list_people, person_document
@@ -32,15 +32,15 @@ class PersonForm(RoleForm):
 
 
 @sidebar
-def people_link(actor: Actor, site: object) -> Iterator[Link]:
-    yield Link(Section.INSTALLATION, "People", reverse("admin:people"), "group", order=20)
+def people_link(actor: Actor, site: object) -> Iterator[SidebarLink]:
+    yield SidebarLink(SidebarSection.INSTALLATION, "People", reverse("admin:people"), "group", order=20)
 
 
 @page("people/", "people", role=Role.OPERATOR)
 def people_list(request: HttpRequest, actor: Actor) -> HttpResponse:
-    form = PersonForm(submitted(request))
+    form = PersonForm(post_data(request))
     if form.is_valid():
-        with problems_on(form):
+        with problems_as_form_errors(form):
             password = new_password()
             user = add_person(actor, form.cleaned_data["name"], form.cleaned_data["role"], password)
             return _person_page(request, actor, user.username, password=password)
@@ -50,9 +50,9 @@ def people_list(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 @page("people/<name>/", "person", role=Role.OPERATOR)
 def person(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
-    form = RoleForm(submitted(request))
+    form = RoleForm(post_data(request))
     if form.is_valid():
-        with problems_on(form, {"name": "role"}):
+        with problems_as_form_errors(form, {"name": "role"}):
             set_role(actor, name, form.cleaned_data["role"])
             messages.success(request, f"`{name}` is now an {form.cleaned_data['role']}.")
             return redirect("admin:person", name)

@@ -8,7 +8,7 @@ from django.urls import path
 from django.utils.module_loading import module_has_submodule
 from django.views.generic import RedirectView
 
-from cms.admin.site import admin_site
+from cms.admin.admin_site import admin_site
 
 
 def _import_pages() -> None:

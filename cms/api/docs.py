@@ -23,16 +23,16 @@ def openapi_document() -> dict[str, Any]:
     return document
 
 
-class OpenApi(ApiView):
+class OpenApiView(ApiView):
     @route("This document", public=True, tool="describe_access")
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(openapi_document())
 
 
-class Docs(ApiView):
+class ApiDocsView(ApiView):
     @route("This document as a page", public=True, tool="describe_access", gives="text/html")
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return HttpResponse(render_to_string("api/docs.html"), headers={"Content-Security-Policy": _POLICY})
 
 
-urlpatterns = [path("openapi.json", OpenApi.as_view()), path("docs", Docs.as_view())]
+urlpatterns = [path("openapi.json", OpenApiView.as_view()), path("docs", ApiDocsView.as_view())]

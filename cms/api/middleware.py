@@ -8,9 +8,9 @@ from django.http.response import HttpResponseBase
 from django.urls import is_valid_path
 from django.utils.log import log_response
 
-from cms.api.wire import as_problem, problem_response
+from cms.api.json_http import as_problem, problem_response
 from cms.core.errors import NotFound, Problem
-from cms.core.outages import outage_behind
+from cms.core.outages import as_outage
 
 # The name of the URL pattern that takes what no route does.
 NO_SUCH_ROUTE = "no-such-route"
@@ -41,15 +41,15 @@ def is_api_request(request: HttpRequest) -> bool:
     return request.path_info.startswith(("/api/", "/mcp"))
 
 
-def problem_behind(error: BaseException | None) -> Problem:
+def problem_from_exception(error: BaseException | None) -> Problem:
     """What to tell the caller of an error that no code expected."""
-    return outage_behind(error) or Problem("This is a fault in Remit. It has been logged.")
+    return as_outage(error) or Problem("This is a fault in Remit. It has been logged.")
 
 
 def error_response(request: HttpRequest, error: Exception) -> HttpResponse:
     """An unexpected error is also logged and signalled, as Django does for a page."""
     expected = as_problem(error)
-    response = problem_response(expected or problem_behind(error))
+    response = problem_response(expected or problem_from_exception(error))
     if response.status_code == 500:
         got_request_exception.send(sender=None, request=request)
     if expected is None or response.status_code == 500:

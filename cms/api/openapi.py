@@ -8,7 +8,7 @@ from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.plumbing import ComponentRegistry, ResolvedComponent
 from pydantic import BaseModel
 
-from cms.api.routes import Route, route_of
+from cms.api.routes import Route, get_route
 
 _TEXT = {"type": "string"}
 
@@ -26,7 +26,7 @@ class RouteSchema(AutoSchema):
     def get_operation(
         self, path: str, path_regex: str, path_prefix: str, method: str, registry: ComponentRegistry
     ) -> dict[str, Any] | None:
-        route = route_of(self.view, method)
+        route = get_route(self.view, method)
         if route is None:
             return None
         self.registry = registry
@@ -36,7 +36,7 @@ class RouteSchema(AutoSchema):
         operation = {
             "operationId": "_".join([method.lower(), *words]),
             "summary": route.summary,
-            "description": _who(route),
+            "description": _who_may_call(route),
             "tags": [type(self.view).__module__.split(".")[1]],
             "security": [{"bearer": []}, *([{}] if route.public else [])],
             "parameters": list(_parameters(path, method, route)),
@@ -69,12 +69,14 @@ class RouteSchema(AutoSchema):
 
     def _reference(self, model: type[BaseModel]) -> dict[str, str]:
         schema = model.model_json_schema(ref_template="#/components/schemas/{model}")
-        for name, each in ({model.__name__: schema} | schema.pop("$defs", {})).items():
+        # The title is the class's name unless it sets another. Generated clients name their classes after it.
+        title = schema["title"]
+        for name, each in ({title: schema} | schema.pop("$defs", {})).items():
             self.registry.register_on_missing(ResolvedComponent(name, ResolvedComponent.SCHEMA, each, name))
-        return {"$ref": f"#/components/schemas/{model.__name__}"}
+        return {"$ref": f"#/components/schemas/{title}"}
 
 
-def _who(route: Route) -> str:
+def _who_may_call(route: Route) -> str:
     if route.public:
         return "Needs no token."
     if route.tool:

@@ -69,19 +69,19 @@ def route(summary: str, **declared: Any) -> Callable[[Handler], Handler]:
 
 def call_name(view: object, method: str | None) -> str:
     """What an agent's request to this view is counted and recorded as."""
-    declared = route_of(view, method)
+    declared = get_route(view, method)
     return declared.call_name if declared else CLOSED_ROUTE
 
 
 def operation_of(view: object, method: str | None) -> Operation:
     """What a request does to the type or entry in its address. Unless the route says, that follows the method."""
-    declared = route_of(view, method)
+    declared = get_route(view, method)
     if declared and (declared.operation or declared.action):
         return declared.operation or Operation.READ
     return _OPERATIONS.get(method or "", Operation.READ)
 
 
-def route_of(view: object, method: str | None) -> Route | None:
+def get_route(view: object, method: str | None) -> Route | None:
     name = (method or "").lower()
     if name not in ("get", "head", "post", "put", "patch", "delete"):
         return None

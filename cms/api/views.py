@@ -10,17 +10,17 @@ from django.utils.http import urlencode
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 
-from cms.api.access import site_in_address
-from cms.api.routes import Route, operation_of, route_of
-from cms.api.wire import AlwaysJson, json_response, read_json
+from cms.api.json_http import AlwaysJson, json_response, read_json
+from cms.api.permissions import get_site_from_url
+from cms.api.routes import Route, get_route, operation_of
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, MethodNotAllowed, NotFound
-from cms.core.idempotency import Deed, perform
-from cms.core.models import Identified
-from cms.core.paging import Page, Stretch, paginate
+from cms.core.idempotency import Deed, run_deed
+from cms.core.models import UUIDModel
+from cms.core.paging import KeysetPaginator, Page, paginate
 from cms.core.shapes import parse
 from cms.schema.definition import Definition
-from cms.schema.site_schema import SiteSchema, open_type
+from cms.schema.site_schema import SiteSchema, get_content_type
 from cms.wording import listed, quoted
 
 _FLAGS = {"true": True, "1": True, "false": False, "0": False}
@@ -52,7 +52,7 @@ class ApiView(GenericAPIView[Any]):
 
     def check_permissions(self, request: Request) -> None:
         """A wrong method or address is a mistake, so it must not count as a denial."""
-        if route := route_of(self, request._request.method):
+        if route := get_route(self, request._request.method):
             self.route = route
         elif self.actor:
             raise self.no_route()
@@ -66,7 +66,7 @@ class ApiView(GenericAPIView[Any]):
         return {}
 
     def no_route(self) -> Exception:
-        allowed = [name.upper() for name in self.http_method_names if route_of(self, name)]
+        allowed = [name.upper() for name in self.http_method_names if get_route(self, name)]
         return MethodNotAllowed(f"This route takes {listed(allowed)}.", allowed=allowed)
 
     @cached_property
@@ -89,7 +89,7 @@ class ApiView(GenericAPIView[Any]):
 
         return json_response(page.document(link) | about)
 
-    def page_of_rows(self, rows: Stretch, show: Callable[[Any], Any], *, name: str) -> HttpResponse:
+    def page_of_rows(self, rows: KeysetPaginator, show: Callable[[Any], Any], *, name: str) -> HttpResponse:
         """A page of a queryset, after the filter backend. A cursor works only on the list of the same `name`."""
         readable = replace(rows, rows=self.filter_queryset(rows.rows))
         return self.page(paginate(readable, self.query, lambda found: map(show, found), name=name))
@@ -105,13 +105,13 @@ class ApiView(GenericAPIView[Any]):
             self.query.model_dump(),
             identity or self.json,
         ]
-        done = perform(self.actor, deed, dry_run=self.dry_run, key=key, request=request)
+        done = run_deed(self.actor, deed, dry_run=self.dry_run, key=key, request=request)
         response = json_response(done.document, 200 if self.dry_run else self.route.status)
         if done.replayed:
             response["Idempotent-Replayed"] = "true"
         return response
 
-    def issue(self, action: Callable[[], tuple[Identified, str]], show: Callable[[str], Any]) -> HttpResponse:
+    def issue(self, action: Callable[[], tuple[UUIDModel, str]], show: Callable[[str], Any]) -> HttpResponse:
         """A write that makes a token. A replay has none to show, and a dry run's would never work."""
         issued: dict[str, str | None] = {"token": None}
 
@@ -143,14 +143,16 @@ class SiteView(ApiView):
 
     @property
     def site(self) -> SiteSchema:
-        return site_in_address(self)
+        return get_site_from_url(self)
 
     @cached_property
     def content_type(self) -> Definition:
-        return open_type(self.actor, self.site, self.kwargs["type"], operation_of(self, self.request.method))
+        return get_content_type(
+            self.actor, self.site, self.kwargs["type"], operation_of(self, self.request.method)
+        )
 
 
-class NoSuchRoute(ApiView):
+class NotFoundView(ApiView):
     schema = None
 
     def no_route(self) -> Exception:

@@ -7,22 +7,24 @@ from rest_framework.request import Request
 
 from cms.api.routes import route
 from cms.api.views import SiteView
-from cms.changesets import actions, reviewing, shapes
+from cms.changesets import shapes
 from cms.changesets.deeds import change_set_deed, comment_deed
 from cms.changesets.models import ChangeSet
+from cms.changesets.proposals import actions
 from cms.changesets.publishing import publish_change_set
-from cms.changesets.queries import Review, list_change_sets
-from cms.changesets.reverting import revert_change_set
+from cms.changesets.queries import ChangeSetReader, list_change_sets
+from cms.changesets.reverts.actions import revert_change_set
+from cms.changesets.review import decisions
 from cms.changesets.shapes import ChangeSetDocument, CommentDocument
 from cms.core.paging import Paging
-from cms.core.times import parse_instant
+from cms.core.times import parse_aware_datetime
 from cms.permissions.resources import Action
 
 _READ = {"tool": "get_change_sets", "query": Paging, "page": True}
 _PROPOSE = {"tool": "propose_changes", "answer": ChangeSetDocument}
 
 
-class ChangeSets(SiteView):
+class ChangeSetListView(SiteView):
     @route(
         "List change sets, newest first",
         answer=shapes.ChangeSetSummary,
@@ -40,18 +42,18 @@ class ChangeSets(SiteView):
         )
 
 
-class ChangeSetView(SiteView):
+class BaseChangeSetView(SiteView):
     """A route under `/sites/{site}/change-sets/{id}`."""
 
     lookup_url_kwarg = "id"
 
-    def get_object(self) -> Review:
-        """`Review` refuses a change set that the actor may not see."""
-        return Review(self.actor, self.site, self.kwargs["id"])
+    def get_object(self) -> ChangeSetReader:
+        """`ChangeSetReader` refuses a change set that the actor may not see."""
+        return ChangeSetReader(self.actor, self.site, self.kwargs["id"])
 
     @property
-    def review(self) -> Review:
-        review: Review = self.object
+    def review(self) -> ChangeSetReader:
+        review: ChangeSetReader = self.object
         return review
 
     def move(self, action: Callable[..., ChangeSet], **arguments: Any) -> HttpResponse:
@@ -65,13 +67,13 @@ class ChangeSetView(SiteView):
         return self.write(deed)
 
 
-class OneChangeSet(ChangeSetView):
+class ChangeSetDetailView(BaseChangeSetView):
     @route("Read a change set", tool="get_change_sets", answer=ChangeSetDocument)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(self.review.document())
 
 
-class Operations(ChangeSetView):
+class OperationListView(BaseChangeSetView):
     @route("List its operations", answer=shapes.OperationDocument, **_READ)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(self.review.operations_page(self.query))
@@ -81,19 +83,19 @@ class Operations(ChangeSetView):
         return self.move(actions.edit_change_set, add=self.body.operations, submit=self.body.submit)
 
 
-class OneOperation(ChangeSetView):
+class OperationDetailView(BaseChangeSetView):
     @route("Drop an operation", **_PROPOSE)
     def delete(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(actions.edit_change_set, drop=[self.kwargs["operation_id"]])
 
 
-class Differences(ChangeSetView):
+class ChangeSetDiffView(BaseChangeSetView):
     @route("Live before and after it", answer=shapes.DiffItem, **_READ)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(self.review.diff_page(self.query), digest=self.review.digest)
 
 
-class Comments(ChangeSetView):
+class CommentListView(BaseChangeSetView):
     @route("List its comments", answer=CommentDocument, **_READ)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(self.review.comments_page(self.query))
@@ -109,56 +111,58 @@ class Comments(ChangeSetView):
         return self.write(comment_deed(self.actor, self.site, self.kwargs["id"], self.body.text))
 
 
-class Submit(ChangeSetView):
+class SubmitChangeSetView(BaseChangeSetView):
     @route("Submit it for review", **_PROPOSE)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(actions.submit_change_set)
 
 
-class Withdraw(ChangeSetView):
+class WithdrawChangeSetView(BaseChangeSetView):
     @route("Withdraw it", tool="withdraw_change_set", answer=ChangeSetDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(actions.withdraw_change_set)
 
 
-class Approve(ChangeSetView):
+class ApproveChangeSetView(BaseChangeSetView):
     @route("Approve it as you saw it", action=Action.APPROVE, body=shapes.Approval, answer=ChangeSetDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
-        return self.move(reviewing.approve_change_set, **dict(self.body))
+        return self.move(decisions.approve_change_set, **dict(self.body))
 
 
-class RequestChanges(ChangeSetView):
+class RequestChangesView(BaseChangeSetView):
     @route(
         "Send it back to its proposer",
         action=Action.REQUEST_CHANGES,
-        body=shapes.Verdict,
+        body=shapes.RejectionShape,
         answer=ChangeSetDocument,
     )
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
-        return self.move(reviewing.request_changes, **dict(self.body))
+        return self.move(decisions.request_changes, **dict(self.body))
 
 
-class Reject(ChangeSetView):
-    @route("Reject it for good", action=Action.REJECT, body=shapes.Verdict, answer=ChangeSetDocument)
+class RejectChangeSetView(BaseChangeSetView):
+    @route("Reject it for good", action=Action.REJECT, body=shapes.RejectionShape, answer=ChangeSetDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
-        return self.move(reviewing.reject_change_set, **dict(self.body))
+        return self.move(decisions.reject_change_set, **dict(self.body))
 
 
-class Publish(ChangeSetView):
+class PublishChangeSetView(BaseChangeSetView):
     @route("Publish it, now or later", action=Action.PUBLISH, body=shapes.Release, answer=ChangeSetDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         body = dict(self.body)
-        times = {key: parse_instant(body[key], key) for key in ("at", "revert_at") if body[key] is not None}
+        times = {
+            key: parse_aware_datetime(body[key], key) for key in ("at", "revert_at") if body[key] is not None
+        }
         return self.move(publish_change_set, **body | times)
 
 
-class Unschedule(ChangeSetView):
+class UnscheduleChangeSetView(BaseChangeSetView):
     @route("Cancel its schedule, or its end", action=Action.UNSCHEDULE, answer=ChangeSetDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
-        return self.move(reviewing.unschedule_change_set)
+        return self.move(decisions.unschedule_change_set)
 
 
-class Revert(ChangeSetView):
+class RevertChangeSetView(BaseChangeSetView):
     @route("Open a change set that takes it back", action=Action.REVERT, answer=ChangeSetDocument, status=201)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(revert_change_set)
@@ -166,18 +170,18 @@ class Revert(ChangeSetView):
 
 _SET = "sites/<site>/change-sets/<id>"
 urlpatterns = [
-    path("sites/<site>/change-sets", ChangeSets.as_view()),
-    path(_SET, OneChangeSet.as_view()),
-    path(f"{_SET}/operations", Operations.as_view()),
-    path(f"{_SET}/operations/<operation_id>", OneOperation.as_view()),
-    path(f"{_SET}/diff", Differences.as_view()),
-    path(f"{_SET}/comments", Comments.as_view()),
-    path(f"{_SET}/submit", Submit.as_view()),
-    path(f"{_SET}/withdraw", Withdraw.as_view()),
-    path(f"{_SET}/approve", Approve.as_view()),
-    path(f"{_SET}/request-changes", RequestChanges.as_view()),
-    path(f"{_SET}/reject", Reject.as_view()),
-    path(f"{_SET}/publish", Publish.as_view()),
-    path(f"{_SET}/unschedule", Unschedule.as_view()),
-    path(f"{_SET}/revert", Revert.as_view()),
+    path("sites/<site>/change-sets", ChangeSetListView.as_view()),
+    path(_SET, ChangeSetDetailView.as_view()),
+    path(f"{_SET}/operations", OperationListView.as_view()),
+    path(f"{_SET}/operations/<operation_id>", OperationDetailView.as_view()),
+    path(f"{_SET}/diff", ChangeSetDiffView.as_view()),
+    path(f"{_SET}/comments", CommentListView.as_view()),
+    path(f"{_SET}/submit", SubmitChangeSetView.as_view()),
+    path(f"{_SET}/withdraw", WithdrawChangeSetView.as_view()),
+    path(f"{_SET}/approve", ApproveChangeSetView.as_view()),
+    path(f"{_SET}/request-changes", RequestChangesView.as_view()),
+    path(f"{_SET}/reject", RejectChangeSetView.as_view()),
+    path(f"{_SET}/publish", PublishChangeSetView.as_view()),
+    path(f"{_SET}/unschedule", UnscheduleChangeSetView.as_view()),
+    path(f"{_SET}/revert", RevertChangeSetView.as_view()),
 ]

@@ -1,15 +1,15 @@
-"""Moves on a change set as REST and MCP answer them."""
+"""Actions on a change set as `Deed`s, which give REST and MCP dry runs and idempotency keys."""
 
 from collections.abc import Callable
 
-from cms.changesets.actions import comment_on_change_set
-from cms.changesets.life_cycle import find_change_set
 from cms.changesets.models import ChangeSet
-from cms.changesets.queries import Review, comment_document
+from cms.changesets.proposals.actions import comment_on_change_set
+from cms.changesets.queries import ChangeSetReader, comment_document
+from cms.changesets.workflow import find_change_set
 from cms.core.actor import Actor
 from cms.core.errors import Denied
 from cms.core.idempotency import Deed
-from cms.schema.site_schema import SiteSchema, open_site
+from cms.schema.site_schema import SiteSchema, get_site
 
 
 def change_set_deed(
@@ -23,10 +23,10 @@ def change_set_deed(
         moved.append(move())
         return moved[0].id
 
-    def review(change_set_id: str) -> Review:
-        found = Review(actor, open_site(actor, site.slug), change_set_id)
-        if moved and moved[0].fresh_rehearsal and found.is_unfinished:
-            found.rehearsal = moved[0].fresh_rehearsal
+    def review(change_set_id: str) -> ChangeSetReader:
+        found = ChangeSetReader(actor, get_site(actor, site.slug), change_set_id)
+        if moved and moved[0].fresh_simulation and found.is_unfinished:
+            found.simulation = moved[0].fresh_simulation
         return found
 
     def recheck(change_set_id: str) -> None:

@@ -6,11 +6,11 @@ from django.utils import timezone
 
 from cms.core.actor import Author
 from cms.core.columns import ExactText, JsonText
-from cms.core.models import AppendOnly, Authored, Identified, Site
+from cms.core.models import AppendOnlyModel, AuthoredModel, Site, UUIDModel
 from cms.entries.models import MadeInRun
 
 
-class Status(models.TextChoices):
+class ChangeSetStatus(models.TextChoices):
     OPEN = "open"
     SUBMITTED = "submitted"
     CHANGES_REQUESTED = "changes_requested"
@@ -21,17 +21,17 @@ class Status(models.TextChoices):
     WITHDRAWN = "withdrawn"
 
 
-IN_REVIEW = (Status.SUBMITTED, Status.APPROVED, Status.SCHEDULED)
-UNFINISHED = (Status.OPEN, Status.CHANGES_REQUESTED, *IN_REVIEW)
-WITH_APPROVALS = (Status.APPROVED, Status.SCHEDULED, Status.PUBLISHED)
+IN_REVIEW = (ChangeSetStatus.SUBMITTED, ChangeSetStatus.APPROVED, ChangeSetStatus.SCHEDULED)
+UNFINISHED = (ChangeSetStatus.OPEN, ChangeSetStatus.CHANGES_REQUESTED, *IN_REVIEW)
+WITH_APPROVALS = (ChangeSetStatus.APPROVED, ChangeSetStatus.SCHEDULED, ChangeSetStatus.PUBLISHED)
 
 
-class ChangeSet(Identified, Authored):
+class ChangeSet(UUIDModel, AuthoredModel):
     site = models.ForeignKey(Site, models.PROTECT, db_index=False)
     title = models.CharField(max_length=200)
     description = models.TextField(blank=True)
-    status = models.CharField(max_length=20, choices=Status.choices, default=Status.OPEN)
-    # As of its last change or move. While it is unfinished, `rehearse_change_set` has the current one.
+    status = models.CharField(max_length=20, choices=ChangeSetStatus.choices, default=ChangeSetStatus.OPEN)
+    # As of its last change or move. While it is unfinished, `simulate_change_set` has the current one.
     digest = models.CharField(max_length=64, blank=True)
     operation_count = models.PositiveIntegerField(default=0)
     size = models.PositiveBigIntegerField(default=0)
@@ -43,7 +43,7 @@ class ChangeSet(Identified, Authored):
     token_id = ExactText(max_length=36, null=True)
 
     # Not stored: the simulation that an action has just run, so that its answer need not run another.
-    fresh_rehearsal: Any = None
+    fresh_simulation: Any = None
 
     class Meta:
         indexes = [
@@ -75,16 +75,18 @@ class ChangeSet(Identified, Authored):
 
     @property
     def has_schedule(self) -> bool:
-        return self.status in (Status.SUBMITTED, Status.SCHEDULED, Status.PUBLISHED) and hasattr(
-            self, "schedule"
-        )
+        return self.status in (
+            ChangeSetStatus.SUBMITTED,
+            ChangeSetStatus.SCHEDULED,
+            ChangeSetStatus.PUBLISHED,
+        ) and hasattr(self, "schedule")
 
     @property
     def is_reversal(self) -> bool:
         return hasattr(self, "reversal")
 
 
-class ChangeSetApproval(Authored):
+class ChangeSetApproval(AuthoredModel):
     """One person's approval. It counts only while the set's digest is the one that they saw."""
 
     change_set = models.ForeignKey(ChangeSet, models.CASCADE, related_name="approvals", db_index=False)
@@ -98,7 +100,7 @@ class ChangeSetApproval(Authored):
         ]
 
 
-class ChangeSetSchedule(Authored):
+class ChangeSetSchedule(AuthoredModel):
     """When a set goes live and is taken back. Both happen in the name of the schedule's author."""
 
     change_set = models.OneToOneField(ChangeSet, models.CASCADE, primary_key=True, related_name="schedule")
@@ -124,14 +126,14 @@ class ChangeSetReversal(models.Model):
         return f"Reversal {self.pk}"
 
 
-class OperationScopes(Identified):
+class OperationScopes(UUIDModel):
     """The stored scopes that narrowed an actor when it added operations. They can be large, so those share a row."""
 
     change_set = models.ForeignKey(ChangeSet, models.CASCADE, related_name="+")
     scopes = JsonText()
 
 
-class ChangeOperation(Identified, Authored, MadeInRun):
+class ChangeOperation(UUIDModel, AuthoredModel, MadeInRun):
     """One operation. It never changes: it is dropped, or another is added."""
 
     change_set = models.ForeignKey(ChangeSet, models.CASCADE, related_name="operations", db_index=False)
@@ -139,7 +141,7 @@ class ChangeOperation(Identified, Authored, MadeInRun):
     op = models.CharField(max_length=10)
     type_name = ExactText(max_length=64)
     entry_id = ExactText(max_length=36, null=True)
-    # What `cms.changesets.operations` needs to make the write again, with fields named by id.
+    # What `cms.changesets.proposals.stored_operations` needs to make the write again, with fields named by id.
     payload = JsonText()
     made_under = models.ForeignKey(
         OperationScopes, models.CASCADE, null=True, related_name="+", db_index=False
@@ -151,6 +153,6 @@ class ChangeOperation(Identified, Authored, MadeInRun):
         ]
 
 
-class Comment(Identified, AppendOnly):
+class Comment(UUIDModel, AppendOnlyModel):
     change_set = models.ForeignKey(ChangeSet, models.CASCADE, related_name="comments")
     text = models.TextField()

@@ -6,35 +6,35 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from cms.changesets import life_cycle
-from cms.changesets.actions import check_digest
-from cms.changesets.life_cycle import begin_move, end_move
-from cms.changesets.models import WITH_APPROVALS, ChangeSet, Status
-from cms.changesets.overriding import check_foreseen, marks_of
-from cms.changesets.rehearsal import Rehearsal, rehearse_change_set
+from cms.changesets import workflow
+from cms.changesets.models import WITH_APPROVALS, ChangeSet, ChangeSetStatus
+from cms.changesets.proposals.actions import check_digest
+from cms.changesets.proposals.simulation import Simulation, simulate_change_set
 from cms.changesets.review.approvals import approved_digest, record_approvals
+from cms.changesets.schedules.overrides import check_no_new_findings, fingerprint_findings
 from cms.changesets.schedules.storage import clear_schedule, set_schedule
+from cms.changesets.workflow import begin_transition, finish_transition
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem, WrongStatus
-from cms.core.preparing import prepares
+from cms.core.prepare_and_retry import prepare_and_retry
 from cms.definitions.actions import publish_revision
-from cms.definitions.planning import revision_to
+from cms.definitions.planning import plan_revision
 from cms.entries.actions import write_reviewed_entries
-from cms.entries.writing.gate import PublishRequest
-from cms.entries.writing.going_live import Finding
-from cms.entries.writing.problems import raise_problems
-from cms.jobs.declaring import enqueue_by_path
+from cms.entries.writing.batch_errors import raise_problems
+from cms.entries.writing.publish_checks import Finding
+from cms.entries.writing.publish_gate import PublishRequest
+from cms.jobs.decorator import enqueue_by_path
 from cms.schema.site_schema import SiteSchema
 from cms.wording import quoted
 
 # By path, since these jobs call `publish_change_set`.
-_START_JOB = "cms.changesets.schedules.jobs.publish_when_due"
-_END_JOB = "cms.changesets.schedules.jobs.revert_when_due"
+_START_JOB = "cms.changesets.jobs.publish_when_due"
+_END_JOB = "cms.changesets.jobs.revert_when_due"
 # Clocks differ, so an instant that has only just passed still counts as due.
 _JUST_PASSED = timedelta(minutes=1)
 
 
-@prepares
+@prepare_and_retry
 @transaction.atomic
 def publish_change_set(
     actor: Actor,
@@ -50,9 +50,9 @@ def publish_change_set(
 ) -> ChangeSet:
     """A `digest` approves at once. With `at`, the set is only scheduled, once it is clear that it could go live.
 
-    `foreseen` are the marks of the only findings that `override` may pass.
+    `foreseen` are the fingerprints of the only findings that `override` may pass.
     """
-    site, change_set = begin_move(actor, site, change_set_id, "publish")
+    site, change_set = begin_transition(actor, site, change_set_id, "publish")
     _check_times(at, revert_at)
     if digest is None and change_set.status not in WITH_APPROVALS:
         raise WrongStatus(
@@ -62,16 +62,16 @@ def publish_change_set(
         )
     if not change_set.operation_count:
         raise Invalid.at("operations", "This change set has no operations to publish.")
-    rehearsal = rehearse_change_set(actor, site, change_set)
-    check_digest(rehearsal, approved_digest(rehearsal) if digest is None else digest)
+    simulation = simulate_change_set(actor, site, change_set)
+    check_digest(simulation, approved_digest(simulation) if digest is None else digest)
     # Publishing a scheduled sale early keeps its end.
     revert_at = revert_at or (None if at else change_set.revert_at)
     # Before the gate, where approval rules count the approval that a `digest` gives.
-    record_approvals(rehearsal, None if digest is None else actor.author, rehearsal.digest)
+    record_approvals(simulation, None if digest is None else actor.author, simulation.digest)
     with transaction.atomic():
-        overridden = _go_live(actor, site, rehearsal, override, automatic)
+        overridden = _go_live(actor, site, simulation, override, automatic)
         if foreseen is not None:
-            check_foreseen(overridden, foreseen)
+            check_no_new_findings(overridden, foreseen)
         transaction.set_rollback(at is not None)
     if at is not None:
         set_schedule(
@@ -80,10 +80,15 @@ def publish_change_set(
             publish_at=at,
             revert_at=revert_at,
             override=override or "",
-            overridden=marks_of(overridden),
+            overridden=fingerprint_findings(overridden),
         )
-        end_move(
-            actor, change_set, life_cycle.SCHEDULED, Status.SCHEDULED, publish_at=at, revert_at=revert_at
+        finish_transition(
+            actor,
+            change_set,
+            workflow.SCHEDULED,
+            ChangeSetStatus.SCHEDULED,
+            publish_at=at,
+            revert_at=revert_at,
         )
         enqueue_by_path(_START_JOB, at, site.slug, change_set.id)
         return change_set
@@ -94,12 +99,12 @@ def publish_change_set(
         clear_schedule(change_set)
     change_set.published_at, change_set.automatic = timezone.now(), automatic
     reason = {"override": override} if override else {}
-    end_move(
+    finish_transition(
         actor,
         change_set,
-        life_cycle.PUBLISHED,
-        Status.PUBLISHED,
-        digest=rehearsal.digest,
+        workflow.PUBLISHED,
+        ChangeSetStatus.PUBLISHED,
+        digest=simulation.digest,
         automatic=automatic,
         **reason,
     )
@@ -107,17 +112,17 @@ def publish_change_set(
 
 
 def _go_live(
-    actor: Actor, site: SiteSchema, rehearsal: Rehearsal, override: str | None, automatic: bool
+    actor: Actor, site: SiteSchema, simulation: Simulation, override: str | None, automatic: bool
 ) -> list[Finding]:
     """Returns the findings that the override passed."""
-    plan, operations, change_set = rehearsal.plan, rehearsal.operations, rehearsal.change_set
+    plan, operations, change_set = simulation.plan, simulation.operations, simulation.change_set
     try:
         raise_problems(plan.problems, lambda index: f"operations.{index}")
     except Problem as problem:
         problem.members["operation_id"] = operations[problem.members["index"]].id
         raise
     for index, revised in plan.revisions.items():
-        again = revision_to(site, revised.new.stored)
+        again = plan_revision(site, revised.new.stored)
         site = publish_revision(actor, site, again, author=operations[index].author, change_set=change_set.id)
     indexes = list(plan.writes)
     defined = [each.new for each in plan.revisions.values()]

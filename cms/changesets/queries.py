@@ -4,17 +4,22 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Any
 
-from cms.changesets.checking import CheckReport, check_report, hidden_in_batch
-from cms.changesets.diff import Diff, EntryDiff, proposed_diff, published_diff
-from cms.changesets.life_cycle import find_change_set, own_moves, visible_change_sets, with_summaries
-from cms.changesets.models import UNFINISHED, ChangeOperation, ChangeSet, Comment, Status
-from cms.changesets.operations import operation_document
-from cms.changesets.rehearsal import Rehearsal, rehearse_change_set
+from cms.changesets.models import UNFINISHED, ChangeOperation, ChangeSet, ChangeSetStatus, Comment
+from cms.changesets.proposals.check_report import CheckReport, get_check_report, hidden_in_batch
+from cms.changesets.proposals.simulation import Simulation, simulate_change_set
+from cms.changesets.proposals.stored_operations import operation_document
+from cms.changesets.review.diff import Diff, EntryDiff, proposed_diff, published_diff
+from cms.changesets.workflow import (
+    find_change_set,
+    transitions_for_actor,
+    visible_change_sets,
+    with_summaries,
+)
 from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem
-from cms.core.paging import Page, Paging, Stretch, paginate, paginate_names, what_fits
-from cms.entries.readable import limit_on, matches_clauses
+from cms.core.paging import KeysetPaginator, Page, Paging, paginate, paginate_by_name, take_within_bytes
+from cms.entries.readable import get_read_limit, matches_clauses
 from cms.entries.reading.snapshots import hidden_entry_ids
 from cms.permissions.resources import Action, Resource
 from cms.schema.site_schema import SiteSchema
@@ -24,33 +29,33 @@ _NEWEST_COMMENTS = 100
 _MOST_FINDINGS = 500
 
 
-class Review:
-    """One change set as one actor may know it. It is rehearsed at most once, and only if that is needed."""
+class ChangeSetReader:
+    """One change set as one actor may read it. It is simulated at most once, and only if that is needed."""
 
     def __init__(self, actor: Actor, site: SiteSchema, change_set_id: str) -> None:
         self.actor, self.site = actor, site
         self.change_set = find_change_set(actor, site, change_set_id)
         self.is_unfinished = self.change_set.status in UNFINISHED
-        self.is_published = self.change_set.status == Status.PUBLISHED
+        self.is_published = self.change_set.status == ChangeSetStatus.PUBLISHED
 
     @cached_property
-    def rehearsal(self) -> Rehearsal:
-        return rehearse_change_set(self.actor, self.site, self.change_set)
+    def simulation(self) -> Simulation:
+        return simulate_change_set(self.actor, self.site, self.change_set)
 
     @property
     def site_after(self) -> SiteSchema:
-        return self.site if self.is_published else self.rehearsal.plan.site
+        return self.site if self.is_published else self.simulation.plan.site
 
     @property
     def digest(self) -> str:
-        return self.rehearsal.digest if self.is_unfinished else self.change_set.digest
+        return self.simulation.digest if self.is_unfinished else self.change_set.digest
 
     @cached_property
     def operations(self) -> list[ChangeOperation]:
         every = (
             self.change_set.operations.order_by("position")
             if self.is_published
-            else self.rehearsal.operations
+            else self.simulation.operations
         )
         readable = {name for name in {each.type_name for each in every} if self._may_read(name)}
         of_readable_types = [each for each in every if each.type_name in readable]
@@ -62,7 +67,7 @@ class Review:
         }
         hidden = hidden_entry_ids(self.actor, self.site, entries)
         if not self.is_published:
-            hidden |= hidden_in_batch(self.actor, self.rehearsal.batch)
+            hidden |= hidden_in_batch(self.actor, self.simulation.batch)
         return [each for each in of_readable_types if each.entry_id not in hidden]
 
     @cached_property
@@ -70,41 +75,45 @@ class Review:
         if not self.is_unfinished:
             return {}
         return (
-            self.rehearsal.plan.problems
+            self.simulation.plan.problems
             if self.actor.can(Action.REVIEW, self.site.resource)
-            else self.rehearsal.proposer_problems
+            else self.simulation.proposer_problems
         )
 
     @cached_property
     def checks(self) -> CheckReport:
-        return check_report(self.actor, self.rehearsal) if self.is_unfinished else CheckReport("passed", [])
+        return (
+            get_check_report(self.actor, self.simulation) if self.is_unfinished else CheckReport("passed", [])
+        )
 
     @cached_property
     def diff(self) -> list[Diff]:
         if self.is_published:
             items = published_diff(self.site, self.change_set, self.operations)
         else:
-            items = proposed_diff(self.site, self.rehearsal, self.problems)
+            items = proposed_diff(self.site, self.simulation, self.problems)
         readable = {each.id for each in self.operations}
         return [item for item in items if self._may_read_diff(item, readable)]
 
     def document(self) -> dict[str, Any]:
         shown = self.operations[: limits.OPERATIONS_PER_CHANGE_SET]
-        operations = what_fits((self._operation(each) for each in shown), room=limits.CHANGE_SET_BYTES)
+        operations = take_within_bytes(
+            (self._operation(each) for each in shown), max_bytes=limits.CHANGE_SET_BYTES
+        )
         comments = list(self.change_set.comments.order_by("-id")[:_NEWEST_COMMENTS])[::-1]
         readable = {each.id for each in self.operations}
         conflicts = [
             {"operation_id": operation.id, "index": index} | problem.document()
             for index, problem in sorted(self.problems.items())[:_MOST_FINDINGS]
-            if self.operations and (operation := self.rehearsal.operations[index]).id in readable
+            if self.operations and (operation := self.simulation.operations[index]).id in readable
         ]
         document = summary_document(self.actor, self.site.slug, self.change_set) | {
             "digest": self.digest,
             "checks": self.checks.status,
             "findings": [each.document() for each in self.checks.findings[:_MOST_FINDINGS]],
             "conflicts": conflicts,
-            "warnings": [vars(each) for each in self.rehearsal.cautions] if self.is_unfinished else [],
-            "moves": own_moves(self.actor, self.site, self.change_set),
+            "warnings": [vars(each) for each in self.simulation.warnings] if self.is_unfinished else [],
+            "moves": transitions_for_actor(self.actor, self.site, self.change_set),
             "comments": [comment_document(each) for each in comments],
             "operations": operations,
         }
@@ -114,7 +123,7 @@ class Review:
 
     def operations_page(self, paging: Paging) -> Page:
         documents = {f"{each.position:010}": partial(self._operation, each) for each in self.operations}
-        return paginate_names(documents, paging, name=f"operations/{self.change_set.id}")
+        return paginate_by_name(documents, paging, name=f"operations/{self.change_set.id}")
 
     def diff_page(self, paging: Paging) -> Page:
         documents = {
@@ -122,10 +131,10 @@ class Review:
             for index, item in enumerate(self.diff)
         }
         # Pages of two different states of the set must not be read as one diff.
-        return paginate_names(documents, paging, name=f"diff/{self.digest}")
+        return paginate_by_name(documents, paging, name=f"diff/{self.digest}")
 
     def comments_page(self, paging: Paging) -> Page:
-        comments = Stretch(self.change_set.comments.all())
+        comments = KeysetPaginator(self.change_set.comments.all())
         return paginate(
             comments,
             paging,
@@ -141,7 +150,7 @@ class Review:
             return item.operation.id in operation_ids
         if item.operations[0].id not in operation_ids:
             return False
-        limit = limit_on(self.actor, item.content_type)
+        limit = get_read_limit(self.actor, item.content_type)
         shown = (
             data
             for pair in (item.live, item.draft)
@@ -159,11 +168,13 @@ def list_change_sets(actor: Actor, site: SiteSchema, paging: Paging, statuses: S
     """Newest first, and without their operations."""
     change_sets = with_summaries(visible_change_sets(actor, site))
     for status in statuses:
-        if status not in Status.values:
+        if status not in ChangeSetStatus.values:
             raise Invalid.at(
-                "status", f"Unknown status {quoted(status)}. Choose from: {listed(Status.values)}."
+                "status", f"Unknown status {quoted(status)}. Choose from: {listed(ChangeSetStatus.values)}."
             )
-    rows = Stretch(change_sets.filter(status__in=statuses) if statuses else change_sets, descending=True)
+    rows = KeysetPaginator(
+        change_sets.filter(status__in=statuses) if statuses else change_sets, descending=True
+    )
     return paginate(
         rows,
         paging,

@@ -7,13 +7,13 @@ from pydantic import BaseModel, Field, SkipValidation
 
 from cms.core.errors import Invalid
 from cms.core.paging import Paging
-from cms.core.shapes import Label, Message, Number, Shape, Storable, parse
+from cms.core.shapes import Label, Message, PositiveInt32, Shape, Storable, parse
 from cms.entries.shapes import AuthorDocument
 from cms.entries.writes import TextEdit
 from cms.wording import listed, quoted
 
 LongText = Annotated[str, Field(max_length=10_000), Storable]
-Reach = Annotated[Literal["both", "draft"], Field(description="Only a person may choose `draft`.")]
+TargetChoice = Annotated[Literal["both", "draft"], Field(description="Only a person may choose `draft`.")]
 
 
 class CreateOp(Shape):
@@ -23,14 +23,14 @@ class CreateOp(Shape):
     id: str | None = Field(
         None, pattern=r"^new:[A-Za-z0-9_-]{1,64}$", description="Refers to it in this request."
     )
-    target: Reach = "both"
+    target: TargetChoice = "both"
     message: Message = ""
 
 
 class UpdateOp(Shape):
     op: Literal["update"]
     entry: str
-    base_version: Number | Literal["latest"]
+    base_version: PositiveInt32 | Literal["latest"]
     data: dict[str, Any] = Field(default_factory=dict)
     edits: list[TextEdit] = Field(default_factory=list)
     mode: Literal["patch", "set", "put"] = Field(
@@ -43,22 +43,22 @@ class UpdateOp(Shape):
 class DeleteOp(Shape):
     op: Literal["delete"]
     entry: str
-    base_version: Number | None = None
-    target: Reach = "both"
+    base_version: PositiveInt32 | None = None
+    target: TargetChoice = "both"
     message: Message = ""
 
 
 class RestoreOp(Shape):
     op: Literal["restore"]
     entry: str
-    target: Reach = "both"
+    target: TargetChoice = "both"
     message: Message = ""
 
 
 class PublishOp(Shape):
     op: Literal["publish"]
     entry: str
-    version: Number | None = Field(
+    version: PositiveInt32 | None = Field(
         None, description="Left out: the draft as it is now, with this set's changes."
     )
 
@@ -71,7 +71,7 @@ class UnpublishOp(Shape):
 class DefineOp(Shape):
     op: Literal["define"]
     definition: dict[str, Any]
-    base_revision: Number | None = None
+    base_revision: PositiveInt32 | None = None
 
 
 EntryOp = CreateOp | UpdateOp | DeleteOp | RestoreOp | PublishOp | UnpublishOp
@@ -111,7 +111,7 @@ class NewComment(Shape):
     text: Annotated[LongText, Field(min_length=1)]
 
 
-class Verdict(Shape):
+class RejectionShape(Shape, title="Verdict"):
     comment: LongText = ""
     digest: str | None = Field(None, description="If given, the move fails when the set has changed.")
 

@@ -7,26 +7,26 @@ from typing import Annotated, Any, Literal
 from django.db import transaction
 from pydantic import AfterValidator, Field
 
-from cms.checks.kinds.base import KINDS, CheckKind
+from cms.checks.kinds.base import CHECK_KINDS, CheckKind
 from cms.checks.models import Check
 from cms.checks.queries import check_document, find_check, list_checks
 from cms.core.actor import Actor
-from cms.core.errors import DuplicateValue, Fault, Invalid, TooLarge
-from cms.core.events import NewEvent, event_name, record
+from cms.core.errors import DuplicateValue, FieldError, Invalid, TooLarge
+from cms.core.events import NewEvent, record_events, register_event
 from cms.core.ids import is_id
 from cms.core.shapes import Label, Shape, parse
 from cms.permissions.resources import Action
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema, lock_site
-from cms.wording import nearest, quoted
+from cms.wording import did_you_mean, quoted
 
-CREATED = event_name("check.created", "added a check")
-UPDATED = event_name("check.updated", "changed a check")
-DELETED = event_name("check.deleted", "removed a check")
+CREATED = register_event("check.created", "added a check")
+UPDATED = register_event("check.updated", "changed a check")
+DELETED = register_event("check.deleted", "removed a check")
 CHECKS_PER_SITE = 200
 
 
-def _a_name(name: str) -> str:
+def _validate_name(name: str) -> str:
     if not re.fullmatch(r"[^\s/`]([^/`]{0,62}[^\s/`])?", name) or not name.isprintable() or is_id(name):
         raise ValueError("Use up to 64 characters, with no slash or backtick and no space at either end")
     return name
@@ -35,7 +35,7 @@ def _a_name(name: str) -> str:
 class CheckChange(Shape):
     """What is sent is replaced whole, and what is left out stays."""
 
-    name: Annotated[str, AfterValidator(_a_name)] = ""
+    name: Annotated[str, AfterValidator(_validate_name)] = ""
     kind: Label = ""
     types: list[Label] = Field([], max_length=1000, description="Empty means every type.")
     severity: Literal["block", "warn"] = "block"
@@ -43,13 +43,13 @@ class CheckChange(Shape):
 
 
 class NewCheck(CheckChange):
-    name: Annotated[str, AfterValidator(_a_name)]
+    name: Annotated[str, AfterValidator(_validate_name)]
     kind: Label
 
 
 @transaction.atomic
 def create_check(actor: Actor, site: SiteSchema, document: Any) -> Check:
-    site = _hold(actor, site)
+    site = _lock_site_as_operator(actor, site)
     if list_checks(actor, site).count() >= CHECKS_PER_SITE:
         raise TooLarge(f"A site has at most {CHECKS_PER_SITE} checks.", limit=CHECKS_PER_SITE)
     return _save(actor, site, Check(site_id=site.id), parse(NewCheck, document), CREATED)
@@ -57,7 +57,7 @@ def create_check(actor: Actor, site: SiteSchema, document: Any) -> Check:
 
 @transaction.atomic
 def update_check(actor: Actor, site: SiteSchema, name_or_id: str, document: Any) -> Check:
-    site = _hold(actor, site)
+    site = _lock_site_as_operator(actor, site)
     check = find_check(actor, site, name_or_id)
     current = {key: value for key, value in check_document(site, check).items() if key != "id"}
     sent = parse(CheckChange, document).model_dump(exclude_unset=True)
@@ -66,24 +66,26 @@ def update_check(actor: Actor, site: SiteSchema, name_or_id: str, document: Any)
 
 @transaction.atomic
 def delete_check(actor: Actor, site: SiteSchema, name_or_id: str) -> str:
-    check = find_check(actor, _hold(actor, site), name_or_id)
+    check = find_check(actor, _lock_site_as_operator(actor, site), name_or_id)
     _record(DELETED, actor, check)
     Check.objects.filter(id=check.id).delete()
     return check.id
 
 
-def _hold(actor: Actor, site: SiteSchema) -> SiteSchema:
-    """Alone, so that nothing is on its way to live while the rules change."""
+def _lock_site_as_operator(actor: Actor, site: SiteSchema) -> SiteSchema:
+    """Takes the exclusive lock, so that nothing is being published while the checks change."""
     actor.check(Action.MANAGE, site.resource)
     return lock_site(actor, site.slug, exclusive=True)
 
 
 def _save(actor: Actor, site: SiteSchema, check: Check, new: NewCheck, event: str) -> Check:
-    if new.kind not in KINDS:
-        raise Invalid.at("kind", f"Unknown kind {quoted(new.kind)}. {nearest(new.kind, KINDS)}")
+    if new.kind not in CHECK_KINDS:
+        raise Invalid.at("kind", f"Unknown kind {quoted(new.kind)}. {did_you_mean(new.kind, CHECK_KINDS)}")
     if unknown := [name for name in new.types if name not in site.types]:
-        raise Invalid.at("types", f"There is no type {quoted(unknown[0])}. {nearest(unknown[0], site.types)}")
-    kind, types = KINDS[new.kind], list(dict.fromkeys(new.types))
+        raise Invalid.at(
+            "types", f"There is no type {quoted(unknown[0])}. {did_you_mean(unknown[0], site.types)}"
+        )
+    kind, types = CHECK_KINDS[new.kind], list(dict.fromkeys(new.types))
     try:
         config = parse(kind.Settings, new.config).model_dump(mode="json", exclude_unset=True)
         check.field_ids = _field_ids(kind, config, [site.types[name] for name in types or site.types])
@@ -102,19 +104,19 @@ def _field_ids(
     kind: type[CheckKind], config: dict[str, Any], types: Sequence[Definition]
 ) -> dict[str, list[str]]:
     named = [("field", config["field"])] if "field" in config else []
-    ids, faults = {}, []
+    ids, field_errors = {}, []
     for key, name in (*named, *(("fields", name) for name in config.get("fields", ()))):
         fields = [each.by_name[name] for each in types if name in each.by_name]
         if not fields:
-            hint = nearest(name, sorted({known for each in types for known in each.by_name}))
-            faults.append(Fault(key, f"These types have no field {quoted(name)}. {hint}"))
-        faults += [Fault(key, unfit) for field in fields if (unfit := kind.unfit(field))]
+            hint = did_you_mean(name, sorted({known for each in types for known in each.by_name}))
+            field_errors.append(FieldError(key, f"These types have no field {quoted(name)}. {hint}"))
+        field_errors += [FieldError(key, unfit) for field in fields if (unfit := kind.unfit(field))]
         ids[name] = [field.id for field in fields]
-    if faults:
-        raise Invalid(faults)
+    if field_errors:
+        raise Invalid(field_errors)
     return ids
 
 
 def _record(name: str, actor: Actor, check: Check) -> None:
     details = {"check": check.name, "kind": check.kind, "severity": check.severity}
-    record(NewEvent(name, actor.author, site_id=check.site_id, details=details))
+    record_events(NewEvent(name, actor.author, site_id=check.site_id, details=details))

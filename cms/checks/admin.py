@@ -6,62 +6,64 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from cms.admin.forms import problems_on, submitted
-from cms.admin.navigation import Link, Section, sidebar
-from cms.admin.pages import action, page
+from cms.admin.decorators import action, page
+from cms.admin.forms import post_data, problems_as_form_errors
+from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
 from cms.checks.actions import create_check, delete_check, update_check
 from cms.checks.forms import CheckForm
-from cms.checks.kinds.base import KINDS
+from cms.checks.kinds.base import CHECK_KINDS
 from cms.checks.queries import check_document, find_check, list_checks
 from cms.core.actor import Actor, Role
 from cms.core.errors import NotFound
-from cms.schema.site_schema import SiteSchema, open_site
+from cms.schema.site_schema import SiteSchema, get_site
 from cms.wording import quoted
 
 
 @sidebar
-def links(actor: Actor, site: SiteSchema | None) -> Iterator[Link]:
+def checks_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
     if site:
-        yield Link(
-            Section.SITE_SETTINGS, "Checks", reverse("admin:checks", args=[site.slug]), "rule", order=5
+        yield SidebarLink(
+            SidebarSection.SITE_SETTINGS, "Checks", reverse("admin:checks", args=[site.slug]), "rule", order=5
         )
 
 
 @page("sites/<slug:site>/checks/", "checks", role=Role.OPERATOR)
-def checks(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
-    opened = open_site(actor, site)
+def check_list_page(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
+    opened = get_site(actor, site)
     rows = [check_document(opened, each) for each in list_checks(actor, opened)]
     for row in rows:
-        row["settings"] = "; ".join(f"{key}: {_worded(value)}" for key, value in row["config"].items())
-        row["is_installed"] = row["kind"] in KINDS
-    kinds = [{"name": name, "about": kind.about} for name, kind in sorted(KINDS.items())]
+        row["settings"] = "; ".join(
+            f"{key}: {_format_setting(value)}" for key, value in row["config"].items()
+        )
+        row["is_installed"] = row["kind"] in CHECK_KINDS
+    kinds = [{"name": name, "about": kind.about} for name, kind in sorted(CHECK_KINDS.items())]
     return render(request, "checks/list.html", {"site": site, "checks": rows, "kinds": kinds})
 
 
 @page("sites/<slug:site>/checks/new/<kind>/", "new-check", role=Role.OPERATOR)
-def new_check(request: HttpRequest, actor: Actor, site: str, kind: str) -> HttpResponse:
-    return _edit(request, actor, open_site(actor, site), {"kind": kind, "name": kind})
+def new_check_page(request: HttpRequest, actor: Actor, site: str, kind: str) -> HttpResponse:
+    return _edit(request, actor, get_site(actor, site), {"kind": kind, "name": kind})
 
 
 @page("sites/<slug:site>/checks/<check_id>/", "check", role=Role.OPERATOR)
-def check(request: HttpRequest, actor: Actor, site: str, check_id: str) -> HttpResponse:
-    opened = open_site(actor, site)
+def edit_check_page(request: HttpRequest, actor: Actor, site: str, check_id: str) -> HttpResponse:
+    opened = get_site(actor, site)
     return _edit(request, actor, opened, check_document(opened, find_check(actor, opened, check_id)))
 
 
 @action("sites/<slug:site>/checks/<check_id>/remove/", "remove-check", role=Role.OPERATOR)
-def remove_check(request: HttpRequest, actor: Actor, site: str, check_id: str) -> HttpResponse:
-    delete_check(actor, open_site(actor, site), check_id)
+def remove_check_button(request: HttpRequest, actor: Actor, site: str, check_id: str) -> HttpResponse:
+    delete_check(actor, get_site(actor, site), check_id)
     messages.success(request, "The check is removed.")
     return redirect("admin:checks", site)
 
 
 def _edit(request: HttpRequest, actor: Actor, site: SiteSchema, current: dict[str, Any]) -> HttpResponse:
-    if (kind := KINDS.get(current["kind"])) is None:
+    if (kind := CHECK_KINDS.get(current["kind"])) is None:
         raise NotFound(f"No kind of check {quoted(current['kind'])} is installed.")
-    form = CheckForm(submitted(request), site, kind, current)
+    form = CheckForm(post_data(request), site, kind, current)
     if form.is_valid():
-        with problems_on(form, form.paths):
+        with problems_as_form_errors(form, form.paths):
             if "id" in current:
                 update_check(actor, site, current["id"], form.document())
             else:
@@ -73,7 +75,7 @@ def _edit(request: HttpRequest, actor: Actor, site: SiteSchema, current: dict[st
     )
 
 
-def _worded(value: Any) -> str:
+def _format_setting(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(str, value)) or "none"
     return f"{value:g}" if isinstance(value, float) else str(value)

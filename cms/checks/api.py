@@ -10,7 +10,7 @@ from cms.api.views import SiteView
 from cms.checks.actions import CheckChange, NewCheck, create_check, delete_check, update_check
 from cms.checks.queries import check_document, find_check, list_checks
 from cms.core.idempotency import Deed
-from cms.core.paging import Paging, Stretch
+from cms.core.paging import KeysetPaginator, Paging
 from cms.permissions.resources import Action
 
 
@@ -18,15 +18,15 @@ class CheckDocument(NewCheck):
     id: str
 
 
-class CheckView(SiteView):
+class BaseCheckView(SiteView):
     def show(self, name_or_id: str) -> dict[str, Any]:
         return check_document(self.site, find_check(self.actor, self.site, name_or_id))
 
 
-class Checks(CheckView):
+class CheckListView(BaseCheckView):
     @route("List the checks", action=Action.MANAGE, query=Paging, answer=CheckDocument, page=True)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
-        rows = Stretch(list_checks(self.actor, self.site), ("name",))
+        rows = KeysetPaginator(list_checks(self.actor, self.site), ("name",))
         return self.page_of_rows(rows, partial(check_document, self.site), name=f"checks/{self.site.id}")
 
     @route("Add a check", action=Action.MANAGE, body=NewCheck, answer=CheckDocument, status=201)
@@ -34,7 +34,7 @@ class Checks(CheckView):
         return self.write(Deed(lambda: create_check(self.actor, self.site, self.json).id, self.show))
 
 
-class OneCheck(CheckView):
+class CheckDetailView(BaseCheckView):
     @route("Read a check", action=Action.MANAGE, answer=CheckDocument)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(self.show(self.kwargs["id"]))
@@ -56,6 +56,6 @@ class OneCheck(CheckView):
 
 
 urlpatterns = [
-    path("sites/<site>/checks", Checks.as_view()),
-    path("sites/<site>/checks/<id>", OneCheck.as_view()),
+    path("sites/<site>/checks", CheckListView.as_view()),
+    path("sites/<site>/checks/<id>", CheckDetailView.as_view()),
 ]

@@ -5,11 +5,11 @@ class ChecksConfig(AppConfig):
     name = "cms.checks"
 
     def ready(self) -> None:
-        from cms.changesets.checking import AFTER_SUBMITTING, REPORTERS
-        from cms.checks.change_sets import reports, start_slow_checks
-        from cms.checks.guard import guard
-        from cms.entries.writing.going_live import GUARDS
+        from cms.changesets.proposals.check_report import AFTER_SUBMITTING, REPORTERS
+        from cms.checks.before_publishing import blocking_findings
+        from cms.checks.change_sets import check_reports, start_slow_checks
+        from cms.entries.writing.publish_checks import GUARDS
 
-        GUARDS.append(guard)
-        REPORTERS.append(reports)
+        GUARDS.append(blocking_findings)
+        REPORTERS.append(check_reports)
         AFTER_SUBMITTING.append(start_slow_checks)

@@ -5,22 +5,26 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef
 
-from cms.entries.change import Path, value_at
+from cms.entries.diff import FieldPath, value_at
 from cms.entries.models import Publication
 from cms.entries.reading.snapshots import load_versions_unchecked
 from cms.schema.site_schema import SiteSchema
 
-Slot = tuple[str, Path]
+EntryAndPath = tuple[str, FieldPath]
 
 
-def vouched_values(site: SiteSchema, slots: Collection[Slot]) -> dict[Slot, Any]:
-    """Publishing another field of the entry vouches for nothing. Where no person set one, the first counts."""
+def last_reviewed_values(site: SiteSchema, slots: Collection[EntryAndPath]) -> dict[EntryAndPath, Any]:
+    """Only a publication that changed the field itself counts. If no person ever set it, its first live value is
+    used.
+    """
     values = _replay(site, slots, automatic_too=False)
     return values | _replay(site, [slot for slot in slots if slot not in values], automatic_too=True)
 
 
-def _replay(site: SiteSchema, slots: Collection[Slot], *, automatic_too: bool) -> dict[Slot, Any]:
-    paths: dict[str, list[Path]] = {}
+def _replay(
+    site: SiteSchema, slots: Collection[EntryAndPath], *, automatic_too: bool
+) -> dict[EntryAndPath, Any]:
+    paths: dict[str, list[FieldPath]] = {}
     for entry, path in slots:
         paths.setdefault(entry, []).append(path)
     if not paths:
@@ -36,7 +40,7 @@ def _replay(site: SiteSchema, slots: Collection[Slot], *, automatic_too: bool) -
     versions = load_versions_unchecked(
         site, {(move[0], number) for move in moves for number in move[1:3] if number}
     )
-    values: dict[Slot, Any] = {}
+    values: dict[EntryAndPath, Any] = {}
     for entry, before, after, automatic in moves:
         old, new = versions[entry, before].data if before else {}, versions[entry, after].data
         for path in paths[entry]:

@@ -6,17 +6,24 @@ from datetime import timedelta
 
 from django.db import transaction
 
-from cms.changesets.checking import CheckReport
-from cms.changesets.life_cycle import find_change_set
 from cms.changesets.models import IN_REVIEW, ChangeSet
-from cms.changesets.rehearsal import Rehearsal, rehearse_change_set
-from cms.checks.engine import Outcome, Trial, trials_of
-from cms.checks.kinds.base import Occasion
-from cms.checks.verdicts import FINAL, expect_verdict, find_verdict, may_know, outcome_of, reach_verdict
+from cms.changesets.proposals.check_report import CheckReport
+from cms.changesets.proposals.simulation import Simulation, simulate_change_set
+from cms.changesets.workflow import find_change_set
+from cms.checks.engine import CheckResult, CheckRun, check_runs_for_batch
+from cms.checks.kinds.base import CheckContext
+from cms.checks.verdicts import (
+    FINAL_STATUSES,
+    can_read_verdict,
+    find_verdict,
+    mark_verdict_running,
+    result_from_verdict,
+    run_slow_check,
+)
 from cms.core.actor import Actor, System
-from cms.entries.writing.going_live import Finding
+from cms.entries.writing.publish_checks import Finding
 from cms.jobs import TryAgain, job
-from cms.schema.site_schema import SiteSchema, open_site
+from cms.schema.site_schema import SiteSchema, get_site
 
 CHECKER = System("checks")
 _RETRIES = [timedelta(seconds=seconds) for seconds in (20, 60, 300, 900, 3600)]
@@ -25,62 +32,66 @@ _RETRIES = [timedelta(seconds=seconds) for seconds in (20, 60, 300, 900, 3600)]
 AFTER_VERDICTS: list[Callable[[SiteSchema, ChangeSet], object]] = []
 
 
-def trials_on(rehearsal: Rehearsal) -> list[Trial]:
-    change_set, batch = rehearsal.change_set, rehearsal.batch
-    return trials_of(batch, Occasion(batch.site, change_set.author, change_set.id))
+def check_runs_for_change_set(simulation: Simulation) -> list[CheckRun]:
+    change_set, batch = simulation.change_set, simulation.batch
+    return check_runs_for_batch(batch, CheckContext(batch.site, change_set.author, change_set.id))
 
 
-def reports(actor: Actor, rehearsal: Rehearsal) -> Iterator[CheckReport]:
+def check_reports(actor: Actor, simulation: Simulation) -> Iterator[CheckReport]:
     """A `warn` check adds findings, and never makes the whole `failed` or `error`."""
-    for trial in trials_on(rehearsal):
-        outcome = _outcome_for(actor, trial, rehearsal.change_set)
+    for check_run in check_runs_for_change_set(simulation):
+        outcome = _result_for_actor(actor, check_run, simulation.change_set)
         if outcome.status == "running":
             yield CheckReport("running", [])
         else:
-            status = outcome.status if trial.check.severity == "block" else "passed"
-            yield CheckReport(status, trial.findings(outcome))
+            status = outcome.status if check_run.check.severity == "block" else "passed"
+            yield CheckReport(status, check_run.findings(outcome))
 
 
-def unattended_findings(actor: Actor, rehearsal: Rehearsal) -> Iterator[Finding]:
+def unattended_findings(actor: Actor, simulation: Simulation) -> Iterator[Finding]:
     """What the checks hold against publishing it with no person looking. None of it stops a person."""
-    for trial in trials_on(rehearsal):
-        seen = trial.seen_by(actor)
+    for check_run in check_runs_for_change_set(simulation):
+        seen = check_run.seen_by(actor)
         outcome = seen.run(lambda kind, seen=seen: kind.review_unattended(seen.subjects))  # type: ignore[misc]
         yield from (replace(finding, severity="warn") for finding in seen.findings(outcome))
 
 
-def start_slow_checks(site: SiteSchema, rehearsal: Rehearsal) -> None:
-    verdicts = [expect_verdict(trial) for trial in trials_on(rehearsal) if trial.is_slow]
-    if any(verdict.status not in FINAL for verdict in verdicts):
-        run_slow_checks.enqueue(site.slug, rehearsal.change_set.id)
+def start_slow_checks(site: SiteSchema, simulation: Simulation) -> None:
+    verdicts = [
+        mark_verdict_running(check_run)
+        for check_run in check_runs_for_change_set(simulation)
+        if check_run.is_slow
+    ]
+    if any(verdict.status not in FINAL_STATUSES for verdict in verdicts):
+        run_slow_checks.enqueue(site.slug, simulation.change_set.id)
 
 
 @job(slow=True, retry_after=_RETRIES)
 def run_slow_checks(slug: str, change_set_id: str) -> None:
-    site = open_site(CHECKER, slug)
+    site = get_site(CHECKER, slug)
     change_set = find_change_set(CHECKER, site, change_set_id)
     if change_set.status not in IN_REVIEW:
         return
-    trials = trials_on(rehearse_change_set(CHECKER, site, change_set))
-    outcomes = [reach_verdict(trial) for trial in trials if trial.is_slow]
-    if any(outcome.status == "running" or outcome.passing for outcome in outcomes):
+    check_runs = check_runs_for_change_set(simulate_change_set(CHECKER, site, change_set))
+    outcomes = [run_slow_check(check_run) for check_run in check_runs if check_run.is_slow]
+    if any(outcome.status == "running" or outcome.retryable for outcome in outcomes):
         raise TryAgain("A check has reached no verdict yet.")
     for listener in AFTER_VERDICTS:
         listener(site, change_set)
 
 
-def _outcome_for(actor: Actor, trial: Trial, change_set: ChangeSet) -> Outcome:
-    seen = trial.seen_by(actor)
+def _result_for_actor(actor: Actor, check_run: CheckRun, change_set: ChangeSet) -> CheckResult:
+    seen = check_run.seen_by(actor)
     if not seen.subjects:
-        return Outcome("passed")
-    if not trial.is_slow:
+        return CheckResult("passed")
+    if not check_run.is_slow:
         return seen.run()
-    verdict = find_verdict(trial)
+    verdict = find_verdict(check_run)
     if verdict is None and change_set.status in IN_REVIEW:
         # Live or the check has changed since the set was submitted.
         with transaction.atomic():
-            expect_verdict(trial)
-            run_slow_checks.enqueue(trial.occasion.site.slug, change_set.id)
-    if verdict and not may_know(actor, trial, verdict):
-        return Outcome("passed")
-    return outcome_of(trial, verdict)
+            mark_verdict_running(check_run)
+            run_slow_checks.enqueue(check_run.context.site.slug, change_set.id)
+    if verdict and not can_read_verdict(actor, check_run, verdict):
+        return CheckResult("passed")
+    return result_from_verdict(check_run, verdict)

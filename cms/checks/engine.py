@@ -5,50 +5,50 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from cms.checks.kinds.base import KINDS, CannotTell, CheckKind, Flag, Occasion
+from cms.checks.kinds.base import CHECK_KINDS, CannotTell, CheckContext, CheckKind, Flag
 from cms.checks.models import Check
 from cms.checks.subjects import Subject
 from cms.core.actor import Actor
 from cms.core.shapes import parse
-from cms.entries.models import View
-from cms.entries.readable import matches_clauses, readable_in
+from cms.entries.models import DraftOrLive
+from cms.entries.readable import get_readable_types, matches_clauses
 from cms.entries.reading.snapshots import hidden_entry_ids
-from cms.entries.writing.batch import Batch
-from cms.entries.writing.going_live import Finding
+from cms.entries.writing.batch import WriteBatch
+from cms.entries.writing.publish_checks import Finding
 from cms.wording import quoted
 
 logger = logging.getLogger(__name__)
-MOST_FLAGS = 5000
+MAX_FLAGS = 5000
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CheckResult:
     # running, passed, failed or error
     status: str
     flags: Sequence[Flag] = field(default_factory=list)
     # The error may go away by itself.
-    passing: bool = False
+    retryable: bool = False
 
 
 @dataclass(frozen=True)
-class Trial:
+class CheckRun:
     """One check, and the entries that it applies to."""
 
     check: Check
-    occasion: Occasion
+    context: CheckContext
     subjects: Sequence[Subject]
 
     @property
     def is_slow(self) -> bool:
-        return self.check.kind in KINDS and KINDS[self.check.kind].slow
+        return self.check.kind in CHECK_KINDS and CHECK_KINDS[self.check.kind].slow
 
-    def seen_by(self, actor: Actor) -> "Trial":
-        """Run on this, a check can tell the actor nothing that it may not read."""
+    def seen_by(self, actor: Actor) -> "CheckRun":
+        """A copy without what the actor may not read, so that the check's findings cannot reveal any of it."""
         return replace(self, subjects=[each.seen_by(actor) for each in self.subjects_readable_by(actor)])
 
     def subjects_readable_by(self, actor: Actor) -> list[Subject]:
-        site = self.occasion.site
-        limits = {each.id: each.limit for each in readable_in(actor, site)}
+        site = self.context.site
+        limits = {each.id: each.limit for each in get_readable_types(actor, site)}
         subjects = [each for each in self.subjects if each.content_type.id in limits]
         hidden = hidden_entry_ids(actor, site, {each.entry: each.content_type for each in subjects})
 
@@ -66,48 +66,52 @@ class Trial:
 
         return list(filter(is_readable, subjects))
 
-    def run(self, ask: Callable[[CheckKind], Iterable[Flag]] | None = None) -> Outcome:
+    def run(self, ask: Callable[[CheckKind], Iterable[Flag]] | None = None) -> CheckResult:
         """Whatever goes wrong inside a check is an error, never a pass."""
         flags: list[Flag] = []
         try:
             kind = self._kind()
-            for flag in islice(ask(kind) if ask else kind.review(self.subjects), MOST_FLAGS):
+            for flag in islice(ask(kind) if ask else kind.review(self.subjects), MAX_FLAGS):
                 flags.append(flag)
         except CannotTell as trouble:
-            reason, passing = str(trouble), trouble.passing
+            reason, retryable = str(trouble), trouble.retryable
         except Exception:
             logger.exception("The check %r failed to run.", self.check.name)
-            reason, passing = "It broke, and the server's log has the cause.", False
+            reason, retryable = "It broke, and the server's log has the cause.", False
         else:
-            return Outcome("failed" if flags else "passed", flags)
-        # What it found before the trouble stands, or trouble would buy a second opinion.
+            return CheckResult("failed" if flags else "passed", flags)
+        # Flags raised before the error still count. Otherwise provoking an error would get the change judged again.
         unfinished = Flag(f"The check {quoted(self.check.name)} reached no verdict. {reason}")
-        return Outcome("failed" if flags else "error", [*flags, unfinished], passing and not flags)
+        return CheckResult("failed" if flags else "error", [*flags, unfinished], retryable and not flags)
 
-    def findings(self, outcome: Outcome) -> list[Finding]:
-        names, check = self.occasion.site.field_names, self.check
+    def findings(self, outcome: CheckResult) -> list[Finding]:
+        names, check = self.context.site.field_names, self.check
         return [
             Finding(check.name, flag.message, flag.entry, names.get(flag.field or ""), check.severity)
             for flag in outcome.flags
         ]
 
     def _kind(self) -> CheckKind:
-        if (kind := KINDS.get(self.check.kind)) is None:
+        if (kind := CHECK_KINDS.get(self.check.kind)) is None:
             raise CannotTell(f"Its kind, {quoted(self.check.kind)}, is not installed.")
-        return kind(parse(kind.Settings, self.check.config), self.occasion, self.check.field_ids)
+        return kind(parse(kind.Settings, self.check.config), self.context, self.check.field_ids)
 
 
-def trials_of(batch: Batch, occasion: Occasion) -> list[Trial]:
+def check_runs_for_batch(batch: WriteBatch, context: CheckContext) -> list[CheckRun]:
     checks = list(Check.objects.filter(site_id=batch.site.id).order_by("name"))
     if not checks:
         return []
     subjects = [
-        Subject(state.id, state.content_type, *state.before_and_after(View.LIVE), state.was_draft is None)
+        Subject(
+            state.id, state.content_type, *state.before_and_after(DraftOrLive.LIVE), state.was_draft is None
+        )
         for state in sorted(batch.touched, key=lambda state: state.index)
         if state.publications and (state.was_live or state.live)
     ]
-    trials = (
-        Trial(check, occasion, [s for s in subjects if not check.types or s.content_type.name in check.types])
+    check_runs = (
+        CheckRun(
+            check, context, [s for s in subjects if not check.types or s.content_type.name in check.types]
+        )
         for check in checks
     )
-    return [trial for trial in trials if trial.subjects]
+    return [check_run for check_run in check_runs if check_run.subjects]

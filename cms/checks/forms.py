@@ -13,7 +13,7 @@ _SEVERITIES = [("block", "Block: it stops publishing"), ("warn", "Warn: it only 
 _ONE_LINE = 200
 
 
-class Lines(forms.CharField):
+class LinesField(forms.CharField):
     """A list of texts, one on each line."""
 
     widget = forms.Textarea({"rows": 5})
@@ -41,7 +41,7 @@ class CheckForm(forms.Form):
         self.fields["types"].choices = [(name, each.label) for name, each in site.types.items()]  # type: ignore[attr-defined]
         usable = sorted({f.name for each in site.types.values() for f in each.fields if not kind.unfit(f)})
         for key, setting in self.schema["properties"].items():
-            self.fields[f"config_{key}"] = _control(key, setting, usable)
+            self.fields[f"config_{key}"] = _form_field(key, setting, usable)
 
     @property
     def paths(self) -> dict[str, str]:
@@ -60,7 +60,7 @@ class CheckForm(forms.Form):
         }
 
 
-def _control(key: str, setting: dict[str, Any], field_names: list[str]) -> forms.Field:
+def _form_field(key: str, setting: dict[str, Any], field_names: list[str]) -> forms.Field:
     about, kind = setting.get("description", ""), setting.get("type")
     # What is required is for the action to say.
     shared: dict[str, Any] = {
@@ -73,7 +73,7 @@ def _control(key: str, setting: dict[str, Any], field_names: list[str]) -> forms
         return forms.ChoiceField(choices=[("", "Choose…"), *((each, each) for each in choices)], **shared)
     if kind == "array" and setting["items"].get("type") == "string":
         shared["help_text"] = f"One on each line. {about}"
-        return Lines(**shared)
+        return LinesField(**shared)
     if kind == "string":
         is_long = setting.get("maxLength", 0) > _ONE_LINE
         return forms.CharField(widget=forms.Textarea({"rows": 8}) if is_long else None, **shared)

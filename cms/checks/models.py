@@ -2,10 +2,10 @@ from django.db import models
 from django.utils import timezone
 
 from cms.core.columns import ExactText, JsonText
-from cms.core.models import Identified, Site
+from cms.core.models import Site, UUIDModel
 
 
-class Check(Identified):
+class Check(UUIDModel):
     site = models.ForeignKey(Site, models.PROTECT, related_name="+", db_index=False)
     name = ExactText(max_length=64)
     kind = models.CharField(max_length=64)

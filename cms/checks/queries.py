@@ -7,7 +7,7 @@ from cms.core.actor import Actor
 from cms.core.errors import NotFound
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
-from cms.wording import nearest, quoted
+from cms.wording import did_you_mean, quoted
 
 
 def list_checks(actor: Actor, site: SiteSchema) -> QuerySet[Check]:
@@ -19,7 +19,7 @@ def find_check(actor: Actor, site: SiteSchema, name_or_id: str) -> Check:
     checks = list_checks(actor, site)
     if check := checks.filter(Q(id=name_or_id) | Q(name=name_or_id)).first():
         return check
-    hint = nearest(name_or_id, checks.values_list("name", flat=True))
+    hint = did_you_mean(name_or_id, checks.values_list("name", flat=True))
     raise NotFound(f"The site {quoted(site.slug)} has no check {quoted(name_or_id)}. {hint}")
 
 

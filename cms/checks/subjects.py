@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from cms.core.actor import Actor
-from cms.entries.change import diff, value_at
+from cms.entries.diff import changed_paths, value_at
 from cms.schema.definition import Data, Definition
 from cms.schema.field import Field
 from cms.schema.kinds import Kind
-from cms.schema.values import leaves
+from cms.schema.values import leaves_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,7 @@ class FieldChange:
 
     def texts_with_kinds(self) -> Iterator[tuple[Kind, str]]:
         """As `texts`, with the kind itself, which knows how to read its text."""
-        for leaf, item in leaves(self.field, self.after):
+        for leaf, item in leaves_of(self.field, self.after):
             if not leaf.kind.is_link:
                 yield from ((leaf.kind, text) for text in _strings(item))
 
@@ -54,7 +54,7 @@ class Subject:
         before, fields = self.before or {}, self.content_type.by_id
         return [
             FieldChange(fields[path.field], path.locale, value_at(before, path), value_at(self.after, path))
-            for path in diff(self.content_type, before, self.after)
+            for path in changed_paths(self.content_type, before, self.after)
         ]
 
     def seen_by(self, actor: Actor) -> "Subject":

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import orjson
 from django.db import models
 
-from cms.core.sql import among
+from cms.core.sql import in_clause
 
 if TYPE_CHECKING:
     _CharField = models.CharField[Any, Any]
@@ -32,7 +32,7 @@ class InList(models.Lookup):
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         column, parameters = self.process_lhs(compiler, connection)
-        condition, values = among(column, self.rhs)
+        condition, values = in_clause(column, self.rhs)
         return condition, (*parameters, values)
 
 

@@ -8,9 +8,9 @@ import orjson
 from django.core.management import BaseCommand, CommandError
 
 from cms.core.actor import System
+from cms.core.database_setup import prepare_database
 from cms.core.errors import Problem
-from cms.core.installation import prepare_database
-from cms.core.outages import outage_behind
+from cms.core.outages import as_outage
 
 CLI = System("cli")
 
@@ -27,7 +27,7 @@ class RemitCommand(BaseCommand):
         except Problem as problem:
             raise CommandError(problem.detail) from None
         except Exception as error:
-            if (outage := outage_behind(error)) is None:
+            if (outage := as_outage(error)) is None:
                 raise
             cause = " ".join(str(error).split())
             raise CommandError(f"{outage.detail.partition('. ')[0]}: {cause}") from error

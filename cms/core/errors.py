@@ -1,10 +1,10 @@
-"""Every refusal is one of these. REST, MCP, the admin and the CLI only change how it is shown."""
+"""The exceptions that Remit answers with. REST, MCP, the admin and the CLI only change how one is shown."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-_FAULTS_IN_DETAIL = 5
+_ERRORS_IN_DETAIL = 5
 
 
 class Problem(Exception):
@@ -25,7 +25,7 @@ class Problem(Exception):
 
 
 @dataclass(frozen=True)
-class Fault:
+class FieldError:
     """One thing wrong with the input. `path` is dotted: `data.sizes.2`."""
 
     path: str
@@ -34,27 +34,27 @@ class Fault:
     def __str__(self) -> str:
         return f"{self.path}: {self.message}" if self.path else self.message
 
-    def under(self, prefix: str | int) -> "Fault":
-        return Fault(f"{prefix}.{self.path}" if self.path else str(prefix), self.message)
+    def under(self, prefix: str | int) -> "FieldError":
+        return FieldError(f"{prefix}.{self.path}" if self.path else str(prefix), self.message)
 
 
 class Invalid(Problem):
     status, code, title = 400, "invalid", "The request is not valid"
 
-    def __init__(self, faults: Sequence[Fault], **members: Any) -> None:
-        self.faults = list(faults)
-        detail = " ".join(str(fault) for fault in faults[:_FAULTS_IN_DETAIL])
-        if len(faults) > _FAULTS_IN_DETAIL:
-            detail += f" And {len(faults) - _FAULTS_IN_DETAIL} more."
-        errors = [{"path": fault.path, "message": fault.message} for fault in faults]
+    def __init__(self, field_errors: Sequence[FieldError], **members: Any) -> None:
+        self.field_errors = list(field_errors)
+        detail = " ".join(str(field_error) for field_error in field_errors[:_ERRORS_IN_DETAIL])
+        if len(field_errors) > _ERRORS_IN_DETAIL:
+            detail += f" And {len(field_errors) - _ERRORS_IN_DETAIL} more."
+        errors = [{"path": field_error.path, "message": field_error.message} for field_error in field_errors]
         super().__init__(detail, errors=errors, **members)
 
     @classmethod
     def at(cls, path: str, message: str) -> "Invalid":
-        return cls([Fault(path, message)])
+        return cls([FieldError(path, message)])
 
-    def under(self, prefix: str | int) -> list[Fault]:
-        return [fault.under(prefix) for fault in self.faults]
+    def under(self, prefix: str | int) -> list[FieldError]:
+        return [field_error.under(prefix) for field_error in self.field_errors]
 
 
 class CredentialRefused(Problem):

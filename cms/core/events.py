@@ -11,13 +11,13 @@ from django.utils import timezone
 from cms.core.actor import Author
 from cms.core.ids import new_id
 from cms.core.models import Event
-from cms.core.sql import insert_rows, json_text, to_instant
+from cms.core.sql import dump_json, insert_rows, to_db_datetime
 
 EVENT_PHRASES: dict[str, str] = {}
 
 
-def event_name(name: str, phrase: str) -> str:
-    """Registers a name, with the words that follow its actor's name when it is read."""
+def register_event(name: str, phrase: str) -> str:
+    """Registers an event's name, with the phrase that follows the actor's name when a log shows it."""
     EVENT_PHRASES[name] = phrase
     return name
 
@@ -42,20 +42,20 @@ _PLAIN = ("id", "name", "site_id", "type_id", "entry_id", "change_set_id", "cred
 _columns_of = attrgetter(*_PLAIN, "author.kind", "author.id", "author.name")
 
 
-def listen(listener: Listener) -> Listener:
-    """The listener runs inside the events' transaction, so what it writes stands or falls with them."""
+def add_event_listener(listener: Listener) -> Listener:
+    """The listener runs inside the events' transaction, so its writes commit or roll back with them."""
     _listeners.append(listener)
     return listener
 
 
-def record(*events: NewEvent, at: datetime | None = None) -> None:
+def record_events(*events: NewEvent, at: datetime | None = None) -> None:
     if not events:
         return
     if unknown := {event.name for event in events} - EVENT_PHRASES.keys():
-        raise LookupError(f"Register these with event_name(): {sorted(unknown)}")
+        raise LookupError(f"Register these with register_event(): {sorted(unknown)}")
     at = at or timezone.now()
-    instant = to_instant(at)
-    rows = ((*_columns_of(event), json_text(event.details), instant) for event in events)
+    instant = to_db_datetime(at)
+    rows = ((*_columns_of(event), dump_json(event.details), instant) for event in events)
     insert_rows(Event, (*_PLAIN, "author_kind", "author_id", "author_name", "details", "at"), rows)
     for listener in _listeners:
         listener(events, at)

@@ -1,4 +1,4 @@
-"""Running a write once, or only for show."""
+"""Idempotency keys and dry runs, which every write over REST or MCP supports."""
 
 import hashlib
 import hmac
@@ -13,7 +13,7 @@ from cms.core.actor import Actor
 from cms.core.errors import IdempotencyConflict, Invalid
 from cms.core.hash_keys import record_key
 from cms.core.models import IdempotencyRecord
-from cms.core.preparing import prepares
+from cms.core.prepare_and_retry import prepare_and_retry
 
 R = TypeVar("R")
 _LONGEST_KEY = 255
@@ -33,23 +33,23 @@ class Deed(Generic[R]):
 
 
 @dataclass(frozen=True)
-class Done:
+class DeedResult:
     document: Any
     replayed: bool = False
 
 
-@prepares
-def perform(
+@prepare_and_retry
+def run_deed(
     actor: Actor, deed: Deed[Any], *, dry_run: bool = False, key: str | None = None, request: Any = None
-) -> Done:
+) -> DeedResult:
     """`request` is whatever tells this request from another, as JSON."""
     with transaction.atomic():
-        record = None if key is None else _claim(actor, key, request)
+        record = None if key is None else _claim_key(actor, key, request)
         if record and record.receipt is not None:
             (receipt,) = record.receipt
             if deed.recheck:
                 deed.recheck(receipt)
-            return Done(deed.show(receipt), replayed=True)
+            return DeedResult(deed.show(receipt), replayed=True)
         receipt = deed.run()
         document = deed.show(receipt)
         if dry_run:
@@ -57,10 +57,10 @@ def perform(
         elif record:
             record.receipt = [receipt]
             record.save(update_fields=["receipt"])
-    return Done(document)
+    return DeedResult(document)
 
 
-def _claim(actor: Actor, key: str, request: Any) -> IdempotencyRecord:
+def _claim_key(actor: Actor, key: str, request: Any) -> IdempotencyRecord:
     if not (0 < len(key) <= _LONGEST_KEY and key.isascii() and key.isprintable()):
         raise Invalid.at("Idempotency-Key", f"Use 1 to {_LONGEST_KEY} printable ASCII characters.")
     # Keyed, so that the record cannot be used to test guesses at the content.

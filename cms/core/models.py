@@ -13,15 +13,15 @@ from cms.core.ids import new_id
 M = TypeVar("M", bound=models.Model)
 
 
-class Identified(models.Model):
+class UUIDModel(models.Model):
     id = ExactText(primary_key=True, max_length=36, default=new_id, editable=False)
 
     class Meta:
         abstract = True
 
 
-class Authored(models.Model):
-    """Keeps its author by value, so the record outlives a rename or a removal."""
+class AuthoredModel(models.Model):
+    """Stores a copy of the author's id and name, so the row still names them after a rename or removal."""
 
     author_kind = models.CharField(max_length=10)
     author_id = ExactText(max_length=200)
@@ -43,7 +43,7 @@ class AppendOnlyQuerySet(models.QuerySet[M]):
         raise TypeError(f"A {self.model.__name__} is never removed.")
 
 
-class AppendOnly(Authored):
+class AppendOnlyModel(AuthoredModel):
     at = models.DateTimeField(default=timezone.now)
 
     objects = AppendOnlyQuerySet.as_manager()
@@ -75,7 +75,7 @@ class Site(models.Model):
         return self.slug
 
 
-class Event(Identified, AppendOnly):
+class Event(UUIDModel, AppendOnlyModel):
     """Something that happened. `details` hold ids and numbers, never content."""
 
     name = ExactText(max_length=80)
@@ -84,7 +84,7 @@ class Event(Identified, AppendOnly):
     entry_id = ExactText(max_length=36, null=True)
     change_set_id = ExactText(max_length=36, null=True)
     credential_id = ExactText(max_length=36, null=True)
-    # The one agent that may see it, beside those that may read its type.
+    # The id of an actor that may see this event even without a grant on its type.
     owner_id = ExactText(max_length=200, null=True)
     details = JsonText(default=dict)
 
@@ -105,7 +105,7 @@ class Event(Identified, AppendOnly):
         ]
 
 
-class PersonalToken(Identified):
+class PersonalToken(UUIDModel):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="tokens")
     label = models.CharField(max_length=200, blank=True)
     token_hash = ExactText(max_length=64, unique=True)

@@ -11,8 +11,8 @@ _FULL_FOR_DATABASES = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "53100")
 _S3_LIBRARIES = ("botocore", "boto3", "s3transfer")
 
 
-def outage_behind(error: BaseException | None) -> Unavailable | None:
-    """What to tell the caller, if this error is one of those."""
+def as_outage(error: BaseException | None) -> Unavailable | None:
+    """The 503 to answer with if the error comes from an outage, and otherwise None."""
     if error is None:
         return None
     # Django wraps its drivers' errors. An import's own spool is not Django's.

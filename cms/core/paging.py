@@ -18,9 +18,9 @@ _ENVELOPE_BYTES = 64 * 1024
 
 class Paging(Shape):
     # A page ends early past this many bytes of results.
-    room: ClassVar[int] = limits.ANSWER_BYTES - _ENVELOPE_BYTES
+    max_bytes: ClassVar[int] = limits.ANSWER_BYTES - _ENVELOPE_BYTES
     # Counting stops here.
-    most_counted: ClassVar[int | None] = None
+    max_count: ClassVar[int | None] = None
 
     limit: int = Field(default=limits.DEFAULT_PAGE_SIZE, ge=1, le=limits.PAGE_SIZE)
     cursor: str | None = Field(default=None, max_length=4000, description="From the previous page's `next`.")
@@ -38,7 +38,7 @@ class Page:
         return document if self.count is None else document | {"count": self.count}
 
 
-class Ordered(Protocol):
+class RowSource(Protocol):
     def take(self, position: Sequence[Any] | None, count: int) -> Sequence[Any]:
         """The next rows after a position."""
 
@@ -48,7 +48,7 @@ class Ordered(Protocol):
 
 
 @dataclass(frozen=True)
-class Stretch:
+class KeysetPaginator:
     """Rows ordered by one unique key, or by a value and then a unique key. Each row has those attributes."""
 
     rows: QuerySet[Any, Any]
@@ -76,37 +76,39 @@ class Stretch:
         return self.rows[:most].count()
 
 
-def paginate(rows: Ordered, paging: Paging, show: Callable[[list[Any]], Iterable[Any]], *, name: str) -> Page:
+def paginate(
+    rows: RowSource, paging: Paging, show: Callable[[list[Any]], Iterable[Any]], *, name: str
+) -> Page:
     """A cursor works only on the list of the same `name`.
 
     `show` yields one document a row, or None to pass it over. The page ends early when the answer would be too large.
     """
-    found = list(rows.take(read_cursor(paging.cursor, name) if paging.cursor else None, paging.limit + 1))
-    results = what_fits(show(found[: paging.limit]), paging.room)
+    found = list(rows.take(decode_cursor(paging.cursor, name) if paging.cursor else None, paging.limit + 1))
+    results = take_within_bytes(show(found[: paging.limit]), paging.max_bytes)
     cursor = None
     if results and len(results) < len(found):
-        cursor = write_cursor(rows.position_of(found[len(results) - 1]), name)
+        cursor = encode_cursor(rows.position_of(found[len(results) - 1]), name)
     return Page(
         [each for each in results if each is not None],
         cursor,
-        rows.count(paging.most_counted) if paging.count else None,
+        rows.count(paging.max_count) if paging.count else None,
     )
 
 
-def paginate_names(documents: Mapping[str, Callable[[], Any]], paging: Paging, *, name: str) -> Page:
+def paginate_by_name(documents: Mapping[str, Callable[[], Any]], paging: Paging, *, name: str) -> Page:
     """For a short list that is already in memory, in order of name."""
-    last = read_cursor(paging.cursor, name) if paging.cursor else ""
+    last = decode_cursor(paging.cursor, name) if paging.cursor else ""
     names = sorted(each for each in documents if each > last)
-    results = what_fits((documents[each]() for each in names[: paging.limit]), paging.room)
-    cursor = write_cursor(names[len(results) - 1], name) if len(results) < len(names) else None
+    results = take_within_bytes((documents[each]() for each in names[: paging.limit]), paging.max_bytes)
+    cursor = encode_cursor(names[len(results) - 1], name) if len(results) < len(names) else None
     return Page(results, cursor, len(documents) if paging.count else None)
 
 
-def write_cursor(position: Any, name: str) -> str:
+def encode_cursor(position: Any, name: str) -> str:
     return _cursor_signer(name).sign(signing.b64_encode(orjson.dumps(position)).decode())
 
 
-def read_cursor(cursor: str, name: str) -> Any:
+def decode_cursor(cursor: str, name: str) -> Any:
     try:
         # Django cannot compare text that has half a surrogate pair.
         payload = _cursor_signer(name).unsign(cursor.encode(errors="replace").decode())
@@ -121,11 +123,11 @@ def _cursor_signer(name: str) -> signing.Signer:
     return signing.Signer(salt=f"cursor/{name}", sep=".")
 
 
-def what_fits(documents: Iterable[Any], room: int) -> list[Any]:
+def take_within_bytes(documents: Iterable[Any], max_bytes: int) -> list[Any]:
     results: list[Any] = []
     for document in documents:
-        room -= len(orjson.dumps(document, default=str))
-        if room < 0 and results:
+        max_bytes -= len(orjson.dumps(document, default=str))
+        if max_bytes < 0 and results:
             break
         results.append(document)
     return results

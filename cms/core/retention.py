@@ -6,7 +6,7 @@ from django.conf import settings
 from django.utils import timezone
 
 
-def forgotten_before() -> datetime | None:
-    """None if nothing is ever forgotten."""
+def retention_cutoff() -> datetime | None:
+    """Log rows older than this are deleted. None means that they are kept for good."""
     days = settings.REMIT_CALL_LOG_DAYS
     return timezone.now() - timedelta(days=days) if days else None

@@ -1,4 +1,4 @@
-"""The shape of input is stated as a pydantic model, and read with `parse`."""
+"""`Shape` is the base of the pydantic models that validate input, as serializers do in DRF."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar, get_args, get_origin
@@ -7,12 +7,12 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from pydantic_core import ErrorDetails
 
 from cms.core import limits
-from cms.core.errors import Fault, Invalid
+from cms.core.errors import FieldError, Invalid
 from cms.core.strict_json import check_text
-from cms.wording import nearest, quoted
+from cms.wording import did_you_mean, quoted
 
 S = TypeVar("S", bound=BaseModel)
-_MOST_FAULTS = 200
+_MAX_ERRORS = 200
 
 
 class Shape(BaseModel):
@@ -21,7 +21,7 @@ class Shape(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", frozen=True, defer_build=True)
 
 
-def _storable(text: str) -> str:
+def _validate_storable(text: str) -> str:
     try:
         check_text(text)
     except Invalid as invalid:
@@ -29,10 +29,10 @@ def _storable(text: str) -> str:
     return text
 
 
-Storable = AfterValidator(_storable)
+Storable = AfterValidator(_validate_storable)
 Label = Annotated[str, Field(max_length=200), Storable]
 Message = Annotated[str, Field(max_length=limits.MESSAGE_LENGTH), Storable]
-Number = Annotated[int, Field(ge=1, lt=2**31)]
+PositiveInt32 = Annotated[int, Field(ge=1, lt=2**31)]
 
 
 def parse(shape: type[S], document: Any, *, from_text: bool = False) -> S:
@@ -40,26 +40,28 @@ def parse(shape: type[S], document: Any, *, from_text: bool = False) -> S:
     try:
         return shape.model_validate(document, strict=False if from_text else None)
     except ValidationError as error:
-        raise invalid_from(error, shape, "parameter" if from_text else "key") from None
+        raise invalid_from_pydantic(error, shape, "parameter" if from_text else "key") from None
 
 
-def invalid_from(error: ValidationError, shape: type[BaseModel] = Shape, noun: str = "key") -> Invalid:
-    found = error.errors(include_url=False, include_input=False)[:_MOST_FAULTS]
-    return Invalid([_fault(shape, each, noun) for each in found])
+def invalid_from_pydantic(
+    error: ValidationError, shape: type[BaseModel] = Shape, noun: str = "key"
+) -> Invalid:
+    found = error.errors(include_url=False, include_input=False)[:_MAX_ERRORS]
+    return Invalid([_field_error(shape, each, noun) for each in found])
 
 
-def _fault(shape: type[BaseModel], error: ErrorDetails, noun: str) -> Fault:
+def _field_error(shape: type[BaseModel], error: ErrorDetails, noun: str) -> FieldError:
     steps = error["loc"]
     path = ".".join(str(step)[:80] for step in steps)
     match error["type"]:
         case "extra_forbidden":
-            hint = nearest(steps[-1], _keys_at(shape, steps[:-1]))
-            return Fault(path, f"Unknown {noun} {quoted(steps[-1])}. {hint}")
+            hint = did_you_mean(steps[-1], _keys_at(shape, steps[:-1]))
+            return FieldError(path, f"Unknown {noun} {quoted(steps[-1])}. {hint}")
         case "missing":
-            return Fault(path, "This is required.")
+            return FieldError(path, "This is required.")
         case "model_type" | "dict_type" | "model_attributes_type":
-            return Fault(path, "Expected a JSON object.")
-    return Fault(path, error["msg"].removeprefix("Value error, ").rstrip(".") + ".")
+            return FieldError(path, "Expected a JSON object.")
+    return FieldError(path, error["msg"].removeprefix("Value error, ").rstrip(".") + ".")
 
 
 def _keys_at(annotation: Any, steps: Sequence[int | str]) -> list[str]:

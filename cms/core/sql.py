@@ -35,13 +35,13 @@ def _cursor_for(parameters: Sequence[Any] | Mapping[str, Any]) -> AbstractContex
     # Django's log of queries can only quote those of its own cursor.
     if is_bulk or not on_postgresql() or connection.queries_logged:
         return connection.cursor()
-    from cms.core.prepared import preparing_cursor
+    from cms.core.prepared_statements import prepared_statement_cursor
 
-    return nullcontext(preparing_cursor())
+    return nullcontext(prepared_statement_cursor())
 
 
-def among(column: str, values: Collection[str]) -> tuple[str, Any]:
-    """A condition with one parameter, however many values there are."""
+def in_clause(column: str, values: Collection[str]) -> tuple[str, Any]:
+    """An SQL condition that the column is one of the values, and its single parameter."""
     several = "= ANY(%s)" if on_postgresql() else "IN (SELECT value FROM json_each(%s))"
     return f"{column} {'= %s' if len(values) == 1 else several}", list_parameter(values)
 
@@ -49,7 +49,7 @@ def among(column: str, values: Collection[str]) -> tuple[str, Any]:
 def list_parameter(values: Collection[str]) -> Any:
     if len(values) == 1:
         return next(iter(values))
-    return list(values) if on_postgresql() else json_text(list(values))
+    return list(values) if on_postgresql() else dump_json(list(values))
 
 
 def execute_many(sql: str, rows: Sequence[Sequence[Any]]) -> None:
@@ -68,7 +68,7 @@ def delete_rows(model: type[Model], columns: Sequence[str], keys: Sequence[Seque
 
 
 def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Values must be as the database takes them: see `json_text` and `to_instant`.
+    """Values must be as the database takes them: see `dump_json` and `to_db_datetime`.
 
     PostgreSQL stores the first rows of a generator while it makes the rest, so it must run no query itself.
     """
@@ -92,15 +92,15 @@ def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Seque
                 copy.write_row(row)
 
 
-def json_text(value: Any) -> str:
+def dump_json(value: Any) -> str:
     return orjson.dumps(value).decode()
 
 
-def to_instant(moment: datetime) -> str:
+def to_db_datetime(moment: datetime) -> str:
     """As text, which a driver need not work out again for each of many rows."""
     return str(connection.ops.adapt_datetimefield_value(moment))
 
 
-def from_instant(value: datetime) -> datetime:
-    """SQLite hands back UTC without saying so."""
+def from_db_datetime(value: datetime) -> datetime:
+    """SQLite returns naive datetimes, which are in UTC."""
     return value if value.tzinfo else value.replace(tzinfo=UTC)

@@ -24,7 +24,7 @@ def parse_period(text: object, path: str = "") -> timedelta:
     )
 
 
-def parse_instant(text: object, path: str = "") -> datetime:
+def parse_aware_datetime(text: object, path: str = "") -> datetime:
     try:
         if isinstance(text, str) and _INSTANT.fullmatch(text):
             return datetime.fromisoformat(text.upper()).astimezone(UTC)
@@ -38,7 +38,7 @@ def parse_since(text: object, path: str = "") -> datetime:
     if isinstance(text, str) and _PERIOD.fullmatch(text):
         return timezone.now() - parse_period(text, path)
     try:
-        return parse_instant(text, path)
+        return parse_aware_datetime(text, path)
     except Invalid:
         raise Invalid.at(
             path, f"{quoted(text)} is neither a period, such as `2h`, nor an instant: `2026-03-01T09:30:00Z`."

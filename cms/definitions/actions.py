@@ -8,22 +8,22 @@ from django.db import transaction
 
 from cms.core.actor import Actor, Author, Cap, Operation
 from cms.core.errors import BreakingChange, Problem, ScopeDenied
-from cms.core.events import NewEvent, event_name, record
-from cms.core.sql import json_text
-from cms.definitions.impact import impact_of
-from cms.definitions.planning import Revised, plan_definition
+from cms.core.events import NewEvent, record_events, register_event
+from cms.core.sql import dump_json
+from cms.definitions.impact import get_impact
+from cms.definitions.planning import PlannedRevision, plan_definition
 from cms.entries.derived.registry import erase_derived_data, rebuild_derived_data, update_empty_fields
 from cms.entries.models import Entry
 from cms.permissions.resources import Action
-from cms.schema.conversion import shape_of
+from cms.schema.conversion import storage_shape
 from cms.schema.definition import Definition
-from cms.schema.differences import ROUTINE
 from cms.schema.models import ContentType, Revision
-from cms.schema.site_schema import SiteSchema, lock_site, open_site, restamp
+from cms.schema.revision_diff import ROUTINE
+from cms.schema.site_schema import SiteSchema, get_site, invalidate_site_cache, lock_site
 from cms.wording import quoted
 
-CREATED = event_name("type.created", "created the type")
-REVISED = event_name("type.revised", "revised the type")
+CREATED = register_event("type.created", "created the type")
+REVISED = register_event("type.revised", "revised the type")
 
 
 def define_types(
@@ -36,25 +36,25 @@ def define_types(
         for document in documents:
             try:
                 revised = plan_definition(actor, site, document, operation=operation, alongside=names)
-                _check_direct(actor, revised)
+                _check_needs_no_review(actor, revised)
             except Problem as problem:
                 if len(documents) > 1 and isinstance(document, dict):
                     problem.detail = f"Type {quoted(document.get('name'))}: {problem.detail}"
                 raise
-            site = _store(actor, site, revised, actor.author, None)
-        return open_site(actor, site.slug)
+            site = _save_revision(actor, site, revised, actor.author, None)
+        return get_site(actor, site.slug)
 
 
 def publish_revision(
-    actor: Actor, site: SiteSchema, revised: Revised, *, author: Author, change_set: str
+    actor: Actor, site: SiteSchema, revised: PlannedRevision, *, author: Author, change_set: str
 ) -> SiteSchema:
     """A reviewed revision, which may be breaking. The caller holds the site's lock alone."""
     actor.check(Action.PUBLISH, revised.new.resource)
-    impact_of(actor, site, revised).check_fit()
-    return _store(actor, site, revised, author, change_set)
+    get_impact(actor, site, revised).check_fit()
+    return _save_revision(actor, site, revised, author, change_set)
 
 
-def _check_direct(actor: Actor, revised: Revised) -> None:
+def _check_needs_no_review(actor: Actor, revised: PlannedRevision) -> None:
     if breaking := revised.breaking:
         raise BreakingChange(
             f"{' '.join(each.message for each in breaking[:5])} That could lose or change data, so it needs "
@@ -73,14 +73,14 @@ def _check_direct(actor: Actor, revised: Revised) -> None:
         )
 
 
-def _store(
-    actor: Actor, site: SiteSchema, revised: Revised, author: Author, change_set: str | None
+def _save_revision(
+    actor: Actor, site: SiteSchema, revised: PlannedRevision, author: Author, change_set: str | None
 ) -> SiteSchema:
     """The site that it returns is not read back, or many definitions would take quadratic time."""
     if revised.changes_nothing:
         return site
     old, new = revised.old, revised.new
-    actor.spend(Cap.BYTES, len(json_text(new.stored).encode()))
+    actor.spend(Cap.BYTES, len(dump_json(new.stored).encode()))
     if old is None:
         new = replace(new, id=ContentType.objects.create(site_id=site.id, name=new.name, revision=1).id)
     else:
@@ -93,12 +93,12 @@ def _store(
         change_set_id=change_set,
         **author.columns(),
     )
-    restamp(site.id)
+    invalidate_site_cache(site.id)
     site = site.with_types([new])
     if old:
         _reindex(site, old, new)
     event = NewEvent(REVISED if old else CREATED, author, site.id, new.id, details={"revision": new.revision})
-    record(replace(event, change_set_id=change_set))
+    record_events(replace(event, change_set_id=change_set))
     return site
 
 
@@ -113,7 +113,7 @@ def _reindex(site: SiteSchema, old: Definition, new: Definition) -> None:
         field
         for field in new.fields
         if (was := old.by_id.get(field.id))
-        and (shape_of(was) != shape_of(field) or was.unique != field.unique)
+        and (storage_shape(was) != storage_shape(field) or was.unique != field.unique)
     ]
     entries = Entry.objects.filter(content_type=new.id)
     if dropped := old.by_id.keys() - new.by_id.keys():

@@ -12,11 +12,11 @@ from cms.core.paging import Paging
 from cms.definitions.deeds import definition_deed
 from cms.definitions.queries import definition_document, list_types
 from cms.schema.json_schema import site_schema, type_schema
-from cms.schema.parsing import DefinitionShape
+from cms.schema.parse_definition import DefinitionShape
 from cms.wording import quoted
 
 
-class Types(SiteView):
+class TypeListView(SiteView):
     @route("List the types", tool="get_schema", query=Paging, answer=DefinitionShape, page=True)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(list_types(self.actor, self.site, self.query))
@@ -26,7 +26,7 @@ class Types(SiteView):
         return self.write(definition_deed(self.actor, self.site, self.json, Operation.CREATE))
 
 
-class Type(SiteView):
+class TypeDetailView(SiteView):
     @route("Read a definition", tool="get_schema", answer=DefinitionShape)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(definition_document(self.actor, self.content_type))
@@ -47,21 +47,21 @@ class Type(SiteView):
         return self.write(definition_deed(self.actor, self.site, document, Operation.UPDATE))
 
 
-class SiteSchemaDocument(SiteView):
+class SiteSchemaView(SiteView):
     @route("The JSON Schema of every type's data", tool="get_schema")
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(site_schema(self.actor, self.site))
 
 
-class TypeSchemaDocument(SiteView):
+class TypeSchemaView(SiteView):
     @route("The JSON Schema of a type's data", tool="get_schema")
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(type_schema(self.actor, self.site, self.content_type))
 
 
 urlpatterns = [
-    path("sites/<site>/types", Types.as_view()),
-    path("sites/<site>/types/<type>", Type.as_view()),
-    path("sites/<site>/types/<type>/schema", TypeSchemaDocument.as_view()),
-    path("sites/<site>/schema", SiteSchemaDocument.as_view()),
+    path("sites/<site>/types", TypeListView.as_view()),
+    path("sites/<site>/types/<type>", TypeDetailView.as_view()),
+    path("sites/<site>/types/<type>/schema", TypeSchemaView.as_view()),
+    path("sites/<site>/schema", SiteSchemaView.as_view()),
 ]

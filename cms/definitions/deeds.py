@@ -1,4 +1,4 @@
-"""Defining one type as REST and MCP answer it."""
+"""Defining one type as a `Deed`, which gives REST and MCP dry runs and idempotency keys."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from cms.core.actor import Actor, Operation
 from cms.core.idempotency import Deed
 from cms.definitions.actions import define_types
 from cms.definitions.queries import definition_document
-from cms.schema.site_schema import SiteSchema, open_site, open_type
+from cms.schema.site_schema import SiteSchema, get_content_type, get_site
 
 
 def definition_deed(
@@ -22,7 +22,7 @@ def definition_deed(
     return Deed(
         run,
         lambda receipt: definition_document(
-            actor, open_type(actor, open_site(actor, site.slug), receipt["type"])
+            actor, get_content_type(actor, get_site(actor, site.slug), receipt["type"])
         ),
         lambda receipt: actor.check_definition(site.slug, receipt["type"], Operation(receipt["operation"])),
     )

@@ -6,14 +6,14 @@ from typing import Any
 
 from cms.core.actor import Actor
 from cms.core.errors import BreakingChange, Invalid
-from cms.definitions.planning import Revised
-from cms.entries.index import unique_hashes
-from cms.entries.links import uses_in
-from cms.entries.models import Link, View
-from cms.entries.reading.snapshots import every_snapshot
-from cms.entries.writing.targets import Targets
+from cms.definitions.planning import PlannedRevision
+from cms.entries.filter_index import unique_hashes
+from cms.entries.links import find_links
+from cms.entries.models import DraftOrLive, Link
+from cms.entries.reading.snapshots import iter_snapshots
+from cms.entries.writing.link_validation import LinkValidator
 from cms.permissions.resources import Action
-from cms.schema.cleaning import Cleaner
+from cms.schema.cleaning import ValueCleaner
 from cms.schema.conversion import convert
 from cms.schema.definition import Data, Definition
 from cms.schema.field import Field
@@ -28,7 +28,7 @@ GRANT_HOLDERS: list[Callable[[str, str, set[str]], list[dict[str, Any]]]] = []
 
 
 @dataclass(frozen=True)
-class Misfit:
+class IncompatibleValue:
     """Stored content that the new definition has no place for. The revision waits until it is fixed."""
 
     entry: str
@@ -38,9 +38,9 @@ class Misfit:
 
 
 @dataclass
-class Impact:
+class RevisionImpact:
     entries: dict[str, None] = field(default_factory=dict)
-    misfits: list[Misfit] = field(default_factory=list)
+    misfits: list[IncompatibleValue] = field(default_factory=list)
     credentials: list[dict[str, Any]] = field(default_factory=list)
 
     def document(self) -> dict[str, Any]:
@@ -63,23 +63,23 @@ class Impact:
             )
 
 
-def impact_of(actor: Actor, site: SiteSchema, revised: Revised) -> Impact:
+def get_impact(actor: Actor, site: SiteSchema, revised: PlannedRevision) -> RevisionImpact:
     """An agent is told only of the type's own entries, which it may read whole."""
-    impact, old = Impact(), revised.old
+    impact, old = RevisionImpact(), revised.old
     if old is None or not revised.breaking:
         return impact
     actor.check_read(old)
     field_ids = {each.field_id for each in revised.breaking if each.field_id}
-    for view in View.values:
-        judge = _Judge(actor, site, revised.new, view)
-        for snapshot in every_snapshot(actor, site, old, view):
+    for view in DraftOrLive.values:
+        judge = _CompatibilityChecker(actor, site, revised.new, view)
+        for snapshot in iter_snapshots(actor, site, old, view):
             data = snapshot.data
             for field_id in field_ids:
                 new = revised.new.by_id.get(field_id)
                 if field_id in data or (new and any(missing_required([new], data, site.default_locale))):
                     impact.entries[snapshot.id] = None
                 if new and field_id in data and (message := judge.misfit(old.by_id[field_id], new, data)):
-                    impact.misfits.append(Misfit(snapshot.id, view, new.name, message))
+                    impact.misfits.append(IncompatibleValue(snapshot.id, view, new.name, message))
     if actor.can(Action.REVIEW, site.resource):
         impact.misfits += _citations_lost(site, old, revised.new)
         impact.credentials = [
@@ -88,12 +88,12 @@ def impact_of(actor: Actor, site: SiteSchema, revised: Revised) -> Impact:
     return impact
 
 
-class _Judge:
+class _CompatibilityChecker:
     def __init__(self, actor: Actor, site: SiteSchema, new: Definition, view: str) -> None:
         self.site, self.view = site, view
         self.field_names = site.with_types([new]).field_names
-        self.cleaner = Cleaner(site.locales)
-        self.targets = Targets(actor, site)
+        self.cleaner = ValueCleaner(site.locales)
+        self.targets = LinkValidator(actor, site)
         self.taken: set[str] = set()
 
     def misfit(self, old: Field, new: Field, data: Data) -> str | None:
@@ -107,15 +107,15 @@ class _Judge:
             if claims & self.taken:
                 return "Another entry has the same value."
             self.taken |= claims
-        allowed_before = set(uses_in([old], data))
-        for use in uses_in([new], {new.id: value}):
+        allowed_before = set(find_links([old], data))
+        for use in find_links([new], {new.id: value}):
             target = self.targets.get(use.target) if use.to and use not in allowed_before else None
             if target and target.content_type.name not in use.to:
                 return f"It refers to a {quoted(target.content_type.name)}."
         return None
 
 
-def _citations_lost(site: SiteSchema, old: Definition, new: Definition) -> Iterator[Misfit]:
+def _citations_lost(site: SiteSchema, old: Definition, new: Definition) -> Iterator[IncompatibleValue]:
     kept = {each.id for each in new.fields if each.is_fact and new.entity}
     dropped = old.by_id.keys() - new.by_id.keys()
     lost = [each.id for each in old.fields if each.id not in kept]
@@ -123,4 +123,4 @@ def _citations_lost(site: SiteSchema, old: Definition, new: Definition) -> Itera
         field__in=dropped
     ):
         message = f"It cites {quoted(old.field_names[link.target_field])}, which would no longer be a fact."
-        yield Misfit(link.entry_id, link.view, site.field_names[link.field], message)
+        yield IncompatibleValue(link.entry_id, link.view, site.field_names[link.field], message)

@@ -2,7 +2,7 @@ from functools import partial
 from typing import Any
 
 from cms.core.actor import Actor
-from cms.core.paging import Page, Paging, paginate_names
+from cms.core.paging import Page, Paging, paginate_by_name
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema
 
@@ -14,4 +14,4 @@ def definition_document(actor: Actor, content_type: Definition) -> dict[str, Any
 
 def list_types(actor: Actor, site: SiteSchema, paging: Paging) -> Page:
     documents = {each.name: partial(definition_document, actor, each) for each in actor.readable_types(site)}
-    return paginate_names(documents, paging, name=f"types/{site.id}")
+    return paginate_by_name(documents, paging, name=f"types/{site.id}")

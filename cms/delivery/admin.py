@@ -9,16 +9,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from cms.admin.forms import options_of, problems_on, submitted
-from cms.admin.navigation import Link, Section, sidebar
-from cms.admin.pages import action, page
-from cms.changesets.life_cycle import find_change_set
+from cms.admin.decorators import action, page
+from cms.admin.forms import choice_options, post_data, problems_as_form_errors
+from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
+from cms.changesets.workflow import find_change_set
 from cms.core.actor import Actor, Role
-from cms.delivery.addresses import preview_urls
 from cms.delivery.previews import make_preview
 from cms.delivery.tokens import create_delivery_token, list_delivery_tokens, revoke_delivery_token
+from cms.delivery.url_builders import preview_urls
 from cms.schema.definition import Definition
-from cms.schema.site_schema import SiteSchema, open_site
+from cms.schema.site_schema import SiteSchema, get_site
 from cms.sites.actions import update_site
 from cms.sites.queries import site_document
 
@@ -26,16 +26,20 @@ _AUDIENCES = {"nobody": "Not delivered", "token": "With a token", "public": "Pub
 
 
 @sidebar
-def delivery_link(actor: Actor, site: SiteSchema | None) -> Iterator[Link]:
+def delivery_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
     if site:
-        yield Link(
-            Section.SITE_SETTINGS, "Delivery", reverse("admin:delivery", args=[site.slug]), "public", order=10
+        yield SidebarLink(
+            SidebarSection.SITE_SETTINGS,
+            "Delivery",
+            reverse("admin:delivery", args=[site.slug]),
+            "public",
+            order=10,
         )
 
 
 @page("sites/<slug:site>/delivery/", "delivery", role=Role.OPERATOR)
 def delivery_settings(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
-    opened = open_site(actor, site)
+    opened = get_site(actor, site)
     if request.method == "POST":
         audiences = {name: request.POST.get(f"{name}.audience") for name in opened.types}
         delivery = {
@@ -56,37 +60,39 @@ def _row(content_type: Definition, delivered: dict[str, Any] | None) -> dict[str
     chosen = content_type.by_name if delivered is None else delivered["fields"]
     return {
         "type": content_type,
-        "audiences": options_of(_AUDIENCES, [audience]),
-        "fields": options_of({each.name: each.label for each in content_type.fields}, chosen),
+        "audiences": choice_options(_AUDIENCES, [audience]),
+        "fields": choice_options({each.name: each.label for each in content_type.fields}, chosen),
     }
 
 
-class TokenForm(forms.Form):
+class DeliveryTokenForm(forms.Form):
     name = forms.CharField(label="What will use it?", widget=forms.TextInput({"placeholder": "Storefront"}))
 
 
 @page("sites/<slug:site>/delivery/tokens/", "delivery-tokens", role=Role.OPERATOR)
 def delivery_tokens(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
-    opened, form, token = open_site(actor, site), TokenForm(submitted(request)), None
+    opened, form, token = get_site(actor, site), DeliveryTokenForm(post_data(request)), None
     if form.is_valid():
-        with problems_on(form):
+        with problems_as_form_errors(form):
             _, token = create_delivery_token(actor, opened, form.cleaned_data)
-            form = TokenForm()
+            form = DeliveryTokenForm()
     tokens = list_delivery_tokens(actor, opened).filter(revoked_at=None)
     context = {"site": site, "form": form, "token": token, "tokens": tokens}
     return render(request, "delivery/tokens.html", context)
 
 
 @action("sites/<slug:site>/delivery/tokens/<token_id>/revoke/", "revoke-delivery-token", role=Role.OPERATOR)
-def revoke(request: HttpRequest, actor: Actor, site: str, token_id: str) -> HttpResponse:
-    revoke_delivery_token(actor, open_site(actor, site), token_id)
+def revoke_delivery_token_button(
+    request: HttpRequest, actor: Actor, site: str, token_id: str
+) -> HttpResponse:
+    revoke_delivery_token(actor, get_site(actor, site), token_id)
     messages.success(request, "The token is revoked.")
     return redirect("admin:delivery-tokens", site)
 
 
 @action("sites/<slug:site>/change-sets/<id>/preview/", "preview-change-set")
 def preview_links(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
-    opened = open_site(actor, site)
+    opened = get_site(actor, site)
     preview = make_preview(actor, opened, id, {})
     links = [
         {"type": opened.types[name], "url": url, "public": opened.delivery[name]["public"]}

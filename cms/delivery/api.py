@@ -13,17 +13,17 @@ from pydantic import BaseModel, Field
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 
+from cms.api.json_http import encode_json, matches_etag
 from cms.api.routes import route
 from cms.api.views import ApiView
-from cms.api.wire import encode, is_unchanged
 from cms.core.shapes import Shape
 from cms.core.tokens import bearer_token
-from cms.delivery.addresses import delivery_base
 from cms.delivery.files import delivered_file
 from cms.delivery.previews import previewing
 from cms.delivery.queries import DeliveryListQuery, DeliveryQuery, deliver_entry, deliver_list
 from cms.delivery.tokens import TOKEN_PREFIX
-from cms.delivery.visitor import Visitor, admit_file_pass, admit_visitor
+from cms.delivery.url_builders import delivery_base_url
+from cms.delivery.visitor import Visitor, get_visitor, get_visitor_by_file_access
 from cms.media.responses import file_response
 
 T = TypeVar("T")
@@ -48,14 +48,14 @@ class DeliveredFileQuery(Shape):
 
 
 class DeliveryTokenAuthentication(BaseAuthentication):
-    """Only notes the token. `DeliveryView.read` verifies it, in the query that also finds the site."""
+    """Only notes the token. `BaseDeliveryView.read` verifies it, in the query that also finds the site."""
 
     def authenticate(self, request: Request) -> tuple[None, str] | None:
         token = bearer_token(request._request.META.get("HTTP_AUTHORIZATION"))
         return (None, token) if token and token.startswith(TOKEN_PREFIX) else None
 
 
-class DeliveryView(ApiView):
+class BaseDeliveryView(ApiView):
     """Reads as a visitor, whose scope is the site's delivery settings. Pages of any origin may call it."""
 
     authentication_classes = (DeliveryTokenAuthentication, *ApiView.authentication_classes)
@@ -80,7 +80,7 @@ class DeliveryView(ApiView):
         return cast(str | None, self.request.auth)
 
     def read(self, query: Callable[[Visitor], T], visitor: Visitor | None = None) -> T:
-        visitor = visitor or admit_visitor(self.kwargs["site"], self.token)
+        visitor = visitor or get_visitor(self.kwargs["site"], self.token)
         with (
             nullcontext(visitor)
             if self.query.preview is None
@@ -90,7 +90,7 @@ class DeliveryView(ApiView):
 
     @property
     def base(self) -> str:
-        return delivery_base(self.request._request, self.kwargs["site"])
+        return delivery_base_url(self.request._request, self.kwargs["site"])
 
     @property
     def cache_control(self) -> str:
@@ -101,15 +101,15 @@ class DeliveryView(ApiView):
         return "private, no-cache" if self.token or has_file_pass else "public, no-cache"
 
     def answer(self, document: Any) -> HttpResponse:
-        body = encode(document)
+        body = encode_json(document)
         tag = f'"{hashlib.blake2b(body, digest_size=16).hexdigest()}"'
         headers = {"ETag": tag, "Cache-Control": self.cache_control, "Vary": "Authorization"}
-        if is_unchanged(self.request._request, tag):
+        if matches_etag(self.request._request, tag):
             return HttpResponse(status=304, headers=headers)
         return HttpResponse(body, content_type="application/json", headers=headers)
 
 
-class DeliveredEntries(DeliveryView):
+class DeliveredEntryListView(BaseDeliveryView):
     @route("List live entries", public=True, query=DeliveryListQuery, answer=DeliveredEntry, page=True)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         def link(cursor: str) -> str:
@@ -121,7 +121,7 @@ class DeliveredEntries(DeliveryView):
         )
 
 
-class OneDeliveredEntry(DeliveryView):
+class DeliveredEntryDetailView(BaseDeliveryView):
     @route("Read a live entry by its id or key", public=True, query=DeliveryQuery, answer=DeliveredEntry)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         name, key = self.kwargs["type"], self.kwargs["key"]
@@ -130,19 +130,21 @@ class OneDeliveredEntry(DeliveryView):
         )
 
 
-class DeliveredFile(DeliveryView):
+class DeliveredFileView(BaseDeliveryView):
     @route("Read a live asset's file", public=True, query=DeliveredFileQuery, gives="*/*")
     def get(self, request: Request, **kwargs: str) -> HttpResponseBase:
         query, asset_id = self.query, self.kwargs["id"]
         holder = (
-            None if query.access is None else admit_file_pass(self.kwargs["site"], asset_id, query.access)
+            None
+            if query.access is None
+            else get_visitor_by_file_access(self.kwargs["site"], asset_id, query.access)
         )
         file = self.read(lambda visitor: delivered_file(visitor, asset_id, query.size), holder)
         return file_response(self.request._request, file, cache=self.cache_control)
 
 
 urlpatterns = [
-    path("delivery/<site>/asset/<id>/file", DeliveredFile.as_view()),
-    path("delivery/<site>/<type>/<path:key>", OneDeliveredEntry.as_view()),
-    path("delivery/<site>/<type>", DeliveredEntries.as_view()),
+    path("delivery/<site>/asset/<id>/file", DeliveredFileView.as_view()),
+    path("delivery/<site>/<type>/<path:key>", DeliveredEntryDetailView.as_view()),
+    path("delivery/<site>/<type>", DeliveredEntryListView.as_view()),
 ]

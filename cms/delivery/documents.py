@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cms.delivery.files import Addresses, file_documents
+from cms.delivery.files import FileUrls, file_documents
 from cms.delivery.visitor import Visitor
 from cms.schema.facts import EMBED
 from cms.schema.field import Field
@@ -14,15 +14,17 @@ Document = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Style:
-    addresses: Addresses
+class DeliveryOptions:
+    addresses: FileUrls
     locale: str | None
     as_html: bool
 
 
-def delivered(visitor: Visitor, presented: Sequence[Document], style: Style) -> list[Document]:
-    """Most pages name no file, and are done in one pass and no query."""
-    shaper = _Shaper(visitor, style)
+def delivery_documents(
+    visitor: Visitor, presented: Sequence[Document], style: DeliveryOptions
+) -> list[Document]:
+    """A page that names no file takes one pass and no query. Otherwise the files are loaded and it is built again."""
+    shaper = _DocumentBuilder(visitor, style)
     documents = [shaper.document(each) for each in presented]
     if not shaper.named_assets:
         return documents
@@ -30,8 +32,8 @@ def delivered(visitor: Visitor, presented: Sequence[Document], style: Style) -> 
     return [shaper.document(each) for each in presented]
 
 
-class _Shaper:
-    def __init__(self, visitor: Visitor, style: Style) -> None:
+class _DocumentBuilder:
+    def __init__(self, visitor: Visitor, style: DeliveryOptions) -> None:
         self.site, self.style = visitor.site, style
         self.named_assets: set[str] = set()
         self.files: dict[str, Document] = {}

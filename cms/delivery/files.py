@@ -9,11 +9,11 @@ from cms.core.actor import System
 from cms.core.errors import NotFound
 from cms.core.ids import is_id
 from cms.delivery.visitor import Visitor
-from cms.entries.models import Link, View
-from cms.entries.reading.present import present_data
+from cms.entries.models import DraftOrLive, Link
+from cms.entries.reading.serializing import serialize_data
 from cms.entries.reading.snapshots import Snapshot, load_snapshots_unchecked
 from cms.media.files import AssetFile, asset_file
-from cms.media.pictures import SIZES
+from cms.media.images import SIZES
 from cms.schema.kinds.links import ASSET_TYPE
 
 # Reads a file's own measurements, which go wherever the file does.
@@ -21,24 +21,24 @@ _FILES = System("delivery")
 
 
 @dataclass(frozen=True)
-class Addresses:
+class FileUrls:
     # Such as `https://cms.example.com/api/v1/delivery/shop`.
     base: str
     preview: str | None = None
 
     def file(self, visitor: Visitor, asset_id: str, size: str | None = None) -> str:
-        parameters = {"size": size, "access": visitor.file_pass(asset_id), "preview": self.preview}
+        parameters = {"size": size, "access": visitor.file_access_token(asset_id), "preview": self.preview}
         query = urlencode({name: value for name, value in parameters.items() if value})
         return f"{self.base}/{ASSET_TYPE}/{asset_id}/file" + (f"?{query}" if query else "")
 
 
 def file_documents(
-    visitor: Visitor, asset_ids: Collection[str], addresses: Addresses, locale: str | None
+    visitor: Visitor, asset_ids: Collection[str], addresses: FileUrls, locale: str | None
 ) -> dict[str, dict[str, Any]]:
     """For assets that delivered content names. One that the visitor cannot have is left out."""
     site, documents = visitor.site, {}
     for asset in _live_assets(visitor, asset_ids):
-        data = present_data(_FILES, site, asset.content_type, asset.data)
+        data = serialize_data(_FILES, site, asset.content_type, asset.data)
         alt = data.get("alt") if "alt" in asset.content_type.seen_by(visitor).by_name else None
         if locale and isinstance(alt, dict):
             alt = alt.get(locale, alt.get(site.default_locale))
@@ -63,10 +63,10 @@ def delivered_file(visitor: Visitor, asset_id: str, size: str | None) -> AssetFi
 def _live_assets(visitor: Visitor, asset_ids: Collection[str]) -> list[Snapshot]:
     if ASSET_TYPE in visitor.site.delivery and not visitor.may_read(ASSET_TYPE):
         return []
-    found = load_snapshots_unchecked(visitor.site, asset_ids, View.LIVE).values()
+    found = load_snapshots_unchecked(visitor.site, asset_ids, DraftOrLive.LIVE).values()
     return [each for each in found if each.content_type.name == ASSET_TYPE]
 
 
 def _is_used(visitor: Visitor, asset_id: str) -> bool:
-    uses = Link.objects.filter(target_id=asset_id, view=View.LIVE, target_field="")
+    uses = Link.objects.filter(target_id=asset_id, view=DraftOrLive.LIVE, target_field="")
     return uses.readable_by(visitor, visitor.site).exists()

@@ -10,21 +10,21 @@ from django.core import signing
 from django.db import transaction
 from pydantic import Field
 
-from cms.changesets.life_cycle import find_change_set
-from cms.changesets.models import UNFINISHED, ChangeSet, Status
-from cms.changesets.rehearsal import REVIEWER, rehearse_change_set
+from cms.changesets.models import UNFINISHED, ChangeSet, ChangeSetStatus
+from cms.changesets.proposals.simulation import REVIEWER, simulate_change_set
+from cms.changesets.workflow import find_change_set
 from cms.core.actor import Actor
 from cms.core.errors import CredentialRefused, Problem, WrongStatus
-from cms.core.events import NewEvent, event_name, record
+from cms.core.events import NewEvent, record_events, register_event
 from cms.core.shapes import Shape, parse
 from cms.definitions.actions import publish_revision
 from cms.delivery.visitor import Visitor
-from cms.entries.actions import rehearse
-from cms.entries.writing.storing import Origin, store
+from cms.entries.actions import simulate_writes
+from cms.entries.writing.saving import Attribution, save_batch
 from cms.permissions.resources import Action
-from cms.schema.site_schema import SiteSchema, lock_site, open_site
+from cms.schema.site_schema import SiteSchema, get_site, lock_site
 
-PREVIEWED = event_name("change_set.previewed", "made a preview link for")
+PREVIEWED = register_event("change_set.previewed", "made a preview link for")
 _HOUR = 3600
 
 
@@ -40,23 +40,23 @@ def make_preview(actor: Actor, site: SiteSchema, change_set_id: str, document: A
     expiry = int(time.time()) + parse(NewPreview, document).expires_in
     if change_set.status not in UNFINISHED:
         raise WrongStatus(f"This change set is {change_set.status}, so there is nothing to preview.")
-    record(NewEvent(PREVIEWED, actor.author, site.id, change_set_id=change_set.id))
+    record_events(NewEvent(PREVIEWED, actor.author, site.id, change_set_id=change_set.id))
     token = _signer(site).sign(f"{change_set.id}.{expiry}")
     return {"token": token, "expires_at": datetime.fromtimestamp(expiry, UTC)}
 
 
 @contextmanager
 def previewing(visitor: Visitor, token: str) -> Iterator[Visitor]:
-    """The rehearsal is stored in a transaction that is rolled back, so that filters, sorting and search see it."""
-    change_set_id = _verified(visitor.site, token)
+    """The simulation is stored in a transaction that is rolled back, so that filters, sorting and search see it."""
+    change_set_id = _change_set_id_from_token(visitor.site, token)
     with transaction.atomic():
         site = lock_site(REVIEWER, visitor.site.slug, exclusive=True)
         change_set = find_change_set(REVIEWER, site, change_set_id)
-        if change_set.status not in (*UNFINISHED, Status.PUBLISHED):
+        if change_set.status not in (*UNFINISHED, ChangeSetStatus.PUBLISHED):
             raise CredentialRefused(f"This preview has ended: its change set was {change_set.status}.")
-        if change_set.status != Status.PUBLISHED:
+        if change_set.status != ChangeSetStatus.PUBLISHED:
             try:
-                site = _carry_out(site, change_set)
+                site = _apply_change_set(site, change_set)
             except Problem:
                 # The problem's own words may name what is not delivered.
                 raise WrongStatus(
@@ -66,23 +66,23 @@ def previewing(visitor: Visitor, token: str) -> Iterator[Visitor]:
         transaction.set_rollback(True)
 
 
-def _carry_out(site: SiteSchema, change_set: ChangeSet) -> SiteSchema:
-    rehearsal = rehearse_change_set(REVIEWER, site, change_set)
-    plan, batch = rehearsal.plan, rehearsal.batch
+def _apply_change_set(site: SiteSchema, change_set: ChangeSet) -> SiteSchema:
+    simulation = simulate_change_set(REVIEWER, site, change_set)
+    plan, batch = simulation.plan, simulation.batch
     for revised in plan.revisions.values():
         site = publish_revision(REVIEWER, site, revised, author=change_set.author, change_set=change_set.id)
     if plan.revisions:
         # A new type has its real id only now.
-        site = open_site(REVIEWER, site.slug)
-        batch = rehearse(REVIEWER, site, list(plan.writes.values()))
+        site = get_site(REVIEWER, site.slug)
+        batch = simulate_writes(REVIEWER, site, list(plan.writes.values()))
     for problem in (*plan.problems.values(), *batch.problems.values()):
         raise problem
     authors = [change_set.author] * len(plan.writes)
-    store(site, batch.touched, Origin(authors, REVIEWER.author, None, change_set.id, False, None))
+    save_batch(site, batch.touched, Attribution(authors, REVIEWER.author, None, change_set.id, False, None))
     return site
 
 
-def _verified(site: SiteSchema, token: str) -> str:
+def _change_set_id_from_token(site: SiteSchema, token: str) -> str:
     try:
         change_set_id, _, expiry = _signer(site).unsign(token).partition(".")
     except signing.BadSignature:

@@ -8,20 +8,20 @@ from pydantic import ConfigDict, Field
 from cms.core.errors import Invalid, NotFound
 from cms.core.ids import is_id
 from cms.core.paging import Page, Paging
-from cms.delivery.documents import Document, Style, delivered
-from cms.delivery.files import Addresses
+from cms.delivery.documents import DeliveryOptions, Document, delivery_documents
+from cms.delivery.files import FileUrls
 from cms.delivery.visitor import Visitor
-from cms.entries.index import unique_hashes
-from cms.entries.models import View
+from cms.entries.filter_index import unique_hashes
+from cms.entries.models import DraftOrLive
 from cms.entries.reading.lists import list_entries
-from cms.entries.reading.present import Reading, present
-from cms.entries.reading.snapshots import Snapshot, load_live_holder, load_snapshots
+from cms.entries.reading.serializing import ReadOptions, serialize_entry
+from cms.entries.reading.snapshots import Snapshot, load_live_by_unique_value, load_snapshots
 from cms.entries.shapes import VersionQuery
 from cms.schema.definition import Definition
-from cms.schema.site_schema import open_type
+from cms.schema.site_schema import get_content_type
 from cms.wording import quoted
 
-# `status` and `updated_at` would tell of drafts.
+# Filtering on `status` or `updated_at` would reveal that an entry has a newer draft.
 _FILTERS = ("data.", "published_at__", "created_at__")
 
 
@@ -29,11 +29,13 @@ class DeliveryQuery(VersionQuery):
     render: Literal["html"] | None = Field(None, description="Markdown and HTML fields as cleaned HTML.")
     preview: str | None = Field(None, description="A preview link's token.")
 
-    def live(self) -> Reading:
-        return replace(self.reading(resolved=True), view=View.LIVE, fallback=True, blank_unresolved=True)
+    def live(self) -> ReadOptions:
+        return replace(
+            self.read_options(resolved=True), view=DraftOrLive.LIVE, fallback=True, blank_unresolved=True
+        )
 
-    def style(self, base: str) -> Style:
-        return Style(Addresses(base, self.preview), self.locale, self.render == "html")
+    def style(self, base: str) -> DeliveryOptions:
+        return DeliveryOptions(FileUrls(base, self.preview), self.locale, self.render == "html")
 
 
 class DeliveryListQuery(DeliveryQuery, Paging):
@@ -55,17 +57,17 @@ class DeliveryListQuery(DeliveryQuery, Paging):
 
 
 def deliver_list(visitor: Visitor, type_name: str, query: DeliveryListQuery, base: str) -> Page:
-    content_type = open_type(visitor, visitor.site, type_name)
+    content_type = get_content_type(visitor, visitor.site, type_name)
     page = list_entries(visitor, visitor.site, content_type, query.filters(), query, query.live())
-    return replace(page, results=delivered(visitor, page.results, query.style(base)))
+    return replace(page, results=delivery_documents(visitor, page.results, query.style(base)))
 
 
 def deliver_entry(
     visitor: Visitor, type_name: str, id_or_key: str, query: DeliveryQuery, base: str
 ) -> Document:
-    content_type = open_type(visitor, visitor.site, type_name)
+    content_type = get_content_type(visitor, visitor.site, type_name)
     entry = (
-        load_snapshots(visitor, visitor.site, [id_or_key], View.LIVE).get(id_or_key)
+        load_snapshots(visitor, visitor.site, [id_or_key], DraftOrLive.LIVE).get(id_or_key)
         if is_id(id_or_key)
         else None
     )
@@ -73,11 +75,13 @@ def deliver_entry(
         entry = _by_key(visitor, content_type, id_or_key)
     if entry is None:
         raise NotFound(f"There is no live {quoted(type_name)} with the id or key {quoted(id_or_key)}.")
-    return delivered(visitor, [present(visitor, visitor.site, entry, query.live())], query.style(base))[0]
+    return delivery_documents(
+        visitor, [serialize_entry(visitor, visitor.site, entry, query.live())], query.style(base)
+    )[0]
 
 
 def _by_key(visitor: Visitor, content_type: Definition, key: str) -> Snapshot | None:
-    """A key that is not delivered finds nothing, or it could be guessed."""
+    """Finds nothing if the key field is not delivered, since its values could otherwise be guessed."""
     field = content_type.seen_by(visitor).key_field
     if field is None:
         return None
@@ -85,5 +89,5 @@ def _by_key(visitor: Visitor, content_type: Definition, key: str) -> Snapshot | 
         value = field.kind.clean(field.kind.from_text(key), field.options)
     except Invalid:
         return None
-    claim = next(iter(unique_hashes(field, View.LIVE.value, value).values()), "")
-    return load_live_holder(visitor, visitor.site, claim)
+    claim = next(iter(unique_hashes(field, DraftOrLive.LIVE.value, value).values()), "")
+    return load_live_by_unique_value(visitor, visitor.site, claim)

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
-from cms.core.events import NewEvent, event_name, record
+from cms.core.events import NewEvent, record_events, register_event
 from cms.core.shapes import Label, Shape, parse
 from cms.core.tokens import hash_token, new_token
 from cms.delivery.models import DeliveryToken
@@ -18,8 +18,8 @@ from cms.schema.site_schema import SiteSchema
 from cms.wording import quoted
 
 TOKEN_PREFIX = "remit_delivery_"
-CREATED = event_name("delivery_token.created", "created a delivery token")
-REVOKED = event_name("delivery_token.revoked", "revoked a delivery token")
+CREATED = register_event("delivery_token.created", "created a delivery token")
+REVOKED = register_event("delivery_token.revoked", "revoked a delivery token")
 
 
 class NewDeliveryToken(Shape):
@@ -43,7 +43,7 @@ def create_delivery_token(actor: Actor, site: SiteSchema, document: Any) -> tupl
     actor.check(Action.MANAGE, site.resource)
     name, token = parse(NewDeliveryToken, document).name, new_token(TOKEN_PREFIX)
     stored = DeliveryToken.objects.create(site_id=site.id, name=name, token_hash=hash_token(token))
-    record(NewEvent(CREATED, actor.author, site.id, details={"delivery_token": stored.id}))
+    record_events(NewEvent(CREATED, actor.author, site.id, details={"delivery_token": stored.id}))
     return stored, token
 
 
@@ -54,7 +54,7 @@ def revoke_delivery_token(actor: Actor, site: SiteSchema, token_id: str) -> Deli
         .filter(id=token_id, revoked_at=None)
         .update(revoked_at=timezone.now())
     ):
-        record(NewEvent(REVOKED, actor.author, site.id, details={"delivery_token": token_id}))
+        record_events(NewEvent(REVOKED, actor.author, site.id, details={"delivery_token": token_id}))
     return find_delivery_token(actor, site, token_id)
 
 

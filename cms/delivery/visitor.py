@@ -14,7 +14,7 @@ from cms.delivery.models import DeliveryToken
 from cms.permissions.policy import Denial
 from cms.permissions.resources import Action, Resource
 from cms.permissions.scope import Grant, Scope, Scopes
-from cms.schema.site_schema import SiteSchema, load_site, site_at
+from cms.schema.site_schema import SiteSchema, get_cached_site, load_site_unchecked
 from cms.wording import quoted
 
 _AUTHOR = Author("system", "system:delivery", "delivery")
@@ -56,23 +56,23 @@ class Visitor(Actor):
             f"This site delivers no type {quoted(name)}. An operator lists types in its `delivery`."
         )
 
-    def file_pass(self, asset_id: str) -> str | None:
+    def file_access_token(self, asset_id: str) -> str | None:
         """Stands in for the token in one file's address, since `<img>` sends no header. It ends with the token."""
         return self.delivery_token_id and _file_signer(asset_id).sign(self.delivery_token_id)
 
 
-def admit_visitor(slug: str, token: str | None) -> Visitor:
+def get_visitor(slug: str, token: str | None) -> Visitor:
     """One query reads the site's stamp and the token, so neither a setting nor a revocation waits for a cache."""
     if token is not None:
-        return _holder(slug, _by_token_hash(slug, hash_token(token)))
-    if site := load_site(slug):
+        return _visitor_with_token(slug, _by_token_hash(slug, hash_token(token)))
+    if site := load_site_unchecked(slug):
         return Visitor(site, None)
     raise _no_site(slug)
 
 
-def admit_file_pass(slug: str, asset_id: str, file_pass: str) -> Visitor:
+def get_visitor_by_file_access(slug: str, asset_id: str, file_pass: str) -> Visitor:
     try:
-        return _holder(slug, _by_token_id(slug, _file_signer(asset_id).unsign(file_pass)))
+        return _visitor_with_token(slug, _by_token_id(slug, _file_signer(asset_id).unsign(file_pass)))
     except signing.BadSignature:
         raise CredentialRefused(
             "This `access` is not for this file. Use the address as it was given."
@@ -93,10 +93,10 @@ def _stamp_and_token_id(slug: str) -> QuerySet[Any, Any]:
     return DeliveryToken.objects.filter(site__slug=slug, revoked_at=None).values_list("site__stamp", "id")
 
 
-def _holder(slug: str, rows: Rows) -> Visitor:
+def _visitor_with_token(slug: str, rows: Rows) -> Visitor:
     if not rows:
         raise CredentialRefused("This delivery token is unknown, revoked, or for another site.")
-    return Visitor(site_at(slug, rows[0][0]), rows[0][1])
+    return Visitor(get_cached_site(slug, rows[0][0]), rows[0][1])
 
 
 def _file_signer(asset_id: str) -> signing.Signer:

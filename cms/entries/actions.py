@@ -7,20 +7,20 @@ import orjson
 from django.db import transaction
 
 from cms.core.actor import Actor, Author, Cap
-from cms.core.preparing import prepares
+from cms.core.prepare_and_retry import prepare_and_retry
 from cms.entries.models import RunValues, run_of
-from cms.entries.writes import Delete, Publish, Revert, Unpublish, Write, Written
-from cms.entries.writing.batch import Batch
-from cms.entries.writing.gate import PublishRequest, check_request, pass_gate
-from cms.entries.writing.going_live import Finding
+from cms.entries.writes import Delete, Publish, Revert, Unpublish, Write, WriteResult
+from cms.entries.writing.batch import WriteBatch
+from cms.entries.writing.batch_errors import Labeller, raise_problems
+from cms.entries.writing.entry_state import EntryState
 from cms.entries.writing.integrity import check_integrity
-from cms.entries.writing.problems import Labeller, raise_problems
-from cms.entries.writing.state import EntryState
-from cms.entries.writing.storing import Origin, store, stored_draft
+from cms.entries.writing.publish_checks import Finding
+from cms.entries.writing.publish_gate import PublishRequest, check_publish_gate, check_publish_request
+from cms.entries.writing.saving import Attribution, save_batch, stored_draft
 from cms.schema.site_schema import SiteSchema, lock_site
 
 
-@prepares
+@prepare_and_retry
 def write_entries(
     actor: Actor,
     site: SiteSchema,
@@ -28,7 +28,7 @@ def write_entries(
     *,
     label: Labeller | None = None,
     override: str | None = None,
-) -> list[Written]:
+) -> list[WriteResult]:
     """Does all the writes, in order, or none. `override` is a person's reason for publishing past a failed check."""
     authors, runs = [actor.author] * len(writes), [run_of(actor)] * len(writes)
     return _write(actor, site, writes, label, PublishRequest(override), authors, runs)[0]
@@ -59,45 +59,47 @@ def _write(
     request: PublishRequest,
     authors: Sequence[Author],
     runs: Sequence[RunValues],
-) -> tuple[list[Written], list[Finding]]:
-    check_request(actor, site, request)
+) -> tuple[list[WriteResult], list[Finding]]:
+    check_publish_request(actor, site, request)
     with transaction.atomic():
-        batch = Batch(actor, lock_site(actor, site.slug, exclusive=any(map(_needs_the_site, writes))))
+        batch = WriteBatch(
+            actor, lock_site(actor, site.slug, exclusive=any(map(_needs_exclusive_lock, writes)))
+        )
         batch.run(writes, lock=True)
         raise_problems(batch.problems, label)
         check_integrity(batch)
         raise_problems(batch.problems, label)
-        overridden = pass_gate(batch, request)
+        overridden = check_publish_gate(batch, request)
         written = [batch.written[index] for index in range(len(writes))]
         if states := batch.touched:
             actor.spend(Cap.ENTRIES, len(states))
             actor.spend(Cap.BYTES, sum(_bytes_stored(actor, state) for state in states))
             reason = request.override if overridden else None
-            origin = Origin(
+            attribution = Attribution(
                 authors, actor.author, actor.call_id, request.change_set, request.automatic, reason, runs
             )
-            now = store(batch.site, states, origin)
+            now = save_batch(batch.site, states, attribution)
             if len(writes) == 1:
-                written = [replace(written[0], draft=stored_draft(states[0], origin, now))]
+                written = [replace(written[0], draft=stored_draft(states[0], attribution, now))]
     return written, overridden
 
 
-def rehearse(
+def simulate_writes(
     actor: Actor, site: SiteSchema, writes: Sequence[Write], *, handles: Mapping[str, str] | None = None
-) -> Batch:
+) -> WriteBatch:
     """What the writes would do, as a proposal by this actor. Nothing is locked or stored, and nothing raised.
 
     The batch's states hold stored data whole, so what an actor is shown of them must still be presented.
     """
     actor.check_site(site.slug)
-    batch = Batch(actor, site, proposing=True, handles=handles)
+    batch = WriteBatch(actor, site, proposing=True, handles=handles)
     batch.run(writes, lock=False)
     check_integrity(batch)
     return batch
 
 
-def _needs_the_site(write: Write) -> bool:
-    """What takes an entry out of a view must not run beside a write that starts to use it."""
+def _needs_exclusive_lock(write: Write) -> bool:
+    """A write that removes an entry from draft or live must not run beside one that adds a link to it."""
     if isinstance(write, Delete | Publish | Unpublish):
         return True
     return not isinstance(write, Revert) and write.target != "draft"

@@ -9,30 +9,32 @@ from cms.core.errors import Invalid, NotFound
 from cms.core.paging import Paging
 from cms.entries import shapes
 from cms.entries.deeds import entry_deed
-from cms.entries.reading.history import all_events, entry_history, site_events
+from cms.entries.reading.event_lists import all_events, entry_history, site_events
 from cms.entries.reading.lists import list_deleted, list_entries
-from cms.entries.reading.present import present
+from cms.entries.reading.serializing import serialize_entry
 from cms.entries.reading.snapshots import Snapshot, find_entry
 from cms.entries.reading.versions import find_version, get_entry, get_version, list_versions
 from cms.entries.reading.where_used import where_used
 from cms.entries.shapes import EntryDocument, EventDocument, VersionDocument
 from cms.entries.writes import Create, Delete, Publish, Restore, Revert, Unpublish, Update, Write, base_number
 from cms.permissions.resources import Action
-from cms.schema.site_schema import open_type
+from cms.schema.site_schema import get_content_type
 from cms.wording import quoted
 
 _UPDATE = {"tool": "update_entry", "operation": Operation.UPDATE, "answer": EntryDocument}
 _DELETE = {"operation": Operation.DELETE, "answer": EntryDocument}
 
 
-class Entries(SiteView):
+class EntryListView(SiteView):
     @route(
         "List a type's entries", tool="list_entries", query=shapes.ListQuery, answer=EntryDocument, page=True
     )
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         query = self.query
         return self.page(
-            list_entries(self.actor, self.site, self.content_type, query.filters(), query, query.reading())
+            list_entries(
+                self.actor, self.site, self.content_type, query.filters(), query, query.read_options()
+            )
         )
 
     @route(
@@ -48,7 +50,7 @@ class Entries(SiteView):
         return self.write(entry_deed(self.actor, self.site, write))
 
 
-class DeletedEntries(SiteView):
+class DeletedEntryListView(SiteView):
     @route(
         "List deleted entries",
         tool="list_entries",
@@ -57,11 +59,13 @@ class DeletedEntries(SiteView):
         page=True,
     )
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
-        content_type = None if self.query.type is None else open_type(self.actor, self.site, self.query.type)
+        content_type = (
+            None if self.query.type is None else get_content_type(self.actor, self.site, self.query.type)
+        )
         return self.page(list_deleted(self.actor, self.site, self.query, content_type))
 
 
-class EntryView(SiteView):
+class BaseEntryView(SiteView):
     """A route under `/sites/{site}/entries/{id}`."""
 
     lookup_url_kwarg = "id"
@@ -80,10 +84,10 @@ class EntryView(SiteView):
         return self.write(entry_deed(self.actor, self.site, write, override=override))
 
 
-class OneEntry(EntryView):
+class EntryDetailView(BaseEntryView):
     @route("Read an entry", tool="get_entry", query=shapes.EntryQuery, answer=EntryDocument)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
-        return self.answer(get_entry(self.actor, self.site, self.entry, self.query.reading()))
+        return self.answer(get_entry(self.actor, self.site, self.entry, self.query.read_options()))
 
     @route("Replace an entry's data", body=shapes.EntryPut, **_UPDATE)
     def put(self, request: Request, **kwargs: str) -> HttpResponse:
@@ -115,13 +119,13 @@ class OneEntry(EntryView):
         return self.write_entry(Delete(self.entry.id, base, message=self.body.message))
 
 
-class Restoring(EntryView):
+class RestoreEntryView(BaseEntryView):
     @route("Restore a deleted entry", tool="restore_entry", body=shapes.Noted, **_DELETE)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write_entry(Restore(self.entry.id, message=self.body.message))
 
 
-class Reverting(EntryView):
+class RevertEntryView(BaseEntryView):
     @route("Give the draft an old version's data", body=shapes.Reversion, **_UPDATE)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write_entry(
@@ -129,19 +133,19 @@ class Reverting(EntryView):
         )
 
 
-class Publishing(EntryView):
+class PublishEntryView(BaseEntryView):
     @route("Put a version live", action=Action.PUBLISH, body=shapes.Publishing, answer=EntryDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write_entry(Publish(self.entry.id, self.body.version), self.body.override)
 
 
-class Unpublishing(EntryView):
+class UnpublishEntryView(BaseEntryView):
     @route("Take an entry down", action=Action.UNPUBLISH, answer=EntryDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write_entry(Unpublish(self.entry.id))
 
 
-class Versions(EntryView):
+class VersionListView(BaseEntryView):
     @route(
         "List an entry's versions, newest first",
         tool="get_history",
@@ -153,16 +157,18 @@ class Versions(EntryView):
         return self.page(list_versions(self.actor, self.site, self.entry, self.query))
 
 
-class OneVersion(EntryView):
+class VersionDetailView(BaseEntryView):
     @route("Read a version", tool="get_entry", query=shapes.VersionQuery, answer=VersionDocument)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         number = self.kwargs["number"]
         if not (number.isascii() and number.isdecimal() and len(number) < 10):
             raise NotFound(f"{quoted(number)} is not a version number.")
-        return self.answer(get_version(self.actor, self.site, self.entry, int(number), self.query.reading()))
+        return self.answer(
+            get_version(self.actor, self.site, self.entry, int(number), self.query.read_options())
+        )
 
 
-class History(EntryView):
+class EntryHistoryView(BaseEntryView):
     @route(
         "An entry's events, newest first", tool="get_history", query=Paging, answer=EventDocument, page=True
     )
@@ -170,7 +176,7 @@ class History(EntryView):
         return self.page(entry_history(self.actor, self.site, self.entry, self.query))
 
 
-class Resolved(EntryView):
+class ResolvedEntryView(BaseEntryView):
     @route(
         "Read an entry with its facts inlined",
         tool="get_entry",
@@ -178,14 +184,14 @@ class Resolved(EntryView):
         answer=EntryDocument,
     )
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
-        reading = self.query.reading(resolved=True)
+        read_options = self.query.read_options(resolved=True)
         if self.query.version is None:
-            return self.answer(get_entry(self.actor, self.site, self.entry, reading))
+            return self.answer(get_entry(self.actor, self.site, self.entry, read_options))
         version = find_version(self.actor, self.site, self.entry, self.query.version)
-        return self.answer(present(self.actor, self.site, version, reading))
+        return self.answer(serialize_entry(self.actor, self.site, version, read_options))
 
 
-class WhereUsed(EntryView):
+class WhereUsedView(BaseEntryView):
     @route(
         "Who refers to or cites an entry",
         tool="where_used",
@@ -200,7 +206,7 @@ class WhereUsed(EntryView):
         )
 
 
-class SiteEvents(SiteView):
+class SiteEventListView(SiteView):
     @route(
         "A site's events, newest first",
         tool="get_history",
@@ -212,7 +218,7 @@ class SiteEvents(SiteView):
         return self.page(site_events(self.actor, self.site, self.query, name=self.query.name))
 
 
-class AllEvents(ApiView):
+class EventListView(ApiView):
     @route(
         "Every event, newest first",
         action=Action.ADMINISTER,
@@ -228,18 +234,18 @@ class AllEvents(ApiView):
 
 _ENTRY = "sites/<site>/entries/<id>"
 urlpatterns = [
-    path(_ENTRY, OneEntry.as_view()),
-    path("sites/<site>/types/<type>/entries", Entries.as_view()),
-    path(f"{_ENTRY}/restore", Restoring.as_view()),
-    path(f"{_ENTRY}/revert", Reverting.as_view()),
-    path(f"{_ENTRY}/publish", Publishing.as_view()),
-    path(f"{_ENTRY}/unpublish", Unpublishing.as_view()),
-    path(f"{_ENTRY}/versions", Versions.as_view()),
-    path(f"{_ENTRY}/versions/<number>", OneVersion.as_view()),
-    path(f"{_ENTRY}/history", History.as_view()),
-    path(f"{_ENTRY}/resolved", Resolved.as_view()),
-    path(f"{_ENTRY}/where-used", WhereUsed.as_view()),
-    path("sites/<site>/deleted-entries", DeletedEntries.as_view()),
-    path("sites/<site>/events", SiteEvents.as_view()),
-    path("events", AllEvents.as_view()),
+    path(_ENTRY, EntryDetailView.as_view()),
+    path("sites/<site>/types/<type>/entries", EntryListView.as_view()),
+    path(f"{_ENTRY}/restore", RestoreEntryView.as_view()),
+    path(f"{_ENTRY}/revert", RevertEntryView.as_view()),
+    path(f"{_ENTRY}/publish", PublishEntryView.as_view()),
+    path(f"{_ENTRY}/unpublish", UnpublishEntryView.as_view()),
+    path(f"{_ENTRY}/versions", VersionListView.as_view()),
+    path(f"{_ENTRY}/versions/<number>", VersionDetailView.as_view()),
+    path(f"{_ENTRY}/history", EntryHistoryView.as_view()),
+    path(f"{_ENTRY}/resolved", ResolvedEntryView.as_view()),
+    path(f"{_ENTRY}/where-used", WhereUsedView.as_view()),
+    path("sites/<site>/deleted-entries", DeletedEntryListView.as_view()),
+    path("sites/<site>/events", SiteEventListView.as_view()),
+    path("events", EventListView.as_view()),
 ]

@@ -6,7 +6,7 @@ class EntriesConfig(AppConfig):
 
     def ready(self) -> None:
         from cms.entries.derived.registry import register_derived_data
-        from cms.entries.index import FilterIndex
+        from cms.entries.filter_index import FilterIndex
         from cms.entries.where_used_index import WhereUsedIndex
 
         register_derived_data(FilterIndex())

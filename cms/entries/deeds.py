@@ -1,16 +1,16 @@
-"""One write of an entry as REST and MCP answer it."""
+"""One write of an entry as a `Deed`, which gives REST and MCP dry runs and idempotency keys."""
 
 from typing import Any
 
 from cms.core.actor import Actor, Operation
 from cms.core.idempotency import Deed
 from cms.entries.actions import write_entries
-from cms.entries.change import Change, Path, field_names
+from cms.entries.diff import Change, FieldPath, field_names
 from cms.entries.readable import no_such_entry
-from cms.entries.reading.present import present
+from cms.entries.reading.serializing import serialize_entry
 from cms.entries.reading.snapshots import Snapshot, hidden_entry_ids, load_versions_unchecked
 from cms.entries.writes import Write
-from cms.schema.site_schema import SiteSchema, open_site
+from cms.schema.site_schema import SiteSchema, get_site
 
 Receipt = dict[str, Any]
 
@@ -39,19 +39,21 @@ def entry_deed(actor: Actor, site: SiteSchema, write: Write, *, override: str | 
         if snapshot and snapshot.revision <= snapshot.content_type.revision:
             return site, snapshot
         # The type was revised while the write waited for its lock.
-        newer = open_site(actor, site.slug)
+        newer = get_site(actor, site.slug)
         return newer, load_versions_unchecked(newer, [key])[key]
 
     def show(receipt: Receipt) -> dict[str, Any]:
         current, snapshot = load(receipt)
         changed = field_names(snapshot.content_type.seen_by(actor), receipt["changed"])
-        return present(actor, current, snapshot) | {"changed": changed}
+        return serialize_entry(actor, current, snapshot) | {"changed": changed}
 
     def recheck(receipt: Receipt) -> None:
         _, snapshot = load(receipt)
         if hidden_entry_ids(actor, site, {snapshot.id: snapshot.content_type}):
             raise no_such_entry(site, snapshot.id)
-        change = Change(snapshot.id, None, snapshot.data, tuple(Path(*path) for path in receipt["changed"]))
+        change = Change(
+            snapshot.id, None, snapshot.data, tuple(FieldPath(*path) for path in receipt["changed"])
+        )
         actor.check_write(snapshot.content_type, Operation(receipt["operation"]), change)
 
     return Deed(run, show, recheck)

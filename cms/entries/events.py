@@ -1,11 +1,11 @@
 """The names of what can happen to an entry."""
 
-from cms.core.events import event_name
+from cms.core.events import register_event
 
-CREATED = event_name("entry.created", "created")
-UPDATED = event_name("entry.updated", "changed")
-REVERTED = event_name("entry.reverted", "reverted")
-DELETED = event_name("entry.deleted", "deleted")
-RESTORED = event_name("entry.restored", "restored")
-PUBLISHED = event_name("entry.published", "published")
-UNPUBLISHED = event_name("entry.unpublished", "unpublished")
+CREATED = register_event("entry.created", "created")
+UPDATED = register_event("entry.updated", "changed")
+REVERTED = register_event("entry.reverted", "reverted")
+DELETED = register_event("entry.deleted", "deleted")
+RESTORED = register_event("entry.restored", "restored")
+PUBLISHED = register_event("entry.published", "published")
+UNPUBLISHED = register_event("entry.unpublished", "unpublished")

@@ -7,10 +7,10 @@ from cms.schema.definition import Data
 from cms.schema.facts import Mention
 from cms.schema.field import Field
 from cms.schema.kinds.links import ASSET_TYPE
-from cms.schema.values import leaves, parts
+from cms.schema.values import leaves_of, parts_by_locale
 
 
-class Use(NamedTuple):
+class FoundLink(NamedTuple):
     field: str
     target: str
     # The cited field's id, or "" for a reference.
@@ -19,7 +19,7 @@ class Use(NamedTuple):
     to: tuple[str, ...] = ()
 
 
-def uses_in(fields: Iterable[Field], data: Data) -> Iterator[Use]:
+def find_links(fields: Iterable[Field], data: Data) -> Iterator[FoundLink]:
     for field in fields:
         if (value := data.get(field.id)) is None:
             continue
@@ -28,13 +28,13 @@ def uses_in(fields: Iterable[Field], data: Data) -> Iterator[Use]:
             for mention in field.kind.mentions(value):
                 yield _use(field, mention)
         elif field.kind.is_prose or field.kind.is_link or field.is_nested:
-            for _, part in parts(field, value):
-                for leaf, item in leaves(field, part):
+            for _, part in parts_by_locale(field, value):
+                for leaf, item in leaves_of(field, part):
                     if leaf.kind.is_link:
-                        yield Use(field.id, item, "", tuple(leaf.kind.targets(leaf.options)))
+                        yield FoundLink(field.id, item, "", tuple(leaf.kind.targets(leaf.options)))
                     elif leaf.kind.is_prose:
                         yield from (_use(field, mention) for mention in leaf.kind.mentions(item))
 
 
-def _use(field: Field, mention: Mention) -> Use:
-    return Use(field.id, mention.entry, mention.field, () if mention.field else (ASSET_TYPE,))
+def _use(field: Field, mention: Mention) -> FoundLink:
+    return FoundLink(field.id, mention.entry, mention.field, () if mention.field else (ASSET_TYPE,))

@@ -3,7 +3,7 @@ from django.db.models import F, Q
 
 from cms.core.actor import Actor
 from cms.core.columns import ExactText, JsonText
-from cms.core.models import AppendOnly, Identified, Site
+from cms.core.models import AppendOnlyModel, Site, UUIDModel
 from cms.entries.querysets import (
     EntryQuerySet,
     IndexQuerySet,
@@ -19,13 +19,13 @@ RunValues = tuple[str | None, str | None, str | None]
 NO_RUN: RunValues = (None, None, None)
 
 
-class View(models.TextChoices):
+class DraftOrLive(models.TextChoices):
     DRAFT = "draft"
     LIVE = "live"
 
 
-# As plain text, for loops over many entries: Django's choices are slow to ask.
-DRAFT, LIVE = View.values
+# Plain strings for loops over many entries, where looking up an enum's member is slow.
+DRAFT, LIVE = DraftOrLive.values
 
 
 def version_id(entry_id: str, number: int) -> str:
@@ -37,7 +37,7 @@ def version_number(pointer: str | None) -> int | None:
     return int(pointer.rpartition("/")[2]) if pointer else None
 
 
-class Entry(Identified):
+class Entry(UUIDModel):
     site = models.ForeignKey(Site, models.PROTECT, db_index=False)
     content_type = models.ForeignKey(ContentType, models.PROTECT, db_index=False)
     # No constraint: SQLite would check it by reading every entry for each version that a create inserts.
@@ -47,7 +47,7 @@ class Entry(Identified):
     live = models.ForeignKey(
         "Version", models.PROTECT, related_name="+", db_index=False, db_constraint=False, null=True
     )
-    # Of the draft.
+    # Whether the draft is deleted. The live version may still be up.
     deleted = models.BooleanField(default=False)
     created_at = models.DateTimeField()
     updated_at = models.DateTimeField()
@@ -94,7 +94,7 @@ def run_of(actor: Actor) -> RunValues:
     return actor.run_id, starter.id if starter else None, starter.name if starter else None
 
 
-class Version(AppendOnly, MadeInRun):
+class Version(AppendOnlyModel, MadeInRun):
     id = ExactText(primary_key=True, max_length=48)
     entry = models.ForeignKey(Entry, models.PROTECT, related_name="versions", db_index=False)
     number = models.PositiveIntegerField()
@@ -110,7 +110,7 @@ class Version(AppendOnly, MadeInRun):
     change_set_id = ExactText(max_length=36, null=True)
     call_id = ExactText(max_length=36, null=True)
     size = models.PositiveIntegerField()
-    # Keyed by field id. It leaves only through `present`.
+    # Keyed by field id. It leaves only through `serialize_entry`.
     data = JsonText()
 
     objects = VersionQuerySet.as_manager()  # type: ignore[misc, assignment]
@@ -126,7 +126,7 @@ class Version(AppendOnly, MadeInRun):
         ]
 
 
-class Publication(Identified, AppendOnly):
+class Publication(UUIDModel, AppendOnlyModel):
     """One move of an entry's live pointer, from one version number to another."""
 
     entry = models.ForeignKey(Entry, models.PROTECT, related_name="publications", db_index=False)
@@ -156,7 +156,7 @@ class Value(models.Model):
     entry = models.ForeignKey(
         Entry, models.DO_NOTHING, related_name="values", db_index=False, db_constraint=False
     )
-    view = ExactText(max_length=5, choices=View.choices)
+    view = ExactText(max_length=5, choices=DraftOrLive.choices)
     field = ExactText(max_length=16)
     locale = ExactText(max_length=35)
     position = models.IntegerField()
@@ -198,7 +198,7 @@ class Link(models.Model):
     content_type = models.ForeignKey(
         ContentType, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
     )
-    view = ExactText(max_length=5, choices=View.choices)
+    view = ExactText(max_length=5, choices=DraftOrLive.choices)
     field = ExactText(max_length=16)
     target = models.ForeignKey(
         Entry, models.DO_NOTHING, related_name="uses", db_index=False, db_constraint=False

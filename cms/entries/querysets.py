@@ -11,10 +11,10 @@ from django.db.models.functions import Coalesce, StrIndex
 
 from cms.core.actor import Actor
 from cms.core.models import AppendOnlyQuerySet, Site
-from cms.entries.readable import ReadableType, matches_clauses, readable_in
+from cms.entries.readable import ReadableType, get_readable_types, matches_clauses
 from cms.permissions.scope import Clause
 from cms.schema.definition import Definition
-from cms.schema.site_schema import SiteSchema, site_at
+from cms.schema.site_schema import SiteSchema, get_cached_site
 
 M = TypeVar("M", bound=Model)
 _NO_ROW = Q(pk__in=[])
@@ -36,7 +36,7 @@ class EntryQuerySet(ReadableQuerySet[M]):
 
     def listed_for(self, actor: Actor, site: SiteSchema) -> Self:
         """The readable entries that are not deleted. Of a live-only type, those that are live."""
-        types = readable_in(actor, site)
+        types = get_readable_types(actor, site)
         live_only = Q(content_type_id__in=[each.id for each in types if each.live_only])
         return self.filter(entry_filter(types, _DRAFT, listed=True), Q(deleted=False) | live_only)
 
@@ -94,8 +94,8 @@ class IndexQuerySet(ReadableQuerySet[M]):
 
 class LinkQuerySet(IndexQuerySet[M]):
     def _in_fields(self, seen: list[Definition]) -> Q:
-        whole = Q(content_type_id__in=[each.id for each in seen if not each.is_cut])
-        return whole | super()._in_fields([each for each in seen if each.is_cut])
+        whole = Q(content_type_id__in=[each.id for each in seen if not each.has_hidden_fields])
+        return whole | super()._in_fields([each for each in seen if each.has_hidden_fields])
 
 
 def entry_filter(types: list[ReadableType], view: str, *, listed: bool = False) -> Q:
@@ -156,8 +156,8 @@ def _matching(
 
 
 def _readable_in_sites(actor: Actor, site: SiteSchema | None) -> list[ReadableType]:
-    sites = [site] if site else [site_at(*row) for row in Site.objects.values_list("slug", "stamp")]
-    return [readable for each in sites for readable in readable_in(actor, each)]
+    sites = [site] if site else [get_cached_site(*row) for row in Site.objects.values_list("slug", "stamp")]
+    return [readable for each in sites for readable in get_readable_types(actor, each)]
 
 
 def _entries() -> QuerySet[Any]:

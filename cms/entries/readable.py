@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
 from cms.core.ids import is_id
-from cms.permissions.conditions import matches
+from cms.permissions.conditions import entry_matches
 from cms.permissions.read_limits import ReadLimit, read_limit
 from cms.permissions.resources import Action
 from cms.permissions.scope import Clause
@@ -33,7 +33,7 @@ class ReadableType:
     @classmethod
     def of(cls, actor: Actor, site: SiteSchema, content_type: Definition) -> "ReadableType":
         actor.check_read(content_type)
-        return cls(site, content_type, content_type.seen_by(actor), limit_on(actor, content_type))
+        return cls(site, content_type, content_type.seen_by(actor), get_read_limit(actor, content_type))
 
     @property
     def id(self) -> int:
@@ -56,19 +56,19 @@ class ReadableType:
         return field if clause.locale in (self.site.locales if field.localized else ("",)) else None
 
 
-def readable_in(actor: Actor, site: SiteSchema) -> list[ReadableType]:
+def get_readable_types(actor: Actor, site: SiteSchema) -> list[ReadableType]:
     return [
-        ReadableType(site, each, each.seen_by(actor), limit_on(actor, each))
+        ReadableType(site, each, each.seen_by(actor), get_read_limit(actor, each))
         for each in actor.readable_types(site)
     ]
 
 
-def limit_on(actor: Actor, content_type: Definition) -> ReadLimit | None:
+def get_read_limit(actor: Actor, content_type: Definition) -> ReadLimit | None:
     return read_limit(scope.grant_for(content_type.name) for scope in actor.scopes)
 
 
 def is_live_only(actor: Actor, content_type: Definition) -> bool:
-    limit = limit_on(actor, content_type)
+    limit = get_read_limit(actor, content_type)
     return limit is not None and limit.live_only
 
 
@@ -89,7 +89,7 @@ def within_limit(
 
 
 def matches_clauses(content_type: Definition, clauses: Sequence[Clause], data: Data) -> bool:
-    return matches(clauses, content_type.comparable(data))
+    return entry_matches(clauses, content_type.comparable(data))
 
 
 def no_such_entry(site: SiteSchema, entry_id: str, *, hidden: bool = False) -> NotFound:

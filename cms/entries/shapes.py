@@ -6,8 +6,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from cms.core.paging import Paging
-from cms.core.shapes import Message, Number, Shape
-from cms.entries.reading.present import Reading
+from cms.core.shapes import Message, PositiveInt32, Shape
+from cms.entries.reading.serializing import ReadOptions
 from cms.entries.writes import TextEdit
 
 
@@ -16,8 +16,8 @@ class VersionQuery(Shape):
     fields: str | None = Field(None, description="Only these fields: `name,price`.")
     expand: str | None = Field(None, description="Show these references as entries.")
 
-    def reading(self, *, resolved: bool = False) -> Reading:
-        return Reading(
+    def read_options(self, *, resolved: bool = False) -> ReadOptions:
+        return ReadOptions(
             view=self.view if isinstance(self, EntryQuery) else None,
             locale=self.locale,
             fields=None if self.fields is None else _names(self.fields),
@@ -37,7 +37,7 @@ class EntryQuery(VersionQuery):
 
 
 class ResolvedQuery(EntryQuery):
-    version: Number | None = None
+    version: PositiveInt32 | None = None
 
 
 class ListQuery(EntryQuery, Paging):
@@ -85,7 +85,7 @@ class NewEntry(Noted):
 
 
 class EntryPatch(Noted):
-    base_version: Number | Literal["latest"]
+    base_version: PositiveInt32 | Literal["latest"]
     data: dict[str, Any] = Field(default_factory=dict, description="A merge patch (RFC 7396).")
     edits: list[TextEdit] = Field(default_factory=list)
 
@@ -93,8 +93,8 @@ class EntryPatch(Noted):
 class EntryPut(NewEntry):
     """All the data. An entry as GET returned it is a valid body, with its `version` as the base."""
 
-    base_version: Number | None = None
-    version: Number | None = None
+    base_version: PositiveInt32 | None = None
+    version: PositiveInt32 | None = None
     id: str | None = None
     type: str | None = None
     partial: bool = False
@@ -115,16 +115,16 @@ class EntryPut(NewEntry):
 
 
 class Deletion(Noted):
-    base_version: Number | Literal["latest"] | None = None
+    base_version: PositiveInt32 | Literal["latest"] | None = None
 
 
 class Reversion(Noted):
-    version: Number
-    base_version: Number | None = None
+    version: PositiveInt32
+    base_version: PositiveInt32 | None = None
 
 
 class Publishing(Shape):
-    version: Number = Field(description="The version that you saw.")
+    version: PositiveInt32 = Field(description="The version that you saw.")
     override: Message | None = Field(None, description="A reason to publish past a failed check.")
 
 

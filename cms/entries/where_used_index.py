@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from cms.core.sql import delete_rows, insert_rows
 from cms.entries.derived.base import DerivedTable, EntryData, Row, changed_fields
-from cms.entries.links import uses_in
+from cms.entries.links import find_links
 from cms.entries.models import Link
 from cms.schema.site_schema import SiteSchema
 
@@ -20,7 +20,7 @@ class WhereUsedIndex(DerivedTable):
             for views, before, after in entry.changed_views():
                 if before is not None:
                     fields = changed_fields(entry.content_type, before, after)
-                    linking = {use.field for use in uses_in(fields, before)}
+                    linking = {use.field for use in find_links(fields, before)}
                     stale += [(entry.id, view, field_id) for view in views for field_id in linking]
         delete_rows(Link, ("entry_id", "view", "field"), stale)
         insert_rows(Link, self.columns, self.rows(site, entries))
@@ -30,6 +30,6 @@ class WhereUsedIndex(DerivedTable):
             for views, before, after in entry.changed_views():
                 if after is not None:
                     fields = changed_fields(entry.content_type, before, after)
-                    for link in {use[:3] for use in uses_in(fields, after)}:
+                    for link in {use[:3] for use in find_links(fields, after)}:
                         for view in views:
                             yield entry.id, entry.content_type.id, view, *link

@@ -8,13 +8,13 @@ import pydantic
 
 from cms.core.actor import Operation
 from cms.core.shapes import Shape
-from cms.entries.change import Path
+from cms.entries.diff import FieldPath
 from cms.entries.reading.snapshots import Snapshot
 
 # Anything but "draft" moves live, and so is a review move. "both" changes live only in the fields written.
-Target = Literal["draft", "live", "both"]
+WriteTarget = Literal["draft", "live", "both"]
 # The draft and live version numbers that the writer saw. If either has moved, the write conflicts.
-Pin = tuple[int, int | None]
+ExpectedVersions = tuple[int, int | None]
 
 
 def base_number(sent: int | Literal["latest"] | None) -> int | None:
@@ -37,7 +37,7 @@ class Create:
     data: Mapping[str, Any]
     # Give one from `new_id()` to refer to the entry in the same batch.
     id: str | None = None
-    target: Target = "draft"
+    target: WriteTarget = "draft"
     message: str = ""
     # Set by an upload alone: the data's hash, size and the like were taken from bytes that the writer sent.
     measured: bool = False
@@ -53,8 +53,8 @@ class Update:
     mode: Literal["patch", "put", "set"] = "patch"
     edits: Sequence[TextEdit] = ()
     # Apply the edits to the text as it now is, instead of conflicting when that has changed.
-    edits_follow: bool = False
-    target: Target = "draft"
+    reapply_edits: bool = False
+    target: WriteTarget = "draft"
     message: str = ""
     measured: bool = False
     # In place of a base, for a stored operation that builds on an earlier one: the version that its writer saw.
@@ -75,16 +75,16 @@ class Delete:
     entry: str
     base_version: int | None = None
     # Unless given: it takes the live version down if the actor may publish, and otherwise leaves it up.
-    target: Target | None = None
-    pin: Pin | None = None
+    target: WriteTarget | None = None
+    pin: ExpectedVersions | None = None
     message: str = ""
 
 
 @dataclass(frozen=True)
 class Restore:
     entry: str
-    target: Target = "draft"
-    pin: Pin | None = None
+    target: WriteTarget = "draft"
+    pin: ExpectedVersions | None = None
     message: str = ""
 
 
@@ -95,7 +95,7 @@ class Publish:
     entry: str
     # None means the draft as the batch has left it. Use it only where the person wrote or saw that.
     version: int | None
-    pin: Pin | None = None
+    pin: ExpectedVersions | None = None
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ def versions_named(write: Write) -> list[int]:
 
 
 @dataclass(frozen=True, slots=True)
-class Written:
+class WriteResult:
     """What one write did. `version` is the draft after it."""
 
     entry: str
@@ -133,10 +133,10 @@ class Written:
     live_version: int | None
     operation: Operation
     # What the draft gained.
-    changed: tuple[Path, ...] = ()
+    changed: tuple[FieldPath, ...] = ()
     # What the write asked for, as stored: its difference from its base, before any text edit that follows.
-    values: Mapping[Path, Any] = field(default_factory=dict)
+    values: Mapping[FieldPath, Any] = field(default_factory=dict)
     # The paths that those text edits change.
-    edited: frozenset[Path] = frozenset()
+    edited: frozenset[FieldPath] = frozenset()
     # The new draft, so that an answer need not load it. Left out of a batch, which would keep them all in memory.
     draft: Snapshot | None = field(default=None, compare=False)

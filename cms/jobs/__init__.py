@@ -10,9 +10,9 @@
     def prune_calls() -> None: ...
 
 Arguments are JSON. A job opens its own transactions. It runs again if it raises or its worker dies, so it
-first looks whether its work is still to do. Tests call `cms.jobs.running.run_due_jobs()`.
+first looks whether its work is still to do. Tests call `cms.jobs.runner.run_due_jobs()`.
 """
 
-from cms.jobs.declaring import Job, TryAgain, job
+from cms.jobs.decorator import Job, TryAgain, job
 
 __all__ = ["Job", "TryAgain", "job"]

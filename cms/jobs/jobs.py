@@ -7,7 +7,7 @@ from django.utils import timezone
 from django_tasks_db.models import DBTaskResult
 
 from cms.core.models import IdempotencyRecord
-from cms.jobs.declaring import job
+from cms.jobs.decorator import job
 
 KEEP_SUCCESSFUL = timedelta(hours=1)
 KEEP_FAILED = timedelta(days=30)

@@ -8,8 +8,8 @@ from typing import Any
 
 # The path that a release stored, and today's.
 MOVED_JOBS = {
-    "cms.changesets.publishing.publish_when_due": "cms.changesets.schedules.jobs.publish_when_due",
-    "cms.changesets.publishing.revert_when_due": "cms.changesets.schedules.jobs.revert_when_due",
+    "cms.changesets.publishing.publish_when_due": "cms.changesets.jobs.publish_when_due",
+    "cms.changesets.publishing.revert_when_due": "cms.changesets.jobs.revert_when_due",
 }
 
 

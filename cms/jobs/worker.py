@@ -11,20 +11,20 @@ from contextlib import suppress
 from django.conf import settings
 from django.db import Error, close_old_connections, connection
 
-from cms.jobs.declaring import DEFAULT_QUEUE
-from cms.jobs.running import ALL_QUEUES, run_next_job, schedule_periodic_jobs
+from cms.jobs.decorator import DEFAULT_QUEUE
+from cms.jobs.runner import ALL_QUEUES, run_next_job, schedule_periodic_jobs
 
 logger = logging.getLogger("remit.jobs")
 
 POLL_SECONDS = 1.0
 
 
-def work() -> None:
+def run_worker() -> None:
     """Runs jobs until SIGTERM or SIGINT, then lets those in hand finish. Call it from the main thread."""
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
-    while not _scheduled() and not stop.wait(POLL_SECONDS):
+    while not _try_scheduling_periodic_jobs() and not stop.wait(POLL_SECONDS):
         pass
 
     count = settings.REMIT_JOB_THREADS
@@ -49,7 +49,7 @@ def work() -> None:
     signal.alarm(0)
 
 
-def _scheduled() -> bool:
+def _try_scheduling_periodic_jobs() -> bool:
     try:
         schedule_periodic_jobs()
     except Error:

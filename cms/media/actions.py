@@ -1,4 +1,4 @@
-"""Uploading. An importer that builds its own writes uses `measure`, `Upload.data` and `Upload.keep` directly."""
+"""Uploading. An importer that builds its own writes uses `inspect_upload`, `Upload.data` and `Upload.save` directly."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,12 +12,12 @@ from cms.core.idempotency import Deed
 from cms.entries.actions import write_entries
 from cms.entries.deeds import Receipt, entry_deed
 from cms.entries.reading.snapshots import Snapshot
-from cms.entries.writes import Create, Target, Update, Written
+from cms.entries.writes import Create, Update, WriteResult, WriteTarget
 from cms.media.files import check_is_asset
-from cms.media.uploads import Upload, measure, plain_filename
-from cms.schema.asset_type import MEASURED
+from cms.media.uploads import Upload, clean_filename, inspect_upload
+from cms.schema.asset_type import MEASURED_FIELDS
 from cms.schema.kinds.links import ASSET_TYPE
-from cms.schema.site_schema import SiteSchema, open_type
+from cms.schema.site_schema import SiteSchema, get_content_type
 from cms.wording import quoted
 
 
@@ -29,26 +29,26 @@ class NewAsset:
     # Other fields, such as `alt` and `source_url`.
     data: Mapping[str, Any] = field(default_factory=dict)
     id: str | None = None
-    target: Target = "draft"
+    target: WriteTarget = "draft"
     message: str = ""
 
 
-def upload_assets(actor: Actor, site: SiteSchema, assets: Sequence[NewAsset]) -> list[Written]:
+def upload_assets(actor: Actor, site: SiteSchema, assets: Sequence[NewAsset]) -> list[WriteResult]:
     """All or none, in one batch."""
-    open_type(actor, site, ASSET_TYPE, Operation.CREATE)
-    uploads = [None if each.content is None else measure(each.content) for each in assets]
-    writes = [_creating(each, upload) for each, upload in zip(assets, uploads, strict=True)]
+    get_content_type(actor, site, ASSET_TYPE, Operation.CREATE)
+    uploads = [None if each.content is None else inspect_upload(each.content) for each in assets]
+    writes = [_create_write(each, upload) for each, upload in zip(assets, uploads, strict=True)]
     with transaction.atomic():
         written = write_entries(actor, site, writes)
-        _keep(actor, [each for each in uploads if each], dry_run=False)
+        _store_files(actor, [each for each in uploads if each], dry_run=False)
     return written
 
 
 def upload_deed(actor: Actor, site: SiteSchema, asset: NewAsset, *, dry_run: bool) -> Deed[Receipt]:
-    """One upload as REST and MCP answer it. It is told of a dry run, since no rollback reaches storage."""
-    open_type(actor, site, ASSET_TYPE, Operation.CREATE)
-    upload = None if asset.content is None else measure(asset.content)
-    return _deed(actor, site, _creating(asset, upload), upload, dry_run)
+    """One upload, for REST and MCP. It needs to know of a dry run, since a rollback does not undo file storage."""
+    get_content_type(actor, site, ASSET_TYPE, Operation.CREATE)
+    upload = None if asset.content is None else inspect_upload(asset.content)
+    return _deed(actor, site, _create_write(asset, upload), upload, dry_run)
 
 
 def replacement_deed(
@@ -63,20 +63,20 @@ def replacement_deed(
     """Gives an asset's draft other bytes, or its first. Live keeps the old file until that is published."""
     actor.check_write(entry.content_type, Operation.UPDATE)
     check_is_asset(entry)
-    upload = None if asset.content is None else measure(asset.content)
+    upload = None if asset.content is None else inspect_upload(asset.content)
     write = Update(entry.id, base_version, _data(asset, upload), "set", message=asset.message, measured=True)
     return _deed(actor, site, write, upload, dry_run)
 
 
-def _creating(asset: NewAsset, upload: Upload | None) -> Create:
+def _create_write(asset: NewAsset, upload: Upload | None) -> Create:
     return Create(ASSET_TYPE, _data(asset, upload), asset.id, asset.target, asset.message, measured=True)
 
 
 def _data(asset: NewAsset, upload: Upload | None) -> dict[str, Any]:
-    for name in MEASURED:
+    for name in MEASURED_FIELDS:
         if name in asset.data:
             raise Invalid.at(f"data.{name}", f"{quoted(name)} is taken from the file. Leave it out.")
-    return {"filename": plain_filename(asset.filename), **asset.data, **(upload.data() if upload else {})}
+    return {"filename": clean_filename(asset.filename), **asset.data, **(upload.data() if upload else {})}
 
 
 def _deed(
@@ -86,15 +86,18 @@ def _deed(
 
     def run() -> Receipt:
         receipt = deed.run()
-        _keep(actor, [upload] if upload else [], dry_run=dry_run)
+        _store_files(actor, [upload] if upload else [], dry_run=dry_run)
         return receipt
 
     return replace(deed, run=run)
 
 
-def _keep(actor: Actor, uploads: Sequence[Upload], *, dry_run: bool) -> None:
-    """Comes last, so that a refusal stores nothing. Bytes already held count too, or the cap would tell of them."""
+def _store_files(actor: Actor, uploads: Sequence[Upload], *, dry_run: bool) -> None:
+    """Stores the files last, so that a refusal stores nothing.
+
+    A file that is stored already counts against the cap too, or the cap would reveal that it exists.
+    """
     if uploads:
         actor.spend(Cap.BYTES, sum(each.size for each in uploads))
     for each in () if dry_run else uploads:
-        each.keep()
+        each.save()

@@ -13,9 +13,9 @@ from cms.api.views import SiteView
 from cms.core import limits
 from cms.core.actor import Operation
 from cms.core.errors import Invalid, UnsupportedMediaType
-from cms.core.shapes import Message, Number, Shape, Storable, parse
+from cms.core.shapes import Message, PositiveInt32, Shape, Storable, parse
 from cms.core.strict_json import parse_json
-from cms.entries.api import EntryView
+from cms.entries.api import BaseEntryView
 from cms.entries.shapes import EntryDocument
 from cms.entries.writes import base_number
 from cms.media.actions import NewAsset, replacement_deed, upload_deed
@@ -23,7 +23,7 @@ from cms.media.files import asset_file, chosen_version
 from cms.media.responses import file_response
 from cms.media.uploads import upload_too_large
 from cms.schema.kinds.links import ASSET_TYPE
-from cms.schema.site_schema import open_type
+from cms.schema.site_schema import get_content_type
 from cms.wording import quoted
 
 _UPLOAD = {"tool": "upload_asset", "takes": "multipart/form-data", "answer": EntryDocument}
@@ -43,7 +43,7 @@ class AssetForm(Shape):
 
 
 class ReplacementForm(AssetForm):
-    base_version: Number | Literal["latest"]
+    base_version: PositiveInt32 | Literal["latest"]
 
 
 class FileQuery(Shape):
@@ -51,19 +51,19 @@ class FileQuery(Shape):
     view: Literal["draft", "live"] | None = Field(
         None, description="`draft`, unless the scope reads only what is live."
     )
-    version: Number | None = None
+    version: PositiveInt32 | None = None
 
 
-class Assets(SiteView):
+class AssetUploadView(SiteView):
     @route("Upload a file as a new asset", operation=Operation.CREATE, body=AssetForm, status=201, **_UPLOAD)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
-        open_type(self.actor, self.site, ASSET_TYPE, Operation.CREATE)
-        with _sent(self) as (_, asset, identity):
+        get_content_type(self.actor, self.site, ASSET_TYPE, Operation.CREATE)
+        with _parse_upload(self) as (_, asset, identity):
             deed = upload_deed(self.actor, self.site, asset, dry_run=self.dry_run)
             return self.write(deed, identity=identity)
 
 
-class EntryFile(EntryView):
+class EntryFileView(BaseEntryView):
     @route("Read an asset's file", tool="get_entry", query=FileQuery, gives="*/*")
     def get(self, request: Request, **kwargs: str) -> HttpResponseBase:
         query = self.query
@@ -72,7 +72,7 @@ class EntryFile(EntryView):
 
     @route("Give an asset another file", operation=Operation.UPDATE, body=ReplacementForm, **_UPLOAD)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
-        with _sent(self) as (form, asset, identity):
+        with _parse_upload(self) as (form, asset, identity):
             base = base_number(form.base_version)
             deed = replacement_deed(
                 self.actor, self.site, self.entry, asset, base_version=base, dry_run=self.dry_run
@@ -81,7 +81,7 @@ class EntryFile(EntryView):
 
 
 @contextmanager
-def _sent(view: SiteView) -> Iterator[tuple[Any, NewAsset, Any]]:
+def _parse_upload(view: SiteView) -> Iterator[tuple[Any, NewAsset, Any]]:
     """The form, the asset in it, and what tells this request from another."""
     request = view.request._request
     if request.content_type != "multipart/form-data":
@@ -111,6 +111,6 @@ def _sent(view: SiteView) -> Iterator[tuple[Any, NewAsset, Any]]:
 
 
 urlpatterns = [
-    path("sites/<site>/assets", Assets.as_view()),
-    path("sites/<site>/entries/<id>/file", EntryFile.as_view()),
+    path("sites/<site>/assets", AssetUploadView.as_view()),
+    path("sites/<site>/entries/<id>/file", EntryFileView.as_view()),
 ]

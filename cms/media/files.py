@@ -9,12 +9,12 @@ from django.core.files.storage import default_storage
 
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, NotFound
-from cms.entries.models import View
-from cms.entries.reading.present import present_data, view_for
+from cms.entries.models import DraftOrLive
+from cms.entries.reading.serializing import serialize_data, view_for
 from cms.entries.reading.snapshots import Snapshot
 from cms.entries.reading.versions import find_version
-from cms.media import pictures, storage
-from cms.media.uploads import plain_filename
+from cms.media import images, storage
+from cms.media.uploads import clean_filename
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema
 from cms.wording import listed, quoted
@@ -30,7 +30,7 @@ class AssetFile:
 
     @property
     def mime(self) -> str:
-        return pictures.RENDITION_MIME if self.size else self.original_mime
+        return images.RENDITION_MIME if self.size else self.original_mime
 
     @property
     def filename(self) -> str:
@@ -45,7 +45,9 @@ class AssetFile:
         name = storage.rendition_name(self.sha256, self.size)
         if not default_storage.exists(name):
             with storage.open_stored(original) as content:
-                storage.keep(name, BytesIO(pictures.resized(content, self.original_mime, self.size)))
+                storage.save_once(
+                    name, BytesIO(images.make_rendition(content, self.original_mime, self.size))
+                )
         return storage.open_stored(name)
 
 
@@ -58,7 +60,7 @@ def chosen_version(
     actor: Actor, site: SiteSchema, entry: Snapshot, view: str | None, number: int | None
 ) -> Snapshot:
     view = view_for(actor, entry.content_type, view)
-    number = number or (entry.live_version if view == View.LIVE else entry.version)
+    number = number or (entry.live_version if view == DraftOrLive.LIVE else entry.version)
     if number is None:
         raise NotFound("This asset is not live, so only its draft has a file.")
     return find_version(actor, site, entry, number)
@@ -66,10 +68,10 @@ def chosen_version(
 
 def asset_file(actor: Actor, site: SiteSchema, version: Snapshot, size: str | None = None) -> AssetFile:
     """Whoever may read `sha256` may read the bytes."""
-    shown = present_data(actor, site, version.content_type, version.data)
+    shown = serialize_data(actor, site, version.content_type, version.data)
     check_is_asset(version)
-    if size is not None and size not in pictures.SIZES:
-        raise Invalid.at("size", f"Unknown size {quoted(size)}. Choose from: {listed(pictures.SIZES)}.")
+    if size is not None and size not in images.SIZES:
+        raise Invalid.at("size", f"Unknown size {quoted(size)}. Choose from: {listed(images.SIZES)}.")
     if "sha256" not in version.content_type.seen_by(actor).by_name:
         raise NotFound("The file is hidden from this credential. Its `read_fields` would need `sha256`.")
     if "sha256" not in shown:
@@ -78,9 +80,9 @@ def asset_file(actor: Actor, site: SiteSchema, version: Snapshot, size: str | No
             f"This asset has no file yet{only}. An upload brings one, as does an import with --media."
         )
     mime = version.data.get(version.content_type.by_name["mime"].id, "application/octet-stream")
-    if size is not None and mime not in pictures.FORMATS:
+    if size is not None and mime not in images.IMAGE_FORMATS:
         raise Invalid.at("size", f"Only a picture has sizes, and this file is {quoted(mime)}.")
-    return AssetFile(shown["sha256"], mime, plain_filename(shown.get("filename", "")), size)
+    return AssetFile(shown["sha256"], mime, clean_filename(shown.get("filename", "")), size)
 
 
 def asset_picture(actor: Actor, site: SiteSchema, version: Snapshot) -> tuple[bytes, str]:

@@ -7,9 +7,9 @@ from django.core.files import File
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from cms.api.wire import is_unchanged
+from cms.api.json_http import matches_etag
 from cms.media.files import AssetFile
-from cms.media.pictures import FORMATS
+from cms.media.images import IMAGE_FORMATS
 
 _CHUNK = 256 * 1024
 _RANGE = re.compile(r"bytes=([0-9]{0,15})-([0-9]{0,15})")
@@ -28,7 +28,7 @@ def file_response(
         "Content-Security-Policy": "default-src 'none'; img-src 'self' data:; media-src 'self'; sandbox",
         "X-Content-Type-Options": "nosniff",
     }
-    if is_unchanged(request, tag):
+    if matches_etag(request, tag):
         return HttpResponse(status=304, headers=headers)
     content = file.open()
     total = content.size
@@ -36,7 +36,7 @@ def file_response(
     if part is not None and not part:
         content.close()
         return HttpResponse(status=416, headers=headers | {"Content-Range": f"bytes */{total}"})
-    is_inline = file.mime in FORMATS or bool(_PLAYED.fullmatch(file.mime))
+    is_inline = file.mime in IMAGE_FORMATS or bool(_PLAYED.fullmatch(file.mime))
     headers |= {
         "Content-Type": file.mime if is_inline or _TYPED.fullmatch(file.mime) else "application/octet-stream",
         "Content-Disposition": content_disposition_header(not is_inline, file.filename) or "attachment",

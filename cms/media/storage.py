@@ -14,20 +14,20 @@ _HASH = re.compile(r"[0-9a-f]{64}")
 
 
 def original_name(sha256: str) -> str:
-    return f"files/{_fanned_out(sha256)}"
+    return f"files/{_sharded_path(sha256)}"
 
 
 def rendition_name(sha256: str, size: str) -> str:
-    return f"renditions/{_fanned_out(sha256)}-{size}.webp"
+    return f"renditions/{_sharded_path(sha256)}-{size}.webp"
 
 
-def _fanned_out(sha256: str) -> str:
+def _sharded_path(sha256: str) -> str:
     if not _HASH.fullmatch(sha256):
         raise NotFound("This asset does not name a stored file. Upload the file again.")
     return f"{sha256[:2]}/{sha256}"
 
 
-def keep(name: str, content: IO[bytes]) -> None:
+def save_once(name: str, content: IO[bytes]) -> None:
     if default_storage.exists(name):
         return
     content.seek(0)

@@ -1,4 +1,4 @@
-"""What Remit finds out about some bytes. The sender's word on their kind is never taken."""
+"""Finds an upload's hash, size, media type and dimensions from its bytes. What the sender claims is ignored."""
 
 import codecs
 import hashlib
@@ -11,8 +11,8 @@ import filetype
 
 from cms.core import limits
 from cms.core.errors import Invalid, TooLarge
-from cms.media import pictures, storage
-from cms.schema.asset_type import MEASURED
+from cms.media import images, storage
+from cms.schema.asset_type import MEASURED_FIELDS
 
 _HEAD_BYTES = 8192
 _LONGEST_FILENAME = 255
@@ -30,18 +30,18 @@ class Upload:
 
     def data(self) -> dict[str, Any]:
         """An asset's measured fields. The write that carries them says `measured=True`."""
-        return {name: getattr(self, name) for name in MEASURED}
+        return {name: getattr(self, name) for name in MEASURED_FIELDS}
 
-    def keep(self) -> None:
+    def save(self) -> None:
         """Stores the bytes. `content` must still be open."""
-        storage.keep(storage.original_name(self.sha256), self.content)
+        storage.save_once(storage.original_name(self.sha256), self.content)
 
 
 def upload_too_large() -> TooLarge:
     return TooLarge("An upload may be at most 100 MB.", limit=limits.UPLOAD_BYTES)
 
 
-def measure(content: IO[bytes]) -> Upload:
+def inspect_upload(content: IO[bytes]) -> Upload:
     """Reads a seekable file, and stores nothing."""
     content.seek(0, os.SEEK_END)
     size = content.tell()
@@ -54,12 +54,12 @@ def measure(content: IO[bytes]) -> Upload:
     digest = hashlib.sha256(head)
     while chunk := content.read(1024 * 1024):
         digest.update(chunk)
-    mime = sniff(head)
-    width, height = pictures.dimensions(content, mime) if mime in pictures.FORMATS else (None, None)
+    mime = detect_mime_type(head)
+    width, height = images.dimensions(content, mime) if mime in images.IMAGE_FORMATS else (None, None)
     return Upload(digest.hexdigest(), mime, size, width, height, content)
 
 
-def sniff(head: bytes) -> str:
+def detect_mime_type(head: bytes) -> str:
     text = _as_text(head)
     # Some signatures are as short as `BM`, which a sentence can start with too.
     if (text is None or text.startswith(("%PDF-", "{\\rtf"))) and (known := filetype.guess_mime(head)):
@@ -81,7 +81,7 @@ def _as_text(head: bytes) -> str | None:
     return None if re.search(r"[\x00-\x08\x0e-\x1a]", text) else text
 
 
-def plain_filename(name: str) -> str:
+def clean_filename(name: str) -> str:
     """The last part of a path, without characters that hide or reorder others."""
     name = "".join(each for each in re.split(r"[/\\]", name)[-1] if each.isprintable()).strip()
     stem, extension = os.path.splitext(name)

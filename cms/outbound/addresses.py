@@ -17,21 +17,21 @@ _SPECIAL = [
 
 
 @dataclass(frozen=True)
-class Allowed:
+class Allowlist:
     """The private places that an operator has opened."""
 
     hosts: frozenset[str] = frozenset()
     networks: tuple[IPv4Network | IPv6Network, ...] = ()
 
     @classmethod
-    def parse(cls, items: Iterable[str]) -> "Allowed":
+    def parse(cls, items: Iterable[str]) -> "Allowlist":
         """From host names, addresses and networks. Anything else is a `ValueError`."""
         names = [item.lower().rstrip(".") for item in items]
         hosts = frozenset(name for name in names if _HOST_NAME.fullmatch(name))
         return cls(hosts, tuple(ip_network(name, strict=False) for name in names if name not in hosts))
 
 
-def may_call(host: str, address: Address, allowed: Allowed) -> bool:
+def may_call(host: str, address: Address, allowed: Allowlist) -> bool:
     """Whether a request for `host` may connect to `address`."""
     address = _unwrapped(address)
     return (

@@ -20,7 +20,7 @@ from typing import IO, Any
 import httpx
 from django.conf import settings
 
-from cms.outbound.addresses import Allowed, may_call
+from cms.outbound.addresses import Allowlist, may_call
 
 _CONNECT_SECONDS = 5.0
 _LONGEST_URL = 2000
@@ -35,7 +35,7 @@ class AddressRefused(OutboundError):
 
 
 @dataclass(frozen=True)
-class Reply:
+class OutboundResponse:
     status: int
     headers: Mapping[str, str]
     body: bytes = b""
@@ -49,7 +49,7 @@ def send(
     headers: Mapping[str, str] | None = None,
     seconds: float = 15,
     keep_bytes: int = 64 * 1024,
-) -> Reply:
+) -> OutboundResponse:
     """Returns a reply of any status, with the first `keep_bytes` of its body. The rest is not read."""
     with _request(method, url, body, headers or {}, seconds) as response:
         kept = b""
@@ -57,10 +57,10 @@ def send(
             kept += chunk
             if len(kept) >= keep_bytes:
                 break
-        return Reply(response.status_code, response.headers, kept[:keep_bytes])
+        return OutboundResponse(response.status_code, response.headers, kept[:keep_bytes])
 
 
-def download(url: str, into: IO[bytes], *, max_bytes: int, seconds: float = 120) -> Reply:
+def download(url: str, into: IO[bytes], *, max_bytes: int, seconds: float = 120) -> OutboundResponse:
     """Writes the whole body of a 200 reply to `into`, or raises."""
     too_large = OutboundError(f"The file is larger than {max_bytes:,} bytes.")
     with _request("GET", url, b"", {}, seconds) as response:
@@ -75,7 +75,7 @@ def download(url: str, into: IO[bytes], *, max_bytes: int, seconds: float = 120)
             if (size := size + len(chunk)) > max_bytes:
                 raise too_large
             into.write(chunk)
-        return Reply(response.status_code, response.headers)
+        return OutboundResponse(response.status_code, response.headers)
 
 
 def describe_status(status: int) -> str:
@@ -85,12 +85,12 @@ def describe_status(status: int) -> str:
 
 def check_url(url: str) -> None:
     """Refuses what can be refused without a look-up, for a form to say so at once."""
-    host = _parsed(url).host
+    host = _parse_url(url).host
     with suppress(ValueError):
-        _permitted(host, ["127.0.0.1" if host == "localhost" else str(ip_address(host))])
+        _permitted_addresses(host, ["127.0.0.1" if host == "localhost" else str(ip_address(host))])
 
 
-def _parsed(url: str) -> httpx.URL:
+def _parse_url(url: str) -> httpx.URL:
     try:
         parsed = httpx.URL(url)
         usable = parsed.scheme in ("http", "https") and parsed.host and 0 < (parsed.port or 80) < 65536
@@ -103,14 +103,14 @@ def _parsed(url: str) -> httpx.URL:
     return parsed
 
 
-def _permitted(host: str, addresses: list[str]) -> list[str]:
-    allowed = Allowed.parse(settings.REMIT_OUTBOUND_ALLOW)
+def _permitted_addresses(host: str, addresses: list[str]) -> list[str]:
+    allowed = Allowlist.parse(settings.REMIT_OUTBOUND_ALLOW)
     if permitted := [address for address in addresses if may_call(host, ip_address(address), allowed)]:
         return permitted
     raise AddressRefused(f"`{host}` is a private address. An operator can allow it in REMIT_OUTBOUND_ALLOW.")
 
 
-def _look_up(host: str) -> list[str]:
+def _resolve_host(host: str) -> list[str]:
     try:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
@@ -122,9 +122,9 @@ def _look_up(host: str) -> list[str]:
 def _request(
     method: str, url: str, body: bytes, headers: Mapping[str, str], seconds: float
 ) -> Iterator[httpx.Response]:
-    target = _parsed(url)
+    target = _parse_url(url)
     host = target.raw_host.decode()
-    addresses = _permitted(host, _look_up(host))
+    addresses = _permitted_addresses(host, _resolve_host(host))
     headers = {
         "User-Agent": "Remit",
         **headers,

@@ -1,4 +1,4 @@
-"""Adding people, and changing their role, password and standing."""
+"""Adding, disabling and enabling people, and changing their roles and passwords."""
 
 import secrets
 
@@ -9,17 +9,17 @@ from django.db import transaction
 
 from cms.core.actor import Actor, Person, Role
 from cms.core.errors import DuplicateValue, Invalid
-from cms.core.events import NewEvent, event_name, record
+from cms.core.events import NewEvent, record_events, register_event
 from cms.people.queries import find_person
 from cms.people.users import User
 from cms.permissions.resources import INSTALLATION, Action
 from cms.wording import quoted
 
-ADDED = event_name("person.added", "added a person")
-DISABLED = event_name("person.disabled", "disabled a person")
-ENABLED = event_name("person.enabled", "enabled a person")
-ROLE_CHANGED = event_name("person.role_changed", "changed a person's role")
-PASSWORD_CHANGED = event_name("person.password_changed", "changed a password")
+ADDED = register_event("person.added", "added a person")
+DISABLED = register_event("person.disabled", "disabled a person")
+ENABLED = register_event("person.enabled", "enabled a person")
+ROLE_CHANGED = register_event("person.role_changed", "changed a person's role")
+PASSWORD_CHANGED = register_event("person.password_changed", "changed a password")
 
 
 def new_password() -> str:
@@ -38,26 +38,26 @@ def add_person(actor: Actor, name: str, role: Role, password: str) -> User:
         raise DuplicateValue(f"There is already a person {quoted(name)}.", field="name")
     _save_password(user, password)
     _join_role_group(user, role)
-    record(NewEvent(ADDED, actor.author, details={"person": name, "role": role}))
+    record_events(NewEvent(ADDED, actor.author, details={"person": name, "role": role}))
     return user
 
 
 @transaction.atomic
 def set_role(actor: Actor, name: str, role: Role) -> User:
-    user = _someone_else(actor, name)
+    user = _get_other_user(actor, name)
     _join_role_group(user, role)
     user.is_superuser = False
     user.save(update_fields=["is_superuser"])
-    record(NewEvent(ROLE_CHANGED, actor.author, details={"person": name, "role": role}))
+    record_events(NewEvent(ROLE_CHANGED, actor.author, details={"person": name, "role": role}))
     return user
 
 
 @transaction.atomic
 def set_active(actor: Actor, name: str, *, active: bool) -> User:
-    user = _someone_else(actor, name)
+    user = _get_other_user(actor, name)
     user.is_active = active
     user.save(update_fields=["is_active"])
-    record(NewEvent(ENABLED if active else DISABLED, actor.author, details={"person": name}))
+    record_events(NewEvent(ENABLED if active else DISABLED, actor.author, details={"person": name}))
     return user
 
 
@@ -65,11 +65,11 @@ def set_active(actor: Actor, name: str, *, active: bool) -> User:
 def set_password(actor: Actor, name: str, password: str) -> User:
     user = find_person(actor, name)
     _save_password(user, password)
-    record(NewEvent(PASSWORD_CHANGED, actor.author, details={"person": name}))
+    record_events(NewEvent(PASSWORD_CHANGED, actor.author, details={"person": name}))
     return user
 
 
-def _someone_else(actor: Actor, name: str) -> User:
+def _get_other_user(actor: Actor, name: str) -> User:
     actor.check(Action.ADMINISTER, INSTALLATION)
     user = find_person(actor, name)
     if isinstance(actor, Person) and actor.user_id == user.pk:

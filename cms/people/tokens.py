@@ -9,17 +9,17 @@ from django.utils import timezone
 from cms.core.actor import Actor, Person
 from cms.core.compiled_queries import compiled_query
 from cms.core.errors import CredentialRefused, Invalid, NotFound
-from cms.core.events import NewEvent, event_name, record
+from cms.core.events import NewEvent, record_events, register_event
 from cms.core.ids import is_id
 from cms.core.models import PersonalToken
 from cms.core.tokens import hash_token, new_token
-from cms.people.queries import find_person, role_among
+from cms.people.queries import find_person, role_from_groups
 from cms.permissions.resources import INSTALLATION, Action
 from cms.wording import quoted
 
 PREFIX = "remit_person_"
-CREATED = event_name("token.created", "made a personal token")
-REVOKED = event_name("token.revoked", "revoked a personal token")
+CREATED = register_event("token.created", "made a personal token")
+REVOKED = register_event("token.revoked", "revoked a personal token")
 
 
 @compiled_query
@@ -28,9 +28,9 @@ def _holder_and_groups(token_hash: str) -> QuerySet[Any, Any]:
     return tokens.values_list("user_id", "user__username", "user__is_superuser", "user__groups__name")
 
 
-def person_holding(token: str) -> Person:
+def get_person_by_token(token: str) -> Person:
     rows = _holder_and_groups(hash_token(token))
-    role = role_among((row[3] for row in rows), is_superuser=rows[0][2]) if rows else None
+    role = role_from_groups((row[3] for row in rows), is_superuser=rows[0][2]) if rows else None
     if role is None:
         raise CredentialRefused("This token is unknown or revoked, or its person is disabled.")
     return Person(rows[0][0], rows[0][1], role)
@@ -45,7 +45,7 @@ def create_token(actor: Actor, name: str, label: str = "") -> tuple[PersonalToke
         raise Invalid.at("label", "Use at most 200 characters.")
     token = new_token(PREFIX)
     stored = PersonalToken.objects.create(user=user, label=label, token_hash=hash_token(token))
-    record(NewEvent(CREATED, actor.author, details={"person": name, "token": stored.id}))
+    record_events(NewEvent(CREATED, actor.author, details={"person": name, "token": stored.id}))
     return stored, token
 
 
@@ -66,7 +66,9 @@ def revoke_token(actor: Actor, token_id: str) -> PersonalToken:
     if token.revoked_at is None:
         token.revoked_at = timezone.now()
         token.save(update_fields=["revoked_at"])
-        record(NewEvent(REVOKED, actor.author, details={"person": token.user.username, "token": token.id}))
+        record_events(
+            NewEvent(REVOKED, actor.author, details={"person": token.user.username, "token": token.id})
+        )
     return token
 
 

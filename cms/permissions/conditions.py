@@ -7,7 +7,7 @@ from typing import Any
 from cms.permissions.resources import ComparableValues
 from cms.permissions.scope import Clause
 
-_TESTS: dict[str, Callable[[Any, Any], bool]] = {
+_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "exact": operator.eq,
     "in": lambda item, operand: item in operand,
     "gt": operator.gt,
@@ -18,16 +18,18 @@ _TESTS: dict[str, Callable[[Any, Any], bool]] = {
 }
 
 
-def matches(where: Sequence[Clause], entry: ComparableValues) -> bool:
-    return all(_meets(clause, entry.get((clause.field, clause.locale, clause.kind))) for clause in where)
+def entry_matches(where: Sequence[Clause], entry: ComparableValues) -> bool:
+    return all(
+        _meets_clause(clause, entry.get((clause.field, clause.locale, clause.kind))) for clause in where
+    )
 
 
-def _meets(clause: Clause, items: Sequence[Any] | None) -> bool:
+def _meets_clause(clause: Clause, items: Sequence[Any] | None) -> bool:
     if items is None:
         return False
     if clause.lookup == "isnull":
         return bool(clause.compared) == (not items)
-    return any(_TESTS[clause.lookup](item, clause.compared) for item in items)
+    return any(_COMPARISONS[clause.lookup](item, clause.compared) for item in items)
 
 
 def where_document(where: Sequence[Clause], field_names: Mapping[str, str]) -> dict[str, Any]:

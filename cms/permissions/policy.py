@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from cms.permissions.conditions import matches, where_document
+from cms.permissions.conditions import entry_matches, where_document
+from cms.permissions.explain import explain_where
 from cms.permissions.resources import Action, Resource
 from cms.permissions.scope import EVERY, Clause, Grant, Scope, Scopes
-from cms.permissions.sentences import where_in_words
 from cms.wording import listed, quoted
 
 WRITES = ("create", "update", "delete")
@@ -201,10 +201,10 @@ def _check_entry(
         allowed = sorted(ids)[:_MOST_NAMES]
         detail = f"{scope.holder} may {verb} only these {quoted(name)} entries: {listed(allowed)}."
         return Denial("entries", detail, [name], allowed, name)
-    if where is None or (resource.versions and all(matches(where, each) for each in resource.versions)):
+    if where is None or (resource.versions and all(entry_matches(where, each) for each in resource.versions)):
         return None
     document = where_document(where, resource.field_names)
-    condition = where_in_words(document)
+    condition = explain_where(document)
     detail = f"{scope.holder} may {verb} only {quoted(name)} entries where {condition}"
     detail += ", both before and after the write." if verb == "write" else "."
     return Denial("entries", detail, [name], [condition], name, {"where": document})

@@ -13,7 +13,7 @@ import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 from django.http.request import split_domain_port
 
-from cms.outbound.addresses import Allowed
+from cms.outbound.addresses import Allowlist
 
 _POSTGRESQL = {"connect_timeout": 5, "keepalives_idle": 30, "prepare_threshold": 3}
 
@@ -40,11 +40,11 @@ def comma_separated(name: str) -> list[str]:
     return [item.strip() for item in text(name).split(",") if item.strip()]
 
 
-def outbound_allowances() -> list[str]:
+def outbound_allowlist() -> list[str]:
     items = comma_separated("REMIT_OUTBOUND_ALLOW")
     for item in items:
         try:
-            Allowed.parse([item])
+            Allowlist.parse([item])
         except ValueError:
             raise ImproperlyConfigured(
                 f"REMIT_OUTBOUND_ALLOW takes host names, addresses and networks (10.0.0.0/8), not `{item}`."
@@ -117,7 +117,7 @@ def file_storage() -> dict[str, Any]:
     return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
 
 
-def further_settings() -> dict[str, Any]:
+def custom_settings() -> dict[str, Any]:
     """The settings in the module that REMIT_SETTINGS names."""
     if not (name := text("REMIT_SETTINGS")):
         return {}

@@ -28,7 +28,7 @@ def logging_settings() -> dict[str, Any]:
     return {
         "version": 1,
         "disable_existing_loggers": False,
-        "formatters": {"remit": {"()": "cms.project.logs.Formatter"}},
+        "formatters": {"remit": {"()": "cms.project.logs.LogFormatter"}},
         "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "remit"}},
         # Libraries stay at warnings: below that, HTTP clients log URLs and headers.
         "root": {"handlers": ["stderr"], "level": "ERROR" if level == "ERROR" else "WARNING"},
@@ -41,7 +41,7 @@ def logging_settings() -> dict[str, Any]:
     }
 
 
-class Formatter(logging.Formatter):
+class LogFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         fields = {name: value for name, value in vars(record).items() if name not in _NOT_EXTRA}
         if current := request_id.get():
@@ -49,7 +49,7 @@ class Formatter(logging.Formatter):
         if record.exc_info:
             fields["traceback"] = self.formatException(record.exc_info)
         line = log_line(record.created, record.levelname.lower(), record.name, record.getMessage(), fields)
-        return without_secrets(line)
+        return redact_secrets(line)
 
 
 def log_line(at: float, level: str, logger: str, message: str, fields: dict[str, Any]) -> str:
@@ -64,7 +64,7 @@ def log_line(at: float, level: str, logger: str, message: str, fields: dict[str,
     return repr(f"{time:%H:%M:%S} {level:7} {message}{details}")[1:-1] + traceback
 
 
-def without_secrets(text: str) -> str:
+def redact_secrets(text: str) -> str:
     """The last line of defence, for a secret that an error message or a mistaken URL quotes."""
     return _secrets().sub("[secret]", text)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from cms.core import limits
 from cms.project import environment
-from cms.project.home import home_folder, old_secret_key, secret_key
+from cms.project.home_folder import home_folder, old_secret_key, secret_key
 from cms.project.logs import logging_settings
 
 REMIT_HOME = home_folder()
@@ -59,23 +59,19 @@ INSTALLED_APPS = [
     "cms.transfer",
     "cms.admin",
     "cms.editing",
-    "cms.reviewing",
     "agents.credentials",
     "agents.calls",
-    "agents.actor",
     "agents.mcp",
     "agents.oauth",
     "agents.incidents",
     "agents.gateway",
-    "agents.judge",
-    "agents.autopublish",
     "agents.runner",
     "agents.admin",
-    "agents.cli",
+    "agents",
 ]
 
 MIDDLEWARE = [
-    "cms.project.serving.probes.answer_probes",
+    "cms.project.serving.health_checks.health_check_middleware",
     "django.middleware.security.SecurityMiddleware",
     "cms.api.middleware.ApiMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -86,10 +82,10 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
-    "agents.rest.middleware.record_calls",
+    "agents.permissions.middleware.record_calls",
 ]
 
-MESSAGE_STORAGE = "cms.project.messages.LazyFallbackStorage"
+MESSAGE_STORAGE = "cms.project.message_storage.LazyFallbackStorage"
 
 ROOT_URLCONF = "cms.project.urls"
 WSGI_APPLICATION = "cms.project.wsgi.application"
@@ -100,18 +96,18 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # A view that says nothing of its own takes a token, and is closed to agents.
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "agents.rest.authentication.AgentAuthentication",
-        "cms.api.access.PersonAuthentication",
+        "agents.permissions.authentication.AgentAuthentication",
+        "cms.api.authentication.PersonAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": [
-        "cms.api.access.RolePermission",
-        "agents.rest.permissions.ToolPermission",
-        "agents.rest.permissions.ScopePermission",
+        "cms.api.permissions.RolePermission",
+        "agents.permissions.permission_classes.ToolPermission",
+        "agents.permissions.permission_classes.ScopePermission",
     ],
-    "DEFAULT_FILTER_BACKENDS": ["agents.rest.filters.ReadableFilter"],
-    "DEFAULT_RENDERER_CLASSES": ["cms.api.wire.JsonRenderer"],
+    "DEFAULT_FILTER_BACKENDS": ["agents.permissions.filters.ReadableFilter"],
+    "DEFAULT_RENDERER_CLASSES": ["cms.api.json_http.JsonRenderer"],
     "DEFAULT_SCHEMA_CLASS": "cms.api.openapi.RouteSchema",
-    "EXCEPTION_HANDLER": "cms.api.wire.handle_exception",
+    "EXCEPTION_HANDLER": "cms.api.json_http.handle_exception",
     "UNAUTHENTICATED_USER": None,
 }
 SPECTACULAR_SETTINGS = {
@@ -134,8 +130,8 @@ OAUTH2_PROVIDER: dict[str, Any] = {
     "OAUTH2_GRANT_TYPES_SUPPORTED": ["authorization_code", "refresh_token"],
     "OAUTH2_TOKEN_ENDPOINT_AUTH_METHODS_SUPPORTED": ["none", "client_secret_basic", "client_secret_post"],
     "OAUTH2_PROTECTED_RESOURCE_NAME": "Remit",
-    "ACCESS_TOKEN_GENERATOR": "agents.oauth.admission.new_access_token",
-    "REFRESH_TOKEN_GENERATOR": "agents.oauth.admission.new_refresh_token",
+    "ACCESS_TOKEN_GENERATOR": "agents.oauth.access_tokens.new_access_token",
+    "REFRESH_TOKEN_GENERATOR": "agents.oauth.access_tokens.new_refresh_token",
     "ACCESS_TOKEN_EXPIRE_SECONDS": 3600,
     "REFRESH_TOKEN_EXPIRE_SECONDS": 30 * 24 * 3600,
     "REFRESH_TOKEN_REUSE_PROTECTION": True,
@@ -144,8 +140,8 @@ OAUTH2_PROVIDER: dict[str, Any] = {
     "DCR_ENABLED": True,
     "DCR_REGISTRATION_PERMISSION_CLASSES": ["oauth2_provider.dcr.AllowAllDCRPermission"],
     "CIMD_ENABLED": True,
-    "CIMD_METADATA_FETCHER": "agents.oauth.clients.DocumentFetcher",
-    "CIMD_REGISTRATION_PERMISSION_CLASSES": ["agents.oauth.clients.OnConsentPage"],
+    "CIMD_METADATA_FETCHER": "agents.oauth.client_registration.ClientMetadataFetcher",
+    "CIMD_REGISTRATION_PERMISSION_CLASSES": ["agents.oauth.client_registration.FetchOnlyOnConsentPage"],
     "COMPLIANT_BCP_RFC9700_IMPLICIT_GRANT": True,
     "COMPLIANT_BCP_RFC9700_PASSWORD_GRANT": True,
     "COMPLIANT_BCP_RFC9700_PKCE_METHOD": True,
@@ -153,7 +149,7 @@ OAUTH2_PROVIDER: dict[str, Any] = {
     "COMPLIANT_BCP_RFC9700_AUTHZ_RESPONSE_ISS": True,
     "COMPLIANT_BCP_RFC9700_TOKEN_STORAGE": True,
 }
-# It warns of http redirects, which `agents.oauth.clients` allows only on loopback.
+# It warns of http redirects, which `agents.oauth.client_registration` allows only on loopback.
 SILENCED_SYSTEM_CHECKS += ["oauth2_provider.W008"]
 
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": ["default", "slow"]}}
@@ -161,7 +157,7 @@ REMIT_JOB_THREADS = environment.whole_number("REMIT_JOB_THREADS", 4)
 REMIT_THREADS = environment.whole_number("REMIT_THREADS", 4)
 REMIT_SHUTDOWN_SECONDS = environment.whole_number("REMIT_SHUTDOWN_SECONDS", 25)
 REMIT_CALL_LOG_DAYS = environment.whole_number("REMIT_CALL_LOG_DAYS", 90, least=0)
-REMIT_OUTBOUND_ALLOW = environment.outbound_allowances()
+REMIT_OUTBOUND_ALLOW = environment.outbound_allowlist()
 
 REMIT_LLM_MODEL = environment.text("REMIT_LLM_MODEL")
 REMIT_LLM_BASE_URL = environment.text("REMIT_LLM_BASE_URL")
@@ -206,7 +202,7 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 50_000
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
 FILE_UPLOAD_HANDLERS = [
     "django.core.files.uploadhandler.MemoryFileUploadHandler",
-    "cms.project.uploads.TidyUploadHandler",
+    "cms.project.upload_handler.SelfCleaningUploadHandler",
 ]
 
 LOGIN_URL = "admin:login"
@@ -215,7 +211,7 @@ AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contri
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = 0.25  # hours
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_LOCKOUT_CALLABLE = "cms.admin.site.locked_out"
+AXES_LOCKOUT_CALLABLE = "cms.admin.admin_site.locked_out"
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_ENABLE_ADMIN = AXES_VERBOSE = False
@@ -226,6 +222,6 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 
 # A team's own settings come last. Its apps are added to ours.
-if _theirs := environment.further_settings():
+if _theirs := environment.custom_settings():
     _theirs["INSTALLED_APPS"] = list(dict.fromkeys([*INSTALLED_APPS, *_theirs.get("INSTALLED_APPS", [])]))
     globals().update(_theirs)

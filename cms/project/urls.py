@@ -2,9 +2,9 @@ from importlib import import_module
 
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
-from agents.mcp.http import mcp
+from agents.mcp.views import mcp
 from cms.api.middleware import NO_SUCH_ROUTE
-from cms.api.views import NoSuchRoute
+from cms.api.views import NotFoundView
 
 # Each has `urlpatterns` with no trailing slash. The busiest come first.
 API_MODULES = [
@@ -16,8 +16,8 @@ API_MODULES = [
     "cms.media.api",
     "cms.checks.api",
     "cms.search.api",
-    "cms.delivery.managing_api",
-    "agents.actor.api",
+    "cms.delivery.management_api",
+    "agents.permissions.task_token_api",
     "agents.credentials.api",
     "agents.calls.api",
     "agents.undo.api",
@@ -26,14 +26,14 @@ API_MODULES = [
     "cms.api.docs",
 ]
 
-handler500 = "cms.project.failure_page.failure_page"
+handler500 = "cms.project.error_page.server_error_page"
 
 urlpatterns: list[URLPattern | URLResolver] = [
     path("mcp", mcp),
     path(
         "api/v1/", include([route for module in API_MODULES for route in import_module(module).urlpatterns])
     ),
-    re_path("^api/", NoSuchRoute.as_view(), name=NO_SUCH_ROUTE),
+    re_path("^api/", NotFoundView.as_view(), name=NO_SUCH_ROUTE),
     path("", include("agents.oauth.urls")),
     path("", include("cms.admin.urls")),
 ]

@@ -5,6 +5,6 @@ import django
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "cms.project.settings")
 django.setup(set_prefix=False)
 
-from cms.project.serving.application import Application  # noqa: E402
+from cms.project.serving.wsgi_handler import RemitWSGIHandler  # noqa: E402
 
-application = Application()
+application = RemitWSGIHandler()

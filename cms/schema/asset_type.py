@@ -5,7 +5,7 @@ from typing import Any
 from cms.schema.kinds.links import ASSET_TYPE
 
 # Taken from the bytes by an upload. No writer sets them.
-MEASURED = ("mime", "size", "width", "height", "sha256")
+MEASURED_FIELDS = ("mime", "size", "width", "height", "sha256")
 _READ_ONLY = "Read-only: taken from the file."
 ASSET_DEFINITION: dict[str, Any] = {
     "name": ASSET_TYPE,

@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cms.core import limits
-from cms.core.errors import Fault, Invalid, TooLarge
+from cms.core.errors import FieldError, Invalid, TooLarge
 from cms.schema.facts import FACT, FACT_OPENING, fact_token
-from cms.schema.field import Field, Fields
+from cms.schema.field import Field, FieldList
 from cms.schema.kinds.base import expected
-from cms.wording import listed, nearest, quoted
+from cms.wording import did_you_mean, listed, quoted
 
-_MOST_FAULTS = 50
+_MAX_ERRORS = 50
 
 
 @dataclass(frozen=True)
-class Cleaner:
+class ValueCleaner:
     locales: Sequence[str]
     # A `new:` handle to the id of the entry that it will be.
     handles: Mapping[str, str] = field(default_factory=dict)
@@ -27,7 +27,7 @@ class Cleaner:
         if sent is None or not field.localized:
             return self.part(field, sent)
         self.check_localized(sent)
-        cleaned = _each(sent.items(), lambda locale, part: self.part_in(field, locale, part))
+        cleaned = _clean_each(sent.items(), lambda locale, part: self.part_in(field, locale, part))
         return {locale: part for locale, part in cleaned.items() if part is not None} or None
 
     def check_localized(self, sent: Any) -> None:
@@ -47,7 +47,7 @@ class Cleaner:
         if not isinstance(sent, list):
             raise expected("a list", sent)
         check_item_count(len(sent))
-        return list(_each(enumerate(sent), lambda _, item: self.item(field, item)).values())
+        return list(_clean_each(enumerate(sent), lambda _, item: self.item(field, item)).values())
 
     def item(self, field: Field, sent: Any) -> Any:
         if field.is_nested:
@@ -62,17 +62,17 @@ class Cleaner:
         entry_id = self.handles.get(found[1], found[1])
         return fact_token(entry_id, self.field_id(entry_id, found[2]) or found[2])
 
-    def _members(self, fields: Fields, sent: Any) -> dict[str, Any]:
+    def _members(self, fields: FieldList, sent: Any) -> dict[str, Any]:
         if not isinstance(sent, dict):
             raise expected("an object", sent)
         by_name = fields.by_name
 
         def clean(name: str, value: Any) -> Any:
             if name not in by_name:
-                raise Invalid.at("", f"Unknown field {quoted(name)}. {nearest(name, by_name)}")
+                raise Invalid.at("", f"Unknown field {quoted(name)}. {did_you_mean(name, by_name)}")
             return self.part(by_name[name], value)
 
-        cleaned = _each(sent.items(), clean)
+        cleaned = _clean_each(sent.items(), clean)
         return {by_name[name].id: value for name, value in cleaned.items() if value is not None}
 
     def _block(self, field: Field, sent: Any) -> dict[str, Any]:
@@ -80,7 +80,7 @@ class Cleaner:
             raise Invalid.at("", 'A block is `{"type": …, "data": {…}}`.')
         if not isinstance(sent["type"], str) or sent["type"] not in field.blocks:
             raise Invalid.at(
-                "type", f"Unknown block {quoted(sent['type'])}. {nearest(sent['type'], field.blocks)}"
+                "type", f"Unknown block {quoted(sent['type'])}. {did_you_mean(sent['type'], field.blocks)}"
             )
         try:
             data = self._members(field.blocks[sent["type"]].fields, sent.get("data", {}))
@@ -97,16 +97,16 @@ def check_item_count(count: int) -> None:
         )
 
 
-def _each(pairs: Iterable[tuple[Any, Any]], clean: Callable[[Any, Any], Any]) -> dict[Any, Any]:
+def _clean_each(pairs: Iterable[tuple[Any, Any]], clean: Callable[[Any, Any], Any]) -> dict[Any, Any]:
     cleaned = {}
-    faults: list[Fault] = []
+    field_errors: list[FieldError] = []
     for key, value in pairs:
         try:
             cleaned[key] = clean(key, value)
         except Invalid as invalid:
-            faults += invalid.under(key)
-            if len(faults) >= _MOST_FAULTS:
+            field_errors += invalid.under(key)
+            if len(field_errors) >= _MAX_ERRORS:
                 break
-    if faults:
-        raise Invalid(faults)
+    if field_errors:
+        raise Invalid(field_errors)
     return cleaned

@@ -1,4 +1,4 @@
-"""Carrying a stored value across a revision that changed its field's shape."""
+"""Converting stored values after a revision has changed a field's kind, `many`, `localized` or inner fields."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -8,17 +8,23 @@ from typing import Any
 from cms.core.errors import Invalid
 from cms.schema.facts import FACT_OPENING
 from cms.schema.field import Field, load_fields
-from cms.schema.values import items, members, parts
+from cms.schema.values import items_of, nested_fields, parts_by_locale
 from cms.wording import listed, quoted
 
 
-def shape_of(field: Field) -> tuple[Any, ...]:
-    blocks = {name: {f.id: shape_of(f) for f in block.fields} for name, block in field.blocks.items()}
-    return field.kind.name, field.many, field.localized, {f.id: shape_of(f) for f in field.fields}, blocks
+def storage_shape(field: Field) -> tuple[Any, ...]:
+    blocks = {name: {f.id: storage_shape(f) for f in block.fields} for name, block in field.blocks.items()}
+    return (
+        field.kind.name,
+        field.many,
+        field.localized,
+        {f.id: storage_shape(f) for f in field.fields},
+        blocks,
+    )
 
 
 @dataclass(frozen=True)
-class Reshape:
+class DataConversion:
     revision: int
     locale: str
     changed: Mapping[str, tuple[Field, Field]]
@@ -27,10 +33,10 @@ class Reshape:
     @classmethod
     def between(
         cls, before: Mapping[str, Any], after: Mapping[str, Any], revision: int, locale: str
-    ) -> "Reshape":
+    ) -> "DataConversion":
         old = {field.id: field for field in load_fields(before)}
         pairs = [(old[new.id], new) for new in load_fields(after) if new.id in old]
-        changed = {new.id: (was, new) for was, new in pairs if shape_of(was) != shape_of(new)}
+        changed = {new.id: (was, new) for was, new in pairs if storage_shape(was) != storage_shape(new)}
         return cls(revision, locale, changed, frozenset(old) - {new.id for _, new in pairs})
 
     def apply(self, data: Mapping[str, Any]) -> dict[str, Any]:
@@ -45,7 +51,10 @@ class Reshape:
 
 def convert(old: Field, new: Field, value: Any, default_locale: str) -> Any:
     """The value in the new shape, or `Invalid` if something would be lost."""
-    converted = {locale or default_locale: _part(old, new, part) for locale, part in parts(old, value)}
+    converted = {
+        locale or default_locale: _convert_part(old, new, part)
+        for locale, part in parts_by_locale(old, value)
+    }
     converted = {locale: part for locale, part in converted.items() if part is not None}
     if new.localized:
         return converted or None
@@ -54,8 +63,8 @@ def convert(old: Field, new: Field, value: Any, default_locale: str) -> Any:
     return next(iter(converted.values()), None)
 
 
-def _part(old: Field, new: Field, part: Any) -> Any:
-    converted = [_item(old, new, item) for item in items(old, part)]
+def _convert_part(old: Field, new: Field, part: Any) -> Any:
+    converted = [_convert_item(old, new, item) for item in items_of(old, part)]
     if new.many:
         return None if part is None else converted
     if len(converted) > 1:
@@ -63,9 +72,9 @@ def _part(old: Field, new: Field, part: Any) -> Any:
     return converted[0] if converted else None
 
 
-def _item(old: Field, new: Field, item: Any) -> Any:
+def _convert_item(old: Field, new: Field, item: Any) -> Any:
     if old.kind is new.kind:
-        return _nested(old, new, item) if new.is_nested else item
+        return _convert_nested(old, new, item) if new.is_nested else item
     refused = Invalid.at("", f"This {quoted(old.kind.name)} value cannot become {quoted(new.kind.name)}.")
     if old.is_nested or new.is_nested or old.kind.is_link != new.kind.is_link:
         raise refused
@@ -83,12 +92,12 @@ def _item(old: Field, new: Field, item: Any) -> Any:
     return converted
 
 
-def _nested(old: Field, new: Field, item: Any) -> Any:
+def _convert_nested(old: Field, new: Field, item: Any) -> Any:
     if new.blocks and item["type"] not in new.blocks:
         raise Invalid.at("", f"It holds a {quoted(item['type'])} block.")
-    old_fields, data = members(old, item)
-    was = {field.id: field for field in old_fields.held_in(data)}
+    old_fields, data = nested_fields(old, item)
+    was = {field.id: field for field in old_fields.present_in(data)}
     new_fields = new.blocks[item["type"]].fields if new.blocks else new.fields
-    kept = {f.id: _part(was[f.id], f, data[f.id]) for f in new_fields.held_in(was)}
+    kept = {f.id: _convert_part(was[f.id], f, data[f.id]) for f in new_fields.present_in(was)}
     kept = {field_id: part for field_id, part in kept.items() if part is not None}
     return {"type": item["type"], "data": kept} if new.blocks else kept

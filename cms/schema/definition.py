@@ -7,8 +7,8 @@ from typing import Any
 
 from cms.core.actor import Actor
 from cms.permissions.resources import Resource
-from cms.schema.conversion import Reshape
-from cms.schema.field import Field, Fields, label_for, load_fields
+from cms.schema.conversion import DataConversion
+from cms.schema.field import Field, FieldList, label_for, load_fields
 from cms.schema.values import ComparableData
 
 Data = dict[str, Any]
@@ -21,9 +21,9 @@ class Definition:
     revision: int
     # The definition document, with an `id` on each field.
     stored: Mapping[str, Any]
-    reshapes: tuple[Reshape, ...] = ()
+    reshapes: tuple[DataConversion, ...] = ()
     # Whether fields were left out for the actor that this copy was made for.
-    is_cut: bool = False
+    has_hidden_fields: bool = False
 
     @cached_property
     def name(self) -> str:
@@ -38,7 +38,7 @@ class Definition:
         return bool(self.stored.get("entity"))
 
     @cached_property
-    def fields(self) -> Fields:
+    def fields(self) -> FieldList:
         return load_fields(self.stored)
 
     @cached_property
@@ -89,7 +89,7 @@ class Definition:
                 for key, value in self.stored.items()
                 if key not in ("title_field", "key_field") or value in names
             }
-            self._cuts[field_ids] = replace(self, stored=stored | {"fields": fields}, is_cut=True)
+            self._cuts[field_ids] = replace(self, stored=stored | {"fields": fields}, has_hidden_fields=True)
         return self._cuts[field_ids]
 
     @cached_property

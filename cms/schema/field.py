@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from cms.schema.kinds import KINDS, Kind
+from cms.schema.kinds import FIELD_KINDS, Kind
 
 # An id starts with an underscore and a name never does, so neither can be taken for the other.
 NAME = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
@@ -29,8 +29,8 @@ def label_for(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
-class Fields(tuple["Field", ...]):
-    """Fields side by side. A list may hold very many sparse items, so each must cost only what it holds."""
+class FieldList(tuple["Field", ...]):
+    """Sibling fields, with lookups that make reading a sparse item cost only as much as the values that it has."""
 
     @cached_property
     def by_name(self) -> dict[str, "Field"]:
@@ -52,7 +52,7 @@ class Fields(tuple["Field", ...]):
     def places(self) -> dict[str, int]:
         return {field.id: place for place, field in enumerate(self)}
 
-    def held_in(self, data: Mapping[str, Any]) -> list["Field"]:
+    def present_in(self, data: Mapping[str, Any]) -> list["Field"]:
         places = self.places
         return [self[place] for place in sorted(places[each] for each in data if each in places)]
 
@@ -61,7 +61,7 @@ class Fields(tuple["Field", ...]):
 class Block:
     name: str
     label: str
-    fields: Fields
+    fields: FieldList
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +78,7 @@ class Field:
     # As a client would send it, or None.
     default: Any
     options: Mapping[str, Any]
-    fields: Fields
+    fields: FieldList
     blocks: Mapping[str, Block]
     # Whether it has fields inside it.
     is_nested: bool
@@ -96,7 +96,7 @@ class Field:
         return cls(
             id=stored["id"],
             name=stored["name"],
-            kind=KINDS[stored["kind"]],
+            kind=FIELD_KINDS[stored["kind"]],
             label=stored.get("label") or label_for(stored["name"]),
             help=stored.get("help", ""),
             required=stored.get("required", False),
@@ -127,5 +127,5 @@ class Field:
             yield from inner.walk()
 
 
-def load_fields(holder: Mapping[str, Any]) -> Fields:
-    return Fields(Field.load(each) for each in holder.get("fields", []))
+def load_fields(holder: Mapping[str, Any]) -> FieldList:
+    return FieldList(Field.load(each) for each in holder.get("fields", []))

@@ -1,7 +1,7 @@
 from django.db import models
 
 from cms.core.columns import ExactText, JsonText
-from cms.core.models import AppendOnly, Site
+from cms.core.models import AppendOnlyModel, Site
 
 
 class ContentType(models.Model):
@@ -16,7 +16,7 @@ class ContentType(models.Model):
         return self.name
 
 
-class Revision(AppendOnly):
+class Revision(AppendOnlyModel):
     content_type = models.ForeignKey(ContentType, models.PROTECT, related_name="revisions", db_index=False)
     number = models.PositiveIntegerField()
     # The definition document, with an `id` on each field.

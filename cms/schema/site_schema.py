@@ -16,13 +16,13 @@ from cms.core.models import Site
 from cms.core.process_locks import transaction_lock
 from cms.core.sql import on_postgresql
 from cms.permissions.resources import Resource
-from cms.schema.conversion import Reshape
+from cms.schema.conversion import DataConversion
 from cms.schema.definition import Definition
 from cms.schema.models import Revision
-from cms.wording import nearest, quoted
+from cms.wording import did_you_mean, quoted
 
 _SITE_LOCKS = 0x52454D49
-_kept: dict[str, "SiteSchema"] = {}
+_cache: dict[str, "SiteSchema"] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,24 +56,26 @@ class SiteSchema:
         return replace(self, stamp="", types={**self.types, **{each.name: each for each in definitions}})
 
 
-def open_site(actor: Actor, slug: str) -> SiteSchema:
+def get_site(actor: Actor, slug: str) -> SiteSchema:
     actor.check_site(slug)
     return _existing_site(actor, slug)
 
 
 def _existing_site(actor: Actor, slug: str) -> SiteSchema:
-    if site := load_site(slug):
+    if site := load_site_unchecked(slug):
         return site
     known = actor.readable_sites() or Site.objects.values_list("slug", flat=True)
-    raise NotFound(f"There is no site {quoted(slug)}. {nearest(slug, known)}")
+    raise NotFound(f"There is no site {quoted(slug)}. {did_you_mean(slug, known)}")
 
 
-def open_type(actor: Actor, site: SiteSchema, name: str, operation: Operation = Operation.READ) -> Definition:
+def get_content_type(
+    actor: Actor, site: SiteSchema, name: str, operation: Operation = Operation.READ
+) -> Definition:
     actor.check(operation, Resource(site.slug, name))
     if name in site.types:
         return site.types[name]
     known = [each.name for each in actor.readable_types(site)]
-    raise NotFound(f"The site {quoted(site.slug)} has no type {quoted(name)}. {nearest(name, known)}")
+    raise NotFound(f"The site {quoted(site.slug)} has no type {quoted(name)}. {did_you_mean(name, known)}")
 
 
 def lock_site(actor: Actor, slug: str, *, exclusive: bool = False) -> SiteSchema:
@@ -88,14 +90,14 @@ def lock_site(actor: Actor, slug: str, *, exclusive: bool = False) -> SiteSchema
     return _existing_site(actor, slug)
 
 
-def restamp(site_id: int) -> None:
+def invalidate_site_cache(site_id: int) -> None:
     Site.objects.filter(id=site_id).update(stamp=new_id())
 
 
-def load_site(slug: str) -> SiteSchema | None:
-    """With no check. For code that acts for nobody, such as delivery; all else uses `open_site`."""
+def load_site_unchecked(slug: str) -> SiteSchema | None:
+    """Checks no permission. It is for code that has no actor yet, such as delivery; all else uses `get_site`."""
     rows = _stamp(slug)
-    return site_at(slug, rows[0][0]) if rows else None
+    return get_cached_site(slug, rows[0][0]) if rows else None
 
 
 @compiled_query
@@ -103,16 +105,16 @@ def _stamp(slug: str) -> QuerySet[Any, Any]:
     return Site.objects.filter(slug=slug).values_list("stamp")
 
 
-def site_at(slug: str, stamp: str) -> SiteSchema:
+def get_cached_site(slug: str, stamp: str) -> SiteSchema:
     """`stamp` must have just been read from the database."""
-    site = _kept.get(slug)
+    site = _cache.get(slug)
     if site is None or site.stamp != stamp:
         # The row is read before its definitions, so a copy is never older than its stamp says.
         row = Site.objects.get(slug=slug)
         site = SiteSchema(
             row.id, slug, row.name, tuple(row.locales), row.delivery, row.stamp, _definitions(row)
         )
-        _kept[slug] = site
+        _cache[slug] = site
     return site
 
 
@@ -121,11 +123,11 @@ def _definitions(site: Site) -> dict[str, Definition]:
     revisions = Revision.objects.filter(needed, content_type__site=site).order_by(
         "content_type__name", "number"
     )
-    reshapes: dict[int, list[Reshape]] = defaultdict(list)
+    reshapes: dict[int, list[DataConversion]] = defaultdict(list)
     types = {}
     for each in revisions:
         if each.reshape:
-            reshape = Reshape.between(
+            reshape = DataConversion.between(
                 each.reshape["from"], each.definition, each.number, each.reshape["locale"]
             )
             reshapes[each.content_type_id].append(reshape)

@@ -9,20 +9,20 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from cms.schema.facts import FACT_OPENING, name_facts
-from cms.schema.field import Field, Fields
+from cms.schema.field import Field, FieldList
 
 OnLeaf = Callable[[Field, Any], Any]
 _EMPTY: tuple[Any, ...] = (None, "", [])
 
 
-def parts(field: Field, value: Any) -> Iterable[tuple[str, Any]]:
+def parts_by_locale(field: Field, value: Any) -> Iterable[tuple[str, Any]]:
     """Each locale with its part. The locale is "" for a field that is not localized."""
     if value is None:
         return ()
     return value.items() if field.localized else (("", value),)
 
 
-def items(field: Field, part: Any) -> list[Any]:
+def items_of(field: Field, part: Any) -> list[Any]:
     if part is None:
         return []
     return part if field.many else [part]
@@ -39,23 +39,23 @@ class ComparableData(NamedTuple):
         field = self.fields.get(field_id)
         if field is None or field.kind.name != kind or field.localized != bool(locale):
             return None
-        part = dict(parts(field, self.data.get(field_id))).get(locale)
-        return [field.kind.key(item) for item in items(field, part)]
+        part = dict(parts_by_locale(field, self.data.get(field_id))).get(locale)
+        return [field.kind.key(item) for item in items_of(field, part)]
 
 
-def members(field: Field, item: Any) -> tuple[Fields, Mapping[str, Any]]:
+def nested_fields(field: Field, item: Any) -> tuple[FieldList, Mapping[str, Any]]:
     """The fields inside a group or block item, and their data."""
     return (field.blocks[item["type"]].fields, item["data"]) if field.blocks else (field.fields, item)
 
 
-def leaves(field: Field, part: Any) -> Iterator[tuple[Field, Any]]:
-    for item in items(field, part):
+def leaves_of(field: Field, part: Any) -> Iterator[tuple[Field, Any]]:
+    for item in items_of(field, part):
         if not field.is_nested:
             yield field, item
             continue
-        fields, data = members(field, item)
-        for inner in fields.held_in(data):
-            yield from leaves(inner, data[inner.id])
+        fields, data = nested_fields(field, item)
+        for inner in fields.present_in(data):
+            yield from leaves_of(inner, data[inner.id])
 
 
 def map_part(field: Field, part: Any, on_leaf: OnLeaf, *, by_name: bool = False) -> Any:
@@ -64,10 +64,10 @@ def map_part(field: Field, part: Any, on_leaf: OnLeaf, *, by_name: bool = False)
     def map_item(item: Any) -> Any:
         if not field.is_nested:
             return on_leaf(field, item)
-        fields, data = members(field, item)
+        fields, data = nested_fields(field, item)
         mapped = {
             inner.name if by_name else inner.id: map_part(inner, data[inner.id], on_leaf, by_name=by_name)
-            for inner in fields.held_in(data)
+            for inner in fields.present_in(data)
         }
         return {"type": item["type"], "data": mapped} if field.blocks else mapped
 
@@ -109,16 +109,16 @@ def missing_required(fields: Iterable[Field], data: Mapping[str, Any], locale: s
         if field.required and ((value or {}).get(locale) if field.localized else value) in _EMPTY:
             yield field.name
         if field.is_nested:
-            yield from _missing_inside(field, [part for _, part in parts(field, value)])
+            yield from _missing_inside(field, [part for _, part in parts_by_locale(field, value)])
 
 
 def _missing_inside(field: Field, held: list[Any]) -> Iterator[str]:
     """Looks at all the items at once, field by field."""
     counts: Counter[str] = Counter()
     values = defaultdict(list)
-    for item in (item for part in held for item in items(field, part)):
+    for item in (item for part in held for item in items_of(field, part)):
         counts[item["type"] if field.blocks else ""] += 1
-        for field_id, part in members(field, item)[1].items():
+        for field_id, part in nested_fields(field, item)[1].items():
             if part not in _EMPTY:
                 values[field_id].append(part)
     for block, count in counts.items():

@@ -6,9 +6,9 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from cms.core.actor import Actor
-from cms.core.errors import Fault, Invalid
+from cms.core.errors import FieldError, Invalid
 from cms.core.ids import is_id
-from cms.entries.models import View
+from cms.entries.models import DraftOrLive
 from cms.entries.reading.conditions import parse_condition
 from cms.entries.reading.snapshots import load_snapshots
 from cms.permissions.scope import EVERY, OPERATIONS, Clause
@@ -16,12 +16,12 @@ from cms.schema.definition import Definition
 from cms.schema.field import is_name
 from cms.schema.site_schema import SiteSchema
 from cms.scopes.shapes import GrantShape, ScopeShape
-from cms.wording import few_searches, listed, nearest, quoted
+from cms.wording import did_you_mean, limit_suggestions, listed, quoted
 
 _NAMED = 20
 
 
-def store_scope(
+def clean_scope(
     actor: Actor, scope: ScopeShape, sites: Sequence[SiteSchema], previous: Mapping[str, Any] | None = None
 ) -> dict[str, Any]:
     """Refuses a scope that names what does not exist, or could not work.
@@ -31,32 +31,32 @@ def store_scope(
     """
     slugs = list(dict.fromkeys(scope.sites))
     named = [slug for slug in slugs if slug != EVERY]
-    if faults := unknown_names("sites", "site", named, [site.slug for site in sites]):
-        raise Invalid(faults)
+    if field_errors := unknown_name_errors("sites", "site", named, [site.slug for site in sites]):
+        raise Invalid(field_errors)
     covered = [_as_seen_by(actor, site) for site in sites if site.slug in slugs or EVERY in slugs]
     only_site = covered[0] if len(slugs) == len(named) == 1 else None
     types = {}
-    with few_searches():
+    with limit_suggestions():
         for name, grant in scope.types.items():
             try:
                 _check_names(name, grant, covered, has_sites=bool(slugs))
-                types[name] = _store_grant(name, grant, only_site)
+                types[name] = _clean_grant(name, grant, only_site)
                 _check_members_agree(types[name], (previous or {}).get("types", {}).get(name, {}))
                 _check_entries(actor, name, types[name], covered)
             except Invalid as invalid:
-                faults += invalid.under(f"types.{name}")
-    if faults:
-        raise Invalid(faults)
+                field_errors += invalid.under(f"types.{name}")
+    if field_errors:
+        raise Invalid(field_errors)
     return {"sites": slugs, "definitions": scope.definitions, "types": types}
 
 
-def unknown_names(path: str, noun: str, names: Iterable[str], known: Iterable[str]) -> list[Fault]:
+def unknown_name_errors(path: str, noun: str, names: Iterable[str], known: Iterable[str]) -> list[FieldError]:
     known = list(known)
     wrong = [name for name in names if name not in known][:_NAMED]
-    return [Fault(path, f"Unknown {noun} {quoted(name)}. {nearest(name, known)}") for name in wrong]
+    return [FieldError(path, f"Unknown {noun} {quoted(name)}. {did_you_mean(name, known)}") for name in wrong]
 
 
-def typed_operand(condition: str, text: str) -> str | list[str]:
+def parse_operand(condition: str, text: str) -> str | list[str]:
     """What a person typed for a condition. In a list, quotes keep a comma."""
     if not condition.endswith("__in"):
         return text
@@ -71,60 +71,62 @@ def _as_seen_by(actor: Actor, site: SiteSchema) -> SiteSchema:
 
 
 def _check_names(name: str, grant: GrantShape, sites: Sequence[SiteSchema], *, has_sites: bool) -> None:
-    faults = unknown_names("operations", "operation", grant.operations, OPERATIONS)
+    field_errors = unknown_name_errors("operations", "operation", grant.operations, OPERATIONS)
     known = {each for site in sites for each in site.types}
     may_define_it = "create" in grant.operations and is_name(name)
     if has_sites and name != EVERY and name not in known and not may_define_it:
-        faults.append(Fault("", f"Unknown type {quoted(name)}. {nearest(name, sorted(known))}"))
+        field_errors.append(
+            FieldError("", f"Unknown type {quoted(name)}. {did_you_mean(name, sorted(known))}")
+        )
     locales = dict.fromkeys(each for site in sites for each in site.locales)
-    if faults := faults + unknown_names("locales", "locale", grant.locales or (), locales):
-        raise Invalid(faults)
+    if field_errors := field_errors + unknown_name_errors("locales", "locale", grant.locales or (), locales):
+        raise Invalid(field_errors)
 
 
-def _store_grant(name: str, grant: GrantShape, only_site: SiteSchema | None) -> dict[str, Any]:
+def _clean_grant(name: str, grant: GrantShape, only_site: SiteSchema | None) -> dict[str, Any]:
     stored: dict[str, Any] = {"operations": [each for each in OPERATIONS if each in grant.operations]}
     stored |= grant.model_dump(exclude_none=True, include={"fields", "read_fields", "locales"})
     for key, ids in (("entries", grant.entries), ("read_entries", grant.read_entries)):
         if ids is not None:
             stored[key] = list(dict.fromkeys(ids))
-    if grant.read_view == View.LIVE:
+    if grant.read_view == DraftOrLive.LIVE:
         stored["read_view"] = grant.read_view
     if grant.fields or grant.read_fields or grant.where or grant.read_where:
         if only_site is None or name not in only_site.types:
             raise Invalid.at(
                 "", "A grant that names fields needs a scope of one site, and one type that exists."
             )
-        stored |= _store_fields(grant, only_site, only_site.types[name])
+        stored |= _clean_fields(grant, only_site, only_site.types[name])
     return stored
 
 
-def _store_fields(grant: GrantShape, site: SiteSchema, content_type: Definition) -> dict[str, Any]:
+def _clean_fields(grant: GrantShape, site: SiteSchema, content_type: Definition) -> dict[str, Any]:
     fields = content_type.by_name
     lists = grant.model_dump(exclude_none=True, include={"fields", "read_fields"})
-    if faults := [
-        fault for key, names in lists.items() for fault in unknown_names(key, "field", names, fields)
+    if field_errors := [
+        fault for key, names in lists.items() for fault in unknown_name_errors(key, "field", names, fields)
     ]:
-        raise Invalid(faults)
+        raise Invalid(field_errors)
     stored: dict[str, Any] = {
         key: [fields[each].id for each in dict.fromkeys(names)] for key, names in lists.items()
     }
     readable = fields if grant.read_fields is None else grant.read_fields
     if hidden := [each for each in grant.fields or () if each not in readable]:
         message = f"It could not write {listed(hidden)} without reading it. Add it to `read_fields`."
-        faults.append(Fault("fields", message))
+        field_errors.append(FieldError("fields", message))
     plain = [each for each in grant.fields or () if not fields[each].localized]
     if grant.locales is not None and plain:
         message = f"With `locales` it could never change {listed(plain)}, which is not localized."
-        faults.append(Fault("fields", message))
+        field_errors.append(FieldError("fields", message))
     for member, conditions in (("where", grant.where), ("read_where", grant.read_where)):
         for key, operand in (conditions or {}).items():
             try:
                 clause = _parse_clause(site, content_type, readable, key, operand)
                 stored.setdefault(member, []).append(asdict(clause))
             except Invalid as invalid:
-                faults += invalid.under(f"{member}.{key}")
-    if faults:
-        raise Invalid(faults)
+                field_errors += invalid.under(f"{member}.{key}")
+    if field_errors:
+        raise Invalid(field_errors)
     return stored
 
 
@@ -141,14 +143,14 @@ def _parse_clause(
 
 
 def _check_members_agree(grant: Mapping[str, Any], previous: Mapping[str, Any]) -> None:
-    if faults := list(_contradictions(grant, previous)):
-        raise Invalid(faults)
+    if field_errors := list(_contradictions(grant, previous)):
+        raise Invalid(field_errors)
 
 
-def _contradictions(grant: Mapping[str, Any], previous: Mapping[str, Any]) -> Iterator[Fault]:
+def _contradictions(grant: Mapping[str, Any], previous: Mapping[str, Any]) -> Iterator[FieldError]:
     writes = _writes(grant)
     if writes and "read_view" in grant:
-        yield Fault(
+        yield FieldError(
             "read_view",
             f"A grant that sees only what is live only reads, since writes change drafts. "
             f"Take away {listed(writes)}, or let it see drafts.",
@@ -156,11 +158,11 @@ def _contradictions(grant: Mapping[str, Any], previous: Mapping[str, Any]) -> It
     # A stored scope may hold a `where` with no write. It does no harm, so it may stay as it is.
     is_kept = not _writes(previous) and grant.get("where") == previous.get("where")
     if not writes and "where" in grant and not is_kept:
-        yield Fault(
+        yield FieldError(
             "where", "`where` narrows writes, and this grant has none. To narrow reads, use `read_where`."
         )
     if not writes and "entries" in grant:
-        yield Fault(
+        yield FieldError(
             "entries",
             "`entries` narrows writes, and this grant has none. To narrow reads, use `read_entries`.",
         )
@@ -168,7 +170,7 @@ def _contradictions(grant: Mapping[str, Any], previous: Mapping[str, Any]) -> It
         readable = set(grant["read_entries"])
         if hidden := [each for each in grant.get("entries", ()) if each not in readable]:
             message = f"It could not write {listed(hidden)} without reading it. Add it to `read_entries`."
-            yield Fault("entries", message)
+            yield FieldError("entries", message)
 
 
 def _writes(grant: Mapping[str, Any]) -> list[str]:
@@ -183,13 +185,13 @@ def _check_entries(actor: Actor, name: str, grant: Mapping[str, Any], sites: Seq
         raise Invalid.at("", "A grant that names entries needs one type. Name that type in place of `*`.")
     ids = {each for named in lists.values() for each in named if is_id(each)}
     known = {each for site in sites if name in site.types for each in _readable_ids(actor, site, name, ids)}
-    faults = [
-        Fault(key, f"{quoted(name)} has no entry with the id {listed(unknown[:_NAMED])}.")
+    field_errors = [
+        FieldError(key, f"{quoted(name)} has no entry with the id {listed(unknown[:_NAMED])}.")
         for key, named in lists.items()
         if (unknown := [each for each in named if each not in known])
     ]
-    if faults:
-        raise Invalid(faults)
+    if field_errors:
+        raise Invalid(field_errors)
 
 
 def _readable_ids(actor: Actor, site: SiteSchema, name: str, ids: Collection[str]) -> list[str]:

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from cms.permissions.explain import explain_scope
 from cms.permissions.scope import EVERY
-from cms.permissions.sentences import scope_in_words
 from cms.schema.site_schema import SiteSchema
-from cms.scopes.showing import show_scope
+from cms.scopes.serializing import scope_document
 from cms.wording import quoted
 
 Stored = Mapping[str, Any]
@@ -15,8 +15,8 @@ Stored = Mapping[str, Any]
 def summarize_scopes(scopes: Sequence[Stored], sites: Sequence[SiteSchema]) -> dict[str, Any]:
     """Gives `scope` and `in_words`. They name no site, field or entry that one of the scopes leaves out."""
     if len(scopes) == 1:
-        shown = show_scope(scopes[0], sites)
-        return {"scope": shown, "in_words": scope_in_words(shown)}
+        shown = scope_document(scopes[0], sites)
+        return {"scope": shown, "in_words": explain_scope(shown)}
     slugs = _common([None if EVERY in each["sites"] else each["sites"] for each in scopes])
     types, notes = {}, []
     has_rest = "read" in _common_grant(_grants_for(scopes, EVERY))["operations"]
@@ -36,8 +36,8 @@ def summarize_scopes(scopes: Sequence[Stored], sites: Sequence[SiteSchema]) -> d
     }
     if (tools := _common([each.get("tools") for each in scopes])) is not None:
         stored["tools"] = tools
-    shown = show_scope(stored, sites)
-    return {"scope": shown, "in_words": scope_in_words(shown) + notes}
+    shown = scope_document(stored, sites)
+    return {"scope": shown, "in_words": explain_scope(shown) + notes}
 
 
 def _grants_for(scopes: Sequence[Stored], name: str) -> list[Stored]:

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from cms.api.routes import route
 from cms.api.views import SiteView
 from cms.core.paging import Paging
-from cms.schema.site_schema import open_type
+from cms.schema.site_schema import get_content_type
 from cms.search.queries import search_entries
 
 
@@ -30,16 +30,16 @@ class SearchResult(BaseModel):
     snippet: str = Field(description="Plain text from `field`.")
 
 
-class Search(SiteView):
+class SearchView(SiteView):
     @route(
         "Search a site, best first", tool="list_entries", query=SearchQuery, answer=SearchResult, page=True
     )
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         query = self.query
-        only = None if query.type is None else open_type(self.actor, self.site, query.type)
+        only = None if query.type is None else get_content_type(self.actor, self.site, query.type)
         return self.page(
             search_entries(self.actor, self.site, query.q, query, content_type=only, view=query.view)
         )
 
 
-urlpatterns = [path("sites/<site>/search", Search.as_view())]
+urlpatterns = [path("sites/<site>/search", SearchView.as_view())]

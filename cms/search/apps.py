@@ -6,9 +6,9 @@ class SearchConfig(AppConfig):
 
     def ready(self) -> None:
         from cms.entries.derived.registry import register_derived_data
-        from cms.entries.reading.filters import FURTHER_FILTERS
+        from cms.entries.reading.filtersets import FURTHER_FILTERS
         from cms.search.indexing import SearchIndex
-        from cms.search.queries import matching
+        from cms.search.queries import search_filter
 
         register_derived_data(SearchIndex())
-        FURTHER_FILTERS["q"] = matching
+        FURTHER_FILTERS["q"] = search_filter

@@ -13,7 +13,7 @@ from cms.schema.definition import Data
 from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
 from cms.search.models import BOTH, Passage
-from cms.search.words import is_searched, text_of, words_in
+from cms.search.words import is_searched, split_words, text_of
 
 # A `tsvector` holds at most 1 MB. Rows overlap by more words than a query has.
 _WORDS_A_ROW, _OVERLAP = 5000, 200
@@ -49,7 +49,7 @@ class SearchIndex(DerivedTable):
             draft, live = _values(field, entry.draft, entry.live)
             for view, value in ((BOTH, draft),) if draft == live else ((DRAFT, draft), (LIVE, live)):
                 if value is not None:
-                    words = words_in(text_of(field, value))
+                    words = split_words(text_of(field, value))
                     for at in range(0, len(words), _WORDS_A_ROW):
                         yield entry.id, view, field.id, " ".join(words[at : at + _WORDS_A_ROW + _OVERLAP])
 

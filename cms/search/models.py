@@ -15,7 +15,7 @@ class Passage(models.Model):
     entry_id = ExactText(max_length=36)
     view = ExactText(max_length=5)
     field = ExactText(max_length=16)
-    # As `words_in` gives them, with single spaces between.
+    # As `split_words` gives them, with single spaces between.
     words = models.TextField()
 
     class Meta:

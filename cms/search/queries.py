@@ -5,19 +5,19 @@ from typing import Any
 
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
-from cms.core.paging import Page, Paging, read_cursor, write_cursor
-from cms.core.sql import among, fetch_all, on_postgresql
-from cms.entries.models import View
-from cms.entries.readable import ReadableType, readable_in
-from cms.entries.reading.present import present_title, view_for
-from cms.entries.reading.readable_sql import readable_test
-from cms.entries.reading.selecting import Sql
+from cms.core.paging import Page, Paging, decode_cursor, encode_cursor
+from cms.core.sql import fetch_all, in_clause, on_postgresql
+from cms.entries.models import DraftOrLive
+from cms.entries.readable import ReadableType, get_readable_types
+from cms.entries.reading.query_planner import Sql
+from cms.entries.reading.readable_sql import readable_condition
+from cms.entries.reading.serializing import entry_title, view_for
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema
 from cms.search.models import BOTH
 from cms.search.snippets import best_snippet
-from cms.search.words import is_searched, terms_in
+from cms.search.words import is_searched, parse_search_terms
 
 LONGEST_QUERY = 200
 _MOST_TERMS = 16
@@ -43,13 +43,13 @@ def search_entries(
     if content_type:
         types, view = [ReadableType.of(actor, site, content_type)], view_for(actor, content_type, view)
     else:
-        types, view = readable_in(actor, site), view or View.DRAFT
-    views = {each.seen: View.LIVE if each.live_only else view for each in types}
+        types, view = get_readable_types(actor, site), view or DraftOrLive.DRAFT
+    views = {each.seen: DraftOrLive.LIVE if each.live_only else view for each in types}
     matches, values = _matches(views, query, scored=True)
-    if test := readable_test(types, view, "matched.entry_id"):
+    if test := readable_condition(types, view, "matched.entry_id"):
         matches, values = f"SELECT * FROM ({matches}) matched WHERE {test.text}", [*values, *test.values]
     name = f"search/{site.id}/{view}/{content_type and content_type.id}/{query}"
-    score, last = read_cursor(paging.cursor, name) if paging.cursor else (2**31 - 1, "")
+    score, last = decode_cursor(paging.cursor, name) if paging.cursor else (2**31 - 1, "")
     rows = fetch_all(
         f"""SELECT score, entry_id FROM ({matches}) found WHERE score < %s OR (score = %s AND entry_id > %s)
             ORDER BY score DESC, entry_id LIMIT %s""",
@@ -59,12 +59,12 @@ def search_entries(
     found = load_snapshots(actor, site, [entry_id for _, entry_id in shown], view)
     return Page(
         list(_results(actor, site, [found[each] for _, each in shown if each in found], query)),
-        write_cursor(shown[-1], name) if len(rows) > len(shown) else None,
+        encode_cursor(shown[-1], name) if len(rows) > len(shown) else None,
         fetch_all(f"SELECT count(*) FROM ({matches}) found", values)[0][0] if paging.count else None,
     )
 
 
-def matching(seen: Definition, view: str, query: Any) -> Sql:
+def search_filter(seen: Definition, view: str, query: Any) -> Sql:
     """The filter `q` of a list of entries."""
     return Sql(*_matches({seen: view}, query, scored=False))
 
@@ -73,7 +73,7 @@ def _matches(seen: Mapping[Definition, str], query: Any, *, scored: bool) -> tup
     """The entries that hold every term, in any field of these types, each in its view."""
     if not isinstance(query, str) or not query.strip() or len(query) > LONGEST_QUERY:
         raise Invalid.at("q", f"Give 1 to {LONGEST_QUERY} characters to search for.")
-    terms = terms_in(query)
+    terms = parse_search_terms(query)
     if len(terms) > _MOST_TERMS:
         raise Invalid.at("q", f"Search for at most {_MOST_TERMS} words.")
     fields: dict[str, list[str]] = {}
@@ -84,14 +84,14 @@ def _matches(seen: Mapping[Definition, str], query: Any, *, scored: bool) -> tup
         return f"SELECT entry_id{', 0 AS score' if scored else ''} FROM search_passage WHERE 1 = 0", []
     in_views, readable = [], []
     for view, field_ids in fields.items():
-        in_fields, ids = among("field", field_ids)
+        in_fields, ids = in_clause("field", field_ids)
         in_views.append(f""""view" IN (%s, '{BOTH}') AND {in_fields}""")
         readable += [view, ids]
-    in_title, titles = among("field", [each.title_field.id if each.title_field else "" for each in seen])
+    in_title, titles = in_clause("field", [each.title_field.id if each.title_field else "" for each in seen])
     score = _SCORE.format(in_title=in_title, least="least" if on_postgresql() else "min") if scored else "0"
     selects, values = [], []
     for term, is_prefix in terms:
-        holds, held = _holding(term, is_prefix)
+        holds, held = _term_condition(term, is_prefix)
         selects.append(
             f"""SELECT entry_id, max({score}) AS score FROM search_passage
                 WHERE {holds} AND ({" OR ".join(in_views)}) GROUP BY entry_id"""
@@ -102,7 +102,7 @@ def _matches(seen: Mapping[Definition, str], query: Any, *, scored: bool) -> tup
     return sql, values
 
 
-def _holding(term: str, is_prefix: bool) -> tuple[str, list[str]]:
+def _term_condition(term: str, is_prefix: bool) -> tuple[str, list[str]]:
     """Words have no quotes or operators in them, so quoting them is enough."""
     words = term.split(" ")
     if on_postgresql():
@@ -119,7 +119,7 @@ def _holding(term: str, is_prefix: bool) -> tuple[str, list[str]]:
 def _results(actor: Actor, site: SiteSchema, entries: list[Snapshot], query: str) -> Iterator[dict[str, Any]]:
     for entry in entries:
         data = entry.data
-        title = present_title(actor, site, entry.content_type, data)
+        title = entry_title(actor, site, entry.content_type, data)
         field, snippet = best_snippet(entry.content_type.seen_by(actor), data, query)
         yield {
             "id": entry.id,

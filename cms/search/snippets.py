@@ -4,14 +4,14 @@ from bisect import bisect_left
 from itertools import accumulate
 
 from cms.schema.definition import Data, Definition
-from cms.search.words import fold, terms_in, texts_of
+from cms.search.words import fold, parse_search_terms, texts_of
 
 _BEFORE, _LENGTH = 50, 180
 
 
 def best_snippet(seen: Definition, data: Data, query: str) -> tuple[str | None, str]:
     """From the field that holds the most terms. Of equals, not the title, which a result shows anyway."""
-    starts = [term.split(" ")[0] for term, _ in terms_in(query)]
+    starts = [term.split(" ")[0] for term, _ in parse_search_terms(query)]
     best: tuple[tuple[int, bool], str | None, str, int] = ((0, True), None, "", 0)
     for field in seen.fields:
         for raw in texts_of(field, data.get(field.id)):

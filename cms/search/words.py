@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cms.schema.field import Field
-from cms.schema.values import leaves, parts
+from cms.schema.values import leaves_of, parts_by_locale
 
 _LONGEST_WORD = 40
 # Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul, whose particles attach.
@@ -29,7 +29,7 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()))
 
 
-def words_in(text: str) -> list[str]:
+def split_words(text: str) -> list[str]:
     """Unspaced text gives each character with the next, so that any stretch of it can be found."""
     if text.isascii():
         return [word[:_LONGEST_WORD] for word in text.encode().translate(_ASCII_FOLDED).decode().split()]
@@ -39,7 +39,7 @@ def words_in(text: str) -> list[str]:
     return words
 
 
-def terms_in(query: str) -> list[tuple[str, bool]]:
+def parse_search_terms(query: str) -> list[tuple[str, bool]]:
     """What a match must hold: adjacent words, and whether the last may be just the start of one."""
     terms = []
     for unspaced, word in _RUN.findall(fold(query)):
@@ -59,8 +59,8 @@ def text_of(field: Field, value: Any) -> str:
 
 def texts_of(field: Field, value: Any) -> Iterator[str]:
     """The plain text of each item that is searched."""
-    for _, part in parts(field, value):
-        for leaf, item in leaves(field, part):
+    for _, part in parts_by_locale(field, value):
+        for leaf, item in leaves_of(field, part):
             if _holds_words(leaf):
                 yield leaf.kind.plain_text(item)
 

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field
 from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import DuplicateValue, EntryInUse, Invalid
-from cms.core.events import NewEvent, event_name, record
+from cms.core.events import NewEvent, record_events, register_event
 from cms.core.ids import new_id
 from cms.core.models import Site
 from cms.core.shapes import Label, Shape, parse
@@ -20,20 +20,20 @@ from cms.entries.derived.registry import update_empty_fields
 from cms.entries.reading.locales import find_content_in_locales
 from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.asset_type import ASSET_DEFINITION
-from cms.schema.site_schema import SiteSchema, lock_site, open_site
-from cms.wording import nearest, quoted
+from cms.schema.site_schema import SiteSchema, get_site, lock_site
+from cms.wording import did_you_mean, quoted
 
-CREATED = event_name("site.created", "created the site")
-UPDATED = event_name("site.updated", "changed the settings of the site")
+CREATED = register_event("site.created", "created the site")
+UPDATED = register_event("site.updated", "changed the settings of the site")
 
 
-def _a_slug(slug: str) -> str:
+def _validate_slug(slug: str) -> str:
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", slug):
         raise ValueError("Use up to 64 lower-case letters, digits, hyphens and underscores")
     return slug
 
 
-def _locale_tags(locales: list[str]) -> list[str]:
+def _validate_locales(locales: list[str]) -> list[str]:
     for locale in locales:
         if not re.fullmatch(r"[a-z]{2,8}([-_][A-Za-z0-9]{1,8}){0,3}", locale):
             raise ValueError(f"{quoted(locale)} is not a language tag, such as `en` or `pt-BR`")
@@ -43,7 +43,7 @@ def _locale_tags(locales: list[str]) -> list[str]:
 
 
 Locales = Annotated[
-    list[str], Field(min_length=1, max_length=limits.LOCALES_PER_SITE), AfterValidator(_locale_tags)
+    list[str], Field(min_length=1, max_length=limits.LOCALES_PER_SITE), AfterValidator(_validate_locales)
 ]
 
 
@@ -53,14 +53,14 @@ class Delivered(Shape):
 
 
 class SiteChange(Shape):
-    slug: Annotated[str, AfterValidator(_a_slug)] | None = None
+    slug: Annotated[str, AfterValidator(_validate_slug)] | None = None
     name: Label | None = None
     locales: Locales | None = Field(None, description="The first is the default.")
     delivery: dict[str, Delivered | None] | None = Field(None, description="By type. It is replaced whole.")
 
 
 class NewSite(SiteChange):
-    slug: Annotated[str, AfterValidator(_a_slug)]
+    slug: Annotated[str, AfterValidator(_validate_slug)]
 
 
 @transaction.atomic
@@ -73,8 +73,8 @@ def create_site(actor: Actor, document: Any) -> SiteSchema:
         site = Site.objects.create(slug=new.slug, name=new.name or new.slug, locales=new.locales or ["en"])
     except IntegrityError:
         raise DuplicateValue(f"There is already a site {quoted(new.slug)}.", field="slug") from None
-    record(NewEvent(CREATED, actor.author, site.id))
-    return define_types(actor, open_site(actor, new.slug), [ASSET_DEFINITION])
+    record_events(NewEvent(CREATED, actor.author, site.id))
+    return define_types(actor, get_site(actor, new.slug), [ASSET_DEFINITION])
 
 
 @transaction.atomic
@@ -94,8 +94,8 @@ def update_site(actor: Actor, site: SiteSchema, document: Any) -> SiteSchema:
         columns["delivery"] = delivery
     if columns:
         Site.objects.filter(id=site.id).update(stamp=new_id(), **columns)
-        record(NewEvent(UPDATED, actor.author, site.id, details={"settings": list(columns)}))
-    return open_site(actor, site.slug)
+        record_events(NewEvent(UPDATED, actor.author, site.id, details={"settings": list(columns)}))
+    return get_site(actor, site.slug)
 
 
 def _change_locales(site: SiteSchema, locales: Sequence[str]) -> None:
@@ -117,7 +117,7 @@ def _stored_delivery(site: SiteSchema, delivery: Mapping[str, Delivered | None])
     for name, delivered in delivery.items():
         if name not in site.types:
             raise Invalid.at(
-                f"delivery.{name}", f"There is no type {quoted(name)}. {nearest(name, site.types)}"
+                f"delivery.{name}", f"There is no type {quoted(name)}. {did_you_mean(name, site.types)}"
             )
         if delivered is None:
             continue
@@ -126,7 +126,8 @@ def _stored_delivery(site: SiteSchema, delivery: Mapping[str, Delivered | None])
         for each in names:
             if each not in fields:
                 raise Invalid.at(
-                    f"delivery.{name}.fields", f"There is no field {quoted(each)}. {nearest(each, fields)}"
+                    f"delivery.{name}.fields",
+                    f"There is no field {quoted(each)}. {did_you_mean(each, fields)}",
                 )
         stored[name] = {
             "public": delivered.public,

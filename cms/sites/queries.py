@@ -3,13 +3,13 @@ from typing import Any
 from cms.core.actor import Actor
 from cms.core.models import Site
 from cms.permissions.resources import Action
-from cms.schema.site_schema import SiteSchema, site_at
+from cms.schema.site_schema import SiteSchema, get_cached_site
 
 
 def list_sites(actor: Actor) -> list[SiteSchema]:
     readable = actor.readable_sites()
     stamps = Site.objects.order_by("slug").values_list("slug", "stamp")
-    return [site_at(slug, stamp) for slug, stamp in stamps if readable is None or slug in readable]
+    return [get_cached_site(slug, stamp) for slug, stamp in stamps if readable is None or slug in readable]
 
 
 def site_document(actor: Actor, site: SiteSchema) -> dict[str, Any]:

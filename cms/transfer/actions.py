@@ -13,27 +13,27 @@ from django.db import transaction
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.permissions.resources import Action, Resource
-from cms.schema.site_schema import load_site, lock_site, open_type
+from cms.schema.site_schema import get_content_type, load_site_unchecked, lock_site
 from cms.transfer.archive.layout import is_archive
 from cms.transfer.archive.restoring import restore_archive
 from cms.transfer.archive.writing import write_archive
 from cms.transfer.exporting.entries import write_csv, write_json_lines
 from cms.transfer.importers import importer_for
-from cms.transfer.loading.checking import check_request
-from cms.transfer.loading.loader import Loader
-from cms.transfer.loading.media import find_files, keep_files
+from cms.transfer.loading.loader import RecordLoader
+from cms.transfer.loading.media import find_files, store_files
+from cms.transfer.loading.merge_definitions import get_or_create_site, known_definitions, merge_definitions
+from cms.transfer.loading.record_store import RecordStore
 from cms.transfer.loading.report import Progress, Report
-from cms.transfer.loading.site_types import define, known_definitions, site_with_locales
-from cms.transfer.loading.spool import Spool
+from cms.transfer.loading.validate_options import validate_import_options
 from cms.transfer.reading.source import Options, Source
-from cms.transfer.reading.zipped import unpacked
+from cms.transfer.reading.unzip import unpack_zip
 from cms.wording import listed, quoted
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _TYPE_WRITERS = {".csv": write_csv, ".jsonl": write_json_lines}
 
 
-class Exported(NamedTuple):
+class ExportResult(NamedTuple):
     entries: int
     # The hashes of files that storage no longer has.
     missing_files: list[str]
@@ -54,7 +54,7 @@ def import_content(
     """
     options = options or Options()
     actor.check(Action.IMPORT, Resource(site_slug))
-    check_request(path, options)
+    validate_import_options(path, options)
     try:
         if is_archive(path):
             report = Report(site_slug, "remit", dry_run)
@@ -62,11 +62,17 @@ def import_content(
                 restore_archive(actor, path, report, progress)
             return report
         with ExitStack() as stack:
-            stack.enter_context(_collecting_seldom())
+            stack.enter_context(_less_garbage_collection())
             scratch = Path(stack.enter_context(TemporaryDirectory(prefix="remit-import-")))
-            source = Source(unpacked(path, scratch) if path.suffix.lower() == ".zip" else path, options)
+            source = Source(unpack_zip(path, scratch) if path.suffix.lower() == ".zip" else path, options)
             return _import(
-                actor, site_slug, source, stack.enter_context(closing(Spool())), scratch, dry_run, progress
+                actor,
+                site_slug,
+                source,
+                stack.enter_context(closing(RecordStore())),
+                scratch,
+                dry_run,
+                progress,
             )
     except OSError as error:
         raise Invalid.at(
@@ -75,23 +81,29 @@ def import_content(
 
 
 def _import(
-    actor: Actor, slug: str, source: Source, spool: Spool, scratch: Path, dry_run: bool, progress: Progress
+    actor: Actor,
+    slug: str,
+    source: Source,
+    record_store: RecordStore,
+    scratch: Path,
+    dry_run: bool,
+    progress: Progress,
 ) -> Report:
-    importer, site = importer_for(source.path, source.options.format), load_site(slug)
+    importer, site = importer_for(source.path, source.options.format), load_site_unchecked(slug)
     report = Report(slug, importer.name, dry_run, new_site=site is None)
     # The file is read, and its media fetched, before the site is locked.
     source.known = known_definitions(actor, site) if site else {}
     reading = importer.read(source)
     for record in reading.records:
-        spool.add(record)
-        progress("reading", spool.count, None)
-    find_files(actor, site, source, spool, None if dry_run else scratch, progress)
+        record_store.add(record)
+        progress("reading", record_store.count, None)
+    find_files(actor, site, source, record_store, None if dry_run else scratch, progress)
     with _all_or_nothing(dry_run):
-        site = site_with_locales(actor, slug, reading.locales)
-        site = define(actor, site, reading.definitions, report)
-        Loader(actor, site, source, reading, spool, report).run(progress)
+        site = get_or_create_site(actor, slug, reading.locales)
+        site = merge_definitions(actor, site, reading.definitions, report)
+        RecordLoader(actor, site, source, reading, record_store, report).run(progress)
         if not dry_run:
-            keep_files(spool)
+            store_files(record_store)
     report.notes = source.notes.all()
     return report
 
@@ -104,7 +116,7 @@ def _all_or_nothing(dry_run: bool) -> Iterator[None]:
 
 
 @contextmanager
-def _collecting_seldom() -> Iterator[None]:
+def _less_garbage_collection() -> Iterator[None]:
     """A batch is many small objects and no cycles, which the collector would walk again and again."""
     usual = gc.get_threshold()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
@@ -116,7 +128,7 @@ def _collecting_seldom() -> Iterator[None]:
             gc.set_threshold(*usual)
 
 
-def export_content(actor: Actor, site_slug: str, output: Path, type_name: str | None = None) -> Exported:
+def export_content(actor: Actor, site_slug: str, output: Path, type_name: str | None = None) -> ExportResult:
     """`output` is replaced only by a whole export."""
     actor.check(Action.EXPORT, Resource(site_slug))
     suffix = output.suffix.lower()
@@ -135,8 +147,8 @@ def export_content(actor: Actor, site_slug: str, output: Path, type_name: str | 
                 if type_name is None:
                     count, missing = write_archive(actor, site, file)
                 else:
-                    count = _TYPE_WRITERS[suffix](actor, site, open_type(actor, site, type_name), file)
+                    count = _TYPE_WRITERS[suffix](actor, site, get_content_type(actor, site, type_name), file)
             os.replace(partial, output)
     except OSError as error:
         raise Invalid.at("--output", f"{quoted(output)} cannot be written: {error.strerror}.") from None
-    return Exported(count, missing)
+    return ExportResult(count, missing)

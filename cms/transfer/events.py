@@ -1,3 +1,3 @@
-from cms.core.events import event_name
+from cms.core.events import register_event
 
-SITE_IMPORTED = event_name("site.imported", "imported an export into the site")
+SITE_IMPORTED = register_event("site.imported", "imported an export into the site")

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cms.core.errors import Invalid
-from cms.transfer.formats import contentful, csv_file, json_file, markdown, wordpress, workbook
+from cms.transfer.formats import contentful, csv_file, excel, json_file, markdown, wordpress
 from cms.transfer.reading.source import Reading, Source
-from cms.wording import listed, nearest, quoted
+from cms.wording import did_you_mean, listed, quoted
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,9 @@ def importer_names() -> list[str]:
 def importer_for(path: Path, name: str | None = None) -> Importer:
     if name:
         if name not in _importers:
-            raise Invalid.at("--format", f"There is no format {quoted(name)}. {nearest(name, _importers)}")
+            raise Invalid.at(
+                "--format", f"There is no format {quoted(name)}. {did_you_mean(name, _importers)}"
+            )
         return _importers[name]
     for importer in reversed(_importers.values()):
         if importer.recognizes(path):
@@ -52,7 +54,7 @@ def importer_for(path: Path, name: str | None = None) -> Importer:
 
 
 register_importer("csv", recognizes=csv_file.recognizes, read=csv_file.read)
-register_importer("xlsx", recognizes=workbook.recognizes, read=workbook.read)
+register_importer("xlsx", recognizes=excel.recognizes, read=excel.read)
 register_importer("markdown", recognizes=markdown.recognizes, read=markdown.read)
 register_importer("json", recognizes=json_file.recognizes, read=json_file.read)
 register_importer("contentful", recognizes=contentful.recognizes, read=contentful.read)

@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 from cms.jobs import job
-from cms.transfer.uploads import discard_old_uploads
+from cms.transfer.pending_uploads import discard_old_uploads
 
 
 @job(every=timedelta(hours=1))

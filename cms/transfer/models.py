@@ -22,7 +22,7 @@ class ImportedEntry(models.Model):
     )
     # A digest of the record's key.
     key = ExactText(max_length=32)
-    # A `Memory`.
+    # A `ImportState`.
     memory = JsonText()
 
     class Meta:

@@ -10,22 +10,22 @@ from django.utils import timezone
 
 from cms.core.actor import Actor
 from cms.core.errors import TooLarge, WrongStatus
-from cms.core.events import NewEvent, event_name, record
+from cms.core.events import NewEvent, record_events, register_event
 from cms.core.shapes import parse
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 from cms.webhooks.jobs import send_due_deliveries
 from cms.webhooks.models import Delivery, Webhook
-from cms.webhooks.outbox import queue
+from cms.webhooks.outbox import queue_for_webhook
 from cms.webhooks.queries import find_delivery, find_webhook
 from cms.webhooks.shapes import NewWebhook, WebhookChange
 
-CREATED = event_name("webhook.created", "added a webhook")
-UPDATED = event_name("webhook.updated", "changed a webhook")
-DELETED = event_name("webhook.deleted", "removed a webhook")
-ROTATED = event_name("webhook.rotated", "replaced the secret of a webhook")
-TESTED = event_name("webhook.tested", "tested a webhook")
-RESENT = event_name("webhook.resent", "resent a delivery of a webhook")
+CREATED = register_event("webhook.created", "added a webhook")
+UPDATED = register_event("webhook.updated", "changed a webhook")
+DELETED = register_event("webhook.deleted", "removed a webhook")
+ROTATED = register_event("webhook.rotated", "replaced the secret of a webhook")
+TESTED = register_event("webhook.tested", "tested a webhook")
+RESENT = register_event("webhook.resent", "resent a delivery of a webhook")
 
 WEBHOOKS_PER_SITE = 50
 
@@ -101,12 +101,12 @@ def resend(actor: Actor, site: SiteSchema, webhook_id: str, delivery_id: str) ->
 def _send(webhook: Webhook, event_id: str) -> Delivery:
     if not webhook.active:
         raise WrongStatus("This webhook is paused. Make it active first.")
-    return queue(webhook, [event_id], timezone.now())[0]
+    return queue_for_webhook(webhook, [event_id], timezone.now())[0]
 
 
 def _record(name: str, actor: Actor, webhook: Webhook, **details: Any) -> NewEvent:
     event = NewEvent(name, actor.author, webhook.site_id, details={"webhook": webhook.id} | details)
-    record(event)
+    record_events(event)
     return event
 
 

@@ -10,15 +10,15 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from cms.admin.forms import paging_of, problems_on, submitted
-from cms.admin.navigation import Link, Section, sidebar
-from cms.admin.pages import action, go_back, page
+from cms.admin.decorators import action, page, redirect_back
+from cms.admin.forms import get_paging, post_data, problems_as_form_errors
+from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
 from cms.core.actor import Actor, Role
-from cms.schema.site_schema import SiteSchema, open_site
+from cms.schema.site_schema import SiteSchema, get_site
 from cms.webhooks import actions
+from cms.webhooks.event_filter import webhook_events
 from cms.webhooks.models import Delivery
 from cms.webhooks.queries import find_webhook, list_deliveries, list_webhooks, webhook_document
-from cms.webhooks.topics import offered_events
 
 _WEBHOOK = "sites/<slug:site>/webhooks/<webhook_id>/"
 
@@ -32,7 +32,7 @@ class WebhookForm(forms.Form):
     def __init__(self, data: QueryDict | None, initial: Mapping[str, Any]) -> None:
         super().__init__(data, initial=dict(initial))
         offered = sorted(
-            offered_events(),
+            webhook_events(),
             key=lambda name: (not name.startswith("entry."), not name.startswith("change_set.")),
         )
         names = {"*": "Every event"} | {name: name for name in (*offered, *initial["events"]) if name != "*"}
@@ -40,10 +40,10 @@ class WebhookForm(forms.Form):
 
 
 @sidebar
-def webhooks_link(actor: Actor, site: SiteSchema | None) -> Iterator[Link]:
+def webhooks_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
     if site:
-        yield Link(
-            Section.SITE_SETTINGS,
+        yield SidebarLink(
+            SidebarSection.SITE_SETTINGS,
             "Webhooks",
             reverse("admin:webhooks", args=[site.slug]),
             "webhook",
@@ -53,18 +53,18 @@ def webhooks_link(actor: Actor, site: SiteSchema | None) -> Iterator[Link]:
 
 @page("sites/<slug:site>/webhooks/", "webhooks", role=Role.OPERATOR)
 def webhooks(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
-    found = list_webhooks(actor, open_site(actor, site), paging_of(request))
+    found = list_webhooks(actor, get_site(actor, site), get_paging(request))
     return render(request, "webhooks/list.html", {"site": site, "page": found})
 
 
 @page("sites/<slug:site>/webhooks/new/", "new-webhook", role=Role.OPERATOR)
 def new_webhook(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
-    opened = open_site(actor, site)
+    opened = get_site(actor, site)
     form = WebhookForm(
-        submitted(request), {"events": ["entry.published", "entry.unpublished"], "active": True}
+        post_data(request), {"events": ["entry.published", "entry.unpublished"], "active": True}
     )
     if form.is_valid():
-        with problems_on(form):
+        with problems_as_form_errors(form):
             made = actions.create_webhook(actor, opened, form.cleaned_data)
             return _log_page(request, actor, site, made.id, secret=made.secret)
     return render(request, "webhooks/form.html", {"site": site, "form": form})
@@ -77,11 +77,11 @@ def webhook_log(request: HttpRequest, actor: Actor, site: str, webhook_id: str) 
 
 @page(f"{_WEBHOOK}edit/", "edit-webhook", role=Role.OPERATOR)
 def edit_webhook(request: HttpRequest, actor: Actor, site: str, webhook_id: str) -> HttpResponse:
-    opened = open_site(actor, site)
+    opened = get_site(actor, site)
     webhook = webhook_document(find_webhook(actor, opened, webhook_id))
-    form = WebhookForm(submitted(request), webhook)
+    form = WebhookForm(post_data(request), webhook)
     if form.is_valid():
-        with problems_on(form):
+        with problems_as_form_errors(form):
             actions.update_webhook(
                 actor, opened, webhook_id, form.cleaned_data | {"name": form.cleaned_data["name"] or None}
             )
@@ -91,28 +91,30 @@ def edit_webhook(request: HttpRequest, actor: Actor, site: str, webhook_id: str)
 
 
 @action(f"{_WEBHOOK}test/", "test-webhook", role=Role.OPERATOR)
-def send_test(request: HttpRequest, actor: Actor, site: str, webhook_id: str) -> HttpResponse:
-    actions.send_test(actor, open_site(actor, site), webhook_id)
+def send_test_button(request: HttpRequest, actor: Actor, site: str, webhook_id: str) -> HttpResponse:
+    actions.send_test(actor, get_site(actor, site), webhook_id)
     messages.success(request, "A test is on its way. Reload this page to see the answer.")
     return redirect("admin:webhook", site, webhook_id)
 
 
 @action(f"{_WEBHOOK}deliveries/<delivery_id>/resend/", "resend-delivery", role=Role.OPERATOR)
-def resend(request: HttpRequest, actor: Actor, site: str, webhook_id: str, delivery_id: str) -> HttpResponse:
-    actions.resend(actor, open_site(actor, site), webhook_id, delivery_id)
+def resend_button(
+    request: HttpRequest, actor: Actor, site: str, webhook_id: str, delivery_id: str
+) -> HttpResponse:
+    actions.resend(actor, get_site(actor, site), webhook_id, delivery_id)
     messages.success(request, "It is being sent again, as a new delivery.")
-    return go_back(request, reverse("admin:webhook", args=[site, webhook_id]))
+    return redirect_back(request, reverse("admin:webhook", args=[site, webhook_id]))
 
 
 @action(f"{_WEBHOOK}rotate/", "rotate-webhook", role=Role.OPERATOR)
-def rotate(request: HttpRequest, actor: Actor, site: str, webhook_id: str) -> HttpResponse:
-    rotated = actions.rotate_secret(actor, open_site(actor, site), webhook_id)
+def rotate_secret_button(request: HttpRequest, actor: Actor, site: str, webhook_id: str) -> HttpResponse:
+    rotated = actions.rotate_secret(actor, get_site(actor, site), webhook_id)
     return _log_page(request, actor, site, webhook_id, secret=rotated.secret)
 
 
 @action(f"{_WEBHOOK}delete/", "delete-webhook", role=Role.OPERATOR)
-def delete(request: HttpRequest, actor: Actor, site: str, webhook_id: str) -> HttpResponse:
-    actions.delete_webhook(actor, open_site(actor, site), webhook_id)
+def delete_webhook_button(request: HttpRequest, actor: Actor, site: str, webhook_id: str) -> HttpResponse:
+    actions.delete_webhook(actor, get_site(actor, site), webhook_id)
     messages.success(request, "The webhook is removed.")
     return redirect("admin:webhooks", site)
 
@@ -120,8 +122,8 @@ def delete(request: HttpRequest, actor: Actor, site: str, webhook_id: str) -> Ht
 def _log_page(
     request: HttpRequest, actor: Actor, site: str, webhook_id: str, secret: str = ""
 ) -> HttpResponse:
-    opened, status = open_site(actor, site), request.GET.get("status", "")
-    found = list_deliveries(actor, opened, webhook_id, paging_of(request, 25), status=status)
+    opened, status = get_site(actor, site), request.GET.get("status", "")
+    found = list_deliveries(actor, opened, webhook_id, get_paging(request, 25), status=status)
     context = {
         "site": site,
         "webhook": webhook_document(find_webhook(actor, opened, webhook_id)),

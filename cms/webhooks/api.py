@@ -14,15 +14,15 @@ from cms.schema.site_schema import SiteSchema
 from cms.webhooks import actions, queries
 from cms.webhooks.shapes import (
     DeliveryDocument,
-    DeliveryQuery,
     NewWebhook,
     WebhookChange,
+    WebhookDeliveryQuery,
     WebhookDocument,
     WebhookWithSecret,
 )
 
 
-class WebhookView(SiteView):
+class BaseWebhookView(SiteView):
     @property
     def subject(self) -> tuple[Actor, SiteSchema, str]:
         return self.actor, self.site, self.kwargs["webhook"]
@@ -38,7 +38,7 @@ class WebhookView(SiteView):
         return queries.delivery_document(queries.find_delivery(*self.subject, delivery_id))
 
 
-class Webhooks(WebhookView):
+class WebhookListView(BaseWebhookView):
     @route("List a site's webhooks", action=Action.MANAGE, query=Paging, answer=WebhookDocument, page=True)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(queries.list_webhooks(self.actor, self.site, self.query))
@@ -50,7 +50,7 @@ class Webhooks(WebhookView):
         )
 
 
-class OneWebhook(WebhookView):
+class WebhookDetailView(BaseWebhookView):
     @route("Read a webhook", action=Action.MANAGE, answer=WebhookDocument)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(self.show(self.kwargs["webhook"]))
@@ -67,23 +67,23 @@ class OneWebhook(WebhookView):
         return self.write(Deed(lambda: actions.delete_webhook(*self.subject), lambda _: gone))
 
 
-class Rotate(WebhookView):
+class RotateWebhookSecretView(BaseWebhookView):
     @route("Replace a webhook's secret", action=Action.MANAGE, answer=WebhookWithSecret)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(Deed(lambda: actions.rotate_secret(*self.subject).id, self.show_secret))
 
 
-class SendTest(WebhookView):
+class SendTestEventView(BaseWebhookView):
     @route("Send a test event to a webhook", action=Action.MANAGE, answer=DeliveryDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(Deed(lambda: actions.send_test(*self.subject).id, self.show_delivery))
 
 
-class Deliveries(WebhookView):
+class WebhookDeliveryListView(BaseWebhookView):
     @route(
         "Read a webhook's delivery log",
         action=Action.MANAGE,
-        query=DeliveryQuery,
+        query=WebhookDeliveryQuery,
         answer=DeliveryDocument,
         page=True,
     )
@@ -91,13 +91,13 @@ class Deliveries(WebhookView):
         return self.page(queries.list_deliveries(*self.subject, self.query, status=self.query.status))
 
 
-class OneDelivery(WebhookView):
+class WebhookDeliveryDetailView(BaseWebhookView):
     @route("Read a delivery", action=Action.MANAGE, answer=DeliveryDocument)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(self.show_delivery(self.kwargs["delivery"]))
 
 
-class Resend(WebhookView):
+class ResendDeliveryView(BaseWebhookView):
     @route("Send a delivery's event again", action=Action.MANAGE, answer=DeliveryDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(
@@ -107,11 +107,11 @@ class Resend(WebhookView):
 
 _ONE = "sites/<site>/webhooks/<webhook>"
 urlpatterns = [
-    path("sites/<site>/webhooks", Webhooks.as_view()),
-    path(_ONE, OneWebhook.as_view()),
-    path(f"{_ONE}/rotate", Rotate.as_view()),
-    path(f"{_ONE}/test", SendTest.as_view()),
-    path(f"{_ONE}/deliveries", Deliveries.as_view()),
-    path(f"{_ONE}/deliveries/<delivery>", OneDelivery.as_view()),
-    path(f"{_ONE}/deliveries/<delivery>/resend", Resend.as_view()),
+    path("sites/<site>/webhooks", WebhookListView.as_view()),
+    path(_ONE, WebhookDetailView.as_view()),
+    path(f"{_ONE}/rotate", RotateWebhookSecretView.as_view()),
+    path(f"{_ONE}/test", SendTestEventView.as_view()),
+    path(f"{_ONE}/deliveries", WebhookDeliveryListView.as_view()),
+    path(f"{_ONE}/deliveries/<delivery>", WebhookDeliveryDetailView.as_view()),
+    path(f"{_ONE}/deliveries/<delivery>/resend", ResendDeliveryView.as_view()),
 ]

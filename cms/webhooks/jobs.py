@@ -10,21 +10,21 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from cms.core.actor import System
-from cms.core.events import NewEvent, event_name, record
+from cms.core.events import NewEvent, record_events, register_event
 from cms.core.process_locks import process_lock
 from cms.jobs import job
 from cms.webhooks.models import Delivery, Webhook
 
 RETRY_AFTER = [timedelta(seconds=5), *(timedelta(minutes=each) for each in (1, 5, 30, 120, 300, 600, 1440))]
 KEEP_LOG = timedelta(days=30)
-GONE = event_name("webhook.gone", "paused a webhook whose receiver is gone")
+GONE = register_event("webhook.gone", "paused a webhook whose receiver is gone")
 # After this long the job goes to the back of the queue, so that other work gets its turn.
 _TURN_SECONDS = 5
 
 
 @job(slow=True)
 def send_due_deliveries(webhook_id: str) -> None:
-    from cms.webhooks.sending import attempt
+    from cms.webhooks.sending import attempt_delivery
 
     due, turn_ends = _due().filter(webhook=webhook_id), time.monotonic() + _TURN_SECONDS
     with process_lock(f"webhook {webhook_id}", wait=False) as held:
@@ -32,7 +32,7 @@ def send_due_deliveries(webhook_id: str) -> None:
             return
         in_order = due.select_related("webhook__site", "event").order_by("next_attempt_at", "id")
         while time.monotonic() < turn_ends and (delivery := in_order.first()):
-            _log(delivery, attempt(delivery))
+            _log(delivery, attempt_delivery(delivery))
     # After the lock is released, so that nothing is missed by a job that gave way to this one.
     if _due().filter(webhook=webhook_id).exists():
         send_due_deliveries.enqueue(webhook_id)
@@ -41,7 +41,7 @@ def send_due_deliveries(webhook_id: str) -> None:
 @job(every=timedelta(hours=1))
 def tend_deliveries() -> None:
     Delivery.objects.filter(created_at__lt=timezone.now() - KEEP_LOG).delete()
-    # In case the job for one of them failed for good.
+    # Queues due deliveries again, in case the job that should have sent one has failed.
     for webhook_id in _due().values_list("webhook", flat=True).distinct():
         send_due_deliveries.enqueue(webhook_id)
 
@@ -58,7 +58,7 @@ def _log(delivery: Delivery, outcome: dict[str, Any]) -> None:
         status = Delivery.Status.DELIVERED
     elif outcome["status"] == HTTPStatus.GONE:
         if Webhook.objects.filter(id=webhook.id, url=webhook.url).update(active=False):
-            record(
+            record_events(
                 NewEvent(GONE, System("webhooks").author, webhook.site_id, details={"webhook": webhook.id})
             )
     elif waits:

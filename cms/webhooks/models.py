@@ -3,10 +3,10 @@ from django.db.models import Q
 from django.utils import timezone
 
 from cms.core.columns import JsonText
-from cms.core.models import Event, Identified, Site
+from cms.core.models import Event, Site, UUIDModel
 
 
-class Webhook(Identified):
+class Webhook(UUIDModel):
     site = models.ForeignKey(Site, models.PROTECT, related_name="+")
     name = models.CharField(max_length=200)
     url = models.TextField()
@@ -20,7 +20,7 @@ class Webhook(Identified):
     created_at = models.DateTimeField(default=timezone.now)
 
 
-class Delivery(Identified):
+class Delivery(UUIDModel):
     """One event on its way to one webhook: first the outbox, then the log."""
 
     class Status(models.TextChoices):

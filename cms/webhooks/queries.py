@@ -4,10 +4,10 @@ from typing import Any
 
 from cms.core.actor import Actor, System
 from cms.core.errors import NotFound
-from cms.core.paging import Page, Paging, Stretch, paginate
-from cms.entries.reading.history import event_document
+from cms.core.paging import KeysetPaginator, Page, Paging, paginate
+from cms.entries.reading.event_lists import event_document
 from cms.permissions.resources import Action
-from cms.schema.site_schema import SiteSchema, site_at
+from cms.schema.site_schema import SiteSchema, get_cached_site
 from cms.webhooks.models import Delivery, Webhook
 from cms.wording import quoted
 
@@ -21,7 +21,7 @@ def find_webhook(actor: Actor, site: SiteSchema, webhook_id: str) -> Webhook:
 
 def list_webhooks(actor: Actor, site: SiteSchema, paging: Paging) -> Page:
     actor.check(Action.MANAGE, site.resource)
-    webhooks = Stretch(Webhook.objects.filter(site=site.id))
+    webhooks = KeysetPaginator(Webhook.objects.filter(site=site.id))
     return paginate(webhooks, paging, lambda rows: map(webhook_document, rows), name=f"webhooks {site.id}")
 
 
@@ -36,7 +36,7 @@ def list_deliveries(
 ) -> Page:
     """Newest first."""
     deliveries = find_webhook(actor, site, webhook_id).deliveries.select_related("event")
-    log = Stretch(deliveries.filter(status=status) if status else deliveries, descending=True)
+    log = KeysetPaginator(deliveries.filter(status=status) if status else deliveries, descending=True)
     return paginate(log, paging, lambda rows: map(delivery_document, rows), name=f"deliveries {webhook_id}")
 
 
@@ -48,13 +48,13 @@ def delivery_document(delivery: Delivery) -> dict[str, Any]:
     state = {
         name: getattr(delivery, name) for name in ("status", "created_at", "next_attempt_at", "attempts")
     }
-    return {"id": delivery.id, "event": delivery.event.name} | state | {"payload": payload_of(delivery)}
+    return {"id": delivery.id, "event": delivery.event.name} | state | {"payload": webhook_payload(delivery)}
 
 
-def payload_of(delivery: Delivery) -> dict[str, Any]:
+def webhook_payload(delivery: Delivery) -> dict[str, Any]:
     """The event as REST shows it: names and ids, never content."""
     event, site = delivery.event, delivery.webhook.site
-    schema = site_at(site.slug, site.stamp) if event.site_id else None
+    schema = get_cached_site(site.slug, site.stamp) if event.site_id else None
     return {
         "type": event.name,
         "timestamp": event.at,

@@ -10,17 +10,17 @@ from standardwebhooks import Webhook as Signer
 
 from cms.outbound.client import OutboundError, describe_status, send
 from cms.webhooks.models import Delivery, Webhook
-from cms.webhooks.queries import payload_of
+from cms.webhooks.queries import webhook_payload
 
 SECONDS_TO_ANSWER = 15
 SECRET_OVERLAP = timedelta(days=1)
 _LOGGED_BYTES = 500
 
 
-def attempt(delivery: Delivery) -> dict[str, Any]:
+def attempt_delivery(delivery: Delivery) -> dict[str, Any]:
     """Returns what the log keeps. `error` is None if the receiver took it."""
     now, started = timezone.now(), time.monotonic()
-    body = orjson.dumps(payload_of(delivery), option=orjson.OPT_UTC_Z)
+    body = orjson.dumps(webhook_payload(delivery), option=orjson.OPT_UTC_Z)
     headers = _headers(delivery.webhook, delivery.event_id, now, body)
     outcome: dict[str, Any]
     try:

@@ -5,11 +5,11 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from cms.core.paging import Paging
 from cms.core.shapes import Label, Shape, Storable
-from cms.webhooks.topics import matches, offered_events
-from cms.wording import nearest, quoted
+from cms.webhooks.event_filter import matches_any_pattern, webhook_events
+from cms.wording import did_you_mean, quoted
 
 
-def _callable(url: str) -> str:
+def _validate_url(url: str) -> str:
     from cms.outbound.client import AddressRefused, check_url
 
     try:
@@ -19,15 +19,17 @@ def _callable(url: str) -> str:
     return url
 
 
-def _selects_something(pattern: str) -> str:
-    if not any(matches([pattern], name) for name in offered_events()):
-        raise ValueError(f"Webhooks have no event {quoted(pattern)}. {nearest(pattern, offered_events())}")
+def _validate_pattern(pattern: str) -> str:
+    if not any(matches_any_pattern([pattern], name) for name in webhook_events()):
+        raise ValueError(
+            f"Webhooks have no event {quoted(pattern)}. {did_you_mean(pattern, webhook_events())}"
+        )
     return pattern
 
 
-Url = Annotated[str, Storable, AfterValidator(_callable)]
+Url = Annotated[str, Storable, AfterValidator(_validate_url)]
 Events = Annotated[
-    list[Annotated[str, AfterValidator(_selects_something)]], Field(min_length=1, max_length=100)
+    list[Annotated[str, AfterValidator(_validate_pattern)]], Field(min_length=1, max_length=100)
 ]
 DeliveryStatus = Literal["pending", "delivered", "failed"]
 
@@ -45,7 +47,7 @@ class NewWebhook(WebhookChange):
     url: Url
 
 
-class DeliveryQuery(Paging):
+class WebhookDeliveryQuery(Paging):
     status: DeliveryStatus | None = None
 
 

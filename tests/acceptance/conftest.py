@@ -3,8 +3,8 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
-from tests.api import Caller
-from tests.pages import signed_in
+from tests.admin_client import signed_in
+from tests.api_client import Caller
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import json
 
 from django.core.management import call_command
 
-from tests.api import ok
+from tests.api_client import ok
 from tests.model_stub import PASS, calls, says, tool_results
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from agents.calls.models import Call
 from cms.core.models import Event
-from tests.api import SHOP, nothing_written, ok
-from tests.mcp_calls import answer, listed_tools, modern_rpc, post, refused, rpc
+from tests.api_client import SHOP, nothing_written, ok
+from tests.mcp_client import answer, listed_tools, modern_rpc, post, refused, rpc
 
 NOTE = {"name": "note", "fields": [{"name": "text", "kind": "text"}]}
 PRODUCTS = f"{SHOP}/types/product/entries"

@@ -4,10 +4,10 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from cms.jobs.running import run_due_jobs
-from tests.api import Caller, ok
-from tests.forms import Form
-from tests.mcp_calls import answer, refused
+from cms.jobs.runner import run_due_jobs
+from tests.api_client import Caller, ok
+from tests.form_filling import Form
+from tests.mcp_client import answer, refused
 
 SHOPIFY = """\
 Handle,Title,Vendor,Published,Option1 Name,Option1 Value,Variant SKU,Variant Price,Variant Compare At Price

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.api import SHOP, nothing_written, ok, problem, refusal
+from tests.api_client import SHOP, nothing_written, ok, problem, refusal
 
 NOTE = {"name": "note", "fields": [{"name": "text", "kind": "text"}]}
 

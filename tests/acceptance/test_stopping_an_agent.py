@@ -3,9 +3,9 @@
 import re
 from html import unescape
 
-from tests.api import ok
+from tests.api_client import ok
 from tests.change_sets import propose, release, update
-from tests.forms import Form
+from tests.form_filling import Form
 
 
 def follow(page, words):

@@ -2,8 +2,8 @@
 
 from PIL import Image
 
-from tests.forms import Form
-from tests.mcp_calls import answer, call, refused
+from tests.form_filling import Form
+from tests.mcp_client import answer, call, refused
 
 BODY = "We fired the kiln on Monday.\n\nTeh glaze came out well, so we will recieve visitors."
 ITEM = """<item><title>{0}</title><wp:post_id>{1}</wp:post_id><wp:post_type>{2}</wp:post_type>

@@ -1,5 +1,5 @@
 from cms.transfer.actions import import_content
-from tests.api import ok, refusal
+from tests.api_client import ok, refusal
 from tests.conftest import SETUP
 
 SITE = "/sites/learn"

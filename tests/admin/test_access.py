@@ -6,11 +6,11 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.urls import get_resolver
 
-from cms.admin.pages import declared_pages
-from cms.admin.site import admin_site
+from cms.admin.admin_site import admin_site
+from cms.admin.decorators import declared_pages
 from cms.core.actor import Role
-from tests.api import nothing_written
-from tests.pages import signed_in
+from tests.admin_client import signed_in
+from tests.api_client import nothing_written
 
 OPERATORS_AREAS = r"(credentials|people|all-sites|events)/|sites/[^/]+/(settings|delivery|webhooks)/"
 PASSWORD = "a long enough password"

@@ -2,11 +2,11 @@ import re
 
 import pytest
 
-from cms.core.unseen import HIDDEN
-from tests.api import SHOP, ok
+from cms.core.invisible_characters import HIDDEN
+from tests.admin_client import signed_in
+from tests.api_client import SHOP, ok
 from tests.change_sets import propose, update
-from tests.forms import Form
-from tests.pages import signed_in
+from tests.form_filling import Form
 
 DISGUISED = "Mug \u202egnp.exe"
 PAGES = [

@@ -1,8 +1,8 @@
 from django.contrib.auth.models import User
 
 from cms.core.models import PersonalToken
-from tests.api import Caller, ok
-from tests.pages import signed_in
+from tests.admin_client import signed_in
+from tests.api_client import Caller, ok
 
 PASSWORD = "a long enough password"
 

@@ -15,10 +15,10 @@ from tests.bench.in_process import Shop, analyse, compare, send, within
 from django.db import transaction
 from django.utils import timezone
 
-from agents.calls.meters import to_tick
 from agents.calls.models import Call, Meter, Usage
+from agents.calls.sliding_window import to_tick
 from cms.core.ids import new_id
-from cms.core.sql import insert_rows, to_instant
+from cms.core.sql import insert_rows, to_db_datetime
 
 CALLS, AT_A_TIME = 1_000_000, 50_000
 CAP = "calls_per_period"
@@ -30,7 +30,8 @@ def fill_log(credential):
     for first in range(0, CALLS, AT_A_TIME):
         moments = {n: start + timedelta(seconds=n) for n in range(first, first + AT_A_TIME)}
         calls = [
-            (new_id(), credential.id, to_instant(at), "get_entry", "succeeded", 1) for at in moments.values()
+            (new_id(), credential.id, to_db_datetime(at), "get_entry", "succeeded", 1)
+            for at in moments.values()
         ]
         insert_rows(Call, ("id", "credential_id", "at", "tool", "outcome", "duration_ms"), calls)
         draws = [(credential.id, CAP, to_tick(at), 1, n + 1) for n, at in moments.items()]

@@ -13,7 +13,7 @@ import orjson
 from tests.bench.in_process import KINDS, Shop, compare, send, within
 
 # isort: split
-from agents.actor.admission import agent_with_id
+from agents.permissions.token_lookup import get_agent_by_id
 from cms.entries.actions import write_entries
 from cms.entries.writes import Update
 
@@ -48,7 +48,7 @@ def grants(shop):
 def undo(shop):
     credential, operator = shop.agent({})[0], shop.operator()
     write_entries(
-        agent_with_id(credential.id), shop.site, [Update(each, None, {"price": -1}) for each in shop.ids]
+        get_agent_by_id(credential.id), shop.site, [Update(each, None, {"price": -1}) for each in shop.ids]
     )
 
     def timed(name, path, body):

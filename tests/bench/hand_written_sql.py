@@ -13,12 +13,12 @@ from django.db import connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
-from agents.calls.log import OpenCall
-from agents.calls.models import Call, Outcome, Tally
+from agents.calls.log import CallInProgress
+from agents.calls.models import Call, CallOutcome, Tally
 from cms.core.compiled_queries import compiled_query
 from cms.core.ids import new_id
 from cms.core.models import Site
-from cms.core.sql import execute_many, fetch_all, insert_rows, to_instant
+from cms.core.sql import execute_many, fetch_all, insert_rows, to_db_datetime
 from cms.entries.models import Entry, Value
 from cms.entries.reading.snapshots import load_snapshots_unchecked
 
@@ -47,7 +47,7 @@ def log_call():
 
 
 def move_by_hand():
-    now = to_instant(timezone.now())
+    now = to_db_datetime(timezone.now())
     execute_many("UPDATE entries_entry SET updated_at = %s WHERE id = %s", [(now, each) for each in shop.ids])
 
 
@@ -77,7 +77,7 @@ for name, work in {
     "One lookup, ORM": lambda: list(stamp(slug)),
     "Loading 25 entries, by hand": lambda: load_snapshots_unchecked(shop.site, page),
     "Loading 25 entries, ORM (rows only)": load_page,
-    "Logging a call, by hand": lambda: OpenCall(credential.id, "get_entry").keep(Outcome.SUCCEEDED),
+    "Logging a call, by hand": lambda: CallInProgress(credential.id, "get_entry").keep(CallOutcome.SUCCEEDED),
     "Logging a call, ORM": log_call,
 }.items():
     show(name, [cpu_seconds(work) for _ in range(300)])

@@ -24,7 +24,7 @@ from django.db import connection  # noqa: E402
 
 from agents.credentials.actions import create_credential  # noqa: E402
 from cms.core.actor import Role, System  # noqa: E402
-from cms.core.installation import prepare_database  # noqa: E402
+from cms.core.database_setup import prepare_database  # noqa: E402
 from cms.definitions.actions import define_types  # noqa: E402
 from cms.entries.actions import write_entries  # noqa: E402
 from cms.entries.writes import Create  # noqa: E402

@@ -4,7 +4,7 @@ from django.db import connections
 
 from agents.runner.actions import run_agent
 from tests.change_sets import update
-from tests.checking import CHECKS
+from tests.check_fixtures import CHECKS
 from tests.conftest import SETUP
 from tests.model_stub import calls, says
 

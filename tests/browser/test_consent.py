@@ -1,4 +1,4 @@
-from tests.api import ok
+from tests.api_client import ok
 from tests.oauth_clients import OAuthClient
 
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.api import SHOP, ok
+from tests.api_client import SHOP, ok
 from tests.every_kind import AWKWARD, FIELDS
 from tests.media.pictures import picture
 

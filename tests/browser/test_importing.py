@@ -1,4 +1,4 @@
-from tests.transfer.importing import data
+from tests.transfer.import_shortcuts import data
 
 
 def test_an_editor_settles_a_files_dates_and_imports_it(shop, editor_page, check_accessibility, screenshots):

@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from agents.calls.models import Call
 from cms.webhooks.actions import create_webhook, send_test
-from tests.api import SHOP, ok
+from tests.api_client import SHOP, ok
 
 MARKUP = """"><img src=x onerror=alert(1)><script>alert(1)</script>`<b id=made>`"""
 

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.api import ok
+from tests.api_client import ok
 from tests.change_sets import at, propose, redefine, update
 
 TRICK = '<img src=x onerror="window.hit=1"><script>window.hit=1</script>'

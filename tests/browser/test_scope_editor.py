@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.api import Caller, ok, refusal
+from tests.api_client import Caller, ok, refusal
 
 
 def test_an_operator_makes_a_price_agent_whose_token_works(

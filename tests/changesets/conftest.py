@@ -1,6 +1,6 @@
 import pytest
 
-from cms.changesets.actions import open_change_set
+from cms.changesets.proposals.actions import open_change_set
 from tests.change_sets import update
 from tests.conftest import SETUP
 

@@ -4,8 +4,8 @@ import pytest
 
 from cms.changesets.models import ChangeSetApproval
 from cms.entries.models import Publication
-from cms.jobs.running import run_due_jobs
-from tests.api import ok
+from cms.jobs.runner import run_due_jobs
+from tests.api_client import ok
 from tests.change_sets import at, carry_out, propose, release, update
 
 

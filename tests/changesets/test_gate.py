@@ -13,13 +13,13 @@ from cms.core.errors import Forbidden
 from cms.entries.actions import write_entries
 from cms.entries.models import Publication
 from cms.entries.writes import Publish, Unpublish
-from cms.entries.writing.gate import APPROVAL_RULES
-from cms.jobs.running import run_due_jobs
+from cms.entries.writing.publish_gate import APPROVAL_RULES
+from cms.jobs.runner import run_due_jobs
 from cms.permissions import roles
 from cms.permissions.scope import OPERATIONS, Grant, Scopes
-from tests.api import ok
+from tests.api_client import ok
 from tests.change_sets import at, carry_out, propose, redefine, release, update
-from tests.checking import add_check
+from tests.check_fixtures import add_check
 from tests.conftest import SETUP
 
 

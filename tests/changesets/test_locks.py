@@ -4,12 +4,11 @@ from datetime import timedelta
 
 import pytest
 
-from cms.changesets import publishing
-from cms.changesets.life_cycle import begin_move, find_change_set
+from cms.changesets import jobs, publishing
 from cms.changesets.models import ChangeSet
-from cms.changesets.schedules import jobs
+from cms.changesets.workflow import begin_transition, find_change_set
 from cms.core.sql import fetch_all
-from cms.entries.actions import rehearse, write_entries
+from cms.entries.actions import simulate_writes, write_entries
 from cms.entries.writes import Update
 from cms.schema.site_schema import lock_site
 from tests.change_sets import propose, update
@@ -38,7 +37,7 @@ def test_any_move_holds_its_set_but_only_publishing_holds_up_writers(shop, propo
 
     for move, waits in [("approve", [False, True, False]), ("publish", [True, True, False])]:
         with unfinished():
-            begin_move(SETUP, shop, proposed["id"], move)
+            begin_transition(SETUP, shop, proposed["id"], move)
             assert [must_wait(each) for each in (*others, read)] == waits
 
 
@@ -53,9 +52,9 @@ def test_a_schedule_holds_the_site_and_its_set_before_it_looks_at_the_time(
     assert waited == [True] * 4
 
 
-def test_a_write_holds_its_entry_and_a_rehearsal_does_not(shop, mug):
+def test_a_write_holds_its_entry_and_a_simulation_does_not(shop, mug):
     writes = [Update(mug["id"], None, {})]
-    for run, waits in [(write_entries, True), (rehearse, False)]:
+    for run, waits in [(write_entries, True), (simulate_writes, False)]:
         with unfinished():
             run(SETUP, shop, writes)
             assert must_wait(lambda: write_entries(SETUP, shop, writes)) is waits

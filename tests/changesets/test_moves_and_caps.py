@@ -1,9 +1,9 @@
 import pytest
 
 from agents.credentials.actions import pause_credential
-from cms.changesets.actions import withdraw_change_set
+from cms.changesets.proposals.actions import withdraw_change_set
 from cms.core.errors import CredentialRefused
-from tests.api import ok
+from tests.api_client import ok
 from tests.change_sets import at, propose, update
 from tests.conftest import SETUP
 

@@ -2,21 +2,21 @@
 
 import pytest
 
-from cms.changesets.actions import edit_change_set, open_change_set
 from cms.changesets.models import ChangeOperation, OperationScopes
+from cms.changesets.proposals.actions import edit_change_set, open_change_set
+from cms.changesets.proposals.simulation import simulate_change_set
 from cms.changesets.publishing import publish_change_set
-from cms.changesets.queries import Review
-from cms.changesets.rehearsal import rehearse_change_set
+from cms.changesets.queries import ChangeSetReader
 from cms.core import actor as actors
 from cms.core.errors import Forbidden, NotFound
 from cms.core.ids import new_id
 from cms.entries.actions import write_entries
 from cms.entries.models import Version
-from cms.entries.reading.history import readable_events
+from cms.entries.reading.event_lists import readable_events
 from cms.entries.writes import Update
 from cms.people.actions import set_active
 from cms.permissions.scope import Scope, Scopes
-from tests.api import ok
+from tests.api_client import ok
 from tests.change_sets import at, propose, update
 from tests.conftest import SETUP
 
@@ -33,7 +33,7 @@ def as_token(bot):
 
 
 def warnings(shop, change_set):
-    return [each.code for each in rehearse_change_set(SETUP, shop, change_set).cautions]
+    return [each.code for each in simulate_change_set(SETUP, shop, change_set).warnings]
 
 
 def test_operations_and_versions_name_their_run_and_who_started_it(shop, bot, editor, live_mug):
@@ -69,10 +69,14 @@ def test_an_operation_is_judged_again_by_the_scopes_that_it_was_made_under(
 def test_two_task_tokens_share_no_change_set(shop, bot, live_mug):
     first, second = as_token(bot), as_token(bot)
     own, credentials = open_change_set(first, shop), open_change_set(bot, shop)
-    assert Review(first, shop, own.id).change_set == Review(bot, shop, own.id).change_set == own
+    assert (
+        ChangeSetReader(first, shop, own.id).change_set
+        == ChangeSetReader(bot, shop, own.id).change_set
+        == own
+    )
     for change_set in (own, credentials):
         with pytest.raises(NotFound):
-            Review(second, shop, change_set.id)
+            ChangeSetReader(second, shop, change_set.id)
     assert not readable_events(second, shop).filter(change_set_id__isnull=False)
     with pytest.raises(Forbidden, match="task token"):
         edit_change_set(bot, shop, own.id, add=[update(live_mug, price=1)])

@@ -4,12 +4,12 @@ import pytest
 from django.utils import timezone
 
 from cms.entries.models import Publication
-from cms.jobs.running import run_due_jobs
+from cms.jobs.runner import run_due_jobs
 from cms.people.actions import set_active
-from tests.api import SHOP, faults, nothing_written, ok, problem
+from tests.api_client import SHOP, faults, nothing_written, ok, problem
 from tests.change_sets import at, carry_out, propose, release, update
+from tests.concurrency import at_once
 from tests.conftest import SETUP
-from tests.races import at_once
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from cms.checks.kinds.base import KINDS
+from cms.checks.kinds.base import CHECK_KINDS
 from cms.checks.subjects import FieldChange
 from cms.core.shapes import parse
 from cms.schema.field import Field
@@ -10,7 +10,7 @@ FACT = "{{fact:01900000-0000-7000-8000-000000000000.link}}"
 
 def messages(kind, config, field_kind, after, before=None, **more):
     field = Field.load({"id": "_f", "name": "f", "kind": field_kind} | more)
-    check = KINDS[kind](parse(KINDS[kind].Settings, config), None)
+    check = CHECK_KINDS[kind](parse(CHECK_KINDS[kind].Settings, config), None)
     return list(check.inspect(FieldChange(field, "", before, after)))
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from cms.core import limits
-from tests.api import SHOP, faults, nothing_written, ok, problem
+from tests.api_client import SHOP, faults, nothing_written, ok, problem
 
 PRODUCTS = f"{SHOP}/types/product/entries"
 

@@ -7,9 +7,9 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
-from cms.core.outages import outage_behind
-from tests.api import SHOP, nothing_written, problem
-from tests.pages import signed_in
+from cms.core.outages import as_outage
+from tests.admin_client import signed_in
+from tests.api_client import SHOP, nothing_written, problem
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL waits for as long as it takes.")
@@ -39,4 +39,4 @@ def test_storage_that_cannot_be_reached_is_no_fault_in_remit(editor, monkeypatch
 
 
 def test_any_other_error_is_a_fault():
-    assert [outage_behind(each) for each in (OSError(), sqlite3.OperationalError(), KeyError())] == [None] * 3
+    assert [as_outage(each) for each in (OSError(), sqlite3.OperationalError(), KeyError())] == [None] * 3

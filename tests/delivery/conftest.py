@@ -1,6 +1,6 @@
 import pytest
 
-from tests.api import SHOP, Caller, ok
+from tests.api_client import SHOP, Caller, ok
 
 
 @pytest.fixture

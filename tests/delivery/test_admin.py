@@ -1,6 +1,6 @@
 from cms.delivery.models import DeliveryToken
-from tests.api import Caller, nothing_written, ok
-from tests.pages import form_values, queries_for, signed_in
+from tests.admin_client import form_values, queries_for, signed_in
+from tests.api_client import Caller, nothing_written, ok
 
 SETTINGS = "/admin/sites/shop/delivery/"
 

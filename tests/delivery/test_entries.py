@@ -1,7 +1,7 @@
 import pytest
 
 from cms.schema.facts import fact_token
-from tests.api import SHOP, Caller, faults, ok, problem, refusal
+from tests.api_client import SHOP, Caller, faults, ok, problem, refusal
 
 PRODUCTS, PAGES = "/delivery/shop/product", "/delivery/shop/page"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.api import SHOP, Caller, ok, problem
+from tests.api_client import SHOP, Caller, ok, problem
 from tests.media.pictures import body, picture, upload
 
 

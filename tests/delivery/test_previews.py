@@ -1,7 +1,7 @@
 import time
 
 from cms.schema.facts import fact_token
-from tests.api import nothing_written, ok, problem
+from tests.api_client import nothing_written, ok, problem
 from tests.change_sets import at, propose, redefine, update
 
 PRODUCTS = "/delivery/shop/product"

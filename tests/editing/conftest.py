@@ -1,8 +1,8 @@
 import pytest
 
+from tests.admin_client import signed_in
 from tests.every_kind import AWKWARD, FIELDS
-from tests.forms import Form
-from tests.pages import signed_in
+from tests.form_filling import Form
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from cms.editing.listing.columns import Column
+from cms.editing.listing.columns import ListColumn
 from cms.schema.field import Field
 
 
@@ -13,4 +13,6 @@ from cms.schema.field import Field
     ],
 )
 def test_a_cell_shows_formatted_text_as_a_reader_sees_it(kind, text, cell):
-    assert Column(Field.load({"id": "_body", "name": "body", "kind": kind})).text({"body": text}, {}) == cell
+    assert (
+        ListColumn(Field.load({"id": "_body", "name": "body", "kind": kind})).text({"body": text}, {}) == cell
+    )

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.api import SHOP, nothing_written, ok
+from tests.api_client import SHOP, nothing_written, ok
 from tests.every_kind import AWKWARD
-from tests.forms import Form
+from tests.form_filling import Form
 
 NEW = "/admin/sites/shop/content/workshop/new/"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.api import nothing_written, ok
+from tests.api_client import nothing_written, ok
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.api import ok
+from tests.api_client import ok
 
 PRODUCTS = "/admin/sites/shop/content/product/"
 
@@ -103,7 +103,7 @@ def test_the_picker_offers_only_what_the_field_can_refer_to(admin, editor, mug):
 
 
 def test_a_long_list_stops_counting(admin, editor, monkeypatch):
-    monkeypatch.setattr("cms.editing.admin.lists._Counting.most_counted", 3)
+    monkeypatch.setattr("cms.editing.admin.entry_lists._PagingWithCappedCount.max_count", 3)
     for expected in ("1 entry", "2 entries", "Over 2 entries", "Over 2 entries"):
         editor.create("product")
         assert f">{expected}<" in admin.get(PRODUCTS).text

@@ -1,7 +1,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from tests.api import nothing_written
+from tests.api_client import nothing_written
 from tests.media import pictures
 
 SITE = "/admin/sites/shop"

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.api import SHOP, ok
-from tests.pages import queries_for
+from tests.admin_client import queries_for
+from tests.api_client import SHOP, ok
 
 SCRIPT = '"></textarea><script>alert(1)</script>'
 

@@ -2,9 +2,9 @@ import pytest
 
 from cms.entries.actions import write_entries
 from cms.entries.writes import Update
-from cms.entries.writing.going_live import GUARDS, Finding
-from tests.api import SHOP, nothing_written, ok
-from tests.forms import Form
+from cms.entries.writing.publish_checks import GUARDS, Finding
+from tests.api_client import SHOP, nothing_written, ok
+from tests.form_filling import Form
 
 PUBLISH = "/admin/sites/shop/publish/"
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.api import SHOP, nothing_written, ok
-from tests.forms import Form
+from tests.api_client import SHOP, nothing_written, ok
+from tests.form_filling import Form
 
 TYPES = "/admin/sites/shop/types/"
 

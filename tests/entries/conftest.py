@@ -1,7 +1,7 @@
 import pytest
 
-from cms.entries.actions import rehearse, write_entries
-from cms.schema.site_schema import open_site
+from cms.entries.actions import simulate_writes, write_entries
+from cms.schema.site_schema import get_site
 from tests.conftest import SETUP
 
 
@@ -14,4 +14,4 @@ def write(shop):
 @pytest.fixture
 def try_out(shop):
     """The batch that the writes would make as a proposal."""
-    return lambda *writes, by=SETUP: rehearse(by, open_site(SETUP, shop.slug), writes)
+    return lambda *writes, by=SETUP: simulate_writes(by, get_site(SETUP, shop.slug), writes)

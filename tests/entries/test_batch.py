@@ -8,12 +8,12 @@ from cms.core.ids import new_id
 from cms.entries.models import Version
 from cms.entries.writes import Create, Delete, Publish, Restore, Revert, TextEdit, Unpublish, Update
 from cms.entries.writing import batch
-from tests.api import ok
+from tests.api_client import ok
 from tests.conftest import SETUP
 
 
-def codes(rehearsed):
-    return {index: problem.code for index, problem in rehearsed.problems.items()}
+def codes(simulated):
+    return {index: problem.code for index, problem in simulated.problems.items()}
 
 
 def members_of(kind, write, *writes, **more):
@@ -28,11 +28,11 @@ def pointers(written):
 
 def test_a_write_that_fails_is_left_out_and_the_others_run(try_out):
     wordy = Create("page", {}, message="x" * (limits.MESSAGE_LENGTH + 1))
-    rehearsed = try_out(
+    simulated = try_out(
         wordy, Create("nothing", {}, new_id()), Restore(new_id()), Delete("\0"), Create("page", {})
     )
-    assert codes(rehearsed) == {0: "invalid", 1: "not_found", 2: "not_found", 3: "not_found"}
-    assert list(rehearsed.written) == [4]
+    assert codes(simulated) == {0: "invalid", 1: "not_found", 2: "not_found", 3: "not_found"}
+    assert list(simulated.written) == [4]
 
 
 def test_a_write_may_point_at_an_entry_that_a_later_one_creates_or_restores(write, mug):
@@ -65,7 +65,7 @@ def test_a_version_that_the_entry_lacks_is_named_as_it_was_sent(try_out, mug):
         Update(entry, None, seen_version=9),
     )
     problems = try_out(*writes).problems.values()
-    assert [each.faults[0].path for each in problems] == ["version"] * 2 + ["base_version"] * 3
+    assert [each.field_errors[0].path for each in problems] == ["version"] * 2 + ["base_version"] * 3
 
 
 def test_a_write_may_name_a_version_that_its_batch_made(write, editor, mug):
@@ -145,7 +145,7 @@ def test_what_a_writer_saw_is_compared_with_the_view_that_it_changes(write, live
 def test_an_edit_that_fits_the_draft_but_not_live_conflicts(write, live_mug):
     write(Update(live_mug["id"], None, {"name": "Cup"}))
     edits = [TextEdit(field="name", find="Cup", replace="Jug")]
-    both = Update(live_mug["id"], None, edits=edits, edits_follow=True, target="both")
+    both = Update(live_mug["id"], None, edits=edits, reapply_edits=True, target="both")
     assert members_of(VersionConflict, write, both)["fields"] == ["name"]
 
 
@@ -176,7 +176,7 @@ def test_guards_and_the_size_limit_judge_what_a_create_or_an_update_leaves(write
     monkeypatch.setattr(limits, "ENTRY_BYTES", 60)
     with pytest.raises(TooLarge):
         write(Update(mug["id"], None, {"name": "x" * 45}))
-    monkeypatch.setattr(batch, "check_measured_fields", lambda *_: Invalid.at("data", "No.").faults)
+    monkeypatch.setattr(batch, "check_measured_fields", lambda *_: Invalid.at("data", "No.").field_errors)
     for each in (Create("page", {}), Update(mug["id"], None)):
         with pytest.raises(Invalid, match="No"):
             write(each)
@@ -184,13 +184,13 @@ def test_guards_and_the_size_limit_judge_what_a_create_or_an_update_leaves(write
 
 def test_a_batch_knows_what_it_touched_and_which_write_did_it(try_out, editor, live_mug):
     cup = editor.create("product")
-    rehearsed = try_out(Publish(live_mug["id"], 1), Update(cup["id"], None, {"name": "Cup"}))
-    assert [(state.id, state.index) for state in rehearsed.touched] == [(cup["id"], 1)]
+    simulated = try_out(Publish(live_mug["id"], 1), Update(cup["id"], None, {"name": "Cup"}))
+    assert [(state.id, state.index) for state in simulated.touched] == [(cup["id"], 1)]
 
 
 def test_what_is_no_id_is_not_looked_for(shop, django_assert_num_queries):
     with django_assert_num_queries(0):
-        batch.Batch(SETUP, shop).run([Delete("\0")], lock=False)
+        batch.WriteBatch(SETUP, shop).run([Delete("\0")], lock=False)
 
 
 def test_any_old_version_may_be_named(write, editor, mug):
@@ -217,7 +217,7 @@ def test_a_write_reports_what_it_asked_for_without_defaults_or_edits_that_came_t
         TextEdit(field="sku", find="MUG", replace="CUP"),
         TextEdit(field="name", find="Mug", replace="Mug"),
     ]
-    (updated,) = write(Update(mug["id"], None, {"price": 1}, edits=edits, edits_follow=True))
+    (updated,) = write(Update(mug["id"], None, {"price": 1}, edits=edits, reapply_edits=True))
     assert (list(updated.values.values()), len(updated.edited)) == ([1], 1)
 
 
@@ -245,6 +245,6 @@ def test_live_gets_a_version_of_its_own_only_where_the_draft_differs(write, live
 
 
 def test_a_move_of_live_is_on_record_with_what_it_changed(try_out, live_mug):
-    rehearsed = try_out(Update(live_mug["id"], None, {"name": "Cup"}), Publish(live_mug["id"], None))
-    _, details, _ = rehearsed.touched[0].happenings[-1]
-    assert details == {"version": 2, "before": 1, "changed": rehearsed.written[0].changed}
+    simulated = try_out(Update(live_mug["id"], None, {"name": "Cup"}), Publish(live_mug["id"], None))
+    _, details, _ = simulated.touched[0].events[-1]
+    assert details == {"version": 2, "before": 1, "changed": simulated.written[0].changed}

@@ -7,9 +7,9 @@ from django.db import connection
 from cms.entries.derived import registry
 from cms.entries.derived.base import DerivedData
 from cms.entries.models import Entry, Link, Value
-from cms.project.verifying import find_faults
+from cms.project.integrity_check import find_faults
 from cms.search.models import Passage
-from tests.api import SHOP, problem
+from tests.api_client import SHOP, problem
 
 on_sqlite = pytest.mark.skipif(
     connection.vendor != "sqlite", reason="PostgreSQL keeps its own full-text index."

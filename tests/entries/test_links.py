@@ -1,6 +1,6 @@
 import pytest
 
-from tests.api import SHOP, faults, nothing_written, ok, problem, refusal
+from tests.api_client import SHOP, faults, nothing_written, ok, problem, refusal
 
 PAGES = f"{SHOP}/types/page/entries"
 

@@ -4,9 +4,9 @@ from django.test.utils import CaptureQueriesContext
 
 from cms.core.paging import Paging
 from cms.entries.actions import write_entries
-from cms.entries.reading import selecting
+from cms.entries.reading import query_planner
 from cms.entries.writes import Create
-from tests.api import SHOP, faults, ok
+from tests.api_client import SHOP, faults, ok
 from tests.conftest import SETUP
 
 PRODUCTS = f"{SHOP}/types/product/entries"
@@ -16,9 +16,9 @@ LONG = "x" * 250
 @pytest.fixture(params=["sorting the few matches", "walking an index", "giving up the walk"])
 def stock(shop, request, monkeypatch):
     if request.param != "sorting the few matches":
-        monkeypatch.setattr(selecting, "_FEW", 0)
+        monkeypatch.setattr(query_planner, "_FEW", 0)
     if request.param == "giving up the walk":
-        monkeypatch.setattr(selecting, "_STEPS_WORTH_WALKING", 1)
+        monkeypatch.setattr(query_planner, "_STEPS_WORTH_WALKING", 1)
     products = {
         "a": {"price": 5, "tags": ["red", "big"], "description": {"en": LONG + "end", "de": "Groß"}},
         "B": {"price": 10, "tags": ["red"], "description": {"en": LONG}},
@@ -203,7 +203,7 @@ def test_a_list_takes_the_same_queries_at_any_page_size(shop, editor, price_bot)
 
 
 def test_a_page_ends_early_rather_than_grow_too_large(shop, editor, monkeypatch):
-    monkeypatch.setattr(Paging, "room", 400_000)
+    monkeypatch.setattr(Paging, "max_bytes", 400_000)
     write_entries(SETUP, shop, [Create("page", {"title": str(n), "body": "x" * 150_000}) for n in range(5)])
     pages = f"{SHOP}/types/page/entries"
     assert len(ok(editor.get(pages))["results"]) == 2

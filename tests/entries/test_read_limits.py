@@ -2,12 +2,12 @@
 
 import pytest
 
-from agents.actor.calling import call_tool
+from agents.permissions.tool_calls import call_tool
 from cms.entries.models import Entry, Link, Publication, Value, Version
-from cms.entries.reading.lists import count_entries, entries_named, recently_edited
+from cms.entries.reading.lists import count_entries, find_entries_by_title, recently_edited
 from cms.entries.reading.snapshots import load_snapshots
-from cms.schema.site_schema import open_site
-from tests.api import SHOP, Caller, faults, nothing_written, ok, problem, refusal
+from cms.schema.site_schema import get_site
+from tests.api_client import SHOP, Caller, faults, nothing_written, ok, problem, refusal
 from tests.change_sets import SETS, at, propose, release, update
 
 PRODUCTS = f"{SHOP}/types/product/entries"
@@ -108,14 +108,14 @@ def test_querysets_and_pickers_apply_the_same_limit(mug_bot, editor, mug, vase):
     kitchen = editor.create("category", name="Kitchen")
     for each in (mug, vase):
         editor.update(each, category=kitchen["id"])
-    site = open_site(actor, "shop")
+    site = get_site(actor, "shop")
     product = site.types["product"]
     assert {each.id for each in Entry.objects.readable_by(actor)} == {mug["id"], kitchen["id"]}
     for model in (Version, Publication, Link, Value):
         assert {each.entry_id for each in model.objects.readable_by(actor)} - {kitchen["id"]} == {mug["id"]}
     assert count_entries(actor, site)[product.id] == 1
     assert [each.id for each in recently_edited(actor, site, 1, [product])] == [mug["id"]]
-    assert [each.id for each in entries_named(actor, site, 5, [product], "mug")] == [mug["id"]]
+    assert [each.id for each in find_entries_by_title(actor, site, 5, [product], "mug")] == [mug["id"]]
 
 
 def test_a_hidden_entry_is_neither_expanded_nor_cited(mug_bot, editor, mug, vase):
@@ -225,7 +225,7 @@ def test_sql_and_the_loaders_agree(where, make_agent, editor, mug, vase):
     editor.update(vase, description={"en": "x" * 300 + "a", "de": "y"})
     ids = [mug["id"], vase["id"], editor.create("product", name="Bare")["id"]]
     agent = make_agent(product={"operations": ["read"], "read_where": where})
-    loaded = set(load_snapshots(agent.actor, open_site(agent.actor, "shop"), ids))
+    loaded = set(load_snapshots(agent.actor, get_site(agent.actor, "shop"), ids))
     assert 0 < len(loaded) < 3
     assert {each.id for each in Entry.objects.readable_by(agent.actor)} == loaded
     assert {each["id"] for each in agent.list(PRODUCTS)} == loaded

@@ -6,9 +6,9 @@ from cms.core.errors import Invalid, ReviewDenied
 from cms.entries.actions import write_entries
 from cms.entries.models import Version
 from cms.entries.writes import Create, Delete, Publish, Restore, Unpublish, Update
-from tests.api import SHOP, faults, nothing_written, ok, problem, refusal
+from tests.api_client import SHOP, faults, nothing_written, ok, problem, refusal
+from tests.concurrency import at_once
 from tests.conftest import SETUP
-from tests.races import at_once
 
 PRODUCTS = f"{SHOP}/types/product/entries"
 

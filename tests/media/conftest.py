@@ -1,6 +1,6 @@
 import pytest
 
-from tests.api import ok
+from tests.api_client import ok
 from tests.media.pictures import picture, upload
 
 

@@ -5,7 +5,7 @@ from io import BytesIO
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
-from tests.api import SHOP
+from tests.api_client import SHOP
 
 
 def picture(width=1200, height=800, kind="PNG", colour="teal", mode="RGB", **options):

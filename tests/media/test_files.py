@@ -2,8 +2,8 @@ import pytest
 
 from cms.entries.reading.snapshots import find_entry
 from cms.media.files import asset_picture
-from cms.schema.asset_type import MEASURED
-from tests.api import SHOP, faults, nothing_written, ok, problem, refusal
+from cms.schema.asset_type import MEASURED_FIELDS
+from tests.api_client import SHOP, faults, nothing_written, ok, problem, refusal
 from tests.media.pictures import body, picture, upload
 
 
@@ -24,7 +24,7 @@ def test_the_file_needs_read_on_the_asset_and_on_its_hash(make_agent, photo):
 
 def test_knowing_a_hash_gives_nothing(editor, photo):
     other = ok(upload(editor, picture(9, 9)), 201)
-    stolen = {name: photo["data"][name] for name in MEASURED}
+    stolen = {name: photo["data"][name] for name in MEASURED_FIELDS}
     with nothing_written():
         assert "data.sha256" in faults(editor.post(f"{SHOP}/types/asset/entries", data=stolen))
         assert "data.sha256" in faults(editor.patch(other, data=stolen))

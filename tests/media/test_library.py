@@ -1,7 +1,7 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from tests.admin_client import queries_for, signed_in
 from tests.media.pictures import body, picture, upload
-from tests.pages import queries_for, signed_in
 
 LIBRARY = "/admin/sites/shop/assets/"
 

@@ -3,7 +3,7 @@ from io import BytesIO
 
 import pytest
 
-from cms.media.storage import keep, original_name
+from cms.media.storage import original_name, save_once
 
 
 class CutShort(BytesIO):
@@ -15,5 +15,5 @@ class CutShort(BytesIO):
 
 def test_a_write_that_fails_leaves_no_partial_file(stored):
     with pytest.raises(OSError, match="No space"):
-        keep(original_name("0" * 64), CutShort(b"some bytes"))
+        save_once(original_name("0" * 64), CutShort(b"some bytes"))
     assert stored() == []

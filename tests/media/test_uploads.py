@@ -9,7 +9,7 @@ from PIL import Image, ImageFile
 from cms.core import limits
 from cms.core.errors import Invalid
 from cms.media.actions import NewAsset, upload_assets
-from tests.api import SHOP, faults, nothing_written, ok, problem, refusal
+from tests.api_client import SHOP, faults, nothing_written, ok, problem, refusal
 from tests.media.pictures import body, picture, upload
 
 

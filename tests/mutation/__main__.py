@@ -13,11 +13,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.mutation.memory import FOLDER, Memory
 from tests.mutation.mutants import find_mutants
+from tests.mutation.pytest_plugin import Trials
+from tests.mutation.result_cache import FOLDER, Memory
 from tests.mutation.targets import GROUPS, TESTS
-from tests.mutation.trials import Trials
-from tests.postgres import Postgres
+from tests.postgres_server import Postgres
 
 EQUIVALENT = Path(__file__).with_name("equivalent.toml")
 _FIRST_PATIENCE = 1

@@ -76,7 +76,7 @@ def _units(group, target):
 def _name_of(node):
     match node:
         # An event is registered as its module is imported, which a mutant comes too late for.
-        case ast.Assign() if "event_name(" in ast.unparse(node):
+        case ast.Assign() if "register_event(" in ast.unparse(node):
             return None
         # A type's alias, and a dataclass's way of making a default.
         case ast.Assign(value=ast.Subscript()) | ast.AnnAssign(value=ast.Call(ast.Name("field"))):

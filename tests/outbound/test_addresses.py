@@ -4,7 +4,7 @@ from ipaddress import ip_address
 
 import pytest
 
-from cms.outbound.addresses import Allowed, may_call
+from cms.outbound.addresses import Allowlist, may_call
 
 PUBLIC = "11.0.0.1 172.32.0.1 100.128.0.1 2a00::1 ::ffff:11.0.0.1 64:ff9b::11.0.0.1"
 NOT_PUBLIC = """
@@ -16,7 +16,7 @@ NOT_PUBLIC = """
 
 
 def verdict(address, *allowed, host="hooks.example"):
-    return may_call(host, ip_address(address), Allowed.parse(allowed))
+    return may_call(host, ip_address(address), Allowlist.parse(allowed))
 
 
 @pytest.mark.parametrize("address", PUBLIC.split())
@@ -43,4 +43,4 @@ def test_an_allowed_name_opens_only_that_name():
 @pytest.mark.parametrize("item", ["10.0.0.0/40", "10.0.0", "http://builder", "builder:80", "*"])
 def test_a_mistyped_allowance_is_an_error(item):
     with pytest.raises(ValueError, match="does not appear"):
-        Allowed.parse([item])
+        Allowlist.parse([item])

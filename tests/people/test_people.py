@@ -8,7 +8,7 @@ from cms.core.errors import Forbidden, Invalid
 from cms.core.models import PersonalToken
 from cms.people.actions import add_person, set_active, set_role
 from cms.people.tokens import create_token
-from tests.api import Caller, ok, problem
+from tests.api_client import Caller, ok, problem
 from tests.commands import remit
 from tests.conftest import SETUP
 

@@ -4,7 +4,7 @@ import pytest
 
 from agents.policy.surface import Need, tool_denial
 from cms.permissions import roles
-from cms.permissions.conditions import matches, where_document
+from cms.permissions.conditions import entry_matches, where_document
 from cms.permissions.policy import decide
 from cms.permissions.resources import INSTALLATION, Action, Resource
 from cms.permissions.scope import Clause, Grant, Scope, Scopes
@@ -136,8 +136,8 @@ def test_a_write_that_shows_no_entry_does_not_meet_a_where():
 )
 def test_each_lookup_holds_up_to_its_edge(lookup, operand, inside, outside):
     where = [Clause("f2", "", lookup, operand, operand, "any")]
-    assert matches(where, {("f2", "", "any"): inside})
-    assert not matches(where, {("f2", "", "any"): outside})
+    assert entry_matches(where, {("f2", "", "any"): inside})
+    assert not entry_matches(where, {("f2", "", "any"): outside})
 
 
 def test_a_where_is_shown_as_an_operator_writes_it():

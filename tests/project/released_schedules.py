@@ -38,18 +38,18 @@ def observe():
     from django_tasks_db.models import DBTaskResult
 
     from cms.changesets.models import ChangeSet
-    from cms.changesets.queries import Review
+    from cms.changesets.queries import ChangeSetReader
     from cms.core.actor import System
     from cms.entries.models import Entry
-    from cms.jobs.running import run_due_jobs
-    from cms.schema.site_schema import open_site
+    from cms.jobs.runner import run_due_jobs
+    from cms.schema.site_schema import get_site
 
     actor = System("test")
-    site = open_site(actor, "shop")
+    site = get_site(actor, "shop")
     name, price = (site.types["product"].by_name[each].id for each in ("name", "price"))
     sets = {}
     for each in ChangeSet.objects.all():
-        review = Review(actor, site, each.id)
+        review = ChangeSetReader(actor, site, each.id)
         sets[each.title] = [
             each.status,
             each.approver and each.approver.name,

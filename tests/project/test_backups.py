@@ -12,7 +12,7 @@ from django.db import connection, transaction
 from cms.core.errors import Invalid
 from cms.core.hash_keys import load_hash_key
 from cms.core.sql import fetch_all
-from cms.project.backups.archive import back_up, restore
+from cms.project.backups.archive import create_backup, restore_backup
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -38,7 +38,7 @@ def test_a_backup_taken_under_writes_restores_to_one_moment(
     writer.start()
     try:
         assert writing.wait(60)
-        back_up(backup := tmp_path / "backup.zip")
+        create_backup(backup := tmp_path / "backup.zip")
     finally:
         done.set()
         writer.join()
@@ -64,17 +64,17 @@ def test_a_backup_taken_under_writes_restores_to_one_moment(
 
 
 def test_nothing_is_overwritten(tmp_path):
-    back_up(backup := tmp_path / "backup.zip")
+    create_backup(backup := tmp_path / "backup.zip")
     with pytest.raises(Invalid, match="exists already"):
-        back_up(backup)
+        create_backup(backup)
     User.objects.create(username="editor")
     with pytest.raises(Invalid, match="already has people or sites"):
-        restore(backup)
+        restore_backup(backup)
     assert User.objects.count() == 1
 
 
 def test_a_backup_that_cannot_be_restored_says_why(tmp_path):
-    back_up(backup := tmp_path / "backup.zip")
+    create_backup(backup := tmp_path / "backup.zip")
     with ZipFile(backup) as archive:
         manifest = json.loads(archive.read("manifest.json"))
     whole = backup.read_bytes()
@@ -82,7 +82,7 @@ def test_a_backup_that_cannot_be_restored_says_why(tmp_path):
     for content, reason in [(whole[:-200], "cut short"), (whole[:90] + b"rot" * 9 + whole[117:], "damaged")]:
         backup.write_bytes(content)
         with pytest.raises(Invalid, match=reason):
-            restore(backup)
+            restore_backup(backup)
     for change, reason in [
         ({"format": "other"}, "not a Remit backup"),
         ({"database": "other"}, "To move between them"),
@@ -91,4 +91,4 @@ def test_a_backup_that_cannot_be_restored_says_why(tmp_path):
         with ZipFile(backup, "w") as archive:
             archive.writestr("manifest.json", json.dumps(manifest | change))
         with pytest.raises(Invalid, match=reason):
-            restore(backup)
+            restore_backup(backup)

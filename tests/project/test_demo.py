@@ -11,7 +11,7 @@ from cms.entries.models import Entry
 from cms.people.actions import add_person
 from cms.people.tokens import create_token
 from cms.project.demo.seeding import prepare_demo
-from tests.api import Caller, nothing_written, ok
+from tests.api_client import Caller, nothing_written, ok
 from tests.servers import free_port, wait_until
 
 

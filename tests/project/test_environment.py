@@ -7,7 +7,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 
 from cms.project import environment
-from cms.project.home import home_folder, secret_key
+from cms.project.home_folder import home_folder, secret_key
 from cms.project.logs import logging_settings
 from tests.servers import REMIT, ROOT, free_port
 
@@ -35,11 +35,11 @@ def remit(tmp_path):
         ("REMIT_THREADS", "0", lambda: environment.whole_number("REMIT_THREADS", 4)),
         ("REMIT_PUBLIC_URL", "cms.example.com", environment.public_url),
         ("REMIT_PUBLIC_URL", "https://example.com/cms", environment.public_url),
-        ("REMIT_OUTBOUND_ALLOW", "builder,10.0.0.0/99", environment.outbound_allowances),
+        ("REMIT_OUTBOUND_ALLOW", "builder,10.0.0.0/99", environment.outbound_allowlist),
         ("REMIT_LOG_LEVEL", "loud", logging_settings),
         ("REMIT_ALLOWED_HOSTS", "https://a.example.com", lambda: environment.allowed_hosts("")),
         ("REMIT_ALLOWED_HOSTS", ".example.com,a.example.com:8000", lambda: environment.allowed_hosts("")),
-        ("REMIT_SETTINGS", "no_such_module", environment.further_settings),
+        ("REMIT_SETTINGS", "no_such_module", environment.custom_settings),
         ("REMIT_SECRET_KEY", "hunter2", lambda: secret_key(ROOT)),
         ("REMIT_HOME", __file__, home_folder),
         ("DATABASE_URL", "mysql://a:hunter2@db/remit", lambda: environment.database(ROOT)),

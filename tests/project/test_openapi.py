@@ -3,7 +3,7 @@ import re
 import jsonschema_rs
 from django.contrib.staticfiles import finders
 
-from tests.api import SHOP, Caller, ok
+from tests.api_client import SHOP, Caller, ok
 
 
 def test_the_document_describes_real_answers(editor, mug):

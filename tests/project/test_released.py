@@ -1,7 +1,7 @@
 """What a release stored must open in every later one.
 
 Each folder in `tests/released` holds the demo as one release made it on SQLite: `remit backup`, `remit export`, and
-its products as JSON Lines. `keep_release.py` adds one. Do that when a format changes, and never make an old one again.
+its products as JSON Lines. `store_release.py` adds one. Do that when a format changes, and never make an old one again.
 """
 
 import json
@@ -11,7 +11,7 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from cms.project.verifying import find_faults
+from cms.project.integrity_check import find_faults
 
 releases = pytest.mark.parametrize(
     "release", sorted(Path(__file__).parents[1].glob("released/*")), ids=lambda each: each.name

@@ -11,10 +11,10 @@ from django.db import connection
 
 from cms.core.hash_keys import digest_key, load_hash_key, record_key
 from cms.core.models import HashKey
-from cms.jobs.running import run_due_jobs
-from tests.api import SHOP, ok, problem
+from cms.jobs.runner import run_due_jobs
+from tests.api_client import SHOP, ok, problem
 from tests.change_sets import at, propose, release, update
-from tests.checking import add_check
+from tests.check_fixtures import add_check
 from tests.servers import wait_until
 
 FIRST, SECOND = "the first secret, which is only for tests", "the second secret, which is only for tests"

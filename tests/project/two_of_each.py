@@ -19,10 +19,10 @@ import psycopg
 import pytest
 from PIL import Image
 
-from tests.api import SHOP, ok
+from tests.api_client import SHOP, ok
 from tests.conftest import TYPES
-from tests.postgres import Postgres
-from tests.seaweed import BUCKET, s3_bucket
+from tests.postgres_server import Postgres
+from tests.s3_server import BUCKET, s3_bucket
 from tests.servers import REMIT, RemitProcess, free_port, remit_environment, wait_until
 
 

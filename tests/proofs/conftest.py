@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from tests.api import SHOP, ok
+from tests.api_client import SHOP, ok
 from tests.change_sets import propose, update
 from tests.media.pictures import picture, upload
 

@@ -1,6 +1,6 @@
 """Entries and drafts that an agent may not read, of types that it may, and its attempts to find them."""
 
-from tests.api import SHOP, ok
+from tests.api_client import SHOP, ok
 from tests.change_sets import SETS, carry_out
 from tests.media.pictures import picture, upload
 from tests.proofs.probing import PAGES, PRODUCTS, ask_for_token

@@ -1,7 +1,7 @@
 """A shop with hidden fields, and every way in which an agent might try to learn them."""
 
-from agents.actor.calling import call_tool
-from tests.api import SHOP, ok
+from agents.permissions.tool_calls import call_tool
+from tests.api_client import SHOP, ok
 from tests.change_sets import SETS, carry_out, redefine, release
 from tests.media.pictures import picture, upload
 

@@ -4,8 +4,8 @@ import httpx
 
 from cms.core.models import Event
 from cms.entries.models import Entry
-from cms.project.verifying import find_faults
-from tests.pages import signed_in
+from cms.project.integrity_check import find_faults
+from tests.admin_client import signed_in
 
 FAULTY = {"REMIT_SETTINGS": "tests.proofs.fault_settings"}
 

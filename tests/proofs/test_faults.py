@@ -12,15 +12,15 @@ import httpx
 import pytest
 
 from cms.core.models import Event
-from cms.jobs.running import run_due_jobs
-from cms.transfer.loading.spool import _BATCH_RECORDS
+from cms.jobs.runner import run_due_jobs
+from cms.transfer.loading.record_store import _BATCH_RECORDS
 from cms.webhooks.models import Delivery
-from tests.api import SHOP, nothing_written, ok
+from tests.api_client import SHOP, nothing_written, ok
 from tests.change_sets import SETS, at, carry_out, propose, release, update
 from tests.proofs import EFFORT
 from tests.proofs.real_clients import FAULTY, assert_whole, client_of
 from tests.servers import wait_until
-from tests.transfer import importing
+from tests.transfer import import_shortcuts
 
 PAGES = f"{SHOP}/types/page/entries"
 SET_SIZE = 20
@@ -103,7 +103,7 @@ def test_a_killed_import_leaves_nothing_and_can_be_run_again(start_remit, shop, 
         arguments = ("import", str(path), "--site", "shop", "--publish")
         killed = start_remit(*arguments, env=FAULTY | {"KILL_BEFORE": "entries_version:2"})
         assert killed.process.wait(120) == -signal.SIGKILL
-    assert importing.counts(importing.run(path, publish=True)) == (rows, 0, 0)
+    assert import_shortcuts.counts(import_shortcuts.run(path, publish=True)) == (rows, 0, 0)
     assert_whole()
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from django.db import connection
 
-from tests.api import SHOP, nothing_written, ok, problem
-from tests.forms import Form
-from tests.pages import signed_in
+from tests.admin_client import signed_in
+from tests.api_client import SHOP, nothing_written, ok, problem
+from tests.form_filling import Form
 from tests.proofs.real_clients import FAULTY, assert_whole, client_of, cookies_of
 
 PAGES = f"{SHOP}/types/page/entries"

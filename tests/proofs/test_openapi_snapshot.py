@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.api import Caller, ok
+from tests.api_client import Caller, ok
 from tests.proofs.openapi_snapshot import SNAPSHOT, breaking_changes
 
 SITES = "/api/v1/sites"

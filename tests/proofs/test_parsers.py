@@ -14,21 +14,21 @@ from openpyxl import Workbook
 
 from cms.core.errors import Invalid, Problem
 from cms.core.models import Site
-from cms.core.paging import read_cursor, write_cursor
+from cms.core.paging import decode_cursor, encode_cursor
 from cms.core.strict_json import parse_json
-from cms.core.times import parse_instant, parse_period, parse_since
+from cms.core.times import parse_aware_datetime, parse_period, parse_since
 from cms.entries.reading.conditions import LOOKUPS
-from cms.project.verifying import find_faults
+from cms.project.integrity_check import find_faults
 from cms.transfer.actions import export_content
 from cms.transfer.importers import importer_names
-from tests.api import SHOP
+from tests.api_client import SHOP
 from tests.change_sets import carry_out, redefine, update
 from tests.conftest import SETUP
 from tests.every_kind import FIELDS
-from tests.mcp_calls import call
+from tests.mcp_client import call
 from tests.proofs import EFFORT
-from tests.transfer import importing
-from tests.transfer.reading import SAMPLES, read
+from tests.transfer import import_shortcuts
+from tests.transfer.importer_runner import SAMPLES, read
 
 thoroughly = settings(max_examples=40 * EFFORT)
 AWKWARD = [
@@ -141,7 +141,7 @@ def test_every_importer_is_given_damaged_files():
 def import_whole_or_not_at_all(path):
     with transaction.atomic():
         try:
-            importing.run(path, site="fresh", publish=path.suffix != ".zip")
+            import_shortcuts.run(path, site="fresh", publish=path.suffix != ".zip")
         except Problem:
             assert not Site.objects.filter(slug="fresh").exists()
         assert list(find_faults()) == []
@@ -173,7 +173,7 @@ def test_a_damaged_export_of_a_site_is_restored_whole_or_not_at_all(request, tmp
     with ZipFile(path) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     with transaction.atomic():
-        assert importing.counts(importing.run(path, site="fresh"))[0] == 2
+        assert import_shortcuts.counts(import_shortcuts.run(path, site="fresh"))[0] == 2
         transaction.set_rollback(True)
 
     @settings(max_examples=20 * EFFORT)
@@ -192,7 +192,7 @@ def test_a_damaged_export_of_a_site_is_restored_whole_or_not_at_all(request, tmp
 @example("9999-12-31T23:59:59-23:59")
 @given(values | damaged_text("2026-03-01T09:30:00+01:00") | st.from_regex(r"\d{1,12}[smhd]", fullmatch=True))
 def test_a_period_or_an_instant_is_read_or_refused(sent):
-    for parse in (parse_period, parse_instant, parse_since):
+    for parse in (parse_period, parse_aware_datetime, parse_since):
         with suppress(Invalid):
             parse(sent)
 
@@ -207,9 +207,9 @@ def test_json_is_read_as_the_standard_library_reads_it_or_refused(raw):
 @thoroughly
 @given(st.integers(0, 30), words)
 def test_a_changed_cursor_never_names_another_place(index, put):
-    cursor = write_cursor([0, ["mug"]], "products")
+    cursor = encode_cursor([0, ["mug"]], "products")
     with suppress(Invalid):
-        assert read_cursor(cursor[:index] + put + cursor[index + 1 :], "products") == [0, ["mug"]]
+        assert decode_cursor(cursor[:index] + put + cursor[index + 1 :], "products") == [0, ["mug"]]
 
 
 def test_any_filter_or_sort_selects_or_is_refused(editor, full_agent):

@@ -8,18 +8,18 @@ from time import sleep
 
 import pytest
 
-from agents.actor.agent import Agent
 from agents.credentials.actions import pause_credential, revoke_credential
-from agents.credentials.switch import pause_all_agents
+from agents.credentials.pause_all import pause_all_agents
+from agents.permissions.agent import Agent
 from cms.changesets.models import ChangeSet
 from cms.entries import actions
 from cms.entries.models import Publication, Version
-from tests.api import SHOP, ok, problem
+from tests.api_client import SHOP, ok, problem
 from tests.change_sets import SETS, at, propose, update
+from tests.concurrency import at_once
 from tests.conftest import SETUP
 from tests.proofs import EFFORT
 from tests.proofs.real_clients import assert_whole, client_of
-from tests.races import at_once
 from tests.servers import wait_until
 
 STOPS = {
@@ -33,7 +33,7 @@ STOPS = {
 def test_a_stop_returns_only_once_a_write_in_flight_has_ended(
     transactional_db, price_bot, mug, monkeypatch, stop
 ):
-    store, past_every_check = actions.store, Event()
+    store, past_every_check = actions.save_batch, Event()
 
     def store_slowly(*arguments):
         past_every_check.set()
@@ -45,7 +45,7 @@ def test_a_stop_returns_only_once_a_write_in_flight_has_ended(
         STOPS[stop]()
         return Version.objects.count()
 
-    monkeypatch.setattr(actions, "store", store_slowly)
+    monkeypatch.setattr(actions, "save_batch", store_slowly)
     _, once_stopped = at_once(lambda: price_bot.update(mug, price=14), stop_it)
     assert once_stopped == Version.objects.count() == 2
 

@@ -14,7 +14,7 @@ from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 from schemathesis.core import NOT_SET
 
-from tests.api import SHOP, Caller, ok
+from tests.api_client import SHOP, Caller, ok
 from tests.change_sets import SETS, at
 from tests.proofs import EFFORT
 

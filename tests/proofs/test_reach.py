@@ -11,10 +11,10 @@ from django.test import Client
 from django.urls import get_resolver
 
 from agents.tools.registry import REGISTRY
-from cms.project.serving.probes import PROBES
-from tests.api import Caller
-from tests.mcp_calls import rpc
-from tests.pages import signed_in
+from cms.project.serving.health_checks import PROBES
+from tests.admin_client import signed_in
+from tests.api_client import Caller
+from tests.mcp_client import rpc
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 PEOPLE, AGENTS = {"editor", "operator"}, {"empty agent", "full agent"}

@@ -17,12 +17,12 @@ from hypothesis.stateful import (
 
 from cms.core.models import Event
 from cms.entries.models import Version
-from cms.project.verifying import find_faults
-from tests.api import SHOP, Caller, ok
+from cms.project.integrity_check import find_faults
+from tests.api_client import SHOP, Caller, ok
 from tests.change_sets import SETS, at, carry_out, redefine, release
-from tests.mcp_calls import call
-from tests.proofs import EFFORT, reference
-from tests.proofs.reference import Entry, Proposal, applied, difference
+from tests.mcp_client import call
+from tests.proofs import EFFORT, reference_model
+from tests.proofs.reference_model import Entry, Proposal, applied, difference
 
 FIELDS = [
     {"name": "title", "kind": "text"},
@@ -163,11 +163,11 @@ class Remit(RuleBasedStateMachine):
     @rule(grant=grants())
     def take_a_task_token(self, grant):
         grant = self.with_ids(grant)
-        expected = reference.token_outcome(self.held, grant, self.entries)
+        expected = reference_model.token_outcome(self.held, grant, self.entries)
         scope = self.scope_of(grant)
         if made := self.attempt("rest", expected, lambda caller: caller.post("/me/tokens", scope=scope)):
             self.agent = Caller(made["token"])
-            self.narrower = (*self.narrower, reference.token_grant(self.held, grant))
+            self.narrower = (*self.narrower, reference_model.token_grant(self.held, grant))
             self.outcomes.add("task token")
 
     @precondition(lambda self: self.narrower)
@@ -178,10 +178,10 @@ class Remit(RuleBasedStateMachine):
     @rule(who=routes, which=picks)
     def read(self, who, which):
         entry_id, entry = self.pick(self.entries, which)
-        expected, where = reference.read_outcome(self.held, entry), {"id": entry_id}
+        expected, where = reference_model.read_outcome(self.held, entry), {"id": entry_id}
         if shown := self.attempt(who, expected, lambda caller: caller.get(where), "get_entry", **where):
-            data = entry.live if reference.is_live_only(self.held) else entry.draft
-            assert shown["data"] == self.nested(reference.visible(self.held, data))
+            data = entry.live if reference_model.is_live_only(self.held) else entry.draft
+            assert shown["data"] == self.nested(reference_model.visible(self.held, data))
 
     @rule(name=st.sampled_from(NAMES))
     def rename_a_field(self, name):
@@ -204,7 +204,7 @@ class Remit(RuleBasedStateMachine):
             "default": [title | {"default": "a"}],
         }
         sent = before | {"fields": [*revised.get(kind, []), *others]}
-        expected = reference.revision_outcome(self.held, kind)
+        expected = reference_model.revision_outcome(self.held, kind)
         done = self.attempt(
             who, expected, lambda caller: caller.put(path, **sent), "define_type", definition=sent
         )
@@ -214,7 +214,7 @@ class Remit(RuleBasedStateMachine):
     @rule(who=actors, sent=sent_data)
     def create(self, who, sent):
         data, body = applied({}, sent), self.nested(sent)
-        allowed = reference.may_create(self.grants_of(who), sent)
+        allowed = reference_model.may_create(self.grants_of(who), sent)
         expected = "ok" if allowed else "agent_scope_denied"
         if made := self.attempt(
             who,
@@ -233,9 +233,9 @@ class Remit(RuleBasedStateMachine):
         grants, method = self.grants_of(who), "put" if whole and who != "mcp" else "patch"
         body = {
             "base_version": number,
-            "data": self.nested(reference.visible(grants, base) | sent if method == "put" else sent),
+            "data": self.nested(reference_model.visible(grants, base) | sent if method == "put" else sent),
         }
-        expected = reference.update_outcome(grants, entry, base, sent)
+        expected = reference_model.update_outcome(grants, entry, base, sent)
         if self.attempt(
             who,
             expected,
@@ -249,7 +249,7 @@ class Remit(RuleBasedStateMachine):
     @rule(who=actors, which=picks, deleting=st.booleans())
     def delete_or_restore(self, who, which, deleting):
         entry_id, entry = self.pick(self.entries, which)
-        expected = reference.deletion_outcome(self.grants_of(who), entry, deleting=deleting)
+        expected = reference_model.deletion_outcome(self.grants_of(who), entry, deleting=deleting)
         where, tool = {"id": entry_id}, "delete_entry" if deleting else "restore_entry"
         if self.attempt(
             who,
@@ -278,7 +278,7 @@ class Remit(RuleBasedStateMachine):
             ],
             "submit": True,
         }
-        expected = reference.proposed_update_outcome(self.held, entry, base, sent)
+        expected = reference_model.proposed_update_outcome(self.held, entry, base, sent)
         if made := self.attempt(
             who, expected, lambda caller: caller.post(SETS, **body), "propose_changes", **body
         ):
@@ -301,14 +301,14 @@ class Remit(RuleBasedStateMachine):
     @rule(who=routes, sent=sent_data)
     def propose_an_entry(self, who, sent):
         data, operation = applied({}, sent), {"op": "create", "type": "item", "data": self.nested(sent)}
-        allowed = reference.may_create(self.held, sent)
+        allowed = reference_model.may_create(self.held, sent)
         if entry_id := self.propose_and_publish(who, "ok" if allowed else "agent_scope_denied", operation):
             self.entries[entry_id] = Entry(entry_id, data, live=data)
 
     @rule(who=routes, which=picks, op=st.sampled_from(["delete", "restore", "publish"]))
     def propose_for_a_whole_entry(self, who, which, op):
         entry_id, entry = self.pick(self.entries, which)
-        expected = reference.whole_entry_outcome(self.held, entry, op)
+        expected = reference_model.whole_entry_outcome(self.held, entry, op)
         if self.propose_and_publish(who, expected, {"op": op, "entry": entry_id}):
             entry.deleted = entry.deleted if op == "publish" else op == "delete"
             entry.live = None if entry.deleted else entry.draft
@@ -321,7 +321,7 @@ class Remit(RuleBasedStateMachine):
         proposal.seen = proposal.standing(self.grant)
 
     @precondition(lambda self: self.proposals)
-    @rule(who=mostly_a_person, which=picks, move=st.sampled_from(["approve", *reference.MOVES]))
+    @rule(who=mostly_a_person, which=picks, move=st.sampled_from(["approve", *reference_model.MOVES]))
     def move_a_proposal(self, who, which, move):
         set_id, proposal = self.pick(self.proposals, which)
         who = {"withdraw": "mcp" if who == "rest" else who, "submit": "rest"}.get(move, who)
@@ -416,8 +416,8 @@ class Remit(RuleBasedStateMachine):
         for key, entry in self.entries.items():
             entry.past[drafts[key]["version"]] = entry.draft
         seen = self.agent.get(items).json()
-        if reference.allows(self.held, "read"):
-            expected = reference.listed(self.held, self.entries.values())
+        if reference_model.allows(self.held, "read"):
+            expected = reference_model.listed(self.held, self.entries.values())
             assert [each["data"] for each in seen["results"]] == [self.nested(each) for each in expected]
         else:
             assert seen["code"] == "agent_scope_denied"

@@ -13,12 +13,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from agents.tools.registry import REGISTRY
-from cms.api.routes import route_of
+from cms.api.routes import get_route
 from cms.core import ids
 from cms.project.urls import API_MODULES
-from tests.api import ok
+from tests.api_client import ok
 from tests.proofs.hidden_entries import SECRET, HiddenEntries, read_entry, read_lists, write_drafts
-from tests.proofs.hidden_things import HiddenThings
 from tests.proofs.probing import (
     HIDDEN,
     WORLDS,
@@ -28,6 +27,7 @@ from tests.proofs.probing import (
     probe,
     widen_product,
 )
+from tests.proofs.unreadable_content import HiddenThings
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)")
 READABLE = ["name", "sku", "price", "category", "tags", "description"]
@@ -88,7 +88,7 @@ def test_hidden_values_change_no_answer_on_any_route_or_tool(live_through):
         for module in API_MODULES
         for pattern in import_module(module).urlpatterns
         for method in ("get", "post", "put", "patch", "delete")
-        if (route := route_of(getattr(pattern.callback, "cls", None), method)) and route.tool
+        if (route := get_route(getattr(pattern.callback, "cls", None), method)) and route.tool
     }
     static = {("GET", "api/v1/openapi.json"), ("GET", "api/v1/docs")}
     assert open_to_agents - static - one.routes == set(), "Add these routes to `probing.py`."

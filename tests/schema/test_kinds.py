@@ -1,7 +1,7 @@
 import jsonschema_rs
 import pytest
 
-from tests.api import SHOP, faults, nothing_written, ok
+from tests.api_client import SHOP, faults, nothing_written, ok
 
 GROUP = {"fields": [{"name": "width", "kind": "integer"}, {"name": "unit", "kind": "text", "default": "cm"}]}
 BLOCKS = {"blocks": [{"name": "quote", "fields": [{"name": "text", "kind": "markdown"}]}]}

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cms.core.ids import new_id
-from cms.schema.kinds import KINDS
+from cms.schema.kinds import FIELD_KINDS
 
 
 @pytest.mark.parametrize("kind", ["markdown", "html"])
@@ -19,11 +19,11 @@ from cms.schema.kinds import KINDS
     ],
 )
 def test_nothing_that_runs_or_restyles_survives(kind, markup):
-    assert "run()" not in KINDS[kind].to_html(markup)
+    assert "run()" not in FIELD_KINDS[kind].to_html(markup)
 
 
 def test_markdown_has_tables_and_code_languages():
-    html = KINDS["markdown"].to_html("|a|\n|-|\n|**b**|\n\n```py\nx < 1\n```")
+    html = FIELD_KINDS["markdown"].to_html("|a|\n|-|\n|**b**|\n\n```py\nx < 1\n```")
     assert "<td><strong>b</strong></td>" in html
     assert '<code class="language-py">x &lt; 1' in html
 
@@ -31,13 +31,14 @@ def test_markdown_has_tables_and_code_languages():
 def test_an_embedded_asset_gets_its_address_or_none():
     text = f"![A mug](asset:{new_id()})"
     assert (
-        KINDS["markdown"].to_html(text, lambda _: "/f?a&b") == '<p><img src="/f?a&amp;b" alt="A mug"></p>\n'
+        FIELD_KINDS["markdown"].to_html(text, lambda _: "/f?a&b")
+        == '<p><img src="/f?a&amp;b" alt="A mug"></p>\n'
     )
-    assert KINDS["markdown"].to_html(text) == '<p><img alt="A mug"></p>\n'
+    assert FIELD_KINDS["markdown"].to_html(text) == '<p><img alt="A mug"></p>\n'
 
 
 def test_plain_text_is_escaped_as_html():
-    assert KINDS["text"].to_html("a <b>\n\nc") == "<p>a &lt;b&gt;</p>\n\n<p>c</p>"
+    assert FIELD_KINDS["text"].to_html("a <b>\n\nc") == "<p>a &lt;b&gt;</p>\n\n<p>c</p>"
 
 
 @pytest.mark.parametrize(
@@ -64,7 +65,7 @@ def test_plain_text_is_escaped_as_html():
     ],
 )
 def test_a_text_splits_into_its_top_level_blocks(kind, blocks):
-    assert KINDS[kind].split_blocks("".join(blocks)) == blocks
+    assert FIELD_KINDS[kind].split_blocks("".join(blocks)) == blocks
 
 
 PIECES = [
@@ -92,7 +93,7 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES)).map("".join))
 def test_blocks_join_to_the_text_and_none_is_blank(text):
     for kind in ("text", "markdown", "html"):
-        blocks = KINDS[kind].split_blocks(text)
+        blocks = FIELD_KINDS[kind].split_blocks(text)
         assert "".join(blocks) == text
         assert len(blocks) < 2 or all(block.strip() for block in blocks)
 
@@ -107,18 +108,18 @@ def test_blocks_join_to_the_text_and_none_is_blank(text):
 )
 def test_each_kind_reads_the_same_text_in_its_own_way(kind, words, links):
     text = "*a* <i>b</i> [c](/d) &amp;"
-    assert " ".join(KINDS[kind].plain_text(text).split()) == words
-    assert KINDS[kind].link_targets(text) == links
+    assert " ".join(FIELD_KINDS[kind].plain_text(text).split()) == words
+    assert FIELD_KINDS[kind].link_targets(text) == links
 
 
 def test_prose_mentions_its_facts_and_assets_and_has_neither_among_its_words():
     mug, picture = new_id(), new_id()
     text = f"Only {{{{fact:{mug}.price}}}} ![](asset:{picture})"
-    assert list(KINDS["markdown"].mentions(text)) == [(mug, "price"), (picture, "")]
-    assert KINDS["markdown"].plain_text(text).split() == ["Only", "…"]
+    assert list(FIELD_KINDS["markdown"].mentions(text)) == [(mug, "price"), (picture, "")]
+    assert FIELD_KINDS["markdown"].plain_text(text).split() == ["Only", "…"]
 
 
 @pytest.mark.parametrize("kind", ["markdown", "html"])
 @pytest.mark.parametrize("opening", ["<![ >", "<![odd]>", "<![CDATA[ >"])
 def test_a_marked_section_ends_where_a_browser_ends_it(kind, opening):
-    assert KINDS[kind].link_targets(f'<div>{opening}<a href="//example.com">]]>') == ["//example.com"]
+    assert FIELD_KINDS[kind].link_targets(f'<div>{opening}<a href="//example.com">]]>') == ["//example.com"]

@@ -1,9 +1,9 @@
 """A long list of items costs what they hold, however many fields each could have."""
 
-from cms.schema.field import Fields, load_fields
-from cms.schema.parsing import parse_definition
+from cms.schema.field import FieldList, load_fields
+from cms.schema.parse_definition import parse_definition
 from cms.schema.values import missing_required
-from tests.api import ok
+from tests.api_client import ok
 from tests.change_sets import carry_out
 
 
@@ -12,7 +12,7 @@ def test_the_fields_of_a_group_are_not_walked_for_each_item(editor, monkeypatch)
     editor.define("table", {"name": "rows", "kind": "group", "many": True, "fields": inner})
     walks = []
     monkeypatch.setattr(
-        Fields, "__iter__", lambda self: walks.append(1) or tuple.__iter__(self), raising=False
+        FieldList, "__iter__", lambda self: walks.append(1) or tuple.__iter__(self), raising=False
     )
     rows = [{"f2": "b", "f0": "a"}] * 1000
     published = carry_out(editor, {"op": "create", "type": "table", "data": {"rows": rows}})

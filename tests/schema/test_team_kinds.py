@@ -5,10 +5,10 @@ import re
 import pytest
 from django.utils.html import escape
 
-from cms.project.verifying import find_faults
-from cms.schema.kinds import KINDS, Kind
-from tests.api import SHOP, Caller, ok
-from tests.pages import signed_in
+from cms.project.integrity_check import find_faults
+from cms.schema.kinds import FIELD_KINDS, Kind
+from tests.admin_client import signed_in
+from tests.api_client import SHOP, Caller, ok
 
 
 class Wiki(Kind):
@@ -41,7 +41,7 @@ AS_HTML = 'See <a href="https://elsewhere.example">glazes</a> &amp; more'
 @pytest.fixture
 def note(editor, shop, monkeypatch):
     for kind in (Wiki, Colour):
-        monkeypatch.setitem(KINDS, kind.name, kind())
+        monkeypatch.setitem(FIELD_KINDS, kind.name, kind())
     editor.define("note", {"name": "body", "kind": "wiki"}, {"name": "tint", "kind": "colour"})
     return editor.create("note", body=BODY, tint="<teal>")
 

@@ -7,9 +7,9 @@ from django.core.management import CommandError, call_command
 
 from agents.credentials.models import Credential
 from cms.core.ids import new_id
-from tests.api import faults, ok
+from tests.admin_client import form_values, signed_in
+from tests.api_client import faults, ok
 from tests.change_sets import at, carry_out, propose, redefine
-from tests.pages import form_values, signed_in
 
 READ, WRITE = {"operations": ["read"]}, {"operations": ["read", "update"]}
 

@@ -2,7 +2,7 @@ import pytest
 
 from cms.entries.actions import write_entries
 from cms.entries.writes import Create
-from tests.api import SHOP, faults, ok, refusal
+from tests.api_client import SHOP, faults, ok, refusal
 from tests.change_sets import carry_out, redefine
 
 

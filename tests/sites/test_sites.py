@@ -1,4 +1,4 @@
-from tests.api import SHOP, faults, ok, problem, refusal
+from tests.api_client import SHOP, faults, ok, problem, refusal
 
 
 def test_only_an_operator_makes_or_changes_a_site(operator, editor, price_bot):

@@ -10,11 +10,11 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from cms.core import limits
-from cms.transfer import uploads
+from cms.transfer import pending_uploads
 from cms.transfer.admin import progress
-from tests.api import nothing_written
-from tests.pages import signed_in
-from tests.transfer.importing import data
+from tests.admin_client import signed_in
+from tests.api_client import nothing_written
+from tests.transfer.import_shortcuts import data
 
 PAGE = "/admin/sites/shop/import/"
 SAMPLES = Path(__file__).parent / "samples"
@@ -127,9 +127,9 @@ def test_an_upload_past_the_limit_is_refused(client, monkeypatch):
 
 def test_an_upload_that_is_never_imported_goes_after_a_day(client, monkeypatch):
     upload(client)
-    uploads.discard_old_uploads()
+    pending_uploads.discard_old_uploads()
     assert len(waiting_files()) == 1
-    tomorrow = time.time() + uploads.KEEP.total_seconds() + 1
+    tomorrow = time.time() + pending_uploads.KEEP.total_seconds() + 1
     monkeypatch.setattr(time, "time", lambda: tomorrow)
-    uploads.discard_old_uploads()
+    pending_uploads.discard_old_uploads()
     assert waiting_files() == []

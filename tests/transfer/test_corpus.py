@@ -3,8 +3,8 @@
 import pytest
 
 from cms.core.errors import Invalid
-from tests.api import nothing_written
-from tests.transfer.importing import counts, data, entries, run
+from tests.api_client import nothing_written
+from tests.transfer.import_shortcuts import counts, data, entries, run
 
 pytestmark = pytest.mark.django_db
 # By type: how many entries, and how many of them live.

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.transfer.reading import read, refusal
+from tests.transfer.importer_runner import read, refusal
 
 CLEAN = "SKU,Name,Regular price,Released\nA-1,Café mug,1234.5,2024-01-02\nA-2,Plate,3,2024-03-25\n"
 ROWS = [

@@ -4,8 +4,8 @@ from io import BytesIO
 import pytest
 
 from cms.core.errors import Invalid
-from tests.api import nothing_written
-from tests.transfer.importing import run
+from tests.api_client import nothing_written
+from tests.transfer.import_shortcuts import run
 
 pytestmark = pytest.mark.django_db
 

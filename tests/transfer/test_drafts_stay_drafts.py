@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.transfer.importing import data, entries, noted, run
+from tests.transfer.import_shortcuts import data, entries, noted, run
 
 pytestmark = pytest.mark.django_db
 SAMPLES = Path(__file__).parent / "samples"

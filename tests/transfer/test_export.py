@@ -10,18 +10,18 @@ from cms.checks.models import Check
 from cms.core.actor import Role
 from cms.core.errors import Forbidden, Invalid, VersionConflict
 from cms.definitions.actions import define_types
-from cms.entries.models import Link, Value, View
+from cms.entries.models import DraftOrLive, Link, Value
 from cms.entries.writes import Create, Delete
 from cms.people.actions import add_person
 from cms.people.tokens import create_token
 from cms.project.demo.seeding import prepare_demo
-from cms.project.verifying import find_faults
-from cms.schema.site_schema import open_site
+from cms.project.integrity_check import find_faults
+from cms.schema.site_schema import get_site
 from cms.sites.actions import create_site, update_site
 from cms.transfer.actions import export_content
-from tests.api import SHOP, Caller, nothing_written, ok
+from tests.api_client import SHOP, Caller, nothing_written, ok
 from tests.conftest import TYPES
-from tests.transfer.importing import OPERATOR, counts, edit, entries, noted, run, write
+from tests.transfer.import_shortcuts import OPERATOR, counts, edit, entries, noted, run, write
 
 pytestmark = pytest.mark.django_db
 AWKWARD = [
@@ -140,7 +140,7 @@ def everything(reader):
     seen["found"] = [
         reader.list(SHOP, "/search", q=word, view=view)
         for word in ("mug", "jug", "only")
-        for view in View.values
+        for view in DraftOrLive.values
     ]
     index = (
         sorted(map(repr, Value.objects.values_list())),
@@ -175,7 +175,7 @@ def archive(saved, tmp_path):
 def test_a_zip_brings_back_the_same_ids_definitions_versions_and_live_state(archive, tmp_path):
     path, before, reader = archive
     create_site(OPERATOR, {"slug": "other"})
-    define_types(OPERATOR, open_site(OPERATOR, "other"), TYPES[:1])
+    define_types(OPERATOR, get_site(OPERATOR, "other"), TYPES[:1])
     with nothing_written():
         assert counts(run(path, dry_run=True)) == (5, 0, 0)
     assert counts(run(path)) == (5, 0, 0)

@@ -6,7 +6,7 @@ import pytest
 
 from cms.transfer import importers
 from cms.transfer.reading.source import Reading, Record, Ref, Spliced
-from tests.transfer.reading import SAMPLES, read, refusal
+from tests.transfer.importer_runner import SAMPLES, read, refusal
 
 
 def test_shopify_rows_become_products_variants_and_assets():

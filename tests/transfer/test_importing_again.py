@@ -7,12 +7,12 @@ from cms.core.models import Site
 from cms.definitions.actions import publish_revision
 from cms.definitions.planning import plan_definition
 from cms.entries.writes import Delete, Unpublish
-from cms.entries.writing import going_live
-from cms.schema.site_schema import open_site
+from cms.entries.writing import publish_checks
+from cms.schema.site_schema import get_site
 from cms.transfer.actions import import_content
-from cms.transfer.loading import spool
-from tests.api import nothing_written
-from tests.transfer.importing import OPERATOR, counts, data, edit, entries, noted, run, write
+from cms.transfer.loading import record_store
+from tests.api_client import nothing_written
+from tests.transfer.import_shortcuts import OPERATOR, counts, data, edit, entries, noted, run, write
 
 pytestmark = pytest.mark.django_db
 CATALOGUE = "SKU,Name,Price\nmug,Mug,12.5\njug,Jug,30\n"
@@ -30,7 +30,7 @@ def test_an_import_makes_the_site_the_type_and_drafts(saved):
     assert (report.new_site, counts(report)) == (True, (2, 0, 0))
     assert data("product", "sku")["mug"] == {"sku": "mug", "name": "Mug", "price": 12.5}
     assert entries("product", view="live") == {}
-    assert open_site(OPERATOR, "shop").types["product"].key_field.name == "sku"
+    assert get_site(OPERATOR, "shop").types["product"].key_field.name == "sku"
 
 
 def test_the_same_file_again_writes_nothing_even_after_an_edit(saved, imported):
@@ -95,7 +95,7 @@ def test_live_follows_the_sources_own_status(saved):
 
 
 def test_a_renamed_field_is_still_filled_and_a_dropped_one_stays_away(saved, imported):
-    site = open_site(OPERATOR, "shop")
+    site = get_site(OPERATOR, "shop")
     document = site.types["product"].document()
     sku, _, price = document["fields"]
     document |= {"title_field": None, "fields": [sku, price | {"name": "amount", "renamed_from": "price"}]}
@@ -134,7 +134,7 @@ def test_rows_without_a_key_are_not_imported_twice(saved):
     ],
 )
 def test_a_failed_import_writes_nothing(saved, shop, monkeypatch, last_row, words):
-    monkeypatch.setattr(spool, "_BATCH_RECORDS", 2)
+    monkeypatch.setattr(record_store, "_BATCH_RECORDS", 2)
     with nothing_written(), pytest.raises(Invalid, match=words):
         run(saved(f"SKU,Name,Price,Colour\na,A,1,red\nb,B,2,\nc,C,3,\n{last_row},\n"), publish=True)
 
@@ -149,9 +149,9 @@ def test_a_dry_run_reports_as_the_import_would_and_writes_nothing(saved):
 
 def test_an_import_passes_the_same_checks_as_any_way_to_live(saved, monkeypatch):
     def no_jugs(batch, change_set):
-        yield going_live.Finding("style", "No jugs.", batch.touched[-1].id)
+        yield publish_checks.Finding("style", "No jugs.", batch.touched[-1].id)
 
-    monkeypatch.setattr(going_live, "GUARDS", [no_jugs])
+    monkeypatch.setattr(publish_checks, "GUARDS", [no_jugs])
     with nothing_written(), pytest.raises(ChecksFailed) as raised:
         run(saved(CATALOGUE), publish=True)
     assert "`style` on row 3: No jugs." in raised.value.detail

@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 from openpyxl.comments import Comment
 
-from tests.transfer.importing import data, noted, run
+from tests.transfer.import_shortcuts import data, noted, run
 
 pytestmark = pytest.mark.django_db
 

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from cms.entries.reading import portions
+from cms.entries.reading import chunks
 from cms.entries.writing import batch
-from cms.project.verifying import find_faults
-from tests.transfer.importing import counts, data, run
+from cms.project.integrity_check import find_faults
+from tests.transfer.import_shortcuts import counts, data, run
 
 pytestmark = pytest.mark.django_db
 
@@ -21,7 +21,7 @@ def test_short_rows_over_large_entries_are_written_a_few_at_a_time(saved, monkey
         return load_states(site, ids, *more, **options)
 
     monkeypatch.setattr(batch, "load_states", load_and_count)
-    monkeypatch.setattr(portions, "PORTION_BYTES", 3000)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 3000)
     assert counts(run(saved("id,price\n" + "".join(f"k{n},2\n" for n in range(7)), "doc.csv"))) == (0, 7, 0)
     assert loaded == [3, 3, 1]
     assert {each["price"] for each in data("doc", "id").values()} == {2}

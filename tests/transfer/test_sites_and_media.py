@@ -11,12 +11,12 @@ from PIL import Image
 
 from cms.core.errors import Invalid
 from cms.media import storage
-from cms.schema.site_schema import open_site
+from cms.schema.site_schema import get_site
 from cms.transfer.actions import export_content
-from cms.transfer.loading import spool
-from tests.api import nothing_written
-from tests.transfer.importing import OPERATOR, counts, data, edit, entries, noted, run
-from tests.transfer.reading import SAMPLES
+from cms.transfer.loading import record_store
+from tests.api_client import nothing_written
+from tests.transfer.import_shortcuts import OPERATOR, counts, data, edit, entries, noted, run
+from tests.transfer.importer_runner import SAMPLES
 
 pytestmark = pytest.mark.django_db
 WORDPRESS = SAMPLES / "wordpress.xml"
@@ -35,7 +35,7 @@ def picture(width):
 
 @pytest.mark.parametrize("name", ["shopify.csv", "wordpress.xml", "contentful.json", "blog"])
 def test_every_format_imports_once_whatever_the_batches(monkeypatch, name):
-    monkeypatch.setattr(spool, "_BATCH_RECORDS", 1)
+    monkeypatch.setattr(record_store, "_BATCH_RECORDS", 1)
     created = run(SAMPLES / name, publish=True).total("created")
     with nothing_written():
         assert counts(run(SAMPLES / name, publish=True)) == (0, 0, created)
@@ -47,7 +47,7 @@ def test_an_unpublished_product_keeps_its_variants_and_pictures_down():
     assert list(data("product", "handle", "live")) == ["mug"]
     assert list(data("variant", "options", "live")) == ["Blue / Small", "Blue / Large"]
     assert set(data("asset", "filename", "live")) == {"mug.png", "mug-side.png"}
-    assert open_site(OPERATOR, "shop").types["product"].by_name["images"].kind.name == "file"
+    assert get_site(OPERATOR, "shop").types["product"].by_name["images"].kind.name == "file"
 
 
 def test_a_reference_to_a_draft_waits_in_the_draft_until_that_is_published(saved):

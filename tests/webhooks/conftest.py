@@ -1,7 +1,7 @@
 import pytest
 from django.utils import timezone
 
-from tests.api import SHOP, ok
+from tests.api_client import SHOP, ok
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ from standardwebhooks import Webhook as Verifier
 
 from cms.webhooks.jobs import send_due_deliveries
 from cms.webhooks.models import Delivery, Webhook
-from tests.pages import queries_for, signed_in
+from tests.admin_client import queries_for, signed_in
 
 WEBHOOKS = "/admin/sites/shop/webhooks/"
 

@@ -4,7 +4,7 @@ from cms.core.errors import Forbidden
 from cms.core.paging import Paging
 from cms.webhooks import actions, queries
 from cms.webhooks.models import Delivery, Webhook
-from tests.api import SHOP, faults, nothing_written, ok, problem
+from tests.api_client import SHOP, faults, nothing_written, ok, problem
 
 WEBHOOKS = f"{SHOP}/webhooks"
 

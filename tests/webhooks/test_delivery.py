@@ -9,11 +9,11 @@ from standardwebhooks import Webhook as Verifier
 from standardwebhooks import WebhookVerificationError
 
 from cms.core.actor import System
-from cms.core.events import NewEvent, record
-from cms.jobs.running import run_due_jobs
+from cms.core.events import NewEvent, record_events
+from cms.jobs.runner import run_due_jobs
 from cms.webhooks import jobs
 from cms.webhooks.models import Delivery, Webhook
-from tests.api import SHOP, ok
+from tests.api_client import SHOP, ok
 
 
 def log_of(operator, webhook):
@@ -93,7 +93,7 @@ def test_what_is_rolled_back_is_never_sent(webhook, editor, mug, receiver):
 def test_many_events_cost_three_queries_more_and_arrive_in_order(webhook, shop, receiver, monkeypatch):
     events = [NewEvent("entry.published", System("test").author, shop.id) for _ in range(20)]
     with CaptureQueriesContext(connection) as queries:
-        record(*events)
+        record_events(*events)
     assert len([query for query in queries if "core_event" not in query["sql"]]) == 3
     monkeypatch.setattr(jobs, "_TURN_SECONDS", 0.02)
     run_due_jobs()

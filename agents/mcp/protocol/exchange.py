@@ -29,10 +29,10 @@ from mcp_types import (
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, LATEST_HANDSHAKE_VERSION, MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
-from agents.mcp.protocol.server import SERVER, Admit
-from cms.api.wire import encode
+from agents.mcp.protocol.server import SERVER, GetAgent
+from cms.api.json_http import encode_json
 from cms.core.errors import Problem
-from cms.core.shapes import invalid_from
+from cms.core.shapes import invalid_from_pydantic
 from cms.core.strict_json import check_json, decode_json
 from cms.wording import quoted
 
@@ -40,8 +40,8 @@ RequestId = int | str | None
 
 
 @dataclass(frozen=True)
-class Answer:
-    """The body is empty where none is owed. `status` is for HTTP."""
+class RpcResponse:
+    """The body is empty if the message needs no answer. `status` is the HTTP status."""
 
     body: bytes
     status: int = 200
@@ -56,26 +56,28 @@ class _NoBackChannel:
     can_send_request = False
 
 
-def exchange(raw: bytes, admit: Admit, headers: Mapping[str, str] | None = None) -> Answer:
+def handle_message(raw: bytes, get_agent: GetAgent, headers: Mapping[str, str] | None = None) -> RpcResponse:
     """`headers` are the `mcp-` headers of an HTTP request, in lower case."""
     try:
         message = _read(raw)
         connection = _connect(message, headers)
     except MCPError as error:
-        return failure(raw, error, status=400)
+        return rpc_error_response(raw, error, status=400)
     if connection is None:
-        return Answer(b"", 202)
+        return RpcResponse(b"", 202)
     try:
-        result = _dispatch(message, connection, admit)
+        result = _dispatch(message, connection, get_agent)
     except MCPError as error:
         is_modern = connection.protocol_version in MODERN_PROTOCOL_VERSIONS
-        return failure(raw, error, status=ERROR_CODE_HTTP_STATUS.get(error.code, 200) if is_modern else 200)
-    return Answer(encode({"jsonrpc": "2.0", "id": message["id"], "result": result}))
+        return rpc_error_response(
+            raw, error, status=ERROR_CODE_HTTP_STATUS.get(error.code, 200) if is_modern else 200
+        )
+    return RpcResponse(encode_json({"jsonrpc": "2.0", "id": message["id"], "result": result}))
 
 
-def failure(raw: bytes, error: MCPError, *, status: int) -> Answer:
+def rpc_error_response(raw: bytes, error: MCPError, *, status: int) -> RpcResponse:
     about = error.error.model_dump(mode="json", exclude_none=True)
-    return Answer(json.dumps({"jsonrpc": "2.0", "id": _id_in(raw), "error": about}).encode(), status)
+    return RpcResponse(json.dumps({"jsonrpc": "2.0", "id": _id_in(raw), "error": about}).encode(), status)
 
 
 def _read(raw: bytes) -> dict[str, Any]:
@@ -91,12 +93,12 @@ def _read(raw: bytes) -> dict[str, Any]:
         )
     except Problem as problem:
         raise MCPError(code=PARSE_ERROR, message=problem.detail) from None
-    if fault := _fault_in(message):
+    if fault := _validation_error(message):
         raise MCPError(code=INVALID_REQUEST, message=fault)
     return message
 
 
-def _fault_in(message: dict[str, Any]) -> str | None:
+def _validation_error(message: dict[str, Any]) -> str | None:
     if message.get("jsonrpc") != "2.0":
         return '`jsonrpc` must be "2.0".'
     if not isinstance(message.get("method"), str):
@@ -126,15 +128,15 @@ def _connect(message: dict[str, Any], headers: Mapping[str, str] | None) -> Conn
     return Connection.from_envelope(route.protocol_version, None, None)
 
 
-def _dispatch(message: dict[str, Any], connection: Connection, admit: Admit) -> Any:
-    runner, method = ServerRunner(SERVER, connection, admit), message["method"]
+def _dispatch(message: dict[str, Any], connection: Connection, get_agent: GetAgent) -> Any:
+    runner, method = ServerRunner(SERVER, connection, get_agent), message["method"]
     running = runner.on_request(cast(Any, _NoBackChannel(message["id"])), method, message.get("params"))
     try:
         cast(Coroutine[Any, Any, Any], running).send(None)
     except StopIteration as finished:
         return finished.value
     except ValidationError as error:
-        raise MCPError(code=INVALID_PARAMS, message=invalid_from(error).detail) from None
+        raise MCPError(code=INVALID_PARAMS, message=invalid_from_pydantic(error).detail) from None
     except MCPError as error:
         if error.code != METHOD_NOT_FOUND:
             raise
@@ -144,7 +146,7 @@ def _dispatch(message: dict[str, Any], connection: Connection, admit: Admit) -> 
 
 
 def _id_in(raw: bytes) -> RequestId:
-    """Even of a message that was refused, so that its sender stops waiting."""
+    """The message's id, even if the message was refused, so that its sender stops waiting for an answer."""
     try:
         found = json.loads(raw).get("id")
     except (ValueError, AttributeError, RecursionError):

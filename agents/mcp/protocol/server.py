@@ -9,27 +9,27 @@ from mcp import MCPError
 from mcp.server import CacheHint, Server, ServerRequestContext
 from mcp_types import INVALID_REQUEST, CallToolRequestParams
 
-from agents.actor.agent import Agent
-from agents.actor.calling import INSTRUCTIONS, call_tool, list_tools
-from agents.tools.results import Result
+from agents.permissions.agent import Agent
+from agents.permissions.tool_calls import INSTRUCTIONS, call_tool, list_tools
+from agents.tools.results import ToolResult
 from cms.core.errors import CredentialRefused
 
-# A request's context is the way to its agent, which raises once the credential is no longer good.
-Admit = Callable[[], Agent]
+# Each request's context is this function. It returns the agent, or raises if the credential is not active.
+GetAgent = Callable[[], Agent]
 
 
-async def _list_tools(context: ServerRequestContext[Admit], params: object) -> Any:
+async def _list_tools(context: ServerRequestContext[GetAgent], params: object) -> Any:
     try:
         return {"resultType": "complete", "tools": list_tools(context.lifespan_context())}
     except CredentialRefused as refused:
         raise MCPError(code=INVALID_REQUEST, message=refused.detail, data=refused.document()) from None
 
 
-async def _call_tool(context: ServerRequestContext[Admit], params: CallToolRequestParams) -> Any:
+async def _call_tool(context: ServerRequestContext[GetAgent], params: CallToolRequestParams) -> Any:
     try:
         result = call_tool(context.lifespan_context(), params.name, params.arguments)
     except CredentialRefused as refused:
-        result = Result.of_problem(refused)
+        result = ToolResult.of_problem(refused)
     content = [{"type": "text", "text": result.text}]
     if picture := result.picture:
         data = base64.b64encode(picture.content).decode()
@@ -42,7 +42,7 @@ async def _call_tool(context: ServerRequestContext[Admit], params: CallToolReque
     }
 
 
-SERVER: Server[Admit] = Server(
+SERVER: Server[GetAgent] = Server(
     "remit",
     title="Remit",
     version=version("remit"),

@@ -11,12 +11,12 @@ from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from cms.admin.word_differences import revealed, word_difference
+from cms.admin.word_diff import revealed, word_diff_html
 from cms.core.ids import ids_in
-from cms.core.unseen import HIDDEN, UNSEEN, spelled
+from cms.core.invisible_characters import HIDDEN, SHOWN_IN_REVIEW, code_point
 from cms.schema.facts import FACT
 from cms.schema.field import Field, label_for
-from cms.schema.values import items
+from cms.schema.values import items_of
 
 register = template.Library()
 register.filter(revealed)
@@ -36,7 +36,7 @@ def difference(field: Field, before: Any, after: Any, titles: Titles | None = No
                 '<div class="difference"><{0}>{1}</{0}></div>',
                 *(("ins", new) if before is None else ("del", old)),
             )
-        change = percent(per_cent_change(field, before, after))
+        change = percent(percent_change(field, before, after))
         return format_html('<div class="difference"><del>{}</del> → <ins>{}</ins> {}</div>', old, new, change)
     texts = ("\n".join(_lines(field, each, titles, "")) for each in (before, after))
     (old_links, old_ids), (links, ids) = (_pointers(field, each) for each in (before, after))
@@ -47,13 +47,13 @@ def difference(field: Field, before: Any, after: Any, titles: Titles | None = No
     notes = format_html_join("", "<li>{} <bdi>{}</bdi></li>", added)
     return format_html(
         '<div class="difference text">{}</div><ul class="link-targets">{}</ul>',
-        _with_facts_named(word_difference(*texts), titles),
+        _with_facts_named(word_diff_html(*texts), titles),
         notes,
     )
 
 
 def _with_facts_named(html: SafeString, titles: Titles) -> SafeString:
-    """After comparing, and as markup, so that no text can pass for a fact."""
+    """Names each cited fact. This is done after the diff and in markup, so that plain text cannot imitate a fact."""
 
     def name(found: re.Match[str]) -> str:
         if found[1] not in titles or not found[2].isidentifier():
@@ -73,7 +73,7 @@ def short_value(field: Field, value: Any, titles: Titles) -> SafeString:
     return _NOTHING if value is None else revealed(_text(field, value, titles))
 
 
-def per_cent_change(field: Field, before: Any, after: Any) -> Decimal | None:
+def percent_change(field: Field, before: Any, after: Any) -> Decimal | None:
     if field.kind.name not in ("integer", "decimal") or not before or after is None:
         return None
     old, new = Decimal(repr(before)), Decimal(repr(after))
@@ -106,7 +106,7 @@ def _members(field: Field, item: Any) -> Iterator[tuple[Field, Any]]:
 
 
 def _lines(field: Field, part: Any, titles: Titles, indent: str, label: str = "") -> Iterator[str]:
-    for item in items(field, part):
+    for item in items_of(field, part):
         lead = f"{indent}{'• ' if field.many else ''}{label}"
         if not field.is_nested:
             yield lead + _text(field, item, titles)
@@ -123,7 +123,7 @@ def _pointers(field: Field, part: Any) -> tuple[dict[str, None], dict[str, None]
     """Where its links really lead once rendered, and the entries that its text names."""
     links: dict[str, None] = {}
     ids: dict[str, None] = {}
-    for item in items(field, part):
+    for item in items_of(field, part):
         if field.is_nested:
             for inner_links, inner_ids in (_pointers(*member) for member in _members(field, item)):
                 links |= inner_links
@@ -147,7 +147,7 @@ def definition_difference(before: Mapping[str, Any] | None, after: Mapping[str, 
     """A line for the type's own keys, and one for each field that differs."""
     old, new = (_definition_lines(each) if each else {} for each in (before, after))
     lines = (
-        (word_difference(old.get(key, ""), new.get(key, "")),)
+        (word_diff_html(old.get(key, ""), new.get(key, "")),)
         for key in old | new
         if old.get(key) != new.get(key)
     )
@@ -162,19 +162,19 @@ def _definition_lines(definition: Mapping[str, Any]) -> dict[str, str]:
 
 @register.filter
 def field_caption(field: Field) -> SafeString:
-    """An agent can write labels, so a label never stands alone in place of a name that it does not spell."""
+    """A field's label, with its name if the two differ. An agent can write labels, so a label alone could mislead."""
     if field.label.casefold() == label_for(field.name).casefold():
         return revealed(field.label)
     return format_html("<bdi>{}</bdi> <code>{}</code>", revealed(field.label), field.name)
 
 
 @register.filter
-def spelled_out(text: str) -> str:
+def with_code_points(text: str) -> str:
     """For places that take no markup, such as a page's title."""
-    return UNSEEN.sub(lambda found: f"[{spelled(found[0])}]", text)
+    return SHOWN_IN_REVIEW.sub(lambda found: f"[{code_point(found[0])}]", text)
 
 
 @register.filter
 def hidden_characters(typed: object) -> str:
-    """Those in a control, which cannot show them itself."""
+    """The hidden characters in a form control's value, which the control itself cannot show."""
     return "".join(dict.fromkeys(HIDDEN.findall(typed)))[:_MOST_HIDDEN] if isinstance(typed, str) else ""

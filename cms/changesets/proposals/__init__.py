@@ -1,0 +1,1 @@
+"""Opening and editing a change set, and simulating what it would do."""

@@ -1,7 +1,7 @@
 """The person behind a change set or a schedule, as they are today."""
 
 from cms.core.actor import Author, Person
-from cms.people.queries import role_among
+from cms.people.queries import role_from_groups
 from cms.people.users import User
 
 
@@ -14,5 +14,5 @@ def current_person(author: Author) -> Person | None:
     if not rows:
         return None
     name, is_superuser, _ = rows[0]
-    role = role_among((group for *_, group in rows), is_superuser=is_superuser)
+    role = role_from_groups((group for *_, group in rows), is_superuser=is_superuser)
     return Person(user_id, name, role) if role else None

@@ -6,10 +6,10 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from cms.checks.kinds.base import FieldCheck, OnFields, register_check
+from cms.checks.kinds.base import FieldCheck, FieldsSettings, register_check
 from cms.checks.subjects import FieldChange
+from cms.core.invisible_characters import INVISIBLE
 from cms.core.shapes import Label
-from cms.core.unseen import INVISIBLE
 from cms.wording import listed
 
 # Scripts written without spaces, in which a term can start anywhere.
@@ -23,19 +23,19 @@ def _folded(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-def _a_term(term: str) -> str:
+def _validate_term(term: str) -> str:
     if not _folded(term):
         raise ValueError("A term cannot be blank")
     return term
 
 
 @register_check
-class BannedTerms(FieldCheck):
+class BannedTermsCheck(FieldCheck):
     name = "banned_terms"
     about = "Text may not hold these words or phrases."
 
-    class Settings(OnFields):
-        terms: list[Annotated[Label, AfterValidator(_a_term)]] = Field(
+    class Settings(FieldsSettings):
+        terms: list[Annotated[Label, AfterValidator(_validate_term)]] = Field(
             min_length=1, max_length=2000, description="Whole words, in any case."
         )
 

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 
 
 class CannotTell(Exception):
-    """The check reached no verdict, for a reason that anyone may read. `passing` trouble is tried again."""
+    """The check reached no verdict. Anyone may read the reason. If it is `retryable`, the check runs again later."""
 
-    def __init__(self, reason: str, *, passing: bool = False) -> None:
+    def __init__(self, reason: str, *, retryable: bool = False) -> None:
         super().__init__(reason)
-        self.passing = passing
+        self.retryable = retryable
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Flag:
 
 
 @dataclass(frozen=True)
-class Occasion:
+class CheckContext:
     site: "SiteSchema"
     # Whose change it is.
     author: Author
@@ -50,7 +50,7 @@ class CheckKind:
     slow: ClassVar[bool] = False
 
     settings: Any
-    occasion: Occasion
+    context: CheckContext
     # For each field that the settings name, its id in each type when the check was saved.
     field_ids: Mapping[str, Collection[str]] = field(default_factory=dict)
 
@@ -90,13 +90,13 @@ class FieldCheck(CheckKind):
                     yield from (Flag(each, subject.entry, change.field.id) for each in self.inspect(change))
 
 
-class OnFields(Shape):
+class FieldsSettings(Shape):
     fields: list[Label] = Setting([], max_length=500, description="Only these fields. Empty means all.")
 
 
-KINDS: dict[str, type[CheckKind]] = {}
+CHECK_KINDS: dict[str, type[CheckKind]] = {}
 
 
 def register_check(kind: type[CheckKind]) -> type[CheckKind]:
-    KINDS[kind.name] = kind
+    CHECK_KINDS[kind.name] = kind
     return kind

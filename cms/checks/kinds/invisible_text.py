@@ -4,19 +4,19 @@ from typing import Annotated
 
 from pydantic import Field
 
-from cms.checks.kinds.base import FieldCheck, OnFields, register_check
+from cms.checks.kinds.base import FieldCheck, FieldsSettings, register_check
 from cms.checks.subjects import FieldChange
-from cms.core.unseen import INVISIBLE, SPELLING, spelled
+from cms.core.invisible_characters import INVISIBLE, USED_IN_SPELLING, code_point
 
 _MOST_NAMED = 5
 
 
 @register_check
-class InvisibleText(FieldCheck):
+class InvisibleTextCheck(FieldCheck):
     name = "invisible_text"
     about = "Text may not hold hidden or direction-changing characters."
 
-    class Settings(OnFields):
+    class Settings(FieldsSettings):
         allow: list[Annotated[str, Field(pattern=r"^U\+[0-9A-F]{4,6}$")]] = Field(
             [], max_length=500, description="Code points to let through, such as `U+00AD`, the soft hyphen."
         )
@@ -24,8 +24,8 @@ class InvisibleText(FieldCheck):
     def inspect(self, change: FieldChange) -> Iterable[str]:
         found: dict[str, str] = {}
         for kind, text in change.texts_with_kinds():
-            for character in dict.fromkeys(INVISIBLE.findall(SPELLING.sub("", kind.unescape(text)))):
-                if (code := spelled(character)) not in self.settings.allow:
+            for character in dict.fromkeys(INVISIBLE.findall(USED_IN_SPELLING.sub("", kind.unescape(text)))):
+                if (code := code_point(character)) not in self.settings.allow:
                     found[code] = f"{code} {unicodedata.name(character, '')}".strip()
         if names := list(found.values()):
             more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from pydantic import AfterValidator, Field
 
-from cms.checks.kinds.base import FieldCheck, OnFields, register_check
+from cms.checks.kinds.base import FieldCheck, FieldsSettings, register_check
 from cms.checks.subjects import FieldChange
 from cms.core.shapes import Label
 from cms.schema.facts import FACT
@@ -28,19 +28,19 @@ def _ascii(host: str) -> str:
         return host
 
 
-def _a_domain(domain: str) -> str:
+def _validate_domain(domain: str) -> str:
     if not re.fullmatch(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*", _ascii(domain)):
         raise ValueError("Write only the domain, such as `example.com`. Its subdomains count too")
     return domain
 
 
 @register_check
-class LinkDomains(FieldCheck):
+class LinkDomainsCheck(FieldCheck):
     name = "link_domains"
     about = "Links and pictures may point only at these domains."
 
-    class Settings(OnFields):
-        domains: list[Annotated[Label, AfterValidator(_a_domain)]] = Field(
+    class Settings(FieldsSettings):
+        domains: list[Annotated[Label, AfterValidator(_validate_domain)]] = Field(
             max_length=2000, description="Each with its subdomains. Relative links always pass."
         )
 

@@ -7,12 +7,12 @@ from pydantic import Field as Setting
 from cms.checks.kinds.base import FieldCheck, Flag, register_check
 from cms.checks.subjects import FieldChange, Subject
 from cms.core.shapes import Label, Shape
-from cms.entries.change import Path
+from cms.entries.diff import FieldPath
 from cms.schema.field import Field
 
 
 @register_check
-class MaxChange(FieldCheck):
+class MaxChangeCheck(FieldCheck):
     name = "max_change"
     about = "A number may move only so far from its live value."
 
@@ -31,22 +31,22 @@ class MaxChange(FieldCheck):
             yield excess
 
     def review_unattended(self, subjects: Sequence[Subject]) -> Iterable[Flag]:
-        from cms.checks.baselines import vouched_values
+        from cms.checks.baselines import last_reviewed_values
 
         within = {
-            (subject.entry, Path(change.field.id, change.locale)): change
+            (subject.entry, FieldPath(change.field.id, change.locale)): change
             for subject in subjects
             for change in subject.changes()
             if not subject.is_new and self.covers(change.field) and not self._excess(change, "")
         }
-        for (entry, path), vouched in vouched_values(self.occasion.site, within).items():
-            change = replace(within[entry, path], before=vouched)
+        for (entry, path), baseline in last_reviewed_values(self.context.site, within).items():
+            change = replace(within[entry, path], before=baseline)
             if excess := self._excess(change, "the last value that a person published"):
                 yield Flag(excess, entry, path.field)
         for subject in subjects:
-            yield from self._making_way(subject)
+            yield from self._replacement_flags(subject)
 
-    def _making_way(self, subject: Subject) -> Iterable[Flag]:
+    def _replacement_flags(self, subject: Subject) -> Iterable[Flag]:
         """A new entry has no live value to be measured from, so none may take a measured one's place unseen."""
         content_type, before, after = subject.content_type, subject.before or {}, subject.after
         key = content_type.key_field

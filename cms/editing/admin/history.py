@@ -5,17 +5,17 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from cms.admin.forms import paging_of
-from cms.admin.pages import page
-from cms.admin.titles import titles_in
+from cms.admin.decorators import page
+from cms.admin.entry_titles import titles_in_changes
+from cms.admin.forms import get_paging
 from cms.core.actor import Actor
 from cms.core.events import EVENT_PHRASES
-from cms.editing.cards import cards_of
-from cms.editing.entry_pages import entry_context, open_entry
-from cms.editing.form.posted import number_in
+from cms.editing.entry_cards import cards_of
+from cms.editing.entry_context import entry_context, open_entry
+from cms.editing.form.posted_data import get_version_number
 from cms.entries import events
-from cms.entries.reading.comparing import changed_parts
-from cms.entries.reading.history import entry_history
+from cms.entries.reading.changed_parts import changed_parts
+from cms.entries.reading.event_lists import entry_history
 from cms.entries.reading.snapshots import Snapshot
 from cms.entries.reading.versions import describe_versions, find_version, version_authors
 from cms.entries.reading.where_used import where_used
@@ -34,7 +34,7 @@ _ICONS = {
 @page("sites/<slug:site>/entries/<id>/history/", "entry-history")
 def history(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
     schema, entry = open_entry(request, actor, site, id)
-    found = entry_history(actor, schema, entry, paging_of(request))
+    found = entry_history(actor, schema, entry, get_paging(request))
     versions = describe_versions(
         actor, entry, [each["version"] for each in found.results if each.get("version")]
     )
@@ -60,7 +60,9 @@ def compare(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpRespo
     """Without `to` it is the draft, and without `from`, nothing: the version is then shown whole."""
     schema, entry = open_entry(request, actor, site, id)
     before, after = (
-        find_version(actor, schema, entry, number_in(request.GET, name)) if request.GET.get(name) else usual
+        find_version(actor, schema, entry, get_version_number(request.GET, name))
+        if request.GET.get(name)
+        else usual
         for name, usual in (("from", None), ("to", entry))
     )
     assert after is not None
@@ -69,7 +71,7 @@ def compare(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpRespo
         "before": before,
         "after": after,
         "parts": parts,
-        "titles": titles_in(actor, schema, parts),
+        "titles": titles_in_changes(actor, schema, parts),
         "versions": _version_choices(actor, entry),
     }
     return render(request, "editing/compare.html", entry_context(actor, schema, entry) | context)
@@ -86,7 +88,7 @@ def _version_choices(actor: Actor, entry: Snapshot) -> list[tuple[int, str]]:
 @page("sites/<slug:site>/entries/<id>/where-used/", "entry-where-used")
 def uses(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
     schema, entry = open_entry(request, actor, site, id)
-    found = where_used(actor, schema, entry, paging_of(request), field=request.GET.get("field") or None)
+    found = where_used(actor, schema, entry, get_paging(request), field=request.GET.get("field") or None)
     cards = cards_of(actor, schema, [user["id"] for user in found.results])
 
     def ways(user: dict[str, Any]) -> list[dict[str, Any]]:

@@ -6,9 +6,9 @@ from typing import Any
 from django.urls import reverse
 
 from cms.admin.home import home_panel
-from cms.admin.navigation import Link, Section, sidebar
+from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
 from cms.core.actor import Actor
-from cms.editing.cards import card_of
+from cms.editing.entry_cards import card_of
 from cms.entries.reading.lists import recently_edited
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema
@@ -17,16 +17,20 @@ _RECENT_EDITS = 8
 
 
 @sidebar
-def type_links(actor: Actor, site: SiteSchema | None) -> Iterator[Link]:
+def type_links(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
     if site is None:
         return
     for each in sorted(actor.readable_types(site), key=lambda each: each.label.casefold()):
         if each.name != ASSET_TYPE:
             url = reverse("admin:entries", args=[site.slug, each.name])
-            yield Link(Section.CONTENT, each.label, url, "deployed_code" if each.entity else "article")
-    yield Link(Section.LIBRARY, "Types", reverse("admin:types", args=[site.slug]), "schema", order=80)
+            yield SidebarLink(
+                SidebarSection.CONTENT, each.label, url, "deployed_code" if each.entity else "article"
+            )
+    yield SidebarLink(
+        SidebarSection.LIBRARY, "Types", reverse("admin:types", args=[site.slug]), "schema", order=80
+    )
     deleted = reverse("admin:deleted-entries", args=[site.slug])
-    yield Link(Section.LIBRARY, "Deleted entries", deleted, "delete", order=90)
+    yield SidebarLink(SidebarSection.LIBRARY, "Deleted entries", deleted, "delete", order=90)
 
 
 @home_panel("editing/recent.html", order=30)

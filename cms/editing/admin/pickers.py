@@ -5,15 +5,15 @@ from dataclasses import asdict
 from django.http import HttpRequest, JsonResponse
 from django.middleware.csrf import get_token
 
-from cms.admin.pages import page
+from cms.admin.decorators import page
 from cms.core.actor import Actor
-from cms.core.unseen import spelled_out
-from cms.editing.cards import card_of
-from cms.entries.reading.lists import entries_named, recently_edited
-from cms.entries.reading.present import Reading, present
+from cms.core.invisible_characters import show_hidden_characters
+from cms.editing.entry_cards import card_of
+from cms.entries.reading.lists import find_entries_by_title, recently_edited
+from cms.entries.reading.serializing import ReadOptions, serialize_entry
 from cms.entries.reading.snapshots import find_entry
 from cms.schema.facts import fact_token
-from cms.schema.site_schema import open_site
+from cms.schema.site_schema import get_site
 
 _OFFERED = 30
 _FACT_LENGTH = 120
@@ -21,7 +21,7 @@ _FACT_LENGTH = 120
 
 @page("sites/<slug:site>/pick/", "pick-entry")
 def entries_to_pick(request: HttpRequest, actor: Actor, site: str) -> JsonResponse:
-    schema = open_site(actor, site)
+    schema = get_site(actor, site)
     names = set(filter(None, request.GET.get("types", "").split(",")))
     types = [
         each
@@ -29,23 +29,27 @@ def entries_to_pick(request: HttpRequest, actor: Actor, site: str) -> JsonRespon
         if (each.name in names or not names) and (each.entity or "entities" not in request.GET)
     ]
     if text := request.GET.get("q", "").strip():
-        found = entries_named(actor, schema, _OFFERED, types, text)
+        found = find_entries_by_title(actor, schema, _OFFERED, types, text)
     else:
         found = recently_edited(actor, schema, _OFFERED, types)
     cards = (card_of(actor, schema, entry) for entry in found)
-    return JsonResponse({"results": [asdict(card) | {"title": spelled_out(card.title)} for card in cards]})
+    return JsonResponse(
+        {"results": [asdict(card) | {"title": show_hidden_characters(card.title)} for card in cards]}
+    )
 
 
 @page("sites/<slug:site>/entries/<id>/facts/", "entry-facts")
 def facts(request: HttpRequest, actor: Actor, site: str, id: str) -> JsonResponse:
-    schema = open_site(actor, site)
+    schema = get_site(actor, site)
     entry = find_entry(actor, schema, id)
-    reading = Reading(locale=request.GET.get("locale") or schema.default_locale, fallback=True)
-    data = present(actor, schema, entry, reading)["data"]
+    reading = ReadOptions(locale=request.GET.get("locale") or schema.default_locale, fallback=True)
+    data = serialize_entry(actor, schema, entry, reading)["data"]
     results = [
         {
-            "title": spelled_out(field.label),
-            "detail": spelled_out(field.kind.to_text(data[field.name], field.options)[:_FACT_LENGTH]),
+            "title": show_hidden_characters(field.label),
+            "detail": show_hidden_characters(
+                field.kind.to_text(data[field.name], field.options)[:_FACT_LENGTH]
+            ),
             "token": fact_token(entry.id, field.name),
         }
         for field in entry.content_type.fields

@@ -6,22 +6,22 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from cms.admin.pages import page
-from cms.changesets.actions import open_change_set
+from cms.admin.decorators import page
+from cms.changesets.proposals.actions import open_change_set
 from cms.core.actor import Actor, Operation
 from cms.core.errors import Denied, Invalid, Problem, VersionConflict
 from cms.definitions.actions import define_types
-from cms.definitions.impact import impact_of
-from cms.definitions.planning import Revised, plan_definition
+from cms.definitions.impact import get_impact
+from cms.definitions.planning import PlannedRevision, plan_definition
 from cms.definitions.queries import definition_document
-from cms.editing.builder.rows import KINDS_WITHOUT_DEFAULT, BlockRow, FieldRow, Source, TypeRow
-from cms.editing.builder.settings import all_settings, kind_label
-from cms.editing.cards import cards_of
-from cms.editing.form.posted import BLANK, Posted, number_in
+from cms.editing.entry_cards import cards_of
+from cms.editing.form.posted_data import BLANK, PostedData, get_version_number
+from cms.editing.type_builder.kind_settings import all_settings, kind_label
+from cms.editing.type_builder.rows import KINDS_WITHOUT_DEFAULT, BlockRow, BuilderContext, FieldRow, TypeRow
 from cms.entries.reading.lists import count_entries
 from cms.schema.definition import Definition
-from cms.schema.kinds import KINDS
-from cms.schema.site_schema import SiteSchema, open_site, open_type
+from cms.schema.kinds import FIELD_KINDS
+from cms.schema.site_schema import SiteSchema, get_content_type, get_site
 
 _ENTRIES_NAMED = 12
 _USUAL_KINDS = "text markdown html slug url email integer decimal boolean choice date datetime reference file"
@@ -29,7 +29,7 @@ _USUAL_KINDS = "text markdown html slug url email integer decimal boolean choice
 
 @page("sites/<slug:site>/types/", "types")
 def types(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
-    schema = open_site(actor, site)
+    schema = get_site(actor, site)
     counts = count_entries(actor, schema)
     rows = [(each, counts.get(each.id, 0)) for each in actor.readable_types(schema)]
     return render(request, "editing/types.html", {"site": schema, "rows": rows})
@@ -38,23 +38,23 @@ def types(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
 # No type's name has a hyphen.
 @page("sites/<slug:site>/types/new-type/", "new-type")
 def new_type(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
-    return _builder(request, actor, open_site(actor, site), None)
+    return _builder(request, actor, get_site(actor, site), None)
 
 
 @page("sites/<slug:site>/types/<type>/", "type")
 def revise_type(request: HttpRequest, actor: Actor, site: str, type: str) -> HttpResponse:
-    schema = open_site(actor, site)
-    return _builder(request, actor, schema, open_type(actor, schema, type))
+    schema = get_site(actor, site)
+    return _builder(request, actor, schema, get_content_type(actor, schema, type))
 
 
 def _builder(request: HttpRequest, actor: Actor, site: SiteSchema, old: Definition | None) -> HttpResponse:
-    posted = Posted(request.POST) if request.method == "POST" else None
-    source = Source(posted, all_settings(), site.default_locale)
+    posted = PostedData(request.POST) if request.method == "POST" else None
+    source = BuilderContext(posted, all_settings(), site.default_locale)
     original = definition_document(actor, old) if old else {}
     form = TypeRow(source, original)
     context: dict[str, Any] = {"revision": old and old.revision}
     if posted and old:
-        context["revision"] = form.document["revision"] = number_in(request.POST, "revision")
+        context["revision"] = form.document["revision"] = get_version_number(request.POST, "revision")
         form.document["name"] = old.name
     if posted and not form.has_errors:
         try:
@@ -77,20 +77,20 @@ def _builder(request: HttpRequest, actor: Actor, site: SiteSchema, old: Definiti
         except VersionConflict:
             context["is_stale"] = True
         except Invalid as invalid:
-            for fault in invalid.faults:
-                form.blame(fault.path.split("."), fault.message)
+            for fault in invalid.field_errors:
+                form.add_error(fault.path.split("."), fault.message)
         except Problem as problem:
-            form.blame([problem.members.get("field", "")], problem.detail)
+            form.add_error([problem.members.get("field", "")], problem.detail)
 
-    blank = Source(None, source.settings, site.default_locale)
+    blank = BuilderContext(None, source.settings, site.default_locale)
     context |= {
         "site": site,
         "type": old,
         "form": form,
         "settings": source.settings,
-        "kinds": [(name, kind_label(name)) for name in dict.fromkeys([*_USUAL_KINDS.split(), *KINDS])],
-        "with_default": [name for name in KINDS if name not in KINDS_WITHOUT_DEFAULT],
-        "comparable": [name for name, kind in KINDS.items() if kind.index],
+        "kinds": [(name, kind_label(name)) for name in dict.fromkeys([*_USUAL_KINDS.split(), *FIELD_KINDS])],
+        "with_default": [name for name in FIELD_KINDS if name not in KINDS_WITHOUT_DEFAULT],
+        "comparable": [name for name, kind in FIELD_KINDS.items() if kind.index],
         "blank_field": FieldRow(blank, BLANK, {}),
         "blank_block": BlockRow(blank, BLANK, {}),
     }
@@ -98,7 +98,7 @@ def _builder(request: HttpRequest, actor: Actor, site: SiteSchema, old: Definiti
     return render(request, "editing/builder/type.html", context, status=status)
 
 
-def _what_was_saved(revised: Revised) -> str:
+def _what_was_saved(revised: PlannedRevision) -> str:
     if revised.changes_nothing:
         return "Nothing was changed, so there was nothing to save."
     return (
@@ -108,8 +108,8 @@ def _what_was_saved(revised: Revised) -> str:
     )
 
 
-def _what_it_affects(actor: Actor, site: SiteSchema, revised: Revised) -> dict[str, Any]:
-    impact = impact_of(actor, site, revised)
+def _what_it_affects(actor: Actor, site: SiteSchema, revised: PlannedRevision) -> dict[str, Any]:
+    impact = get_impact(actor, site, revised)
     named, misfits = list(impact.entries)[:_ENTRIES_NAMED], impact.misfits[:_ENTRIES_NAMED]
     return {
         "revised": revised,

@@ -10,11 +10,11 @@ from django.http import QueryDict
 from cms.core.errors import Invalid, Problem
 from cms.core.ids import ids_in
 from cms.core.strict_json import parse_json, same_json
-from cms.editing.form.joining import joined
-from cms.editing.form.posted import Posted
-from cms.editing.form.slots import Item, Slot, blank_rows
-from cms.entries.change import Path, value_at
-from cms.schema.asset_type import MEASURED
+from cms.editing.form.bound_fields import BoundEntryField, BoundItem, blank_rows
+from cms.editing.form.posted_data import PostedData
+from cms.editing.form.text_merge import merge_texts
+from cms.entries.diff import FieldPath, value_at
+from cms.schema.asset_type import MEASURED_FIELDS
 from cms.schema.definition import Definition
 from cms.schema.field import Field
 from cms.schema.kinds.links import ASSET_TYPE
@@ -24,7 +24,7 @@ Shown = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Conflict:
+class EditConflict:
     base: Any
     mine: Any
     theirs: Any
@@ -41,14 +41,14 @@ class Conflict:
 
 
 @dataclass(frozen=True)
-class FormField:
+class EntryFormField:
     """A top-level field, with a slot for each locale."""
 
     field: Field
-    slots: list[Slot]
+    slots: list[BoundEntryField]
 
     @property
-    def open_slot(self) -> Slot:
+    def open_slot(self) -> BoundEntryField:
         return next((slot for slot in self.slots if slot.has_errors or slot.conflict), self.slots[0])
 
     @property
@@ -57,19 +57,19 @@ class FormField:
 
 
 class EntryForm:
-    """`data` is the entry's as it was presented, and `inputs` is what the browser made of it."""
+    """`data` is the entry's data as the page showed it, and `inputs` is what the browser posted."""
 
     def __init__(
         self, site: SiteSchema, content_type: Definition, data: Shown, inputs: QueryDict | None = None
     ) -> None:
         self.site, self.content_type = site, content_type
         self.errors: list[str] = []
-        posted = None if inputs is None else Posted(inputs)
-        measured = MEASURED if content_type.name == ASSET_TYPE else ()
+        posted = None if inputs is None else PostedData(inputs)
+        measured = MEASURED_FIELDS if content_type.name == ASSET_TYPE else ()
         # What an upload took from the file is shown, and has no control.
         self.measured = [(content_type.by_name[name], data[name]) for name in measured if name in data]
         self.fields = [
-            FormField(field, list(self._slots(field, data, posted)))
+            EntryFormField(field, list(self._slots(field, data, posted)))
             for field in content_type.fields
             if field.name not in measured
         ]
@@ -81,25 +81,25 @@ class EntryForm:
         defaults = {field.name: field.default_in(site.default_locale) for field in content_type.fields}
         return cls(site, content_type, defaults)
 
-    def _slots(self, field: Field, data: Shown, posted: Posted | None) -> Iterator[Slot]:
+    def _slots(self, field: Field, data: Shown, posted: PostedData | None) -> Iterator[BoundEntryField]:
         for locale in self.site.locales if field.localized else ("",):
             name = f"data.{field.name}.{locale}".rstrip(".")
-            slot = Slot(field, name, value_at(data, Path(field.name, locale)), posted, locale)
+            slot = BoundEntryField(field, name, value_at(data, FieldPath(field.name, locale)), posted, locale)
             if posted and posted.text(f"keep.{name}") == "theirs":
-                slot = Slot(field, name, slot.original, None, locale)
+                slot = BoundEntryField(field, name, slot.original, None, locale)
             elif posted and posted.text(f"keep.{name}") == "only-mine" and _is_one_text(field):
                 both, mine = (str(parse_json(posted.text(f"{each}.{name}"))) for each in ("both", "mine"))
                 # The control held both. What was typed into it since is kept, with or without their edit.
-                if slot.value and (text := joined(both, slot.value, mine)) is not None:
-                    slot = _holding(slot, text)
+                if slot.value and (text := merge_texts(both, slot.value, mine)) is not None:
+                    slot = _with_text(slot, text)
             yield slot
 
     @property
-    def slots(self) -> list[Slot]:
+    def slots(self) -> list[BoundEntryField]:
         return [slot for each in self.fields for slot in each.slots]
 
     @property
-    def blank_rows(self) -> list[Item]:
+    def blank_rows(self) -> list[BoundItem]:
         return [row for field in self.content_type.fields for row in blank_rows(field)]
 
     @property
@@ -111,7 +111,7 @@ class EntryForm:
         return [each.field for each in self.fields if each.needs_attention]
 
     @property
-    def conflicts(self) -> list[Slot]:
+    def conflicts(self) -> list[BoundEntryField]:
         return [slot for slot in self.slots if slot.conflict]
 
     @property
@@ -132,50 +132,50 @@ class EntryForm:
         return data
 
     def rebased(self, current: Shown) -> "EntryForm":
-        """What was typed, on top of a newer version, with both values wherever both sides changed a part."""
+        """The form with what was typed applied to a newer version. Where both sides changed a value, it holds both."""
         form = EntryForm(self.site, self.content_type, self.changes(onto=current))
         for typed, shown in zip(self.fields, form.fields, strict=True):
             for place, mine in enumerate(typed.slots):
-                if conflict := _conflict(mine, value_at(current, Path(mine.field.name, mine.locale))):
+                if conflict := _conflict(mine, value_at(current, FieldPath(mine.field.name, mine.locale))):
                     if conflict.both is not None:
-                        shown.slots[place] = _holding(shown.slots[place], conflict.both)
+                        shown.slots[place] = _with_text(shown.slots[place], conflict.both)
                     shown.slots[place].conflict = conflict
         return form
 
-    def blame(self, problem: Problem) -> None:
+    def add_error(self, problem: Problem) -> None:
         if isinstance(problem, Invalid):
-            for fault in problem.faults:
+            for fault in problem.field_errors:
                 # In a change set, the path starts with the operation's place.
-                if not self._blame(fault.path.partition("data.")[2], fault.message):
+                if not self._add_error_at(fault.path.partition("data.")[2], fault.message):
                     self.errors.append(fault.message)
-        elif not self._blame(problem.members.get("field") or "", problem.detail):
+        elif not self._add_error_at(problem.members.get("field") or "", problem.detail):
             self.errors.append(problem.detail)
 
-    def _blame(self, path: str, message: str) -> bool:
+    def _add_error_at(self, path: str, message: str) -> bool:
         name, *rest = path.split(".")
         slots = [slot for slot in self.slots if slot.field.name == name]
         if not slots:
             return False
         if named := [slot for slot in slots if slot.locale and rest[:1] == [slot.locale]]:
-            named[0].blame(rest[1:], message)
+            named[0].add_error(rest[1:], message)
         else:
-            next((slot for slot in slots if slot.is_changed), slots[0]).blame(rest, message)
+            next((slot for slot in slots if slot.is_changed), slots[0]).add_error(rest, message)
         return True
 
 
-def _conflict(mine: Slot, theirs: Any) -> Conflict | None:
+def _conflict(mine: BoundEntryField, theirs: Any) -> EditConflict | None:
     if not mine.is_changed or same_json(theirs, mine.original) or same_json(theirs, mine.value):
         return None
     texts = mine.original, mine.value, theirs
-    return Conflict(*texts, joined(*texts) if _is_one_text(mine.field) and all(texts) else None)
+    return EditConflict(*texts, merge_texts(*texts) if _is_one_text(mine.field) and all(texts) else None)
 
 
 def _is_one_text(field: Field) -> bool:
     return field.kind.is_prose and not field.many
 
 
-def _holding(slot: Slot, text: str) -> Slot:
+def _with_text(slot: BoundEntryField, text: str) -> BoundEntryField:
     """The slot as if this had been typed into it."""
-    holding = Slot(slot.field, slot.name, text, None, slot.locale)
+    holding = BoundEntryField(slot.field, slot.name, text, None, slot.locale)
     holding.original = slot.original
     return holding

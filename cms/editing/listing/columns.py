@@ -7,10 +7,10 @@ from typing import Any
 
 from django.utils.html import strip_tags
 
-from cms.editing.cards import Card
+from cms.editing.entry_cards import EntryCard
 from cms.schema.definition import Definition
 from cms.schema.field import Field
-from cms.schema.values import items
+from cms.schema.values import items_of
 
 _USUAL_COLUMNS = 4
 _ITEMS_IN_A_CELL = 3
@@ -19,7 +19,7 @@ _SHORT = 40
 
 
 @dataclass(frozen=True)
-class Column:
+class ListColumn:
     field: Field
 
     @property
@@ -34,13 +34,13 @@ class Column:
         return self.field.kind.name in ("integer", "decimal") and not self.field.many
 
     def items(self, data: Mapping[str, Any]) -> list[Any]:
-        return items(self.field, data.get(self.field.name))[: _ITEMS_IN_A_CELL + 1]
+        return items_of(self.field, data.get(self.field.name))[: _ITEMS_IN_A_CELL + 1]
 
-    def text(self, data: Mapping[str, Any], cards: Mapping[str, Card]) -> str:
+    def text(self, data: Mapping[str, Any], cards: Mapping[str, EntryCard]) -> str:
         texts = [self._text(item, cards) for item in self.items(data)]
         return ", ".join(texts[:_ITEMS_IN_A_CELL] + ["…"] * (len(texts) > _ITEMS_IN_A_CELL))
 
-    def _text(self, item: Any, cards: Mapping[str, Card]) -> str:
+    def _text(self, item: Any, cards: Mapping[str, EntryCard]) -> str:
         kind = self.field.kind
         if kind.is_link:
             return cards[item].title if item in cards else item
@@ -58,8 +58,8 @@ def possible_columns(content_type: Definition) -> list[Field]:
     return [each for each in content_type.fields if each.kind.index and each != content_type.title_field]
 
 
-def usual_columns(content_type: Definition, sample: Sequence[Mapping[str, Any]]) -> list[Field]:
-    """The short fields that best tell the sample's entries apart: of a wide import, most are empty or all alike."""
+def default_columns(content_type: Definition, sample: Sequence[Mapping[str, Any]]) -> list[Field]:
+    """The short fields that vary most in the sample. After a wide import, most fields are empty or all the same."""
 
     def worth(field: Field) -> float:
         values = [data[field.name] for data in sample if field.name in data]

@@ -6,10 +6,10 @@ from typing import Any
 
 from django.http import QueryDict
 
-from cms.editing.cards import Card
+from cms.editing.entry_cards import EntryCard
 from cms.schema.definition import Definition
 from cms.schema.field import Field
-from cms.schema.kinds.texts import Textual
+from cms.schema.kinds.texts import BaseTextKind
 from cms.schema.site_schema import SiteSchema
 from cms.wording import LOOKUP_WORDS
 
@@ -18,7 +18,7 @@ _PRESENCE = {"empty": ("true", "is empty"), "filled": ("false", "is not empty")}
 
 
 @dataclass(frozen=True)
-class Chip:
+class ActiveFilter:
     label: str
     # The list's query without this filter.
     without: str
@@ -41,7 +41,9 @@ def with_new_filter(query: QueryDict) -> QueryDict:
     return query
 
 
-def chips(content_type: Definition, query: QueryDict, cards: Mapping[str, Card]) -> list[Chip]:
+def active_filters(
+    content_type: Definition, query: QueryDict, cards: Mapping[str, EntryCard]
+) -> list[ActiveFilter]:
     found = []
     for name, value in filters_in(query).items():
         if name.startswith("data."):
@@ -49,7 +51,9 @@ def chips(content_type: Definition, query: QueryDict, cards: Mapping[str, Card])
             del rest[name]
             rest.pop("cursor", None)
             value = cards[value].title if value in cards else value
-            found.append(Chip(_sentence(content_type, name.removeprefix("data."), value), rest.urlencode()))
+            found.append(
+                ActiveFilter(_sentence(content_type, name.removeprefix("data."), value), rest.urlencode())
+            )
     return found
 
 
@@ -73,7 +77,7 @@ def _words(field: Field | None) -> dict[str, str]:
     return LOOKUP_WORDS | _DATE_WORDS if field and field.kind.name in ("date", "datetime") else LOOKUP_WORDS
 
 
-def filterable(site: SiteSchema, content_type: Definition) -> list[dict[str, Any]]:
+def filter_choices(site: SiteSchema, content_type: Definition) -> list[dict[str, Any]]:
     """What "Add a filter" offers: each field with the tests and the control that suit it."""
     return [
         {
@@ -93,7 +97,7 @@ def filterable(site: SiteSchema, content_type: Definition) -> list[dict[str, Any
 def _lookups(field: Field) -> tuple[str, ...]:
     if field.kind.index is None:
         return ()
-    if isinstance(field.kind, Textual):
+    if isinstance(field.kind, BaseTextKind):
         return ("contains", "exact")
     if field.kind.name == "datetime":
         return ("gte", "lt")

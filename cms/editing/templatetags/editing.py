@@ -3,7 +3,7 @@ from typing import Any
 
 from django import template
 
-from cms.editing.cards import Card, with_card_titles
+from cms.editing.entry_cards import EntryCard, with_card_titles
 
 register = template.Library()
 
@@ -14,5 +14,5 @@ def at(mapping: Mapping[Any, Any], key: Any) -> Any:
 
 
 @register.filter
-def titled(message: str, cards: Mapping[str, Card]) -> str:
+def titled(message: str, cards: Mapping[str, EntryCard]) -> str:
     return with_card_titles(message, cards)

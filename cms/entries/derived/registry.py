@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from cms.entries.derived.base import DerivedData, EntryData, FieldLocale
 from cms.entries.models import Entry, Version
-from cms.entries.reading.portions import in_portions
+from cms.entries.reading.chunks import in_chunks
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema
 
@@ -35,13 +35,13 @@ def rebuild_derived_data(
     """Of all fields, or only of these."""
     # All is erased first, or a stale row of one entry could clash with a new row of another.
     erase_derived_data(entries, field_ids)
-    for entry_ids in in_portions(entries):
-        portion = _load(site, entry_ids)
+    for entry_ids in in_chunks(entries):
+        chunk = _load(site, entry_ids)
         if field_ids is not None:
             wanted = frozenset(field_ids)
-            portion = [entry._replace(content_type=entry.content_type.only(wanted)) for entry in portion]
+            chunk = [entry._replace(content_type=entry.content_type.only(wanted)) for entry in chunk]
         for derived in _registered.values():
-            derived.rebuild(site, portion)
+            derived.rebuild(site, chunk)
 
 
 def verify_derived_data(site: SiteSchema, entry_ids: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -1,1 +1,1 @@
-"""The way out: snapshots, `present`, filters and lists."""
+"""Reading entries: loading, filtering, listing and serializing them."""

@@ -8,16 +8,16 @@ from cms.core.errors import Invalid
 from cms.core.strict_json import check_json
 from cms.schema.definition import Definition
 from cms.schema.field import Field
-from cms.schema.kinds import KINDS
-from cms.schema.kinds.texts import Textual
+from cms.schema.kinds import FIELD_KINDS
+from cms.schema.kinds.texts import BaseTextKind
 from cms.schema.site_schema import SiteSchema
-from cms.wording import listed, nearest, quoted
+from cms.wording import did_you_mean, listed, quoted
 
 LOOKUPS = ("exact", "in", "gt", "gte", "lt", "lte", "contains", "isnull")
 
 
 @dataclass(frozen=True)
-class Slot:
+class FieldInLocale:
     """One field in one locale, which is "" if it is not localized."""
 
     field: Field
@@ -29,8 +29,8 @@ class Slot:
 
 
 @dataclass(frozen=True)
-class Condition:
-    slot: Slot
+class FieldCondition:
+    slot: FieldInLocale
     lookup: str
     # A cleaned value; a list of them for `in`; a boolean for `isnull`.
     operand: Any
@@ -44,13 +44,15 @@ class Condition:
         return [kind.key(each) for each in self.operand] if self.lookup == "in" else kind.key(self.operand)
 
 
-def parse_slot(site: SiteSchema, seen: Definition, path: str, locale: str | None = None) -> Slot:
+def parse_field_in_locale(
+    site: SiteSchema, seen: Definition, path: str, locale: str | None = None
+) -> FieldInLocale:
     """`price`, or `title.de`. A localized field without a locale is read in `locale`, or else the default."""
     name, dot, named_locale = path.partition(".")
     field = seen.by_name.get(name)
     if field is None:
         raise Invalid.at(
-            "", f"{quoted(seen.name)} has no field {quoted(name)}. {nearest(name, seen.by_name)}"
+            "", f"{quoted(seen.name)} has no field {quoted(name)}. {did_you_mean(name, seen.by_name)}"
         )
     if dot and not field.localized:
         raise Invalid.at("", f"{quoted(name)} is not localized, and only top-level fields can be named here.")
@@ -58,46 +60,50 @@ def parse_slot(site: SiteSchema, seen: Definition, path: str, locale: str | None
         raise Invalid.at(
             "", f"The site has no locale {quoted(named_locale)}. It has: {listed(site.locales)}."
         )
-    return Slot(field, (named_locale or locale or site.default_locale) if field.localized else "")
+    return FieldInLocale(field, (named_locale or locale or site.default_locale) if field.localized else "")
 
 
 def parse_condition(
     site: SiteSchema, seen: Definition, name: str, sent: Any, locale: str | None = None
-) -> Condition:
+) -> FieldCondition:
     """`sent` is a JSON value, or text that spells one."""
     check_json(sent)
     path, split, lookup = name.partition("__")
-    slot, lookup = parse_slot(site, seen, path, locale), lookup if split else "exact"
+    slot, lookup = parse_field_in_locale(site, seen, path, locale), lookup if split else "exact"
     field = slot.field
     if lookup not in LOOKUPS:
         raise Invalid.at("", f"Unknown lookup {quoted(lookup)}. Choose from: {listed(LOOKUPS)}.")
     if lookup == "isnull":
-        flag = KINDS["boolean"]
-        return Condition(
+        flag = FIELD_KINDS["boolean"]
+        return FieldCondition(
             slot, lookup, flag.clean(flag.from_text(sent) if isinstance(sent, str) else sent, {})
         )
     if field.kind.index is None:
         raise Invalid.at("", f"A {quoted(field.kind.name)} field takes only `isnull`.")
     if lookup == "contains":
-        if isinstance(field.kind, Textual) or (field.kind.name == "choice" and not field.many):
+        if isinstance(field.kind, BaseTextKind) or (field.kind.name == "choice" and not field.many):
             if not isinstance(sent, str) or not sent:
                 raise Invalid.at("", "`contains` needs some text to look for.")
-            return Condition(slot, lookup, sent)
+            return FieldCondition(slot, lookup, sent)
         if not field.many:
             raise Invalid.at("", f"`contains` is for text and lists, and {quoted(field.name)} is neither.")
         lookup = "exact"
     if lookup != "in":
-        return Condition(slot, lookup, _operand(field, sent, lookup))
+        return FieldCondition(slot, lookup, _operand(field, sent, lookup))
     listed_values = sent.split(",") if isinstance(sent, str) else sent
     if not isinstance(listed_values, list) or not 0 < len(listed_values) <= limits.PAGE_SIZE:
         raise Invalid.at("", f"`in` takes a list of 1 to {limits.PAGE_SIZE} values.")
-    return Condition(slot, lookup, [_operand(field, each, lookup) for each in listed_values])
+    return FieldCondition(slot, lookup, [_operand(field, each, lookup) for each in listed_values])
 
 
 def _operand(field: Field, sent: Any, lookup: str) -> Any:
-    kind = KINDS["decimal"] if field.kind.name == "integer" and lookup not in ("exact", "in") else field.kind
-    if isinstance(kind, Textual):
-        kind = KINDS["text"]
+    kind = (
+        FIELD_KINDS["decimal"]
+        if field.kind.name == "integer" and lookup not in ("exact", "in")
+        else field.kind
+    )
+    if isinstance(kind, BaseTextKind):
+        kind = FIELD_KINDS["text"]
     # A choice is checked against its list, so that a mistyped one is an error and not an empty page.
     options = field.options if kind.name == "choice" else {}
     return kind.clean(kind.from_text(sent) if isinstance(sent, str) else sent, options)

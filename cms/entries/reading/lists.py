@@ -9,12 +9,12 @@ from django.db.models.functions import Length
 
 from cms.core.actor import Actor
 from cms.core.ids import is_id
-from cms.core.paging import Page, Paging, Stretch, paginate
-from cms.core.sql import fetch_all, from_instant
-from cms.entries.models import INDEXED_CHARACTERS, Entry, Value, View
-from cms.entries.readable import ReadableType, check_reads_drafts, readable_in
-from cms.entries.reading.filters import EntryFilterSet
-from cms.entries.reading.present import WHOLE, Reading, present_all, view_for
+from cms.core.paging import KeysetPaginator, Page, Paging, paginate
+from cms.core.sql import fetch_all, from_db_datetime
+from cms.entries.models import INDEXED_CHARACTERS, DraftOrLive, Entry, Value
+from cms.entries.readable import ReadableType, check_reads_drafts, get_readable_types
+from cms.entries.reading.filtersets import EntryFilterSet
+from cms.entries.reading.serializing import DEFAULT_READ_OPTIONS, ReadOptions, serialize_entries, view_for
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema
@@ -30,19 +30,19 @@ def list_entries(
     content_type: Definition,
     filters: Mapping[str, Any],
     paging: Paging,
-    reading: Reading = WHOLE,
+    read_options: ReadOptions = DEFAULT_READ_OPTIONS,
 ) -> Page:
     """`filters` are as REST spells them: `{"data.price__gte": 10, "status": "live", "sort": "-data.price"}`."""
     readable = ReadableType.of(actor, site, content_type)
-    view = view_for(actor, content_type, reading.view)
-    reading = reading if reading.view else replace(reading, view=view)
-    reading.check(site, readable.seen)
-    found = EntryFilterSet(filters, readable=readable, view=view, locale=reading.locale).selection()
+    view = view_for(actor, content_type, read_options.view)
+    read_options = read_options if read_options.view else replace(read_options, view=view)
+    read_options.check(site, readable.seen)
+    found = EntryFilterSet(filters, readable=readable, view=view, locale=read_options.locale).query_plan()
     # What a cursor's position means depends on all of these.
     reshaped = content_type.reshapes[-1].revision if content_type.reshapes else 0
-    name = f"entries/{content_type.id}/{reshaped}/{reading.view}/{reading.locale}/{filters.get('sort')}"
+    name = f"entries/{content_type.id}/{reshaped}/{read_options.view}/{read_options.locale}/{filters.get('sort')}"
     return paginate(
-        found, paging, lambda rows: _show(actor, site, [row.entry for row in rows], reading), name=name
+        found, paging, lambda rows: _show(actor, site, [row.entry for row in rows], read_options), name=name
     )
 
 
@@ -53,11 +53,11 @@ def list_deleted(
     if content_type:
         check_reads_drafts(actor, content_type)
         deleted = deleted.filter(content_type_id=content_type.id)
-    stretch = Stretch(deleted.values_list("id", named=True), descending=True)
+    paginator = KeysetPaginator(deleted.values_list("id", named=True), descending=True)
     return paginate(
-        stretch,
+        paginator,
         paging,
-        lambda rows: _show(actor, site, [row.id for row in rows], WHOLE),
+        lambda rows: _show(actor, site, [row.id for row in rows], DEFAULT_READ_OPTIONS),
         name=f"deleted/{site.id}",
     )
 
@@ -66,7 +66,7 @@ def recently_edited(
     actor: Actor, site: SiteSchema, limit: int, types: Sequence[Definition] | None = None
 ) -> list[Snapshot]:
     """The drafts that were written last, newest first."""
-    wanted = [each for each in readable_in(actor, site) if types is None or each.content_type in types]
+    wanted = [each for each in get_readable_types(actor, site) if types is None or each.content_type in types]
     readable = [each.id for each in wanted if not each.limit]
     # One short walk down each type's index, where sorting them together would read every entry.
     newest = """SELECT * FROM (SELECT id, updated_at FROM entries_entry WHERE content_type_id = %s AND NOT deleted
@@ -77,7 +77,7 @@ def recently_edited(
         rows += fetch_all(
             " UNION ALL ".join([newest] * len(some)), [n for each in some for n in (each, limit)]
         )
-    times = [(from_instant(at), entry_id) for entry_id, at in rows]
+    times = [(from_db_datetime(at), entry_id) for entry_id, at in rows]
     if limited := [each.id for each in wanted if each.limit and not each.live_only]:
         entries = Entry.objects.filter(content_type_id__in=limited).listed_for(actor, site)
         times += entries.order_by("-updated_at", "-id").values_list("updated_at", "id")[:limit]
@@ -86,16 +86,20 @@ def recently_edited(
     return [found[each] for each in ids if each in found]
 
 
-def entries_named(
+def find_entries_by_title(
     actor: Actor, site: SiteSchema, limit: int, types: Sequence[Definition], text: str
 ) -> list[Snapshot]:
     """Drafts with this id, or whose title or key holds each of these words, shortest first. For pickers."""
-    wanted = [each for each in readable_in(actor, site) if each.content_type in types]
-    naming: dict[str, list[str]] = {View.DRAFT: [], View.LIVE: []}
+    wanted = [each for each in get_readable_types(actor, site) if each.content_type in types]
+    naming: dict[str, list[str]] = {DraftOrLive.DRAFT: [], DraftOrLive.LIVE: []}
     for each in wanted:
         fields = (each.seen.title_field, each.seen.key_field)
-        naming[View.LIVE if each.live_only else View.DRAFT] += [field.id for field in fields if field]
-    names = Q(view=View.DRAFT, field__in=naming[View.DRAFT]) | Q(view=View.LIVE, field__in=naming[View.LIVE])
+        naming[DraftOrLive.LIVE if each.live_only else DraftOrLive.DRAFT] += [
+            field.id for field in fields if field
+        ]
+    names = Q(view=DraftOrLive.DRAFT, field__in=naming[DraftOrLive.DRAFT]) | Q(
+        view=DraftOrLive.LIVE, field__in=naming[DraftOrLive.LIVE]
+    )
     # SQLite ignores case only in ASCII, so the likely spellings of other words are each asked for.
     words = [
         Q(
@@ -121,9 +125,9 @@ def count_entries(actor: Actor, site: SiteSchema) -> dict[int, int]:
 
 
 def _show(
-    actor: Actor, site: SiteSchema, ids: list[str], reading: Reading
+    actor: Actor, site: SiteSchema, ids: list[str], read_options: ReadOptions
 ) -> Iterator[dict[str, Any] | None]:
-    found = load_snapshots(actor, site, ids, reading.view or View.DRAFT)
-    documents = present_all(actor, site, [found[each] for each in ids if each in found], reading)
+    found = load_snapshots(actor, site, ids, read_options.view or DraftOrLive.DRAFT)
+    documents = serialize_entries(actor, site, [found[each] for each in ids if each in found], read_options)
     # One that was unpublished between the two queries keeps its place in the page, but is not shown.
     return (next(documents) if each in found else None for each in ids)

@@ -3,15 +3,15 @@
 from django.core.exceptions import EmptyResultSet
 from django.db.models.expressions import RawSQL
 
-from cms.core.sql import among
+from cms.core.sql import in_clause
 from cms.entries.models import Entry
 from cms.entries.querysets import entry_filter
 from cms.entries.readable import ReadableType
-from cms.entries.reading.conditions import Condition, Slot
-from cms.entries.reading.selecting import Selection, Sql
+from cms.entries.reading.conditions import FieldCondition, FieldInLocale
+from cms.entries.reading.query_planner import EntryQueryPlan, Sql
 
 
-def readable_test(types: list[ReadableType], view: str, column: str) -> Sql | None:
+def readable_condition(types: list[ReadableType], view: str, column: str) -> Sql | None:
     """Whether the entry in `column` may be read. It must be of these types and in the view. None if all may be."""
     if not any(each.hides_entries for each in types):
         return None
@@ -23,17 +23,19 @@ def readable_test(types: list[ReadableType], view: str, column: str) -> Sql | No
     return Sql(f"({text}) IS NOT NULL", values)
 
 
-def limit_selection(selection: Selection, readable: ReadableType) -> None:
-    limit, test = readable.limit, readable_test([readable], selection.view, "e.id")
+def restrict_query_plan(selection: EntryQueryPlan, readable: ReadableType) -> None:
+    limit, test = readable.limit, readable_condition([readable], selection.view, "e.id")
     if limit is None or test is None:
         return
     selection.tests.append(test)
     # The test decides. What follows only lets the planner start from an index.
     if limit.entries:
-        condition, ids = among("id", limit.entries)
+        condition, ids = in_clause("id", limit.entries)
         selection.sets.append(Sql(f"SELECT id AS entry_id FROM entries_entry WHERE {condition}", [ids]))
     for clause in limit.where:
         field = readable.field_of(clause)
         # The planner compares a range of texts by their starts alone.
         if field and (clause.lookup in ("exact", "in", "isnull") or field.kind.index == "number"):
-            selection.conditions.append(Condition(Slot(field, clause.locale), clause.lookup, clause.operand))
+            selection.conditions.append(
+                FieldCondition(FieldInLocale(field, clause.locale), clause.lookup, clause.operand)
+            )

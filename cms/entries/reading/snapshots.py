@@ -11,9 +11,9 @@ from django.db.models import Q, QuerySet
 from cms.core.actor import Actor, Author, Operation
 from cms.core.compiled_queries import compiled_query
 from cms.core.ids import is_id
-from cms.core.sql import among, fetch_all, from_instant
-from cms.entries.models import Entry, Version, View, version_id, version_number
-from cms.entries.readable import is_live_only, limit_on, matches_clauses, no_such_entry
+from cms.core.sql import fetch_all, from_db_datetime, in_clause
+from cms.entries.models import DraftOrLive, Entry, Version, version_id, version_number
+from cms.entries.readable import get_read_limit, is_live_only, matches_clauses, no_such_entry
 from cms.permissions.resources import Action
 from cms.permissions.scope import Clause
 from cms.schema.definition import Data, Definition
@@ -81,7 +81,7 @@ def find_entry(
 
 
 def load_snapshots(
-    actor: Actor, site: SiteSchema, entry_ids: Collection[str], view: str = View.DRAFT
+    actor: Actor, site: SiteSchema, entry_ids: Collection[str], view: str = DraftOrLive.DRAFT
 ) -> dict[str, Snapshot]:
     """By entry id. A live-only reader gets the live version in either view."""
     found = load_snapshots_unchecked(site, entry_ids, view).values()
@@ -102,12 +102,14 @@ def load_fact_sources(
     """A cited fact is part of the text that cites it, so an entry of an unreadable type lends its live values."""
     found = load_snapshots_unchecked(site, entry_ids, view)
     readable = {each.id for each in _of_readable_types(actor, found.values())}
-    if view != View.LIVE and (closed := found.keys() - readable):
-        found = {key: found[key] for key in readable} | load_snapshots_unchecked(site, closed, View.LIVE)
+    if view != DraftOrLive.LIVE and (closed := found.keys() - readable):
+        found = {key: found[key] for key in readable} | load_snapshots_unchecked(
+            site, closed, DraftOrLive.LIVE
+        )
     return {each.id: each for each in _within_limits(actor, site, found.values(), or_live=True)}
 
 
-def load_live_holder(actor: Actor, site: SiteSchema, unique_hash: str) -> Snapshot | None:
+def load_live_by_unique_value(actor: Actor, site: SiteSchema, unique_hash: str) -> Snapshot | None:
     """The entry whose live version holds a unique value."""
     tables = (
         "entries_value u JOIN entries_entry e ON e.id = u.entry_id JOIN entries_version v ON v.id = e.live_id"
@@ -115,10 +117,12 @@ def load_live_holder(actor: Actor, site: SiteSchema, unique_hash: str) -> Snapsh
     return next(iter(_readable(actor, site, _load(site, tables, "u.unique_hash", [unique_hash]))), None)
 
 
-def every_snapshot(actor: Actor, site: SiteSchema, content_type: Definition, view: str) -> Iterator[Snapshot]:
+def iter_snapshots(actor: Actor, site: SiteSchema, content_type: Definition, view: str) -> Iterator[Snapshot]:
     """All of a type's entries that are in the view, a few hundred at a time."""
     in_view = (
-        Q(live__isnull=False) if view == View.LIVE or is_live_only(actor, content_type) else Q(deleted=False)
+        Q(live__isnull=False)
+        if view == DraftOrLive.LIVE or is_live_only(actor, content_type)
+        else Q(deleted=False)
     )
     entries = Entry.objects.filter(in_view, content_type_id=content_type.id).order_by("id")
     last = ""
@@ -132,7 +136,7 @@ def hidden_entry_ids(
     actor: Actor,
     site: SiteSchema,
     types: Mapping[str, Definition],
-    view: str = View.DRAFT,
+    view: str = DraftOrLive.DRAFT,
     *,
     or_live: bool = False,
 ) -> set[str]:
@@ -140,11 +144,11 @@ def hidden_entry_ids(
 
     With `or_live`, an entry is not hidden from a live-only reader who may read its live version.
     """
-    limits = {each: limit_on(actor, each) for each in set(types.values())}
+    limits = {each: get_read_limit(actor, each) for each in set(types.values())}
     limited = {key: limit for key, each in types.items() if (limit := limits[each])}
     found = load_snapshots_unchecked(site, limited, view)
     shown = {each.id for each in _within_limits(actor, site, found.values(), or_live=True)}
-    if view != View.LIVE and not or_live:
+    if view != DraftOrLive.LIVE and not or_live:
         shown = {key for key in shown if not limited[key].live_only}
     # One that is only proposed is not stored yet.
     return {
@@ -155,10 +159,10 @@ def hidden_entry_ids(
 
 
 def load_snapshots_unchecked(
-    site: SiteSchema, entry_ids: Collection[str], view: str = View.DRAFT
+    site: SiteSchema, entry_ids: Collection[str], view: str = DraftOrLive.DRAFT
 ) -> dict[str, Snapshot]:
     """For code that must see everything. One that is of another site, or not in that view, is left out."""
-    pointer = "live_id" if view == View.LIVE else "draft_id"
+    pointer = "live_id" if view == DraftOrLive.LIVE else "draft_id"
     found = _load(site, f"entries_entry e JOIN entries_version v ON v.id = e.{pointer}", "e.id", entry_ids)
     return {snapshot.id: snapshot for snapshot in found}
 
@@ -191,7 +195,7 @@ def _within_limits(
     actor: Actor, site: SiteSchema, snapshots: Collection[Snapshot], *, or_live: bool
 ) -> list[Snapshot]:
     """With `or_live`, a live-only reader gets the live version in place of any other."""
-    limits = {each: limit_on(actor, each) for each in {snapshot.content_type for snapshot in snapshots}}
+    limits = {each: get_read_limit(actor, each) for each in {snapshot.content_type for snapshot in snapshots}}
     if not any(limits.values()):
         return list(snapshots)
     kept, limited = [], []
@@ -204,7 +208,7 @@ def _within_limits(
     not_draft = {
         each.id for each, limit in limited if limit.draft_where and each.version != each.draft_version
     }
-    live = load_snapshots_unchecked(site, not_live if or_live else (), View.LIVE)
+    live = load_snapshots_unchecked(site, not_live if or_live else (), DraftOrLive.LIVE)
     drafts = load_snapshots_unchecked(site, not_draft)
     for each, limit in limited:
         draft = drafts.get(each.id, each)
@@ -232,7 +236,7 @@ def version_data(pointer: str) -> QuerySet[Any, Any]:
 def _load(site: SiteSchema, tables: str, column: str, keys: Collection[str]) -> list[Snapshot]:
     if not keys:
         return []
-    condition, values = among(column, keys)
+    condition, values = in_clause(column, keys)
     eager = _EAGER_BYTES if len(keys) > 1 else 2**31 - 1
     rows = fetch_all(f"{_COLUMNS} FROM {tables} WHERE {condition}", [eager, values])
     # A type belongs to one site, so this also leaves out the entries of others.
@@ -246,12 +250,12 @@ def _snapshot(content_type: Definition, row: tuple[Any, ...]) -> Snapshot:
         content_type,
         version_number(draft) or 0,
         version_number(live),
-        from_instant(created_at),
-        from_instant(published_at) if live and published_at else None,
+        from_db_datetime(created_at),
+        from_db_datetime(published_at) if live and published_at else None,
         number,
         revision,
         bool(deleted),
         Author(*author),
-        from_instant(at),
+        from_db_datetime(at),
         None if data is None else orjson.loads(data),
     )

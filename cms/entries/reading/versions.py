@@ -9,12 +9,19 @@ from django.db.models import QuerySet
 
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
-from cms.core.paging import Page, Paging, Stretch, paginate
+from cms.core.paging import KeysetPaginator, Page, Paging, paginate
 from cms.core.strict_json import same_json
-from cms.entries.change import field_names
-from cms.entries.models import Version, View
-from cms.entries.readable import check_reads_drafts, limit_on
-from cms.entries.reading.present import WHOLE, Reading, present, present_all, present_data, view_for
+from cms.entries.diff import field_names
+from cms.entries.models import DraftOrLive, Version
+from cms.entries.readable import check_reads_drafts, get_read_limit
+from cms.entries.reading.serializing import (
+    DEFAULT_READ_OPTIONS,
+    ReadOptions,
+    serialize_data,
+    serialize_entries,
+    serialize_entry,
+    view_for,
+)
 from cms.entries.reading.snapshots import Snapshot, load_versions
 from cms.schema.definition import Definition
 from cms.schema.models import Revision
@@ -22,16 +29,18 @@ from cms.schema.site_schema import SiteSchema
 from cms.wording import quoted
 
 
-def get_entry(actor: Actor, site: SiteSchema, entry: Snapshot, reading: Reading = WHOLE) -> dict[str, Any]:
+def get_entry(
+    actor: Actor, site: SiteSchema, entry: Snapshot, read_options: ReadOptions = DEFAULT_READ_OPTIONS
+) -> dict[str, Any]:
     """`entry` is from `find_entry`. The version shown is the one that `reading.view` names."""
-    view = view_for(actor, entry.content_type, reading.view)
-    if view == View.LIVE:
+    view = view_for(actor, entry.content_type, read_options.view)
+    if view == DraftOrLive.LIVE:
         number = entry.live_version
         live = _load_version(actor, site, entry, number) if number else None
         if live is None:
             raise NotFound(f"The entry {quoted(entry.id)} is not live. Read it with `view=draft`.")
         entry = live
-    return present(actor, site, entry, replace(reading, view=view))
+    return serialize_entry(actor, site, entry, replace(read_options, view=view))
 
 
 def find_version(actor: Actor, site: SiteSchema, entry: Snapshot, number: int) -> Snapshot:
@@ -49,13 +58,19 @@ def _load_version(actor: Actor, site: SiteSchema, entry: Snapshot, number: int) 
 
 
 def get_version(
-    actor: Actor, site: SiteSchema, entry: Snapshot, number: int, reading: Reading = WHOLE
+    actor: Actor,
+    site: SiteSchema,
+    entry: Snapshot,
+    number: int,
+    read_options: ReadOptions = DEFAULT_READ_OPTIONS,
 ) -> dict[str, Any]:
     check_reads_drafts(actor, entry.content_type)
     snapshot = find_version(actor, site, entry, number)
     row = Version.objects.defer("data").get(entry_id=entry.id, number=number)
-    document = present(actor, site, snapshot, reading) | _about(actor, entry.content_type, row)
-    if dropped := _dropped(actor, site, snapshot):
+    document = serialize_entry(actor, site, snapshot, read_options) | _version_metadata(
+        actor, entry.content_type, row
+    )
+    if dropped := _dropped_values(actor, site, snapshot):
         document["dropped"] = dropped
     return document
 
@@ -64,18 +79,20 @@ def list_versions(actor: Actor, site: SiteSchema, entry: Snapshot, paging: Pagin
     def show(rows: list[Version]) -> Iterator[dict[str, Any] | None]:
         keys = [(entry.id, row.number) for row in rows]
         found = load_versions(actor, site, keys)
-        documents = present_all(actor, site, [found[key] for key in keys if key in found])
+        documents = serialize_entries(actor, site, [found[key] for key in keys if key in found])
         for key, row in zip(keys, rows, strict=True):
-            yield next(documents) | _about(actor, entry.content_type, row) if key in found else None
+            yield (
+                next(documents) | _version_metadata(actor, entry.content_type, row) if key in found else None
+            )
 
-    versions = Stretch(_versions_of(actor, entry).defer("data"), ("number",), descending=True)
+    versions = KeysetPaginator(_versions_of(actor, entry).defer("data"), ("number",), descending=True)
     return paginate(versions, paging, show, name=f"versions/{entry.id}")
 
 
 def describe_versions(actor: Actor, entry: Snapshot, numbers: Collection[int]) -> dict[int, dict[str, Any]]:
     """By number, each version's parent, message and the like, without its data."""
     rows = _versions_of(actor, entry).filter(number__in=numbers).defer("data")
-    return {row.number: _about(actor, entry.content_type, row) for row in rows}
+    return {row.number: _version_metadata(actor, entry.content_type, row) for row in rows}
 
 
 def version_authors(actor: Actor, entry: Snapshot) -> list[tuple[int, str, datetime]]:
@@ -87,31 +104,31 @@ def _versions_of(actor: Actor, entry: Snapshot) -> QuerySet[Version]:
     check_reads_drafts(actor, entry.content_type)
     versions = Version.objects.filter(entry_id=entry.id)
     # The entry was loaded for this actor, so only `read_where` can hide more.
-    limit = limit_on(actor, entry.content_type)
+    limit = get_read_limit(actor, entry.content_type)
     return versions.readable_by(actor) if limit and limit.where else versions
 
 
-def _about(actor: Actor, content_type: Definition, version: Version) -> dict[str, Any]:
+def _version_metadata(actor: Actor, content_type: Definition, version: Version) -> dict[str, Any]:
     seen = content_type.seen_by(actor)
     return {
         "parent": version.parent,
         "operation": version.operation,
         "changed": field_names(seen, version.changed),
         # Someone else's message may well quote a hidden value.
-        "message": "" if seen.is_cut and version.author_id != actor.author.id else version.message,
+        "message": "" if seen.has_hidden_fields and version.author_id != actor.author.id else version.message,
         "revision": version.revision,
         "change_set": version.change_set_id,
         "call": version.call_id,
     }
 
 
-def _dropped(actor: Actor, site: SiteSchema, snapshot: Snapshot) -> dict[str, Any]:
+def _dropped_values(actor: Actor, site: SiteSchema, snapshot: Snapshot) -> dict[str, Any]:
     """Values that a revision has since dropped or converted, as they were written and named."""
     current = snapshot.content_type
     stored, data = snapshot.stored, snapshot.data
     lost = {key: value for key, value in stored.items() if not same_json(value, data.get(key))}
-    if not lost or current.seen_by(actor).is_cut:
+    if not lost or current.seen_by(actor).has_hidden_fields:
         return {}
     definition = Revision.objects.get(content_type_id=current.id, number=snapshot.revision).definition
     then = Definition(current.id, current.site, snapshot.revision, definition)
-    return present_data(actor, site, then, lost)
+    return serialize_data(actor, site, then, lost)

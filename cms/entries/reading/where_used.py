@@ -6,12 +6,12 @@ from typing import Any
 
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
-from cms.core.paging import Page, Paging, Stretch, paginate
+from cms.core.paging import KeysetPaginator, Page, Paging, paginate
 from cms.entries.models import Link
-from cms.entries.reading.present import present_title
+from cms.entries.reading.serializing import entry_title
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.schema.site_schema import SiteSchema
-from cms.wording import nearest, quoted
+from cms.wording import did_you_mean, quoted
 
 
 def where_used(
@@ -29,10 +29,11 @@ def where_used(
     if field is not None:
         if field not in seen.by_name:
             raise Invalid.at(
-                "field", f"{quoted(seen.name)} has no field {quoted(field)}. {nearest(field, seen.by_name)}"
+                "field",
+                f"{quoted(seen.name)} has no field {quoted(field)}. {did_you_mean(field, seen.by_name)}",
             )
         links = links.filter(target_field=seen.by_name[field].id)
-    elif seen.is_cut:
+    elif seen.has_hidden_fields:
         links = links.filter(target_field__in=["", *seen.by_id])
     if view is not None:
         links = links.filter(view=view)
@@ -51,11 +52,11 @@ def where_used(
                 # It left the actor's sight between the two queries.
                 yield None
                 continue
-            title = present_title(actor, site, user.content_type, user.data)
+            title = entry_title(actor, site, user.content_type, user.data)
             in_order = sorted(
                 uses[user.id], key=lambda use: (use["view"], use["field"] or "", use["cites"] or "")
             )
             yield {"id": user.id, "type": user.content_type.name, "title": title, "uses": in_order}
 
-    users = Stretch(links.values_list("entry_id", named=True).distinct(), ("entry_id",))
+    users = KeysetPaginator(links.values_list("entry_id", named=True).distinct(), ("entry_id",))
     return paginate(users, paging, show, name=f"where-used/{entry.id}")

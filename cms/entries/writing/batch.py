@@ -1,4 +1,4 @@
-"""Runs writes on entries in memory. `write_entries` stores the result; a rehearsal only looks at it."""
+"""Runs writes on entries in memory. `write_entries` stores the result; a simulation only looks at it."""
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
@@ -8,7 +8,7 @@ from typing import Any
 from cms.core.actor import Actor, Operation
 from cms.core.errors import (
     Denied,
-    Fault,
+    FieldError,
     Invalid,
     Problem,
     ScopeDenied,
@@ -17,37 +17,37 @@ from cms.core.errors import (
 )
 from cms.core.ids import is_id, new_id
 from cms.entries import events
-from cms.entries.change import Change, Path, conflicts, diff, field_names, with_values
+from cms.entries.diff import Change, FieldPath, changed_paths, conflicting_paths, field_names, with_values
 from cms.entries.models import version_id
-from cms.entries.readable import limit_on, matches_clauses, no_such_entry, within_limit
+from cms.entries.readable import get_read_limit, matches_clauses, no_such_entry, within_limit
 from cms.entries.writes import (
     Create,
     Delete,
-    Pin,
+    ExpectedVersions,
     Publish,
     Restore,
     Revert,
     Unpublish,
     Update,
     Write,
-    Written,
+    WriteResult,
     versions_named,
 )
-from cms.entries.writing.admission import admit, check_stored_size
-from cms.entries.writing.allowance import Allowance
+from cms.entries.writing.entry_state import EntryState, VersionData, load_states
+from cms.entries.writing.link_validation import LinkedEntry, LinkValidator
 from cms.entries.writing.measured_fields import check_measured_fields
-from cms.entries.writing.proposal import Proposal, fill_defaults
-from cms.entries.writing.state import Content, EntryState, load_states
-from cms.entries.writing.targets import Target, Targets
+from cms.entries.writing.repeated_data_limit import RepeatedDataLimit
+from cms.entries.writing.requested_changes import RequestedChanges, fill_defaults
+from cms.entries.writing.size_limits import check_stored_size, check_write_size
 from cms.permissions.resources import Action
-from cms.schema.cleaning import Cleaner
+from cms.schema.cleaning import ValueCleaner
 from cms.schema.definition import Data, Definition
-from cms.schema.site_schema import SiteSchema, open_type
+from cms.schema.site_schema import SiteSchema, get_content_type
 from cms.schema.values import show_data
-from cms.wording import few_searches, listed, quoted
+from cms.wording import limit_suggestions, listed, quoted
 
 
-class Batch:
+class WriteBatch:
     """A write that fails is left out and its problem kept, by the write's index.
 
     With `proposing`, moves of live are only asked for, so an agent is checked as if it wrote them to the draft.
@@ -64,17 +64,17 @@ class Batch:
         self.actor = actor
         self.site = site
         self.proposing = proposing
-        self.targets = Targets(actor, site)
-        self.allowance = Allowance(limited=proposing)
-        self.cleaner = Cleaner(site.locales, handles or {}, self.targets.field_id)
+        self.targets = LinkValidator(actor, site)
+        self.repeated_data = RepeatedDataLimit(limited=proposing)
+        self.cleaner = ValueCleaner(site.locales, handles or {}, self.targets.field_id)
         self.states: dict[str, EntryState] = {}
-        self.contents: dict[str, Content] = {}
-        self.written: dict[int, Written] = {}
+        self.contents: dict[str, VersionData] = {}
+        self.written: dict[int, WriteResult] = {}
         self.problems: dict[int, Problem] = {}
         self._index = 0
         self._hidden: set[str] = set()
 
-    @few_searches()
+    @limit_suggestions()
     def run(self, writes: Sequence[Write], *, lock: bool) -> None:
         self._load(writes, lock)
         for index, write in enumerate(writes):
@@ -100,20 +100,20 @@ class Batch:
         mentioned: set[str] = set()
         for index, write in enumerate(writes):
             try:
-                mentioned.update(admit(write))
+                mentioned.update(check_write_size(write))
             except Problem as problem:
                 self.problems[index] = problem
             # A write may point at an entry that a later one creates or restores.
             if isinstance(write, Create) and write.id and write.type in self.site.types:
-                self.targets.known[write.id] = Target(self.site.types[write.type])
+                self.targets.known[write.id] = LinkedEntry(self.site.types[write.type])
             elif isinstance(write, Restore) and (state := self.states.get(write.entry)):
-                self.targets.known[state.id] = Target(state.content_type)
+                self.targets.known[state.id] = LinkedEntry(state.content_type)
         self.targets.load(mentioned)
 
     def _hide_unreadable(self) -> None:
         """Judged under the lock, so an entry that has just left the actor's sight cannot be written."""
         types = {state.content_type for state in self.states.values()}
-        limits = {each: limit for each in types if (limit := limit_on(self.actor, each))}
+        limits = {each: limit for each in types if (limit := get_read_limit(self.actor, each))}
         for state in list(self.states.values()) if limits else ():
             if (limit := limits.get(state.content_type)) is None:
                 continue
@@ -123,7 +123,7 @@ class Batch:
             ):
                 self._hidden.add(self.states.pop(state.id).id)
 
-    def _apply(self, write: Write) -> Written:
+    def _apply(self, write: Write) -> WriteResult:
         match write:
             case Create():
                 return self._create(write)
@@ -140,29 +140,29 @@ class Batch:
             case Unpublish():
                 return self._unpublish(write)
 
-    def _create(self, write: Create) -> Written:
-        content_type = open_type(self.actor, self.site, write.type, Operation.CREATE)
-        self._check_move(write.target)
-        proposal = self._proposal(content_type, {})
-        proposal.read_data(write.data, "set")
-        data = with_values({}, proposal.values)
+    def _create(self, write: Create) -> WriteResult:
+        content_type = get_content_type(self.actor, self.site, write.type, Operation.CREATE)
+        self._check_may_publish(write.target)
+        requested = self._requested_changes(content_type, {})
+        requested.read_data(write.data, "set")
+        data = with_values({}, requested.values)
         if content_type.fields.nested:
             data = deepcopy(data)
-        fill_defaults(content_type.fields, data, self.cleaner, self.allowance.for_defaults())
-        change = Change(None, None, data, proposal.paths, tuple(proposal.unknown))
+        fill_defaults(content_type.fields, data, self.cleaner, self.repeated_data.for_defaults())
+        change = Change(None, None, data, requested.paths, tuple(requested.unknown))
         self.actor.check_write(content_type, Operation.CREATE, change)
-        faults = self.targets.check_new(content_type, data, [], data)
-        faults += check_measured_fields(write, content_type, {}, data)
-        self._check_result(content_type, proposal.faults + faults, data)
+        field_errors = self.targets.check_new(content_type, data, [], data)
+        field_errors += check_measured_fields(write, content_type, {}, data)
+        self._check_result(content_type, requested.field_errors + field_errors, data)
 
         state = EntryState.create(write.id or new_id(), content_type, data, write.message, self._index)
         self.states[state.id] = state
         if write.target != "draft":
             state.move_live(state.draft)
-        return _written(state, Operation.CREATE, change.paths, proposal.values)
+        return _write_result(state, Operation.CREATE, change.paths, requested.values)
 
-    def _revert(self, write: Revert) -> Written:
-        state = self._open(write.entry, Operation.UPDATE)
+    def _revert(self, write: Revert) -> WriteResult:
+        state = self._get_state(write.entry, Operation.UPDATE)
         old = self._version(state, write.version, "version")
         data = show_data(state.content_type.seen_by(self.actor).fields, old.data, self.site.field_names)
         message = write.message or f"Reverted to version {write.version}"
@@ -170,121 +170,123 @@ class Batch:
             Update(write.entry, write.base_version, data, "put", message=message), events.REVERTED
         )
 
-    def _update(self, write: Update, event: str = events.UPDATED) -> Written:
-        state = self._open(write.entry, Operation.UPDATE)
-        self._check_move(write.target)
+    def _update(self, write: Update, event: str = events.UPDATED) -> WriteResult:
+        state = self._get_state(write.entry, Operation.UPDATE)
+        self._check_may_publish(write.target)
         content_type, live = state.content_type, state.live if write.target != "draft" else None
         current = live if write.target == "live" else state.draft
         if current is None:
             raise WrongStatus("This entry is not live, so it has no live version to change.", entry=state.id)
         base = self._version(state, write.base_version, "base_version") if write.base_version else current
-        proposal = self._proposal(content_type, base.data)
-        proposal.read_data(write.data, write.mode)
+        requested = self._requested_changes(content_type, base.data)
+        requested.read_data(write.data, write.mode)
         if write.seen_version:
-            proposal.insist(write.data, write.edits)
+            requested.mark_all_changed(write.data, write.edits)
         else:
-            proposal.read_edits(write.edits)
-        following = proposal.edited.keys() if write.edits_follow else set()
-        asked = {path: value for path, value in proposal.values.items() if path not in following}
+            requested.read_edits(write.edits)
+        following = requested.edited.keys() if write.reapply_edits else set()
+        asked = {path: value for path, value in requested.values.items() if path not in following}
 
         # Only the difference is applied: an old value sent back unchanged must not undo someone's newer one.
-        values, missed = proposal.follow(current.data) if following else (proposal.values, [])
+        values, missed = requested.reapply_edits(current.data) if following else (requested.values, [])
         after = with_values(current.data, values)
-        change = Change(state.id, current.data, after, proposal.paths, tuple(proposal.unknown))
+        change = Change(state.id, current.data, after, requested.paths, tuple(requested.unknown))
         self.actor.check_write(content_type, Operation.UPDATE, change)
         fields = [path.field for path in values]
-        faults = self.targets.check_new(
+        field_errors = self.targets.check_new(
             content_type, fields, [current.data], after, live=write.target == "live"
         )
         live_after = after if live else None
         if live and live is not current:
-            live_values, live_missed = proposal.follow(live.data) if following else (values, [])
+            live_values, live_missed = requested.reapply_edits(live.data) if following else (values, [])
             live_after, missed = with_values(live.data, live_values), missed + live_missed
             # Live may be outside a `where` that the draft is inside.
             self.actor.check_write(content_type, Operation.UPDATE, Change(state.id, live.data, live_after))
-            faults += self.targets.check_new(content_type, fields, [live.data, after], live_after, live=True)
-        faults += check_measured_fields(write, content_type, current.data, after)
-        self._check_result(content_type, proposal.faults + faults, after)
+            field_errors += self.targets.check_new(
+                content_type, fields, [live.data, after], live_after, live=True
+            )
+        field_errors += check_measured_fields(write, content_type, current.data, after)
+        self._check_result(content_type, requested.field_errors + field_errors, after)
         if current.deleted:
             raise WrongStatus("This entry is deleted. Restore it before changing it.", entry=state.id)
         if write.seen_version:
             base = self._version(state, write.seen_version, "base_version")
             current = (state.was_live if write.target == "live" else state.was_draft) or current
-        if clashes := missed + conflicts(base.data, current.data, asked):
-            raise _conflict(state, field_names(content_type, clashes))
+        if clashes := missed + conflicting_paths(base.data, current.data, asked):
+            raise _version_conflict(state, field_names(content_type, clashes))
 
         draft_after = state.draft.data if write.target == "live" else after
         changed = state.amend(draft_after, live_after, event, write.message)
-        return _written(state, Operation.UPDATE, changed, asked, frozenset(following & values.keys()))
+        return _write_result(state, Operation.UPDATE, changed, asked, frozenset(following & values.keys()))
 
-    def _delete(self, write: Delete) -> Written:
-        state = self._open(write.entry, Operation.DELETE)
+    def _delete(self, write: Delete) -> WriteResult:
+        state = self._get_state(write.entry, Operation.DELETE)
         may_publish = self.actor.can(Action.PUBLISH, state.content_type.resource)
         target = write.target or ("both" if may_publish else "draft")
-        self._check_move(target)
+        self._check_may_publish(target)
         self.actor.check_write(state.content_type, Operation.DELETE, Change(state.id, state.draft.data, None))
         if target != "draft" and state.live:
             self.actor.check_write(
                 state.content_type, Operation.DELETE, Change(state.id, state.live.data, None)
             )
-        _check_pin(state, write.pin)
+        _check_expected_versions(state, write.pin)
         if write.base_version and self._version(state, write.base_version, "base_version") is not state.draft:
-            raise _conflict(state, [])
+            raise _version_conflict(state, [])
         if state.draft.deleted and (target == "draft" or state.live is None):
             raise WrongStatus("This entry is already deleted. It can be restored.", entry=state.id)
         if not state.draft.deleted:
             state.move_draft(state.draft.data, Operation.DELETE, events.DELETED, write.message)
         if target != "draft":
             state.move_live(None)
-        return _written(state, Operation.DELETE)
+        return _write_result(state, Operation.DELETE)
 
-    def _restore(self, write: Restore) -> Written:
-        state = self._open(write.entry, Operation.DELETE)
-        self._check_move(write.target)
+    def _restore(self, write: Restore) -> WriteResult:
+        state = self._get_state(write.entry, Operation.DELETE)
+        self._check_may_publish(write.target)
         seen = state.content_type.seen_by(self.actor)
         self.actor.check_write(state.content_type, Operation.DELETE, Change(state.id, None, state.draft.data))
-        # Whatever its value: a refusal that depended on that would tell of it.
+        # This is refused whatever the hidden value is, since a refusal that depended on the value would reveal it.
         if any(field.id not in seen.by_id for field in state.content_type.fields.unique):
-            raise _hidden_claim(seen.name)
+            raise _hidden_unique_field_error(seen.name)
         if self.proposing and write.target != "draft" and (live := state.live or state.was_live):
             # It replaces what is live with the whole draft, as publishing does.
             self.actor.check_write(state.content_type, Operation.DELETE, Change(state.id, live.data, None))
-            if seen.is_cut or diff(seen, live.data, state.draft.data):
+            if seen.has_hidden_fields or changed_paths(seen, live.data, state.draft.data):
                 self._check_whole_difference(state, replace(state.draft, deleted=False))
-        _check_pin(state, write.pin)
+        _check_expected_versions(state, write.pin)
         if not state.draft.deleted:
             raise WrongStatus("This entry is not deleted, so there is nothing to restore.", entry=state.id)
         state.move_draft(state.draft.data, "restore", events.RESTORED, write.message)
         if write.target != "draft":
             state.move_live(state.draft)
-        return _written(state, Operation.DELETE)
+        return _write_result(state, Operation.DELETE)
 
-    def _publish(self, write: Publish) -> Written:
-        self._check_move("live")
-        state = self._open(write.entry, Operation.READ)
+    def _publish(self, write: Publish) -> WriteResult:
+        self._check_may_publish("live")
+        state = self._get_state(write.entry, Operation.READ)
         content = self._version(state, write.version, "version") if write.version else state.draft
         if self.proposing:
             self._check_whole_difference(state, content)
-        _check_pin(state, write.pin)
+        _check_expected_versions(state, write.pin)
         state.move_live(None if content.deleted else content)
-        return _written(state, Operation.UPDATE)
+        return _write_result(state, Operation.UPDATE)
 
-    def _unpublish(self, write: Unpublish) -> Written:
+    def _unpublish(self, write: Unpublish) -> WriteResult:
         self.actor.check(Action.UNPUBLISH, self.site.resource)
-        state = self._open(write.entry, Operation.READ)
+        state = self._get_state(write.entry, Operation.READ)
         state.move_live(None)
-        return _written(state, Operation.UPDATE)
+        return _write_result(state, Operation.UPDATE)
 
-    def _check_whole_difference(self, state: EntryState, content: Content) -> None:
+    def _check_whole_difference(self, state: EntryState, content: VersionData) -> None:
         replaced = state.live or state.was_live
         content_type, live = state.content_type, replaced.data if replaced else None
         if content.deleted:
             self.actor.check_write(content_type, Operation.DELETE, Change(state.id, content.data, live))
             return
-        # Hidden fields always count: a refusal that depended on their values would tell them.
+        # Hidden fields always count as changed, since a refusal that depended on their values would reveal them.
         seen = content_type.seen_by(self.actor)
-        hidden = ("(fields that it cannot read)",) if seen.is_cut else ()
-        change = Change(state.id, live, content.data, diff(seen, live or {}, content.data), hidden)
+        hidden = ("(fields that it cannot read)",) if seen.has_hidden_fields else ()
+        change = Change(state.id, live, content.data, changed_paths(seen, live or {}, content.data), hidden)
         try:
             self.actor.check_write(content_type, Operation.UPDATE, change)
         except Denied as denied:
@@ -296,38 +298,38 @@ class Batch:
                 raise denied from None
         self.targets.check_new(content_type, content.data, [state.draft.data, live or {}], content.data)
 
-    def _open(self, entry_id: str, operation: Operation) -> EntryState:
+    def _get_state(self, entry_id: str, operation: Operation) -> EntryState:
         state = self.states.get(entry_id)
         if state is None:
             raise no_such_entry(self.site, entry_id, hidden=entry_id in self._hidden)
         self.actor.check_write(state.content_type, operation)
-        self.allowance.count_write(state.id, state.content_type.seen_by(self.actor), state.draft.data)
+        self.repeated_data.count_write(state.id, state.content_type.seen_by(self.actor), state.draft.data)
         state.index = self._index
         return state
 
-    def _check_move(self, target: str) -> None:
+    def _check_may_publish(self, target: str) -> None:
         if target != "draft" and not self.proposing:
             self.actor.check(Action.PUBLISH, self.site.resource)
 
-    def _version(self, state: EntryState, number: int, name: str) -> Content:
+    def _version(self, state: EntryState, number: int, name: str) -> VersionData:
         made = (version.content for version in state.versions if version.content.number == number)
         content = self.contents.get(version_id(state.id, number)) or next(made, None)
-        limit = limit_on(self.actor, state.content_type)
+        limit = get_read_limit(self.actor, state.content_type)
         if content is None or (limit and not matches_clauses(state.content_type, limit.where, content.data)):
             raise Invalid.at(name, f"This entry has no version {number}. Its newest is {state.draft.number}.")
         return content
 
-    def _proposal(self, content_type: Definition, base: Data) -> Proposal:
-        return Proposal(content_type.seen_by(self.actor), base, self.cleaner, self.site.field_names)
+    def _requested_changes(self, content_type: Definition, base: Data) -> RequestedChanges:
+        return RequestedChanges(content_type.seen_by(self.actor), base, self.cleaner, self.site.field_names)
 
-    def _check_result(self, content_type: Definition, faults: list[Fault], data: Data) -> None:
-        if faults:
-            raise Invalid(faults)
-        # On what the actor sees, or padding an entry to the limit would measure its hidden values.
+    def _check_result(self, content_type: Definition, field_errors: list[FieldError], data: Data) -> None:
+        if field_errors:
+            raise Invalid(field_errors)
+        # Only readable fields count. Otherwise padding an entry to the limit would reveal the size of hidden values.
         check_stored_size(self.site, content_type.seen_by(self.actor), data)
 
 
-def _hidden_claim(type_name: str) -> ScopeDenied:
+def _hidden_unique_field_error(type_name: str) -> ScopeDenied:
     return ScopeDenied(
         f"This credential may not restore a {quoted(type_name)}, since that type has a unique field that it cannot "
         "read. Ask a person to restore it.",
@@ -338,16 +340,16 @@ def _hidden_claim(type_name: str) -> ScopeDenied:
     )
 
 
-def _check_pin(state: EntryState, pin: Pin | None) -> None:
+def _check_expected_versions(state: EntryState, pin: ExpectedVersions | None) -> None:
     if (
         pin
         and state.was_draft
         and tuple(pin) != (state.was_draft.number, state.was_live and state.was_live.number)
     ):
-        raise _conflict(state, [])
+        raise _version_conflict(state, [])
 
 
-def _conflict(state: EntryState, fields: list[str]) -> VersionConflict:
+def _version_conflict(state: EntryState, fields: list[str]) -> VersionConflict:
     current = (state.was_draft or state.draft).number
     what = f"{listed(fields)} of entry {quoted(state.id)}" if fields else f"The entry {quoted(state.id)}"
     return VersionConflict(
@@ -358,12 +360,12 @@ def _conflict(state: EntryState, fields: list[str]) -> VersionConflict:
     )
 
 
-def _written(
+def _write_result(
     state: EntryState,
     operation: Operation,
-    changed: tuple[Path, ...] = (),
-    values: Mapping[Path, Any] | None = None,
-    edited: frozenset[Path] = frozenset(),
-) -> Written:
+    changed: tuple[FieldPath, ...] = (),
+    values: Mapping[FieldPath, Any] | None = None,
+    edited: frozenset[FieldPath] = frozenset(),
+) -> WriteResult:
     live = state.live.number if state.live else None
-    return Written(state.id, state.draft.number, live, operation, changed, values or {}, edited)
+    return WriteResult(state.id, state.draft.number, live, operation, changed, values or {}, edited)

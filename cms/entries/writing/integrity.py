@@ -8,13 +8,13 @@ from django.db.models import QuerySet
 
 from cms.core.compiled_queries import compiled_query
 from cms.core.errors import DuplicateValue, EntryInUse, Problem
-from cms.entries.index import unique_hashes
-from cms.entries.links import uses_in
-from cms.entries.models import Link, Value, View
-from cms.entries.readable import readable_in
+from cms.entries.filter_index import unique_hashes
+from cms.entries.links import find_links
+from cms.entries.models import DraftOrLive, Link, Value
+from cms.entries.readable import get_readable_types
 from cms.entries.reading.snapshots import hidden_entry_ids
-from cms.entries.writing.batch import Batch
-from cms.entries.writing.state import EntryState
+from cms.entries.writing.batch import WriteBatch
+from cms.entries.writing.entry_state import EntryState
 from cms.schema.definition import Data
 from cms.schema.field import Field
 from cms.wording import listed, quoted
@@ -22,14 +22,16 @@ from cms.wording import listed, quoted
 _USERS_NAMED = 25
 
 
-def check_integrity(batch: Batch) -> None:
+def check_integrity(batch: WriteBatch) -> None:
     touched = batch.touched
-    for view in View.values:
+    for view in DraftOrLive.values:
         for state, problem in (*_in_use(batch, touched, view), *_duplicates(batch, touched, view)):
             batch.problems.setdefault(state.index, problem)
 
 
-def _duplicates(batch: Batch, touched: list[EntryState], view: str) -> Iterator[tuple[EntryState, Problem]]:
+def _duplicates(
+    batch: WriteBatch, touched: list[EntryState], view: str
+) -> Iterator[tuple[EntryState, Problem]]:
     claims: dict[str, tuple[EntryState, Field]] = {}
     given_up: set[str] = set()
     for state in sorted(touched, key=lambda each: each.index):
@@ -63,7 +65,7 @@ def _claimed(field: Field, view: str, data: Data | None) -> set[str]:
     return set(unique_hashes(field, view, data.get(field.id)).values()) if data else set()
 
 
-def _duplicate(batch: Batch, state: EntryState, field: Field, holder: str, view: str) -> DuplicateValue:
+def _duplicate(batch: WriteBatch, state: EntryState, field: Field, holder: str, view: str) -> DuplicateValue:
     if field.id not in state.content_type.seen_by(batch.actor).by_id:
         return DuplicateValue("This entry would repeat another's unique value. Ask a person to do this.")
     if hidden_entry_ids(batch.actor, batch.site, {holder: state.content_type}, view):
@@ -77,7 +79,7 @@ def _duplicate(batch: Batch, state: EntryState, field: Field, holder: str, view:
     )
 
 
-def _in_use(batch: Batch, touched: list[EntryState], view: str) -> Iterator[tuple[EntryState, Problem]]:
+def _in_use(batch: WriteBatch, touched: list[EntryState], view: str) -> Iterator[tuple[EntryState, Problem]]:
     leaving = {state.id: state for state in touched if state.was_draft and state.leaves(view)}
     if not leaving:
         return
@@ -87,11 +89,11 @@ def _in_use(batch: Batch, touched: list[EntryState], view: str) -> Iterator[tupl
         if user[0] not in rewritten:
             users[target].append(tuple(user))
     for state in touched:
-        for use in uses_in(state.content_type.fields, state.before_and_after(view)[1] or {}):
+        for use in find_links(state.content_type.fields, state.before_and_after(view)[1] or {}):
             if use.target in leaving:
                 users[use.target].append((state.id, state.content_type.id, use.field, use.target_field))
 
-    readable = {each.id: each.seen for each in readable_in(batch.actor, batch.site)}
+    readable = {each.id: each.seen for each in get_readable_types(batch.actor, batch.site)}
     types = {
         user[0]: batch.site.types_by_id[user[1]]
         for found in users.values()

@@ -2,7 +2,7 @@
 
 from django.http import HttpRequest, HttpResponseBase
 
-from cms.admin.pages import page
+from cms.admin.decorators import page
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
 from cms.core.shapes import parse
@@ -11,7 +11,7 @@ from cms.entries.reading.snapshots import Snapshot, find_entry, load_versions
 from cms.media.api import FileQuery
 from cms.media.files import asset_file, chosen_version
 from cms.media.responses import file_response
-from cms.schema.site_schema import SiteSchema, open_site
+from cms.schema.site_schema import SiteSchema, get_site
 
 
 @page("sites/<slug:site>/assets/<id>/file", "asset-file")
@@ -19,7 +19,7 @@ def file(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse
     """With `sha256`, it is the version of this asset that holds those bytes."""
     given = request.GET.dict()
     sha256 = given.pop("sha256", None)
-    schema, query = open_site(actor, site), parse(FileQuery, given, from_text=True)
+    schema, query = get_site(actor, site), parse(FileQuery, given, from_text=True)
     entry = find_entry(actor, schema, id)
     number = _version_holding(actor, schema, entry, sha256) if sha256 else query.version
     version = chosen_version(actor, schema, entry, query.view, number)

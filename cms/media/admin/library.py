@@ -7,16 +7,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from cms.admin.forms import paging_of
-from cms.admin.navigation import Link, Section, sidebar
-from cms.admin.pages import page
+from cms.admin.decorators import page
+from cms.admin.forms import get_paging
+from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
 from cms.core.actor import Actor
 from cms.core.errors import Problem
 from cms.entries.reading.lists import list_entries
-from cms.entries.reading.present import Reading
+from cms.entries.reading.serializing import ReadOptions
 from cms.media.actions import NewAsset, upload_assets
 from cms.schema.kinds.links import ASSET_TYPE
-from cms.schema.site_schema import SiteSchema, open_site, open_type
+from cms.schema.site_schema import SiteSchema, get_content_type, get_site
 from cms.wording import counted, quoted
 
 _SHOWN: dict[str, tuple[str, dict[str, object]]] = {
@@ -28,22 +28,24 @@ _SHOWN: dict[str, tuple[str, dict[str, object]]] = {
 
 
 @sidebar
-def links(actor: Actor, site: SiteSchema | None) -> Iterator[Link]:
+def assets_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
     if site:
-        yield Link(Section.LIBRARY, "Assets", reverse("admin:assets", args=[site.slug]), "image", order=10)
+        yield SidebarLink(
+            SidebarSection.LIBRARY, "Assets", reverse("admin:assets", args=[site.slug]), "image", order=10
+        )
 
 
 @page("sites/<slug:site>/assets/", "assets")
 def library(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
-    schema = open_site(actor, site)
+    schema = get_site(actor, site)
     if request.method == "POST":
         _upload(request, actor, schema)
         return redirect("admin:assets", site)
     words, shown = request.GET.get("q", "").strip(), request.GET.get("show", "")
     filters = {"sort": "-created_at", **_SHOWN.get(shown, ("", {}))[1], **({"q": words} if words else {})}
-    reading = Reading(locale=schema.default_locale)
+    reading = ReadOptions(locale=schema.default_locale)
     assets = list_entries(
-        actor, schema, open_type(actor, schema, ASSET_TYPE), filters, paging_of(request, 48), reading
+        actor, schema, get_content_type(actor, schema, ASSET_TYPE), filters, get_paging(request, 48), reading
     )
     choices = [(key, label) for key, (label, _) in _SHOWN.items()]
     context = {"site": schema, "page": assets, "words": words, "shown": shown, "choices": choices}

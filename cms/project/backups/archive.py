@@ -18,8 +18,8 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
+from cms.core.database_setup import connect, prepare_database
 from cms.core.errors import Invalid
-from cms.core.installation import connect, prepare_database
 from cms.core.models import Site
 from cms.core.process_locks import process_lock
 from cms.project.backups import postgresql, sqlite
@@ -29,7 +29,7 @@ _DATABASES = {"sqlite": sqlite, "postgresql": postgresql}
 _MEDIA = "media/"
 
 
-def back_up(path: Path) -> dict[str, Any]:
+def create_backup(path: Path) -> dict[str, Any]:
     """Safe while Remit runs. The file appears whole or not at all, and only its owner may read it."""
     if path.exists():
         raise Invalid.at("", f"`{path}` exists already. Choose another name.")
@@ -57,7 +57,7 @@ def back_up(path: Path) -> dict[str, Any]:
     return _summary(path, manifest)
 
 
-def restore(path: Path) -> dict[str, Any]:
+def restore_backup(path: Path) -> dict[str, Any]:
     """Into an empty installation only. The database is filled all or nothing, then brought up to date."""
     connect()
     with _opened(path) as archive, process_lock("migrate"):

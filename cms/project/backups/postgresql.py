@@ -66,7 +66,7 @@ def load(archive: ZipFile, manifest: dict[str, Any]) -> None:
 
 
 def _migrate_to(migrations: set[tuple[str, str]]) -> None:
-    """The rows fit the schema of the day that they were copied."""
+    """Migrates to the schema that the backup was made with, since its rows fit only that."""
     executor = MigrationExecutor(connection)
     applied = set(executor.loader.applied_migrations)
     if applied - migrations:

@@ -7,10 +7,10 @@ from typing import Any
 
 from django.db import transaction
 
-from agents.actor.admission import agent_with_id
 from agents.credentials.actions import create_credential, rotate_credential
 from agents.credentials.queries import list_credentials
-from cms.changesets.actions import open_change_set
+from agents.permissions.token_lookup import get_agent_by_id
+from cms.changesets.proposals.actions import open_change_set
 from cms.core.actor import Role, System
 from cms.core.errors import DuplicateValue
 from cms.core.ids import new_id
@@ -21,11 +21,11 @@ from cms.entries.reading.lists import list_entries
 from cms.entries.writes import Create
 from cms.media.actions import NewAsset, upload_assets
 from cms.people.actions import add_person, set_password
-from cms.people.queries import list_people, person_for
+from cms.people.queries import get_person_for_user, list_people
 from cms.project.demo import content
-from cms.project.demo.drawing import draw_pot
+from cms.project.demo.product_images import draw_pot
 from cms.schema.facts import fact_token
-from cms.schema.site_schema import SiteSchema, load_site
+from cms.schema.site_schema import SiteSchema, load_site_unchecked
 from cms.sites.actions import create_site, update_site
 
 SLUG = LOGIN = "demo"
@@ -49,10 +49,10 @@ class Demo:
 @transaction.atomic
 def prepare_demo() -> Demo:
     """The password and the token are new on each run, since only their hashes are kept."""
-    password, site = secrets.token_hex(8), load_site(SLUG)
+    password, site = secrets.token_hex(8), load_site_unchecked(SLUG)
     has_login = list_people(_DEMO).filter(username=LOGIN).exists()
     if site is None and not has_login:
-        site = _open_shop(password)
+        site = _create_shop(password)
     elif site and has_login and list_credentials(_DEMO).filter(name__startswith="demo-").exists():
         set_password(_DEMO, LOGIN, password)
     else:
@@ -70,8 +70,8 @@ def prepare_demo() -> Demo:
     return Demo(password, credential.name, token, products[0] if products else None)
 
 
-def _open_shop(password: str) -> SiteSchema:
-    operator = person_for(add_person(_DEMO, LOGIN, Role.OPERATOR, password))
+def _create_shop(password: str) -> SiteSchema:
+    operator = get_person_for_user(add_person(_DEMO, LOGIN, Role.OPERATOR, password))
     site = define_types(operator, create_site(operator, content.SITE), content.TYPES)
     site = update_site(operator, site, {"delivery": content.DELIVERY})
     products, pictures = ({form: new_id() for form in content.POTS} for _ in range(2))
@@ -89,7 +89,7 @@ def _open_shop(password: str) -> SiteSchema:
     write_entries(operator, site, _entries(products, pictures))
 
     price_bot, translator, _ = (
-        agent_with_id(create_credential(operator, _agent(name, grants))[0].id)
+        get_agent_by_id(create_credential(operator, _agent(name, grants))[0].id)
         for name, grants in (
             (_PRICE_BOT, _PRICES),
             ("demo-translator", _TRANSLATING),

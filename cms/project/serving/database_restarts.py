@@ -1,4 +1,4 @@
-"""Living through a database restart."""
+"""Keeps the server working across a restart of the database, and answers 503 while it is down."""
 
 import logging
 import math
@@ -8,7 +8,7 @@ import threading
 from django.db import InterfaceError, OperationalError, connection
 from django.http import HttpRequest, HttpResponse
 
-from cms.api.wire import problem_response
+from cms.api.json_http import problem_response
 from cms.core.errors import Unavailable
 
 _IDLE_SECONDS = 0.25
@@ -23,7 +23,7 @@ _thread = _ThreadState()
 
 
 def drop_dead_connection(now: float) -> None:
-    """A server that closes an idle connection leaves it readable, which shows without a round trip."""
+    """Closes a connection that PostgreSQL has dropped. Its socket is then readable, so checking needs no round trip."""
     was_idle, _thread.last_used = now - _thread.last_used > _IDLE_SECONDS, now
     if was_idle and connection.vendor == "postgresql" and connection.connection is not None:
         poller = select.poll()
@@ -47,7 +47,7 @@ def shorten_outage_errors(record: logging.LogRecord) -> bool:
     return True
 
 
-def unavailable(request: HttpRequest) -> HttpResponse:
+def database_unavailable_response(request: HttpRequest) -> HttpResponse:
     problem = Unavailable(
         "Remit cannot reach its database just now. Try again in a few seconds.", retry_after=_RETRY_SECONDS
     )

@@ -31,17 +31,17 @@ def count_request(method: str, route: str, status: int, seconds: float) -> None:
     _series(method if method in _METHODS else "other", route or "none", status).observe(seconds)
 
 
-def exposition() -> bytes:
+def render_metrics() -> bytes:
     registry = CollectorRegistry()
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
         MultiProcessCollector(registry)
     else:
         registry.register(_REQUESTS)
-    registry.register(_Database())
+    registry.register(_DatabaseCollector())
     return generate_latest(registry)
 
 
-class _Database(Collector):
+class _DatabaseCollector(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         try:
             gauges = _job_gauges()

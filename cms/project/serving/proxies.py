@@ -1,4 +1,4 @@
-"""Seeing a request as it was before the proxy in front of Remit passed it on."""
+"""Restores a request's scheme, host and client address, which a reverse proxy in front of Remit changes."""
 
 from ipaddress import ip_address
 from typing import Any
@@ -8,7 +8,7 @@ from django.conf import settings
 _LOOPBACK = ("127.0.0.1:", "localhost:", "[::1]:")
 
 
-class Proxies:
+class ProxyHeaders:
     def __init__(self) -> None:
         self._count: int = settings.REMIT_PROXIES
         scheme, _, host = settings.REMIT_PUBLIC_URL.partition("://")

@@ -10,7 +10,7 @@ from contextlib import suppress
 from django.conf import settings
 from django.http import HttpRequest
 
-from cms.project.logs import log_line, without_secrets
+from cms.project.logs import log_line, redact_secrets
 
 _FLUSH_SECONDS = 0.2
 _MOST_QUEUED = 50_000
@@ -64,7 +64,7 @@ class RequestLog:
                 "request_id": request_id,
             }
             level = "error" if status >= 500 else "info"
-            line = log_line(at, level, "remit.request", without_secrets(f"{method} {path}"), fields).encode()
+            line = log_line(at, level, "remit.request", redact_secrets(f"{method} {path}"), fields).encode()
             if len(pending) + len(line) >= _ATOMIC_BYTES:
                 _write(pending)
                 pending = b""

@@ -17,9 +17,9 @@ from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 from granian.server import MPServer
 
+from cms.core.database_setup import prepare_database
 from cms.core.errors import Unavailable
-from cms.core.installation import prepare_database
-from cms.project.serving.children import JobProcess, load_application
+from cms.project.serving.child_processes import JobProcess, load_application
 
 
 def serve(
@@ -31,7 +31,7 @@ def serve(
     on_ready: Callable[[str], None] | None = None,
 ) -> None:
     """Serves until SIGTERM or SIGINT. `on_ready` gets the base URL once the port takes connections."""
-    address = claim_address(host, port)
+    address = resolve_free_address(host, port)
     prepare_database()
     # Each worker counts in a file of its own here, and whichever is asked for /metrics adds them up.
     with TemporaryDirectory(prefix="remit-metrics-") as os.environ["PROMETHEUS_MULTIPROC_DIR"]:
@@ -65,7 +65,7 @@ def _web_server(address: str, port: int, workers: int) -> MPServer:
     )
 
 
-def claim_address(host: str, port: int) -> str:
+def resolve_free_address(host: str, port: int) -> str:
     """The IP address of `host`, if the port is free there: granian would share a taken one in silence."""
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)

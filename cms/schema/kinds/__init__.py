@@ -1,10 +1,10 @@
 """Field kinds. Importing a module registers its kinds."""
 
 from cms.schema.kinds import choices, links, numbers, structures, texts, times
-from cms.schema.kinds.base import KINDS, Kind, register_field_kind
+from cms.schema.kinds.base import FIELD_KINDS, Kind, register_field_kind
 
 __all__ = [
-    "KINDS",
+    "FIELD_KINDS",
     "Kind",
     "choices",
     "links",

@@ -95,11 +95,11 @@ class Kind:
         return linebreaks(text, autoescape=True)
 
 
-KINDS: dict[str, Kind] = {}
+FIELD_KINDS: dict[str, Kind] = {}
 
 
 def register_field_kind(kind: type[Kind]) -> type[Kind]:
-    KINDS[kind.name] = kind()
+    FIELD_KINDS[kind.name] = kind()
     return kind
 
 
@@ -115,7 +115,7 @@ def expected(what: str, value: Any) -> Invalid:
     return Invalid.at("", f"Expected {what}, not {names.get(type(value), 'null')}.")
 
 
-def narrower(old: Options, new: Options, *, lower: str, upper: tuple[str, ...]) -> bool:
+def has_tighter_bounds(old: Options, new: Options, *, lower: str, upper: tuple[str, ...]) -> bool:
     if lower in new and (lower not in old or new[lower] > old[lower]):
         return True
     return any(key in new and (key not in old or new[key] < old[key]) for key in upper)

@@ -9,7 +9,7 @@ from cms.wording import listed, quoted
 
 
 @register_field_kind
-class Boolean(Kind):
+class BooleanKind(Kind):
     name = "boolean"
     index = "number"
     is_fact = True
@@ -35,7 +35,7 @@ class Boolean(Kind):
         return float(value)
 
 
-class Choices(Shape):
+class ChoiceSettings(Shape):
     choices: list[Annotated[str, Field(min_length=1, max_length=200)]] = Field(min_length=1, max_length=1000)
 
     @field_validator("choices")
@@ -47,9 +47,9 @@ class Choices(Shape):
 
 
 @register_field_kind
-class Choice(Kind):
+class ChoiceKind(Kind):
     name = "choice"
-    Settings = Choices
+    Settings = ChoiceSettings
     index = "text"
     is_fact = is_searchable = True
 

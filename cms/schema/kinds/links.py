@@ -11,14 +11,14 @@ from cms.wording import quoted
 ASSET_TYPE = "asset"
 
 
-class Targets(Shape):
+class ReferenceSettings(Shape):
     to: list[str] | None = Field(None, min_length=1, max_length=200)
 
 
 @register_field_kind
-class Reference(Kind):
+class ReferenceKind(Kind):
     name = "reference"
-    Settings: ClassVar[type[Shape]] = Targets
+    Settings: ClassVar[type[Shape]] = ReferenceSettings
     index = "text"
     is_link = True
 
@@ -40,7 +40,7 @@ class Reference(Kind):
 
 
 @register_field_kind
-class File(Reference):
+class FileKind(ReferenceKind):
     name = "file"
     Settings = Shape
 

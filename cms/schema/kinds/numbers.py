@@ -8,29 +8,29 @@ from pydantic import Field, model_validator
 from cms.core import limits
 from cms.core.errors import Invalid
 from cms.core.shapes import Shape
-from cms.schema.kinds.base import Kind, Options, expected, narrower, register_field_kind
+from cms.schema.kinds.base import Kind, Options, expected, has_tighter_bounds, register_field_kind
 from cms.wording import counted, quoted
 
 EXACT_DIGITS = 15
 _NUMBER = re.compile(r"-?(\d{1,30}(\.\d{1,30})?|\.\d{1,30})([eE][+-]?\d{1,2})?", re.ASCII)
 
 
-class Bounds(Shape):
+class NumberSettings(Shape):
     min: float | None = None
     max: float | None = None
 
     @model_validator(mode="after")
-    def _in_order(self) -> "Bounds":
+    def _in_order(self) -> "NumberSettings":
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("`min` is more than `max`")
         return self
 
 
-class Places(Bounds):
+class DecimalSettings(NumberSettings):
     places: int | None = Field(None, ge=0, le=EXACT_DIGITS)
 
 
-class Numeric(Kind):
+class BaseNumberKind(Kind):
     index = "number"
     is_fact = True
 
@@ -58,13 +58,13 @@ class Numeric(Kind):
         return float(value)
 
     def tightens(self, old: Options, new: Options) -> bool:
-        return narrower(old, new, lower="min", upper=("max", "places"))
+        return has_tighter_bounds(old, new, lower="min", upper=("max", "places"))
 
 
 @register_field_kind
-class Integer(Numeric):
+class IntegerKind(BaseNumberKind):
     name = "integer"
-    Settings = Bounds
+    Settings = NumberSettings
 
     def clean(self, value: Any, options: Options) -> Any:
         number = super().clean(value, options)
@@ -77,9 +77,9 @@ class Integer(Numeric):
 
 
 @register_field_kind
-class Decimal(Numeric):
+class DecimalKind(BaseNumberKind):
     name = "decimal"
-    Settings = Places
+    Settings = DecimalSettings
 
     def clean(self, value: Any, options: Options) -> Any:
         number = super().clean(value, options)

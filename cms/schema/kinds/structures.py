@@ -5,13 +5,13 @@ from typing import Any
 from pydantic import Field
 
 from cms.core.shapes import Shape
-from cms.core.sql import json_text
+from cms.core.sql import dump_json
 from cms.core.strict_json import check_json
 from cms.schema.kinds.base import Kind, Options, register_field_kind
 
 
 @register_field_kind
-class Json(Kind):
+class JsonKind(Kind):
     name = "json"
 
     def clean(self, value: Any, options: Options) -> Any:
@@ -19,26 +19,26 @@ class Json(Kind):
         return value
 
     def to_text(self, value: Any, options: Options) -> str:
-        return value if isinstance(value, str) else json_text(value)
+        return value if isinstance(value, str) else dump_json(value)
 
 
-class Members(Shape):
+class GroupSettings(Shape):
     fields: list[Any] = Field(min_length=1)
 
 
 @register_field_kind
-class Group(Kind):
+class GroupKind(Kind):
     name = "group"
-    Settings = Members
+    Settings = GroupSettings
 
 
-class BlockTypes(Shape):
+class BlocksSettings(Shape):
     blocks: list[Any] = Field(min_length=1, max_length=200)
 
 
 @register_field_kind
-class Blocks(Kind):
+class BlocksKind(Kind):
     """Always a list. Each item is `{"type": the block's name, "data": its fields}`."""
 
     name = "blocks"
-    Settings = BlockTypes
+    Settings = BlocksSettings

@@ -11,26 +11,26 @@ from cms.core.errors import Invalid
 from cms.core.shapes import Shape
 from cms.core.strict_json import check_text
 from cms.schema.facts import without_mentions
-from cms.schema.kinds.base import Kind, Options, expected, narrower, register_field_kind
+from cms.schema.kinds.base import Kind, Options, expected, has_tighter_bounds, register_field_kind
 from cms.schema.markup import markdown
 from cms.schema.markup.blocks import html_blocks, markdown_blocks
 from cms.schema.markup.link_targets import links_in_html
 from cms.schema.markup.sanitizing import AssetUrl, sanitize_html
 
 
-class Lengths(Shape):
+class TextSettings(Shape):
     min_length: int | None = Field(None, ge=0)
     max_length: int | None = Field(None, ge=1)
 
     @model_validator(mode="after")
-    def _in_order(self) -> "Lengths":
+    def _in_order(self) -> "TextSettings":
         if self.max_length and (self.min_length or 0) > self.max_length:
             raise ValueError("`min_length` is more than `max_length`")
         return self
 
 
-class Textual(Kind):
-    Settings = Lengths
+class BaseTextKind(Kind):
+    Settings = TextSettings
     index = "text"
     is_searchable = True
     in_schema: ClassVar[dict[str, str]] = {}
@@ -58,16 +58,16 @@ class Textual(Kind):
         )
 
     def tightens(self, old: Options, new: Options) -> bool:
-        return narrower(old, new, lower="min_length", upper=("max_length",))
+        return has_tighter_bounds(old, new, lower="min_length", upper=("max_length",))
 
 
 @register_field_kind
-class Text(Textual):
+class TextKind(BaseTextKind):
     name = "text"
     is_prose = is_fact = True
 
 
-class Formatted(Textual):
+class Formatted(BaseTextKind):
     """Prose that may hold HTML's tags and entities."""
 
     is_prose = is_formatted = True
@@ -89,7 +89,7 @@ class Formatted(Textual):
 
 
 @register_field_kind
-class Markdown(Formatted):
+class MarkdownKind(Formatted):
     name = "markdown"
     in_schema = {"contentMediaType": "text/markdown"}
     _MARKS = re.compile(r"([\\`*_\[\]#|~])")
@@ -113,7 +113,7 @@ class Markdown(Formatted):
 
 
 @register_field_kind
-class Html(Formatted):
+class HtmlKind(Formatted):
     name = "html"
     in_schema = {"contentMediaType": "text/html"}
 
@@ -131,7 +131,7 @@ class Html(Formatted):
 
 
 @register_field_kind
-class Slug(Textual):
+class SlugKind(BaseTextKind):
     name = "slug"
     is_fact = True
     _FORM = re.compile(r"[\w-]+")
@@ -142,7 +142,7 @@ class Slug(Textual):
 
 
 @register_field_kind
-class Url(Textual):
+class UrlKind(BaseTextKind):
     name = "url"
     is_fact = True
     in_schema = {"format": "iri"}
@@ -161,7 +161,7 @@ class Url(Textual):
 
 
 @register_field_kind
-class Email(Textual):
+class EmailKind(BaseTextKind):
     name = "email"
     is_fact = True
     in_schema = {"format": "idn-email"}

@@ -3,14 +3,14 @@ import re
 from typing import Any
 
 from cms.core.errors import Invalid
-from cms.core.times import parse_instant
+from cms.core.times import parse_aware_datetime
 from cms.schema.kinds.base import Kind, Options, register_field_kind
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 
 
 @register_field_kind
-class Date(Kind):
+class DateKind(Kind):
     name = "date"
     index = "text"
     is_fact = True
@@ -28,7 +28,7 @@ class Date(Kind):
 
 
 @register_field_kind
-class DateTime(Kind):
+class DateTimeKind(Kind):
     """Kept with the offset that it came with, and compared in UTC."""
 
     name = "datetime"
@@ -36,7 +36,7 @@ class DateTime(Kind):
     is_fact = True
 
     def clean(self, value: Any, options: Options) -> Any:
-        parse_instant(value)
+        parse_aware_datetime(value)
         text = f"{value[:10]}T{value[11:].upper()}"
         return text if text[16] == ":" else f"{text[:16]}:00{text[16:]}"
 
@@ -50,4 +50,4 @@ class DateTime(Kind):
         return text[:11] + text[11:].replace(" ", "+")
 
     def key(self, value: Any) -> str:
-        return parse_instant(value).isoformat(timespec="microseconds")
+        return parse_aware_datetime(value).isoformat(timespec="microseconds")

@@ -1,4 +1,4 @@
-"""How far a person's import has come. It is kept in storage, which every process shares and no transaction hides."""
+"""The progress of a person's import. It is kept in file storage, which all processes see even during a transaction."""
 
 import hashlib
 import time
@@ -10,7 +10,7 @@ from django.core.files.storage import default_storage
 
 from cms.core.actor import Actor
 from cms.transfer.loading.report import Progress, progress_line
-from cms.transfer.uploads import FOLDER
+from cms.transfer.pending_uploads import FOLDER
 
 SECONDS_BETWEEN_REPORTS = 1.0
 
@@ -45,7 +45,7 @@ def read_progress(actor: Actor, site: str) -> str:
 
 
 def _lines(prefix: str) -> list[str]:
-    """A line is the name of an empty file, since a listing cannot meet one that is half written or just gone."""
+    """Each line of progress is the name of an empty file, so a reader never meets one that is half written."""
     with suppress(FileNotFoundError):
         return [
             name.removeprefix(prefix)

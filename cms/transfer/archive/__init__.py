@@ -1,1 +1,1 @@
-"""A whole site in a zip: the one path on which history is copied rather than made."""
+"""Exports a whole site as a zip, and restores it. Only here is history copied, and not written by actions."""

@@ -21,7 +21,7 @@ def _hashes(site: SiteSchema) -> list[str]:
 
 
 def write_files(site: SiteSchema, archive: zipfile.ZipFile) -> list[str]:
-    """Returns the hashes that storage has lost. One lost file must not keep a team from the rest."""
+    """Returns the hashes of files that are missing from storage. One lost file must not stop the whole export."""
     missing = []
     for sha256 in _hashes(site):
         try:
@@ -37,7 +37,7 @@ def write_files(site: SiteSchema, archive: zipfile.ZipFile) -> list[str]:
 
 
 def restore_files(site: SiteSchema, archive: zipfile.ZipFile, missing: list[str], *, dry_run: bool) -> None:
-    """All are checked before any is stored, since no rollback reaches storage."""
+    """Checks every file before it stores any, since a rollback does not undo file storage."""
     members = {
         sha256: archive.getinfo(f"files/{sha256}") for sha256 in _hashes(site) if sha256 not in missing
     }
@@ -48,7 +48,7 @@ def restore_files(site: SiteSchema, archive: zipfile.ZipFile, missing: list[str]
     for sha256, member in () if dry_run else members.items():
         with archive.open(member) as file, TemporaryFile() as copy:
             shutil.copyfileobj(file, copy)
-            storage.keep(storage.original_name(sha256), copy)
+            storage.save_once(storage.original_name(sha256), copy)
 
 
 def _sha256(file: Any) -> str:

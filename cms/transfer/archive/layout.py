@@ -11,17 +11,17 @@ from cms.core.models import Event
 from cms.entries.models import RUN_COLUMNS, Entry, Publication, Version
 from cms.schema.models import Revision
 from cms.transfer.models import ImportedEntry, ImportedType
-from cms.transfer.reading.zipped import ZIP_DAMAGE
+from cms.transfer.reading.unzip import ZIP_DAMAGE
 
 MANIFEST = "remit.json"
 FORMAT = 1
 TYPE_COLUMNS = ("content_type_id", "type_id")
 # These point at change sets, calls, runs and credentials, which stay with the installation.
-_LEFT_BEHIND = ("site_id", "change_set_id", "call_id", "credential_id", "owner_id", *RUN_COLUMNS)
+_COLUMNS_NOT_EXPORTED = ("site_id", "change_set_id", "call_id", "credential_id", "owner_id", *RUN_COLUMNS)
 
 
 @dataclass(frozen=True)
-class Table:
+class ArchiveTable:
     name: str
     model: Any
     # The look-up from a row to its site.
@@ -38,7 +38,7 @@ class Table:
         return [
             name
             for name in names
-            if name not in _LEFT_BEHIND and (name != "id" or self.model is not Revision)
+            if name not in _COLUMNS_NOT_EXPORTED and (name != "id" or self.model is not Revision)
         ]
 
     @property
@@ -52,15 +52,15 @@ class Table:
         return self.model.objects.filter(self.only, **{self.site: site_id})
 
 
-ENTRIES = Table("entries", Entry, "site")
+ENTRIES = ArchiveTable("entries", Entry, "site")
 TABLES = (
-    Table("revisions", Revision, "content_type__site"),
+    ArchiveTable("revisions", Revision, "content_type__site"),
     ENTRIES,
-    Table("versions", Version, "entry__site"),
-    Table("publications", Publication, "entry__site"),
-    Table("events", Event, "site", Q(type_id__isnull=False, owner_id__isnull=True)),
-    Table("imported_types", ImportedType, "content_type__site"),
-    Table("imported_entries", ImportedEntry, "content_type__site"),
+    ArchiveTable("versions", Version, "entry__site"),
+    ArchiveTable("publications", Publication, "entry__site"),
+    ArchiveTable("events", Event, "site", Q(type_id__isnull=False, owner_id__isnull=True)),
+    ArchiveTable("imported_types", ImportedType, "content_type__site"),
+    ArchiveTable("imported_entries", ImportedEntry, "content_type__site"),
 )
 
 

@@ -19,23 +19,23 @@ from cms.checks.models import Check
 from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
-from cms.core.events import NewEvent, record
+from cms.core.events import NewEvent, record_events
 from cms.core.models import Site
 from cms.entries.derived.registry import rebuild_derived_data
 from cms.entries.models import Entry, Version
-from cms.media.asset_type import remove_unused_asset_type
+from cms.media.unused_asset_type import remove_unused_asset_type
 from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.definition import without_ids
 from cms.schema.models import ContentType
-from cms.schema.parsing import parse_definition
-from cms.schema.site_schema import SiteSchema, load_site, lock_site, open_site, restamp
+from cms.schema.parse_definition import parse_definition
+from cms.schema.site_schema import SiteSchema, get_site, invalidate_site_cache, load_site_unchecked, lock_site
 from cms.sites.actions import create_site, update_site
 from cms.transfer.archive.files import restore_files
-from cms.transfer.archive.layout import ENTRIES, FORMAT, MANIFEST, TABLES, TYPE_COLUMNS, Table
+from cms.transfer.archive.layout import ENTRIES, FORMAT, MANIFEST, TABLES, TYPE_COLUMNS, ArchiveTable
 from cms.transfer.events import SITE_IMPORTED
 from cms.transfer.loading.report import Progress, Report
 from cms.transfer.reading.source import Note
-from cms.transfer.reading.zipped import ZIP_DAMAGE
+from cms.transfer.reading.unzip import ZIP_DAMAGE
 from cms.wording import listed, quoted
 
 _ROWS_AT_A_TIME = 200
@@ -61,12 +61,12 @@ def restore_archive(actor: Actor, path: Path, report: Report, progress: Progress
             raise Invalid.at(
                 MANIFEST, f"It has format {quoted(manifest['format'])}, and this Remit reads {FORMAT}."
             )
-        report.new_site = load_site(report.site) is None
+        report.new_site = load_site_unchecked(report.site) is None
         if report.new_site:
             create_site(actor, {"slug": report.site})
         site = lock_site(actor, report.site, exclusive=True)
         site = remove_unused_asset_type(actor, site)
-        if _is_there_already(archive, site, report):
+        if _is_already_imported(archive, site, report):
             return
         update_site(actor, site, {key: manifest["site"][key] for key in ("name", "locales")})
         type_ids = {
@@ -83,17 +83,17 @@ def restore_archive(actor: Actor, path: Path, report: Report, progress: Progress
                 raise Invalid.at(
                     table.member, f"It has {found:,} of its {manifest['rows'][table.name]:,} rows."
                 )
-        restamp(site.id)
-        site = open_site(actor, site.slug)
+        invalidate_site_cache(site.id)
+        site = get_site(actor, site.slug)
         _check_definitions(site, manifest["types"])
         site = update_site(actor, site, {"delivery": _by_name(site, manifest["delivery"])})
         _check_pointers(site)
-        _check_none_is_skipped(site)
+        _refuse_if_checks_would_be_skipped(site)
         with _reading(ENTRIES.member):
             rebuild_derived_data(site, Entry.objects.filter(site=site.id))
         with _reading("files"):
             restore_files(site, archive, manifest["missing_files"], dry_run=report.dry_run)
-    record(NewEvent(SITE_IMPORTED, actor.author, site.id))
+    record_events(NewEvent(SITE_IMPORTED, actor.author, site.id))
     live = Count("id", filter=Q(live__isnull=False))
     for name, content_type in site.types.items():
         about, entries = report.of(name), Entry.objects.filter(content_type=content_type.id)
@@ -101,7 +101,7 @@ def restore_archive(actor: Actor, path: Path, report: Report, progress: Progress
         about.created, about.published = entries.count(), entries.aggregate(count=live)["count"]
 
 
-def _rows(archive: zipfile.ZipFile, table: Table) -> Iterator[list[dict[str, Any]]]:
+def _rows(archive: zipfile.ZipFile, table: ArchiveTable) -> Iterator[list[dict[str, Any]]]:
     rows: list[dict[str, Any]] = []
     size = number = 0
     with _reading(table.member), archive.open(table.member) as member:
@@ -116,18 +116,18 @@ def _rows(archive: zipfile.ZipFile, table: Table) -> Iterator[list[dict[str, Any
         yield rows
 
 
-def _instance(table: Table, row: dict[str, Any], site: SiteSchema, type_ids: Mapping[str, int]) -> Any:
+def _instance(table: ArchiveTable, row: dict[str, Any], site: SiteSchema, type_ids: Mapping[str, int]) -> Any:
     row |= {column: type_ids[row[column]] for column in TYPE_COLUMNS if column in row}
     return table.model(**row, **({"site_id": site.id} if table.site == "site" else {}))
 
 
-def _is_there_already(archive: zipfile.ZipFile, site: SiteSchema, report: Report) -> bool:
+def _is_already_imported(archive: zipfile.ZipFile, site: SiteSchema, report: Report) -> bool:
     """Whether the site has all of the export's entries. If not, it must be empty, and their ids free."""
     missing = False
     for rows in _rows(archive, ENTRIES):
         homes = dict(Entry.objects.filter(id__in=[row["id"] for row in rows]).values_list("id", "site__slug"))
         if others := set(homes.values()) - {site.slug}:
-            raise _taken(min(others))
+            raise _ids_taken_error(min(others))
         missing = missing or len(homes) < len(rows)
         for row in rows:
             if row["id"] in homes:
@@ -144,7 +144,7 @@ def _is_there_already(archive: zipfile.ZipFile, site: SiteSchema, report: Report
     return bool(site.types)
 
 
-def _taken(slug: str) -> Invalid:
+def _ids_taken_error(slug: str) -> Invalid:
     message = f"This export's ids belong to the site {quoted(slug)} here, and an id has one site."
     return Invalid.at("--site", f"{message} Import it into another installation.")
 
@@ -158,8 +158,8 @@ def _check_definitions(site: SiteSchema, revisions: Mapping[str, int]) -> None:
         except Invalid as invalid:
             raise Invalid(invalid.under(name)) from None
     for slug in Site.objects.exclude(id=site.id).values_list("slug", flat=True):
-        if (other := load_site(slug)) and other.field_names.keys() & site.field_names.keys():
-            raise _taken(slug)
+        if (other := load_site_unchecked(slug)) and other.field_names.keys() & site.field_names.keys():
+            raise _ids_taken_error(slug)
 
 
 def _check_pointers(site: SiteSchema) -> None:
@@ -171,7 +171,7 @@ def _check_pointers(site: SiteSchema) -> None:
             )
 
 
-def _check_none_is_skipped(site: SiteSchema) -> None:
+def _refuse_if_checks_would_be_skipped(site: SiteSchema) -> None:
     """Live versions are copied and not published, so no check would see them."""
     names = list(Check.objects.filter(site_id=site.id, severity="block").values_list("name", flat=True))
     if names and Entry.objects.filter(site=site.id, live__isnull=False).exists():

@@ -8,9 +8,9 @@ from typing import IO, Any
 import orjson
 
 from cms.core.actor import Actor
-from cms.entries.models import View
-from cms.entries.reading.present import present
-from cms.entries.reading.snapshots import every_snapshot
+from cms.entries.models import DraftOrLive
+from cms.entries.reading.serializing import serialize_entry
+from cms.entries.reading.snapshots import iter_snapshots
 from cms.schema.definition import Definition
 from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
@@ -19,7 +19,10 @@ from cms.transfer.reading.cells import FORMULA, STRUCTURED
 
 
 def _documents(actor: Actor, site: SiteSchema, content_type: Definition) -> Iterator[dict[str, Any]]:
-    return (present(actor, site, each) for each in every_snapshot(actor, site, content_type, View.DRAFT))
+    return (
+        serialize_entry(actor, site, each)
+        for each in iter_snapshots(actor, site, content_type, DraftOrLive.DRAFT)
+    )
 
 
 def write_json_lines(actor: Actor, site: SiteSchema, content_type: Definition, file: IO[bytes]) -> int:

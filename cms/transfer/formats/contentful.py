@@ -8,11 +8,12 @@ from typing import Any
 
 from cms.core.errors import Invalid
 from cms.schema.kinds.links import ASSET_TYPE
-from cms.transfer.formats.contentful_types import convert_types, loosen
-from cms.transfer.formats.rich_text import to_html
-from cms.transfer.reading.dates import instant, read_moment
+from cms.transfer.formats.contentful_rich_text import to_html
+from cms.transfer.formats.contentful_types import convert_types, relax_rules_to_fit
+from cms.transfer.reading.dates import parse_date_or_datetime, to_aware_datetime
+from cms.transfer.reading.encoding import detect_encoding, read_start
+from cms.transfer.reading.field_inference import to_json_value
 from cms.transfer.reading.json_stream import JsonStream
-from cms.transfer.reading.shapes import plain
 from cms.transfer.reading.source import (
     EDITED,
     ByLocale,
@@ -23,7 +24,6 @@ from cms.transfer.reading.source import (
     Source,
     file_name,
 )
-from cms.transfer.reading.text import beginning, encoding_of
 from cms.wording import quoted
 
 _SIGNS = re.compile(
@@ -34,7 +34,7 @@ _CONTENT = ("assets", "entries")
 
 
 def recognizes(path: Path) -> bool:
-    start = beginning(path, 1 << 16)
+    start = read_start(path, 1 << 16)
     return bool(_SIGNS.match(start)) and '"sys"' in start
 
 
@@ -46,7 +46,7 @@ def read(source: Source) -> Reading:
 
 
 @contextmanager
-def _as_exported(where: str) -> Iterator[None]:
+def _malformed_as_invalid(where: str) -> Iterator[None]:
     try:
         yield
     except KeyError as missing:
@@ -65,20 +65,20 @@ def _id(item: dict[str, Any]) -> str:
 
 class _Space:
     def __init__(self, source: Source) -> None:
-        self.source, self.notes, self.encoding = source, source.notes, encoding_of(source)
+        self.source, self.notes, self.encoding = source, source.notes, detect_encoding(source)
         model: dict[str, list[Any]] = {name: [] for name in _MODEL}
         with source.path.open(encoding=self.encoding) as file:
             stream = JsonStream(file)
             for name in stream.members():
                 if name in _MODEL:
-                    model[name] = [plain(item) for _, item in stream.items()]
+                    model[name] = [to_json_value(item) for _, item in stream.items()]
                 elif (count := stream.skip()) and name not in _CONTENT:
                     self.notes.add(
                         "skipped_section", f"The space's {quoted(name)} were skipped.", count=count
                     )
-        with _as_exported("contentTypes"):
+        with _malformed_as_invalid("contentTypes"):
             self.types = convert_types(model["contentTypes"], model["editorInterfaces"], self.notes)
-        with _as_exported("locales"):
+        with _malformed_as_invalid("locales"):
             self.locales = [
                 each["code"] for each in sorted(model["locales"], key=lambda each: not each.get("default"))
             ]
@@ -93,8 +93,10 @@ class _Space:
                     continue
                 for number, (line, item) in enumerate(stream.items(), 1):
                     where = f"{name}, item {number} (line {line})"
-                    with _as_exported(where):
-                        record = (self._asset if name == "assets" else self._entry)(plain(item), where)
+                    with _malformed_as_invalid(where):
+                        record = (self._asset if name == "assets" else self._entry)(
+                            to_json_value(item), where
+                        )
                     yield record
 
     def _held(self, item: dict[str, Any], where: str) -> str | None:
@@ -160,7 +162,7 @@ class _Space:
                 one for value in by_locale.values() for one in (value if field.get("many") else [value])
             ]
             if values or not held:
-                loosen(field, values, self.notes, where)
+                relax_rules_to_fit(field, values, self.notes, where)
             if field.get("localized"):
                 converted = {code: self._value(field, value, where) for code, value in by_locale.items()}
                 data[field["name"]] = ByLocale(converted)
@@ -176,8 +178,8 @@ class _Space:
             return link if link.types == (ASSET_TYPE,) else Ref(tuple(field["to"]), link.key)
         if field["kind"] == "html":
             return to_html(value, self._link, self.notes, where)
-        if field["kind"] == "datetime" and (moment := read_moment(value)):
-            return instant(moment, self.source.options.timezone).isoformat()
+        if field["kind"] == "datetime" and (moment := parse_date_or_datetime(value)):
+            return to_aware_datetime(moment, self.source.options.timezone).isoformat()
         return value
 
     def _link(self, link: dict[str, Any]) -> Ref:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cms.schema.kinds.links import ASSET_TYPE
-from cms.transfer.reading.names import snake_case, unused
+from cms.transfer.reading.field_names import snake_case, unique_name
 from cms.transfer.reading.source import Document, Notes
 from cms.wording import quoted
 
@@ -22,16 +22,16 @@ _PLAIN_EDITORS = ("singleLine", "multipleLine")
 
 
 @dataclass
-class ImportedType:
+class ConvertedType:
     definition: Document
     # By Contentful's id of each.
     fields: dict[str, Document]
 
 
-def convert_types(types: list[Any], editors: list[Any], notes: Notes) -> dict[str, ImportedType]:
+def convert_types(types: list[Any], editors: list[Any], notes: Notes) -> dict[str, ConvertedType]:
     names: dict[str, str] = {}
     for each in types:
-        names[each["sys"]["id"]] = unused(
+        names[each["sys"]["id"]] = unique_name(
             snake_case(_readable_id(each), "type"), {ASSET_TYPE, *names.values()}
         )
     plain = {
@@ -45,7 +45,7 @@ def convert_types(types: list[Any], editors: list[Any], notes: Notes) -> dict[st
         type_id, title = each["sys"]["id"], each.get("displayField")
         fields: dict[str, Document] = {}
         for field in each["fields"]:
-            name = unused(snake_case(field["id"]), {other["name"] for other in fields.values()})
+            name = unique_name(snake_case(field["id"]), {other["name"] for other in fields.values()})
             fields[field["id"]] = made = _field(field, name, names, notes, f"{names[type_id]}.{name}")
             if made["kind"] == "markdown" and (field["id"] == title or (type_id, field["id"]) in plain):
                 made["kind"] = "text"
@@ -56,7 +56,7 @@ def convert_types(types: list[Any], editors: list[Any], notes: Notes) -> dict[st
         }
         if title in fields and fields[title]["kind"] == "text":
             definition["title_field"] = fields[title]["name"]
-        converted[type_id] = ImportedType(definition, fields)
+        converted[type_id] = ConvertedType(definition, fields)
     return converted
 
 
@@ -96,7 +96,7 @@ def _field(source: dict[str, Any], name: str, types: dict[str, str], notes: Note
     return field
 
 
-def loosen(field: Document, values: list[Any], notes: Notes, where: str) -> None:
+def relax_rules_to_fit(field: Document, values: list[Any], notes: Notes, where: str) -> None:
     """Contentful does not hold old entries to a new rule. Remit would, so the rule gives way."""
     broken = []
     if field.get("required") and not values:

@@ -10,9 +10,9 @@ from pathlib import Path
 from cms.core import limits
 from cms.core.errors import Invalid
 from cms.transfer.formats.tables import read_table
-from cms.transfer.reading.grid import Grid, Row
+from cms.transfer.reading.encoding import detect_encoding
+from cms.transfer.reading.header_detection import Grid, Row
 from cms.transfer.reading.source import Reading, Source
-from cms.transfer.reading.text import encoding_of
 
 _SEPARATORS = "\t;,|"
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
@@ -26,7 +26,7 @@ def recognizes(path: Path) -> bool:
 
 def read(source: Source) -> Reading:
     csv.field_size_limit(max(csv.field_size_limit(), limits.ENTRY_BYTES))
-    encoding = encoding_of(source)
+    encoding = detect_encoding(source)
     with source.path.open(encoding=encoding) as file:
         sample = file.read(_SAMPLE)
     declared = _DECLARED.match(sample)

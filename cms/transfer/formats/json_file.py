@@ -7,13 +7,13 @@ from typing import Any
 
 from cms.core.errors import Invalid
 from cms.core.ids import is_id
+from cms.transfer.reading.encoding import detect_encoding, read_start
+from cms.transfer.reading.field_inference import FieldInferrer, to_json_value
+from cms.transfer.reading.field_names import comparable_name, snake_case
 from cms.transfer.reading.json_stream import JsonStream
-from cms.transfer.reading.keys import Item, default_key, keyed_definition, keyed_records
-from cms.transfer.reading.names import loosely, snake_case
-from cms.transfer.reading.shapes import Shapes, plain
+from cms.transfer.reading.record_keys import Item, default_key, keyed_definition, keyed_records
 from cms.transfer.reading.source import Exported, Reading, Record, Source
-from cms.transfer.reading.text import beginning, encoding_of
-from cms.wording import listed, nearest, quoted
+from cms.wording import did_you_mean, listed, quoted
 
 _LINES = (".jsonl", ".ndjson")
 _WRAPPERS = {"data", "items", "results", "records", "rows", "entries"}
@@ -22,16 +22,18 @@ _WRAPPERS = {"data", "items", "results", "records", "rows", "entries"}
 def recognizes(path: Path) -> bool:
     suffix = path.suffix.lower()
     return path.is_file() and (
-        suffix in (".json", *_LINES) or (not suffix and beginning(path)[:1] in ("[", "{"))
+        suffix in (".json", *_LINES) or (not suffix and read_start(path)[:1] in ("[", "{"))
     )
 
 
 def read(source: Source) -> Reading:
-    encoding = encoding_of(source)
+    encoding = detect_encoding(source)
     members = _lists(source, encoding)
     if source.options.type and len(members) > 1:
         named = [
-            each for each in members if loosely(each).rstrip("s") == loosely(source.options.type).rstrip("s")
+            each
+            for each in members
+            if comparable_name(each).rstrip("s") == comparable_name(source.options.type).rstrip("s")
         ]
         if not named:
             raise Invalid.at(
@@ -107,7 +109,7 @@ def _read_list(source: Source, encoding: str, member: str | None) -> Reading:
     exported = _is_entry(first[1])
     named = first[1]["type"] if exported else member if member not in _WRAPPERS else None
     type_name = source.options.type or (snake_case(named) if named else source.type_name)
-    shapes = Shapes(source, type_name)
+    shapes = FieldInferrer(source, type_name)
     for where, item in _objects(source, encoding, member):
         if exported and not (_is_entry(item) and item["type"] == named):
             raise Invalid.at(where, f"Like the first item, it must be an exported entry of {quoted(named)}.")
@@ -119,7 +121,7 @@ def _read_list(source: Source, encoding: str, member: str | None) -> Reading:
     fields = shapes.fields()
     if exported:
         # Where the type is known, its entries are already as it holds them.
-        convert = (lambda data, _: plain(data)) if type_name in source.known else shapes.convert
+        convert = (lambda data, _: to_json_value(data)) if type_name in source.known else shapes.convert
         records = (
             Record(
                 type_name,
@@ -145,6 +147,6 @@ def _stated_key(wanted: str | None, names: list[str]) -> str | None:
     if not wanted:
         return None
     for name in names:
-        if loosely(name) == loosely(wanted):
+        if comparable_name(name) == comparable_name(wanted):
             return name
-    raise Invalid.at("--key", f"No item has {quoted(wanted)}. {nearest(wanted, names)}")
+    raise Invalid.at("--key", f"No item has {quoted(wanted)}. {did_you_mean(wanted, names)}")

@@ -10,12 +10,12 @@ from urllib.parse import unquote
 from cms.core import limits
 from cms.core.errors import Invalid
 from cms.schema.kinds.links import ASSET_TYPE
-from cms.transfer.reading import front_matter, hints
-from cms.transfer.reading.keys import keyed_definition
-from cms.transfer.reading.names import loosely, snake_case
-from cms.transfer.reading.shapes import Shapes
+from cms.transfer.reading import front_matter, name_hints
+from cms.transfer.reading.encoding import detect_encoding
+from cms.transfer.reading.field_inference import FieldInferrer
+from cms.transfer.reading.field_names import comparable_name, snake_case
+from cms.transfer.reading.record_keys import keyed_definition
 from cms.transfer.reading.source import Document, Reading, Record, Ref, Source, Spliced
-from cms.transfer.reading.text import encoding_of
 from cms.wording import quoted
 
 _SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
@@ -39,7 +39,7 @@ def recognizes(path: Path) -> bool:
 
 def read(source: Source) -> Reading:
     root = source.path if source.path.is_dir() else source.path.parent
-    shapes: dict[str, Shapes] = {}
+    shapes: dict[str, FieldInferrer] = {}
     for path in _files(source):
         relative = path.relative_to(root)
         if (shown := os.fsencode(relative).decode(errors="replace")) != str(relative):
@@ -50,7 +50,9 @@ def read(source: Source) -> Reading:
             )
             continue
         type_name = source.options.type or _type_of(relative)
-        shape = shapes.get(type_name) or shapes.setdefault(type_name, Shapes(source, type_name, _FIXED))
+        shape = shapes.get(type_name) or shapes.setdefault(
+            type_name, FieldInferrer(source, type_name, _FIXED)
+        )
         shape.see(_document(source, path, relative), relative.as_posix())
     if not shapes:
         raise Invalid.at("", f"There is no Markdown file in {quoted(source.path.name)}.")
@@ -79,7 +81,7 @@ def _document(source: Source, path: Path, relative: Path) -> dict[str, Any]:
     where = relative.as_posix()
     if path.stat().st_size > limits.ENTRY_BYTES:
         raise Invalid.at(where, f"It is longer than the {limits.ENTRY_BYTES:,} bytes that an entry holds.")
-    text = path.read_text(encoding_of(Source(path, source.options), where=where))
+    text = path.read_text(detect_encoding(Source(path, source.options), where=where))
     matter, body = front_matter.split(text, where)
     stem = relative.parent.name or "index" if relative.stem in ("index", "_index") else relative.stem
     dated = _DATED.match(stem)
@@ -87,13 +89,13 @@ def _document(source: Source, path: Path, relative: Path) -> dict[str, Any]:
     for key, value in matter.items():
         if plural := _LISTS.get(key.lower()):
             document[plural] = list(dict.fromkeys([*document.get(plural, []), *_terms(value, key, dated)]))
-        elif loosely(key) in ("path", "body"):
+        elif comparable_name(key) in ("path", "body"):
             document[f"front_matter_{key}"] = value
-        elif loosely(key) == "password":
+        elif comparable_name(key) == "password":
             document["password_protected"] = bool(value)
         else:
-            document["slug" if loosely(key) == "slug" else key] = value
-    if dated and not any(loosely(key) == "date" for key in matter):
+            document["slug" if comparable_name(key) == "slug" else key] = value
+    if dated and not any(comparable_name(key) == "date" for key in matter):
         document["date"] = dated[1]
     return document | {"body": body or None}
 
@@ -109,13 +111,13 @@ def _terms(value: Any, key: str, jekyll: object) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def _records(source: Source, root: Path, shapes: dict[str, Shapes], key: str) -> Iterator[Record]:
+def _records(source: Source, root: Path, shapes: dict[str, FieldInferrer], key: str) -> Iterator[Record]:
     for path in _files(source):
         if path.suffix.lower() not in _SUFFIXES:
             continue
         relative = path.relative_to(root)
         where, type_name = relative.as_posix(), source.options.type or _type_of(relative)
-        encoding_of(source, path, where)
+        detect_encoding(source, path, where)
         data = shapes[type_name].convert(_document(source, path, relative), where)
         if data.get(key) in (None, ""):
             raise Invalid.at(where, f"It has no {quoted(key)}, which --key names.")
@@ -130,11 +132,11 @@ def _held(data: dict[str, Any], path: Path) -> str | None:
     """`path` starts with the imported folder, which may itself be the one for drafts."""
     if "_drafts" in path.parts:
         return "draft"
-    if hints.is_to_come(data.get("date")):
+    if name_hints.is_in_the_future(data.get("date")):
         return "scheduled"
-    if any(hints.is_to_come(data.get(name)) is False for name in ("expiry_date", "expirydate")):
+    if any(name_hints.is_in_the_future(data.get(name)) is False for name in ("expiry_date", "expirydate")):
         return "expired"
-    return hints.held_back(data)
+    return name_hints.reason_not_to_publish(data)
 
 
 def _with_pictures(body: str, path: Path, root: Path, held: str | None) -> tuple[str | Spliced, list[Record]]:

@@ -7,12 +7,12 @@ from typing import Any
 
 from cms.core.errors import Invalid
 from cms.schema.kinds.links import ASSET_TYPE
-from cms.transfer.reading.columns import Column
-from cms.transfer.reading.grid import Grid
-from cms.transfer.reading.names import label_of, loosely, snake_case, unused
-from cms.transfer.reading.shelf import Shelf
+from cms.transfer.reading.column_inference import SourceColumn
+from cms.transfer.reading.field_names import comparable_name, label_of, snake_case, unique_name
+from cms.transfer.reading.header_detection import Grid
+from cms.transfer.reading.scratch_store import ScratchStore
 from cms.transfer.reading.source import Document, Reading, Record, Ref, Source, asset_record
-from cms.transfer.reading.table import Table
+from cms.transfer.reading.table import SourceTable
 from cms.wording import quoted
 
 # Each column's name and kind here, and its headers in Shopify's older and newer files.
@@ -47,7 +47,9 @@ _COLUMNS = (
     *((f"name{n}", "text", f"Option{n} Name") for n in "123"),
     *((f"value{n}", "text", f"Option{n} Value") for n in "123"),
 )
-_BY_HEADER = {loosely(header): (name, kind) for name, kind, *headers in _COLUMNS for header in headers}
+_BY_HEADER = {
+    comparable_name(header): (name, kind) for name, kind, *headers in _COLUMNS for header in headers
+}
 _OF_A_VARIANT = re.compile(r"variant|price|compare_at|included|google_shopping_mpn")
 _BUILT: dict[str, list[Document]] = {
     "product": [
@@ -76,16 +78,19 @@ _Names = dict[str, dict[str, str]]
 
 
 def is_product_table(headers: list[str]) -> bool:
-    names = {_BY_HEADER.get(loosely(header), ("",))[0] for header in headers}
-    prefixed = any(loosely(header).startswith("variant") for header in headers)
+    names = {_BY_HEADER.get(comparable_name(header), ("",))[0] for header in headers}
+    prefixed = any(comparable_name(header).startswith("variant") for header in headers)
     return "handle" in names and ("value1" in names or (prefixed and "variant.price" in names))
 
 
 def read_products(source: Source, grid: Grid, *, european: bool) -> Reading:
-    if source.options.type not in (None, "product") or loosely(source.options.key or "handle") != "handle":
+    if (
+        source.options.type not in (None, "product")
+        or comparable_name(source.options.key or "handle") != "handle"
+    ):
         message = "A Shopify file makes the types `product` and `variant`, with their own keys."
         raise Invalid.at("", f"{message} Leave out --type and --key, or pass --format csv for a plain table.")
-    table = Table(source, grid, _columns(grid), european=european)
+    table = SourceTable(source, grid, _columns(grid), european=european)
     definitions = []
     names: _Names = {"product": {}, "variant": {}}
     for type_name, key in (("product", "handle"), ("variant", "key")):
@@ -101,25 +106,25 @@ def read_products(source: Source, grid: Grid, *, european: bool) -> Reading:
     return Reading(definitions, _records(source, table, names))
 
 
-def _columns(grid: Grid) -> list[Column]:
-    columns: list[Column] = []
+def _columns(grid: Grid) -> list[SourceColumn]:
+    columns: list[SourceColumn] = []
     built = {f"{owner}.{each['name']}" for owner, fields in _BUILT.items() for each in fields}
     for index, header in enumerate(grid.headers):
         taken = {column.name for column in columns}
-        name, kind = _BY_HEADER.get(loosely(header), ("", "text"))
+        name, kind = _BY_HEADER.get(comparable_name(header), ("", "text"))
         if not name or name in taken:
             plain = snake_case(header or str(index + 1), "column")
             owner = "variant" if _OF_A_VARIANT.match(plain) else "product"
-            name = unused(f"{owner}.{plain.removeprefix('variant_')}", taken | built)
+            name = unique_name(f"{owner}.{plain.removeprefix('variant_')}", taken | built)
             kind = "decimal" if plain.startswith(("price", "compare_at")) else "text"
-        columns.append(column := Column(index, header, name, {"kind": kind}))
+        columns.append(column := SourceColumn(index, header, name, {"kind": kind}))
         column.money = kind == "decimal"
     return columns
 
 
-def _records(source: Source, table: Table, names: _Names) -> Iterator[Record]:
+def _records(source: Source, table: SourceTable, names: _Names) -> Iterator[Record]:
     # A sorted spreadsheet scatters a product's rows, so they are gathered first.
-    with Shelf() as shelf:
+    with ScratchStore() as shelf:
         for number, row in table.values():
             if not row["handle"]:
                 raise Invalid.at(table.grid.place(number, "Handle"), "Every row needs its product's handle.")

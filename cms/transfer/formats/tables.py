@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from cms.core.errors import Invalid
 from cms.transfer.formats import shopify
-from cms.transfer.reading.columns import Column
-from cms.transfer.reading.grid import Grid
-from cms.transfer.reading.keys import Item, default_key, keyed_definition, keyed_records
-from cms.transfer.reading.names import loosely, snake_case, unused
+from cms.transfer.reading.column_inference import SourceColumn
+from cms.transfer.reading.field_names import comparable_name, snake_case, unique_name
+from cms.transfer.reading.header_detection import Grid
+from cms.transfer.reading.record_keys import Item, default_key, keyed_definition, keyed_records
 from cms.transfer.reading.source import Document, Exported, Notes, Reading, Record, Source
-from cms.transfer.reading.table import Table, find_column
+from cms.transfer.reading.table import SourceTable, find_column
 from cms.wording import quoted
 
 ID, VERSION = "_id", "_version"
@@ -22,7 +22,7 @@ def read_table(source: Source, grid: Grid, type_name: str, *, european: bool = F
     columns = _columns(source, grid, type_name)
     exported = _BOOKKEEPING.keys() <= {column.name for column in columns}
     chosen = find_column(columns, source.options.key, "--key") if source.options.key else None
-    table = Table(source, grid, columns, european=european, verbatim=exported)
+    table = SourceTable(source, grid, columns, european=european, verbatim=exported)
     if not table.row_count:
         source.notes.add("no_rows", "There is a header but no rows, so no type was made.")
         return Reading([], [])
@@ -42,25 +42,27 @@ def read_table(source: Source, grid: Grid, type_name: str, *, european: bool = F
     return Reading([definition], read(source, type_name, key, items()))
 
 
-def _columns(source: Source, grid: Grid, type_name: str) -> list[Column]:
+def _columns(source: Source, grid: Grid, type_name: str) -> list[SourceColumn]:
     known = source.known_fields(type_name)
     by_label = {each.get("label", "").casefold(): name for name, each in known.items()}
-    by_spelling = {loosely(name): name for name in known}
-    columns: list[Column] = []
+    by_spelling = {comparable_name(name): name for name in known}
+    columns: list[SourceColumn] = []
     taken: set[str] = set()
     for index, header in enumerate(grid.headers):
         stem, _, locale = header.rpartition(".")
         if header.lower() in _BOOKKEEPING and _BOOKKEEPING.keys() <= set(map(str.lower, grid.headers)):
-            column = Column(index, header, header.lower(), _BOOKKEEPING[header.lower()])
+            column = SourceColumn(index, header, header.lower(), _BOOKKEEPING[header.lower()])
         elif known.get(stem.lower(), {}).get("localized"):
-            column = Column(index, header, stem.lower(), known[stem.lower()])
+            column = SourceColumn(index, header, stem.lower(), known[stem.lower()])
             column.locale = locale
         else:
             name = snake_case(header, "column") if header else f"column_{index + 1}"
             matches = (header if header in known else None, by_label.get(header.casefold() or "\0"))
             match = next((each for each in matches if each and each not in taken), None)
-            name = match or unused(name if name in known else by_spelling.get(loosely(name), name), taken)
-            column = Column(index, header, name, known.get(name))
+            name = match or unique_name(
+                name if name in known else by_spelling.get(comparable_name(name), name), taken
+            )
+            column = SourceColumn(index, header, name, known.get(name))
         taken.add(column.name)
         columns.append(column)
     for wanted, kind in source.options.kinds.items():
@@ -70,7 +72,7 @@ def _columns(source: Source, grid: Grid, type_name: str) -> list[Column]:
                 f"{quoted(column.name)} is already {quoted(column.fixed['kind'])}. Revise the type first."
             )
             raise Invalid.at("--kind", message)
-        columns[column.index] = Column(
+        columns[column.index] = SourceColumn(
             column.index, column.header, column.name, column.fixed or {"kind": kind}
         )
     return columns

@@ -10,14 +10,14 @@ from urllib.parse import unquote
 
 from cms.core.errors import Invalid
 from cms.schema.kinds.links import ASSET_TYPE
-from cms.transfer.formats.wordpress_types import AUTHOR, COMMENT, Types, term_field
-from cms.transfer.formats.wxr_elements import Element, channel_elements
-from cms.transfer.reading.dates import instant, read_moment
-from cms.transfer.reading.hints import is_to_come
-from cms.transfer.reading.numbers import as_json, read_number
-from cms.transfer.reading.shelf import Shelf
+from cms.transfer.formats.wordpress_types import AUTHOR, COMMENT, WordPressTypes, term_field
+from cms.transfer.formats.wordpress_xml import XmlElement, channel_elements
+from cms.transfer.reading.dates import parse_date_or_datetime, to_aware_datetime
+from cms.transfer.reading.encoding import read_start
+from cms.transfer.reading.name_hints import is_in_the_future
+from cms.transfer.reading.numbers import as_json, parse_number
+from cms.transfer.reading.scratch_store import ScratchStore
 from cms.transfer.reading.source import Notes, Reading, Record, Ref, Source, file_name
-from cms.transfer.reading.text import beginning
 from cms.wording import quoted
 
 # Each kind of term: its taxonomy, then where its slug, name, description and parent are.
@@ -44,7 +44,7 @@ class _Post(NamedTuple):
 
 
 def recognizes(path: Path) -> bool:
-    return path.suffix.lower() in (".xml", ".wxr") or bool(re.match(r"<\?xml|<rss", beginning(path)))
+    return path.suffix.lower() in (".xml", ".wxr") or bool(re.match(r"<\?xml|<rss", read_start(path)))
 
 
 def read(source: Source) -> Reading:
@@ -54,11 +54,11 @@ def read(source: Source) -> Reading:
 
 class _Blog:
     def __init__(self, source: Source) -> None:
-        self.source, self.notes, self.types = source, source.notes, Types()
+        self.source, self.notes, self.types = source, source.notes, WordPressTypes()
         self.address = ""
 
     def records(self) -> Iterator[Record]:
-        with Shelf() as self.shelf:
+        with ScratchStore() as self.shelf:
             yield from self._survey()
             for element in channel_elements(self.source, Notes()):
                 if element.name == "item":
@@ -95,7 +95,7 @@ class _Blog:
                 self.types.use(type_name, name)
         return Record(type_name, key, data, where, **more)
 
-    def _author(self, login: str, where: str, element: Element | None = None) -> Record:
+    def _author(self, login: str, where: str, element: XmlElement | None = None) -> Record:
         data = {"login": login, "name": login}
         if element:
             data["name"] = unescape(element.get("wp:author_display_name")) or login
@@ -106,7 +106,7 @@ class _Blog:
                 )
         return self._record(self.types.named(AUTHOR), f"login={login}", data, where, repeats=True)
 
-    def _declared_term(self, element: Element, where: str) -> Record:
+    def _declared_term(self, element: XmlElement, where: str) -> Record:
         taxonomy, slug, name, description, parent = _TERMS[element.name]
         taxonomy = taxonomy or element.get("wp:term_taxonomy") or "term"
         record = self._term(taxonomy, element.get(slug), element.get(name), where)
@@ -143,7 +143,7 @@ class _Blog:
             post_id = post.follows
         return None
 
-    def _item(self, item: Element) -> Iterator[Record]:
+    def _item(self, item: XmlElement) -> Iterator[Record]:
         where, post_type = (
             f"line {item.line} ({quoted(item.get('title') or item.get('wp:post_type'))})",
             item.get("wp:post_type") or "post",
@@ -179,7 +179,7 @@ class _Blog:
         for number, comment in enumerate(item.all("wp:comment"), 1):
             yield self._comment(comment, post, number)
 
-    def _post_data(self, item: Element, meta: dict[str, Any]) -> dict[str, Any]:
+    def _post_data(self, item: XmlElement, meta: dict[str, Any]) -> dict[str, Any]:
         data: dict[str, Any] = {
             "title": item.get("title"),
             "slug": unquote(item.get("wp:post_name")),
@@ -211,7 +211,7 @@ class _Blog:
                     del meta[f"_{name}"]
         return data | {"meta": meta}
 
-    def _terms_of(self, item: Element, where: str) -> Iterator[Record]:
+    def _terms_of(self, item: XmlElement, where: str) -> Iterator[Record]:
         categories = item.all("category")
         # WXR 1.0 lists each term twice, once without its slug.
         slugged = {each.text for each in categories if each.attributes.get("nicename")}
@@ -223,7 +223,7 @@ class _Blog:
                 )
 
     def _attachment(
-        self, item: Element, key: str, meta: dict[str, Any], where: str, held: str | None
+        self, item: XmlElement, key: str, meta: dict[str, Any], where: str, held: str | None
     ) -> Record:
         url = item.get("wp:attachment_url") or item.get("guid")
         data = {
@@ -242,7 +242,7 @@ class _Blog:
             ASSET_TYPE, key, {name: value or None for name, value in data.items()}, where, held=held
         )
 
-    def _comment(self, comment: Element, post: Record, number: int) -> Record:
+    def _comment(self, comment: XmlElement, post: Record, number: int) -> Record:
         if comment.get("wp:comment_author_email") or comment.get("wp:comment_author_IP"):
             self.notes.add("personal_data", "Email and IP addresses of authors and commenters were left out.")
         type_name, parent = self.types.named(COMMENT), comment.get("wp:comment_parent")
@@ -263,33 +263,33 @@ class _Blog:
             type_name, key if times == 1 else f"{key}#{times}", data, f"line {comment.line}", held=held
         )
 
-    def _time(self, element: Element, name: str) -> str | None:
+    def _time(self, element: XmlElement, name: str) -> str | None:
         """A draft's time in GMT is all zeros, which reads as none."""
         for tag, zone in ((f"{name}_gmt", None), (name, self.source.options.timezone)):
-            if moment := read_moment(element.get(tag)):
-                return instant(moment, zone).isoformat()
+            if moment := parse_date_or_datetime(element.get(tag)):
+                return to_aware_datetime(moment, zone).isoformat()
         return None
 
 
-def _held(item: Element) -> str | None:
+def _held(item: XmlElement) -> str | None:
     if item.get("wp:post_password"):
         return "password-protected"
     status = item.get("wp:status") or "draft"
     if item.get("wp:post_type") == "revision":
         # Its status is `inherit`, but it holds an old text or an autosave.
         return "revision"
-    if status == "publish" and is_to_come(item.get("wp:post_date_gmt")):
+    if status == "publish" and is_in_the_future(item.get("wp:post_date_gmt")):
         return "scheduled"
     return None if status in ("publish", "inherit") else {"future": "scheduled"}.get(status, status)
 
 
-def _follows(item: Element) -> str:
+def _follows(item: XmlElement) -> str:
     """The id of the post without which this one is not public, if there is one."""
     inherits = item.get("wp:post_type") in _FOLLOW_THEIR_PARENT or item.get("wp:status") == "inherit"
     return item.get("wp:post_parent") if inherits else ""
 
 
-def _meta(element: Element, name: str) -> dict[str, Any]:
+def _meta(element: XmlElement, name: str) -> dict[str, Any]:
     values: dict[str, list[str]] = {}
     for each in element.all(name):
         if each.raw("wp:meta_value"):
@@ -297,15 +297,15 @@ def _meta(element: Element, name: str) -> dict[str, Any]:
     return {key: several[0] if len(several) == 1 else several for key, several in values.items()}
 
 
-def _published(item: Element) -> str | None:
+def _published(item: XmlElement) -> str | None:
     try:
-        return instant(parsedate_to_datetime(item.get("pubDate"))).isoformat()
+        return to_aware_datetime(parsedate_to_datetime(item.get("pubDate"))).isoformat()
     except ValueError:
         return None
 
 
 def _number(text: object) -> int | float | None:
-    number = read_number(text.strip(), ".") if isinstance(text, str) and "," not in text else None
+    number = parse_number(text.strip(), ".") if isinstance(text, str) and "," not in text else None
     return None if number is None else as_json(number)
 
 

@@ -1,7 +1,7 @@
 """The definitions that a WordPress export needs, grown as its items are read."""
 
 from cms.schema.kinds.links import ASSET_TYPE
-from cms.transfer.reading.names import label_of, snake_case
+from cms.transfer.reading.field_names import label_of, snake_case
 from cms.transfer.reading.source import Document
 
 AUTHOR, COMMENT = "author", "comment"
@@ -33,7 +33,7 @@ _KEYS = {"term": "slug", AUTHOR: "login"}
 POST_FIELDS = {*_KINDS, *_USUAL["post"], AUTHOR, "parent", "link", "sku", "gallery", "featured_image"}
 
 
-class Types:
+class WordPressTypes:
     def __init__(self) -> None:
         self.definitions: list[Document] = []
         self._names: dict[tuple[str, str], str] = {}

@@ -9,20 +9,26 @@ from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem
 from cms.core.ids import ID_PATTERN, is_id
 from cms.entries.actions import write_entries
-from cms.entries.reading.portions import portions, stored_sizes
-from cms.entries.reading.present import present
+from cms.entries.reading.chunks import chunks_by_size, stored_sizes
+from cms.entries.reading.serializing import serialize_entry
 from cms.entries.reading.snapshots import Snapshot, load_versions
-from cms.entries.writes import Target, Unpublish, Write
+from cms.entries.writes import Unpublish, Write, WriteTarget
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema
-from cms.transfer.loading.edits import edits_in
-from cms.transfer.loading.matching import Match, earlier_targets, match_records, remember, with_entries
-from cms.transfer.loading.memory import Memory, Values, by_name, by_path, digests
-from cms.transfer.loading.planning import Plan, Planner
+from cms.transfer.loading.matching import (
+    RecordMatch,
+    match_records,
+    save_import_state,
+    targets_from_earlier_imports,
+    with_entries,
+)
+from cms.transfer.loading.merge_definitions import fields_by_file_name, locale_aliases, remembered_names
+from cms.transfer.loading.planning import RecordPlan, RecordPlanner
+from cms.transfer.loading.previous_import import ImportState, Values, by_name, by_path, digests
+from cms.transfer.loading.record_store import Group, LoadedEntry, RecordStore
+from cms.transfer.loading.record_values import resolve_references, values_by_field_id
 from cms.transfer.loading.report import Progress, Report
-from cms.transfer.loading.resolving import fitted, with_ids
-from cms.transfer.loading.site_types import fields_by_file_name, locale_aliases, remembered_names
-from cms.transfer.loading.spool import Group, Placed, Spool
+from cms.transfer.loading.spreadsheet_edits import edits_in
 from cms.transfer.models import ImportedEntry
 from cms.transfer.reading.source import EDITED, Reading, Ref, Source, Spliced
 from cms.wording import quoted
@@ -32,7 +38,7 @@ _SAMPLES = 3
 
 @dataclass
 class _Item:
-    match: Match
+    match: RecordMatch
     refs: list[Ref]
     values: Values
     # Whether this import puts the record's values live, and whether the entry is live when it is over.
@@ -40,14 +46,20 @@ class _Item:
     is_live: bool = False
 
 
-class Loader:
+class RecordLoader:
     def __init__(
-        self, actor: Actor, site: SiteSchema, source: Source, reading: Reading, spool: Spool, report: Report
+        self,
+        actor: Actor,
+        site: SiteSchema,
+        source: Source,
+        reading: Reading,
+        record_store: RecordStore,
+        report: Report,
     ) -> None:
-        self.actor, self.site, self.spool, self.report = actor, site, spool, report
+        self.actor, self.site, self.record_store, self.report = actor, site, record_store, report
         self.options, self.notes = source.options, source.notes
-        self.planner = Planner(reading.whole, f"Imported from {source.path.name[:200]}")
-        if undefined := spool.types.keys() - site.types.keys():
+        self.planner = RecordPlanner(reading.whole, f"Imported from {source.path.name[:200]}")
+        if undefined := record_store.types.keys() - site.types.keys():
             raise Invalid.at(
                 "", f"The importer gave records of {quoted(min(undefined))}, but no definition of it."
             )
@@ -55,25 +67,25 @@ class Loader:
         names = remembered_names(site)
         self.fields = {
             name: fields_by_file_name(site.types[name], names.get(site.types[name].id, {}))
-            for name in spool.types
+            for name in record_store.types
         }
         self.keys = {
             name: (about.key_field, self.fields[name][about.key_field])
             for name, about in report.types.items()
             if not about.new and about.key_field and about.key_field in self.fields.get(name, {})
         }
-        self.withdrawn: list[tuple[Write, Match]] = []
+        self.withdrawn: list[tuple[Write, RecordMatch]] = []
         self.tracked: Counter[str] = Counter()
 
     def run(self, progress: Progress) -> None:
         done = 0
-        for batch in self.spool.batches():
+        for batch in self.record_store.batches():
             for portion in self._matched(batch):
                 self._load(portion)
                 progress(
                     "trying" if self.report.dry_run else "writing",
                     done := done + len(portion),
-                    self.spool.count,
+                    self.record_store.count,
                 )
         # Last, when nothing that the file keeps live points at them any more.
         if self.withdrawn:
@@ -89,18 +101,18 @@ class Loader:
                 message = f"Entries of {quoted(name)} that were imported before, and are not in this file, were kept."
                 self.notes.add("not_in_file", message, count=gone)
 
-    def _matched(self, batch: list[Group]) -> Iterator[list[tuple[Match, list[Ref]]]]:
-        """In portions, since a short record may stand for a large entry."""
+    def _matched(self, batch: list[Group]) -> Iterator[list[tuple[RecordMatch, list[Ref]]]]:
+        """Matches records to entries, and yields them in portions, since a short record may match a large entry."""
         records = [record for group in batch for record, _ in group]
-        matches = match_records(self.site, self.spool, records, self.keys)
+        matches = match_records(self.site, self.record_store, records, self.keys)
         sizes, in_turn = stored_sizes([each.entry for each in matches if is_id(each.entry)]), iter(matches)
         groups = [[(next(in_turn), refs) for _, refs in group] for group in batch]
-        for portion in portions(
+        for portion in chunks_by_size(
             (group, sum(sizes.get(each.entry, 0) for each, _ in group)) for group in groups
         ):
             yield [pair for group in portion for pair in group]
 
-    def _load(self, portion: list[tuple[Match, list[Ref]]]) -> None:
+    def _load(self, portion: list[tuple[RecordMatch, list[Ref]]]) -> None:
         items = []
         for match, (_, refs) in zip(
             with_entries(self.actor, self.site, [each for each, _ in portion]), portion, strict=True
@@ -112,7 +124,7 @@ class Loader:
                     "deleted", "An entry that was deleted here was not brought back.", record.where
                 )
             else:
-                values = fitted(
+                values = values_by_field_id(
                     record, self.fields[record.type], self.site.default_locale, self.aliases, self.notes
                 )
                 items.append(self._decided(_Item(match, refs, values)))
@@ -123,7 +135,7 @@ class Loader:
         )
         plans = [(item.match, self._plan(item, targets, shown)) for item in items]
         self._write([(write, match) for match, plan in plans for write in plan.writes], plans)
-        remember(self.site, [(match, plan.memory) for match, plan in plans if plan.memory])
+        save_import_state(self.site, [(match, plan.memory) for match, plan in plans if plan.memory])
         self.tracked.update(match.record.type for match, plan in plans if plan.memory)
 
     def _decided(self, item: _Item) -> _Item:
@@ -141,13 +153,15 @@ class Loader:
             self.notes.add("left_as_draft", message, record.where)
         return item
 
-    def _targets(self, items: list[_Item]) -> dict[Ref, Placed]:
+    def _targets(self, items: list[_Item]) -> dict[Ref, LoadedEntry]:
         """Where each reference leads. An entry that requires one which is not live cannot go live either."""
         refs = {ref for item in items for ref in item.refs}
         while True:
-            self.spool.place((item.match.record, Placed(item.match.entry, item.is_live)) for item in items)
-            targets = {ref: placed for ref in refs if (placed := self.spool.placed(ref))}
-            targets |= earlier_targets(self.site, refs - targets.keys())
+            self.record_store.place(
+                (item.match.record, LoadedEntry(item.match.entry, item.is_live)) for item in items
+            )
+            targets = {ref: placed for ref in refs if (placed := self.record_store.placed(ref))}
+            targets |= targets_from_earlier_imports(self.site, refs - targets.keys())
             stuck = [item for item in items if item.goes_live and self._lacks_a_live_target(item, targets)]
             if not stuck:
                 return targets
@@ -159,18 +173,22 @@ class Loader:
                 message = "Not published, since a required reference leads to nothing that is live."
                 self.notes.add("held", message, item.match.record.where)
 
-    def _lacks_a_live_target(self, item: _Item, targets: dict[Ref, Placed]) -> bool:
+    def _lacks_a_live_target(self, item: _Item, targets: dict[Ref, LoadedEntry]) -> bool:
         if all(ref in targets and targets[ref].live for ref in item.refs):
             return False
         by_id, live = self.site.types[item.match.record.type].by_id, _live_values(item, targets)
         emptied = (path for path, value in item.values.items() if value is not None and live[path] is None)
         return any(by_id[path.partition(" ")[0]].required for path in emptied)
 
-    def _plan(self, item: _Item, targets: dict[Ref, Placed], shown: dict[tuple[str, int], Snapshot]) -> Plan:
+    def _plan(
+        self, item: _Item, targets: dict[Ref, LoadedEntry], shown: dict[tuple[str, int], Snapshot]
+    ) -> RecordPlan:
         match, record = item.match, item.match.record
         content_type, draft, live = self.site.types[record.type], item.values, item.values
         if item.refs or any(isinstance(value, Spliced) for value in draft.values()):
-            draft = live = with_ids(item.values, lambda ref: targets[ref].entry if ref in targets else None)
+            draft = live = resolve_references(
+                item.values, lambda ref: targets[ref].entry if ref in targets else None
+            )
         for ref in item.refs:
             if ref not in targets:
                 self.notes.add(
@@ -187,8 +205,8 @@ class Loader:
             if (base := shown.get((match.entry, record.exported.version))) is None:
                 raise Invalid.at(record.where, f"The entry has no version {record.exported.version}.")
             edits = edits_in(record, content_type, draft, self._presented(base), self.notes)
-            target: Target = "both" if self.options.publish else "draft"
-            return Plan(
+            target: WriteTarget = "both" if self.options.publish else "draft"
+            return RecordPlan(
                 [self.planner.update(match, content_type, edits, target, base.version)] * bool(edits),
                 None,
                 edits,
@@ -204,9 +222,11 @@ class Loader:
         return plan
 
     def _presented(self, snapshot: Snapshot) -> Values:
-        return by_path(snapshot.content_type, present(self.actor, self.site, snapshot)["data"])
+        return by_path(snapshot.content_type, serialize_entry(self.actor, self.site, snapshot)["data"])
 
-    def _note_overwritten(self, snapshot: Snapshot, memory: Memory | None, plan: Plan, where: str) -> None:
+    def _note_overwritten(
+        self, snapshot: Snapshot, memory: ImportState | None, plan: RecordPlan, where: str
+    ) -> None:
         if not (memory and plan.changed and plan.memory) or snapshot.version == 1:
             return
         now = digests(self._presented(snapshot))
@@ -217,7 +237,11 @@ class Loader:
             message = "A field had changed both here and in the file. The file's value is in; history has the other."
             self.notes.add("overwritten", message, where)
 
-    def _write(self, writes: Sequence[tuple[Write, Match]], plans: Sequence[tuple[Match, Plan]] = ()) -> None:
+    def _write(
+        self,
+        writes: Sequence[tuple[Write, RecordMatch]],
+        plans: Sequence[tuple[RecordMatch, RecordPlan]] = (),
+    ) -> None:
         try:
             results = write_entries(
                 self.actor,
@@ -227,7 +251,7 @@ class Loader:
                 override=self.options.override,
             )
         except Problem as problem:
-            _in_the_files_words(problem, [match for _, match in writes])
+            _replace_ids_with_file_positions(problem, [match for _, match in writes])
             raise
         last = {written.entry: written for written in results}
         for match, plan in plans:
@@ -243,13 +267,13 @@ class Loader:
                 about.samples.append({"where": match.record.where, "action": action, "data": data})
 
 
-def _live_values(item: _Item, targets: dict[Ref, Placed]) -> Values:
-    return with_ids(
+def _live_values(item: _Item, targets: dict[Ref, LoadedEntry]) -> Values:
+    return resolve_references(
         item.values, lambda ref: targets[ref].entry if ref in targets and targets[ref].live else None
     )
 
 
-def _in_the_files_words(problem: Problem, matches: list[Match]) -> None:
+def _replace_ids_with_file_positions(problem: Problem, matches: list[RecordMatch]) -> None:
     # Ids that a failed import made up would mean nothing to its reader.
     places = {match.entry: match.record.where for match in matches if match.snapshot is None}
     detail = re.sub(

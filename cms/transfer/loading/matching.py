@@ -7,31 +7,31 @@ from dataclasses import dataclass
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.ids import is_id, new_id
-from cms.core.sql import insert_rows, json_text
-from cms.entries.models import INDEXED_CHARACTERS, Entry, Value, View
+from cms.core.sql import dump_json, insert_rows
+from cms.entries.models import INDEXED_CHARACTERS, DraftOrLive, Entry, Value
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
-from cms.transfer.loading.memory import Memory
-from cms.transfer.loading.spool import Placed, Spool, key_digest
+from cms.transfer.loading.previous_import import ImportState
+from cms.transfer.loading.record_store import LoadedEntry, RecordStore, key_digest
 from cms.transfer.models import ImportedEntry
 from cms.transfer.reading.source import Record, Ref
 from cms.wording import quoted
 
 
 @dataclass
-class Match:
+class RecordMatch:
     record: Record
     entry: str
     # The entry's draft, unless it is new.
     snapshot: Snapshot | None = None
     # None if no import has met the entry.
-    memory: Memory | None = None
+    memory: ImportState | None = None
     # Whether the entry is remembered under this very key.
     by_key: bool = False
 
 
-def remembered(
+def find_imported_entries(
     site: SiteSchema, keys: Collection[tuple[str, str]]
 ) -> Iterator[tuple[tuple[str, str], ImportedEntry]]:
     """By type name and key."""
@@ -47,24 +47,29 @@ def remembered(
 
 
 def match_records(
-    site: SiteSchema, spool: Spool, records: Sequence[Record], keys: Mapping[str, tuple[str, Field]]
-) -> list[Match]:
+    site: SiteSchema,
+    record_store: RecordStore,
+    records: Sequence[Record],
+    keys: Mapping[str, tuple[str, Field]],
+) -> list[RecordMatch]:
     """By the id in an export, by the previous import, or else by value. `keys` has each type's key field."""
-    known = dict(remembered(site, [(record.type, record.key) for record in records]))
+    known = dict(find_imported_entries(site, [(record.type, record.key) for record in records]))
     matches = []
     for record in records:
         if row := known.get((record.type, record.key)):
-            matches.append(Match(record, row.entry_id, memory=Memory.load(row.memory), by_key=True))
+            matches.append(
+                RecordMatch(record, row.entry_id, memory=ImportState.load(row.memory), by_key=True)
+            )
         else:
-            matches.append(Match(record, record.exported.entry if record.exported else ""))
+            matches.append(RecordMatch(record, record.exported.entry if record.exported else ""))
     for type_name, (name, field) in keys.items():
         _match_by_value(
-            spool, [m for m in matches if m.record.type == type_name and not m.entry], name, field
+            record_store, [m for m in matches if m.record.type == type_name and not m.entry], name, field
         )
     return matches
 
 
-def with_entries(actor: Actor, site: SiteSchema, matches: Sequence[Match]) -> Iterator[Match]:
+def with_entries(actor: Actor, site: SiteSchema, matches: Sequence[RecordMatch]) -> Iterator[RecordMatch]:
     """Each with its entry's draft, or else the id of a new entry."""
     snapshots = load_snapshots(actor, site, [match.entry for match in matches if is_id(match.entry)])
     for match in matches:
@@ -72,24 +77,26 @@ def with_entries(actor: Actor, site: SiteSchema, matches: Sequence[Match]) -> It
         if snapshot and (actual := snapshot.content_type.name) != match.record.type:
             message = f"This is an entry of {quoted(actual)}, not of {quoted(match.record.type)}."
             raise Invalid.at(match.record.where, f"{message} Pass --type {actual}.")
-        yield Match(match.record, match.entry if snapshot else new_id(), snapshot, match.memory, match.by_key)
+        yield RecordMatch(
+            match.record, match.entry if snapshot else new_id(), snapshot, match.memory, match.by_key
+        )
 
 
-def _match_by_value(spool: Spool, matches: list[Match], name: str, field: Field) -> None:
+def _match_by_value(record_store: RecordStore, matches: list[RecordMatch], name: str, field: Field) -> None:
     """Entries that were made by hand, or imported under another key."""
-    by_value: dict[object, Match] = {
+    by_value: dict[object, RecordMatch] = {
         field.kind.key(value): match
         for match in matches
         if isinstance(value := match.record.data.get(name), str | int)
     }
-    rows = Value.objects.filter(field=field.id, view=View.DRAFT, locale="")
+    rows = Value.objects.filter(field=field.id, view=DraftOrLive.DRAFT, locale="")
     if field.kind.index == "number":
         rows = rows.filter(number__in=by_value, text__isnull=True)
     else:
         rows = rows.filter(
             text__in=[str(value)[:INDEXED_CHARACTERS] for value in by_value], text__isnull=False
         )
-    found: dict[str, Match] = {}
+    found: dict[str, RecordMatch] = {}
     for entry, number, text, long_text in rows.values_list("entry", "number", "text", "long_text"):
         if match := by_value.get(long_text or (number if text is None else text)):
             if match.entry:
@@ -98,28 +105,30 @@ def _match_by_value(spool: Spool, matches: list[Match], name: str, field: Field)
             match.entry, found[entry] = entry, match
     for row in ImportedEntry.objects.filter(entry__in=found):
         match = found[row.entry_id]
-        if spool.has(match.record.type, row.key):
+        if record_store.has(match.record.type, row.key):
             match.entry = ""
         else:
-            match.memory = Memory.load(row.memory)
+            match.memory = ImportState.load(row.memory)
 
 
-def earlier_targets(site: SiteSchema, refs: Collection[Ref]) -> dict[Ref, Placed]:
+def targets_from_earlier_imports(site: SiteSchema, refs: Collection[Ref]) -> dict[Ref, LoadedEntry]:
     """What an earlier import made, such as the first part of an export that comes in several."""
-    known = dict(remembered(site, [(type_name, ref.key) for ref in refs for type_name in ref.types]))
+    known = dict(
+        find_imported_entries(site, [(type_name, ref.key) for ref in refs for type_name in ref.types])
+    )
     if not known:
         return {}
     entries = Entry.objects.filter(id__in_list=[row.entry_id for row in known.values()], deleted=False)
     live = dict(entries.values_list("id", "live_id"))
     return {
-        ref: Placed(row.entry_id, live[row.entry_id] is not None)
+        ref: LoadedEntry(row.entry_id, live[row.entry_id] is not None)
         for ref in refs
         for type_name in ref.types
         if (row := known.get((type_name, ref.key))) and row.entry_id in live
     }
 
 
-def remember(site: SiteSchema, memories: Sequence[tuple[Match, Memory]]) -> None:
+def save_import_state(site: SiteSchema, memories: Sequence[tuple[RecordMatch, ImportState]]) -> None:
     changed = [(match, memory) for match, memory in memories if not match.by_key or memory != match.memory]
     if stale := [match.entry for match, _ in changed if match.memory]:
         ImportedEntry.objects.filter(entry__id__in_list=stale).delete()
@@ -128,7 +137,7 @@ def remember(site: SiteSchema, memories: Sequence[tuple[Match, Memory]]) -> None
             match.entry,
             site.types[match.record.type].id,
             key_digest(match.record.key),
-            json_text(memory.stored()),
+            dump_json(memory.stored()),
         )
         for match, memory in changed
     )

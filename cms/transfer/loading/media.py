@@ -10,17 +10,17 @@ from urllib.parse import unquote, urlsplit
 from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem
-from cms.entries.reading.present import present
+from cms.entries.reading.serializing import serialize_entry
 from cms.entries.reading.snapshots import load_snapshots
-from cms.media.uploads import measure
-from cms.schema.asset_type import MEASURED
+from cms.media.uploads import inspect_upload
+from cms.schema.asset_type import MEASURED_FIELDS
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema
-from cms.transfer.loading.matching import remembered
-from cms.transfer.loading.memory import Memory, by_path, digests
+from cms.transfer.loading.matching import find_imported_entries
+from cms.transfer.loading.previous_import import ImportState, by_path, digests
+from cms.transfer.loading.record_store import RecordStore, key_digest
 from cms.transfer.loading.report import Progress
-from cms.transfer.loading.spool import Spool, key_digest
-from cms.transfer.reading.shelf import Shelf
+from cms.transfer.reading.scratch_store import ScratchStore
 from cms.transfer.reading.source import Record, Source
 
 _DOWNLOADS_AT_ONCE = 6
@@ -30,7 +30,7 @@ _NO_BYTES = "An asset has its `source_url` but no file yet. --media DIR or --fet
 class MediaFolder:
     """Only files that really lie inside it, whatever a URL or a link says."""
 
-    def __init__(self, root: Path, shelf: Shelf) -> None:
+    def __init__(self, root: Path, shelf: ScratchStore) -> None:
         self._root, self._shelf = root.resolve(), shelf
         for folder, _, names in os.walk(self._root):
             for name in names:
@@ -62,24 +62,24 @@ def find_files(
     actor: Actor,
     site: SiteSchema | None,
     source: Source,
-    spool: Spool,
+    record_store: RecordStore,
     scratch: Path | None,
     progress: Progress,
 ) -> None:
     """Adds what is measured of each file to its record. Downloads go to `scratch`; without it there are none."""
-    with Shelf() as shelf:
+    with ScratchStore() as shelf:
         folder, done = source.options.media and MediaFolder(source.options.media, shelf), 0
-        for batch in spool.of_type(ASSET_TYPE):
+        for batch in record_store.of_type(ASSET_TYPE):
             records = [record for record in batch if not record.exported]
             for record in records:
-                if record.data.keys() & set(MEASURED):
+                if record.data.keys() & set(MEASURED_FIELDS):
                     raise Invalid.at(
                         record.where,
                         "An asset's size, kind and hash are taken from its file. Leave them out.",
                     )
                 if folder and not record.file:
                     record.file = folder.find(record.data.get("source_url") or "")
-            lacking = _still_lacking(actor, site, [record for record in records if not record.file])
+            lacking = _records_without_files(actor, site, [record for record in records if not record.file])
             if source.options.fetch_media and scratch:
                 for _ in _download(
                     source, [each for each in lacking if each.data.get("source_url")], scratch
@@ -92,29 +92,29 @@ def find_files(
             for record in records:
                 _measure(source, record)
                 if "sha256" in record.data:
-                    spool.replace(record)
+                    record_store.replace(record)
 
 
-def _still_lacking(actor: Actor, site: SiteSchema | None, records: list[Record]) -> list[Record]:
-    """The others got their file in an earlier import, from the same address, and keep it."""
+def _records_without_files(actor: Actor, site: SiteSchema | None, records: list[Record]) -> list[Record]:
+    """Leaves out the records that got their file from the same address in an earlier import."""
     if site is None:
         return records
     asset, known = (
         site.types[ASSET_TYPE],
-        dict(remembered(site, [(ASSET_TYPE, record.key) for record in records])),
+        dict(find_imported_entries(site, [(ASSET_TYPE, record.key) for record in records])),
     )
     address, sha256 = asset.by_name["source_url"].id, asset.by_name["sha256"].id
     snapshots, lacking = load_snapshots(actor, site, [row.entry_id for row in known.values()]), []
     for record in records:
         row = known.get((ASSET_TYPE, record.key))
-        data = present(actor, site, snapshots[row.entry_id])["data"] if row else {}
-        given = Memory.load(row.memory).draft if row else {}
+        data = serialize_entry(actor, site, snapshots[row.entry_id])["data"] if row else {}
+        given = ImportState.load(row.memory).draft if row else {}
         if "sha256" not in data or given.get(address) != digests(
             {address: record.data.get("source_url")}
         ).get(address):
             lacking.append(record)
         elif given.get(sha256) == digests(by_path(asset, data))[sha256]:
-            record.data |= {name: data.get(name) for name in MEASURED}
+            record.data |= {name: data.get(name) for name in MEASURED_FIELDS}
     return lacking
 
 
@@ -142,20 +142,20 @@ def _measure(source: Source, record: Record) -> None:
     if record.file:
         try:
             with record.file.open("rb") as file:
-                record.data |= measure(file).data()
+                record.data |= inspect_upload(file).data()
         except Problem as problem:
             source.notes.add("file_refused", f"A file was left out. {problem.detail}", record.where)
             record.file = None
 
 
-def keep_files(spool: Spool) -> None:
-    """Comes last, since no rollback reaches storage."""
-    for batch in spool.of_type(ASSET_TYPE) if spool.has_files else ():
+def store_files(record_store: RecordStore) -> None:
+    """Stores the files. This comes last, since a rollback does not undo file storage."""
+    for batch in record_store.of_type(ASSET_TYPE) if record_store.has_files else ():
         for record in batch:
             if record.file and "sha256" in record.data:
                 with record.file.open("rb") as file:
-                    if (upload := measure(file)).sha256 != record.data["sha256"]:
+                    if (upload := inspect_upload(file)).sha256 != record.data["sha256"]:
                         raise Invalid.at(
                             record.where, "Its file changed while it was being imported. Run this again."
                         )
-                    upload.keep()
+                    upload.save()

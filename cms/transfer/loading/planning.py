@@ -2,65 +2,78 @@
 
 from dataclasses import dataclass, field
 
-from cms.entries.writes import Create, Publish, Target, Update, Write
+from cms.entries.writes import Create, Publish, Update, Write, WriteTarget
 from cms.schema.definition import Definition
 from cms.schema.kinds.links import ASSET_TYPE
-from cms.transfer.loading.matching import Match
-from cms.transfer.loading.memory import Memory, Values, by_name, changes, digests
+from cms.transfer.loading.matching import RecordMatch
+from cms.transfer.loading.previous_import import ImportState, Values, by_name, changed_values, digests
 
 
 @dataclass
-class Plan:
+class RecordPlan:
     writes: list[Write]
     # None leaves what is remembered as it is.
-    memory: Memory | None
+    memory: ImportState | None
     changed: Values = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Planner:
+class RecordPlanner:
     """`live` is None where the record does not go live. It differs from `draft` by references to drafts."""
 
     whole: bool
     message: str
 
-    def create(self, match: Match, content_type: Definition, draft: Values, live: Values | None) -> Plan:
+    def create(
+        self, match: RecordMatch, content_type: Definition, draft: Values, live: Values | None
+    ) -> RecordPlan:
         first = {
             path: value for path, value in (draft if live is None else live).items() if value is not None
         }
-        target: Target = "draft" if live is None else "both"
+        target: WriteTarget = "draft" if live is None else "both"
         data, remembered = by_name(content_type, first.items()), digests(first)
         writes: list[Write] = [
             Create(content_type.name, data, match.entry, target, self.message, _measured(match))
         ]
         if live is None or live == draft:
-            return Plan(
-                writes, Memory(remembered, remembered, 1 if live is None else None, live is not None), first
+            return RecordPlan(
+                writes,
+                ImportState(remembered, remembered, 1 if live is None else None, live is not None),
+                first,
             )
-        rest, in_draft = changes(draft, remembered, whole=False)
+        rest, in_draft = changed_values(draft, remembered, whole=False)
         writes.append(self.update(match, content_type, rest, "draft"))
-        return Plan(writes, Memory(in_draft, remembered, shown=True), first | rest)
+        return RecordPlan(writes, ImportState(in_draft, remembered, shown=True), first | rest)
 
-    def revise(self, match: Match, content_type: Definition, draft: Values, live: Values | None) -> Plan:
+    def revise(
+        self, match: RecordMatch, content_type: Definition, draft: Values, live: Values | None
+    ) -> RecordPlan:
         # An asset keeps its file when an import comes without any.
-        before, whole = match.memory or Memory(), self.whole and content_type.name != ASSET_TYPE
+        before, whole = match.memory or ImportState(), self.whole and content_type.name != ASSET_TYPE
         is_live = match.snapshot is not None and match.snapshot.live_version is not None
-        changed, in_draft = changes(draft, before.draft, whole=whole)
-        to_live, in_live = ({}, before.live) if live is None else changes(live, before.live, whole=whole)
+        changed, in_draft = changed_values(draft, before.draft, whole=whole)
+        to_live, in_live = (
+            ({}, before.live) if live is None else changed_values(live, before.live, whole=whole)
+        )
         waiting = None if is_live or live is not None else before.waiting
-        memory = Memory(in_draft, in_live, waiting, before.shown or live is not None)
+        memory = ImportState(in_draft, in_live, waiting, before.shown or live is not None)
         if is_live and changed and changed == to_live:
-            return Plan([self.update(match, content_type, changed, "both")], memory, changed)
+            return RecordPlan([self.update(match, content_type, changed, "both")], memory, changed)
         writes: list[Write] = [self.update(match, content_type, changed, "draft")] if changed else []
         if live is not None and not is_live:
             # Not the draft, which may hold an agent's work that nobody has reviewed.
             writes.append(Publish(match.entry, before.waiting))
         if to_live:
             writes.append(self.update(match, content_type, to_live, "live"))
-        return Plan(writes, memory, changed)
+        return RecordPlan(writes, memory, changed)
 
     def update(
-        self, match: Match, content_type: Definition, values: Values, target: Target, base: int | None = None
+        self,
+        match: RecordMatch,
+        content_type: Definition,
+        values: Values,
+        target: WriteTarget,
+        base: int | None = None,
     ) -> Update:
         data = by_name(content_type, values.items())
         return Update(
@@ -68,6 +81,6 @@ class Planner:
         )
 
 
-def _measured(match: Match) -> bool:
+def _measured(match: RecordMatch) -> bool:
     """`find_files` has refused any hash or size that it did not take from a file itself."""
     return match.record.type == ASSET_TYPE and not match.record.exported

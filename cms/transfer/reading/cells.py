@@ -9,10 +9,10 @@ from typing import Any
 
 import orjson
 
-from cms.schema.kinds import KINDS
-from cms.transfer.reading.columns import TRUTH
-from cms.transfer.reading.dates import from_serial, instant, read_moment
-from cms.transfer.reading.numbers import Exact, as_json, read_number
+from cms.schema.kinds import FIELD_KINDS
+from cms.transfer.reading.column_inference import TRUTH
+from cms.transfer.reading.dates import parse_date_or_datetime, parse_spreadsheet_date, to_aware_datetime
+from cms.transfer.reading.numbers import NumericCell, as_json, parse_number
 from cms.transfer.reading.source import Document
 
 STRUCTURED = ("group", "blocks", "json")
@@ -23,22 +23,22 @@ _WHOLE = {kind: re.compile(rf"-?[1-9][0-9]{{0,{more}}}") for kind, more in (("in
 FORMULA = re.compile(r"'*(?:\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n])")
 
 
-class Unreadable(ValueError):
+class UnreadableCell(ValueError):
     """Its message is what the cell should have been, such as "a number"."""
 
 
-def tidy(cell: str) -> str:
+def clean_cell(cell: str) -> str:
     """Without the spaces around it, and with accents spelled one way, whichever system saved it."""
-    if type(cell) is Exact:
+    if type(cell) is NumericCell:
         return cell
     return cell.strip() if cell.isascii() else unicodedata.normalize("NFC", cell.strip())
 
 
 def is_prose_field(field: Document) -> bool:
-    return field["kind"] in KINDS and KINDS[field["kind"]].is_prose
+    return field["kind"] in FIELD_KINDS and FIELD_KINDS[field["kind"]].is_prose
 
 
-def unguarded(cell: str) -> str:
+def strip_formula_guard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell, 1) else cell
 
 
@@ -59,7 +59,7 @@ class CellReader:
             try:
                 return orjson.loads(str(cell))
             except orjson.JSONDecodeError:
-                raise Unreadable("JSON") from None
+                raise UnreadableCell("JSON") from None
         if self.field.get("many"):
             return [self.scalar(part.strip()) for part in cell.split(",") if part.strip()]
         return self.scalar(cell)
@@ -69,24 +69,24 @@ class CellReader:
         if kind in ("integer", "decimal"):
             if _WHOLE[kind].fullmatch(cell):
                 return int(cell)
-            number = read_number(cell, self.mark, money=self.money)
+            number = parse_number(cell, self.mark, money=self.money)
             if number is None or (kind == "integer" and number % 1):
-                raise Unreadable("a whole number" if kind == "integer" else "a number of up to 15 digits")
+                raise UnreadableCell("a whole number" if kind == "integer" else "a number of up to 15 digits")
             return as_json(number)
         if kind == "boolean":
             if cell.lower() not in _TRUTH:
-                raise Unreadable("true or false")
+                raise UnreadableCell("true or false")
             return _TRUTH[cell.lower()]
         if kind in ("date", "datetime"):
             return self._moment(cell, kind)
         return str(cell)
 
     def _moment(self, cell: str, kind: str) -> str:
-        moment = read_moment(cell, self.order, surely=True) or from_serial(cell)
+        moment = parse_date_or_datetime(cell, self.order, surely=True) or parse_spreadsheet_date(cell)
         if moment is None:
-            raise Unreadable("a date")
+            raise UnreadableCell("a date")
         if kind == "datetime":
-            return instant(moment, self.zone).isoformat()
+            return to_aware_datetime(moment, self.zone).isoformat()
         if isinstance(moment, datetime) and moment.time() != time():
-            raise Unreadable("a date without a time")
+            raise UnreadableCell("a date without a time")
         return moment.isoformat()[:10]

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
-ORDERS = ("dmy", "mdy")
+DATE_ORDERS = ("dmy", "mdy")
 _MONTH_NAMES = (
     "january february march april may june july august september october november december",
     "januar februar märz april mai juni juli august september oktober november dezember",
@@ -32,7 +32,7 @@ _MONTH_DAY = re.compile(r"([^\W\d]+)\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})")
 _SERIAL_ZERO = datetime(1899, 12, 30)
 
 
-def read_moment(text: str, order: str = "dmy", *, surely: bool = False) -> date | datetime | None:
+def parse_date_or_datetime(text: str, order: str = "dmy", *, surely: bool = False) -> date | datetime | None:
     """`surely` says that a date is expected, so that 10.11.12 is not taken for a version."""
     if not 6 <= len(text) <= 48:
         return None
@@ -47,7 +47,7 @@ def read_moment(text: str, order: str = "dmy", *, surely: bool = False) -> date 
         return None
 
 
-def from_serial(text: str) -> date | datetime | None:
+def parse_spreadsheet_date(text: str) -> date | datetime | None:
     """A spreadsheet's count of days, as it shows when the cell has lost its format."""
     if not re.fullmatch(r"[1-7]\d{4}(?:[.,]\d+)?", text):
         return None
@@ -55,7 +55,7 @@ def from_serial(text: str) -> date | datetime | None:
     return moment.date() if text.isdigit() else moment
 
 
-def instant(moment: date | datetime, zone: str | None = None) -> datetime:
+def to_aware_datetime(moment: date | datetime, zone: str | None = None) -> datetime:
     if not isinstance(moment, datetime):
         moment = datetime(moment.year, moment.month, moment.day)
     return moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone) if zone else UTC)

@@ -25,21 +25,21 @@ SIMPLE = re.compile(r"-?(?:0|[1-9][0-9]{0,9})(\.[0-9]{1,2})?")
 _PATTERNS = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
 
 
-class Exact(str):
+class NumericCell(str):
     """A cell that a workbook holds as a number, so that its point is a decimal point in any country."""
 
 
-def read_number(text: str, mark: str, *, money: bool = False) -> Decimal | None:
+def parse_number(text: str, mark: str, *, money: bool = False) -> Decimal | None:
     """None if it is no number, or if keeping it as one would lose something, as with 007."""
     if simple := SIMPLE.fullmatch(text):
-        return Decimal(text) if mark == "." or not simple[1] or isinstance(text, Exact) else None
+        return Decimal(text) if mark == "." or not simple[1] or isinstance(text, NumericCell) else None
     return _read(text, mark, money) if len(text) <= _LONGEST else None
 
 
 # Prices repeat down a column.
 @lru_cache(maxsize=4096, typed=True)
 def _read(text: str, mark: str, money: bool) -> Decimal | None:
-    pattern = _PATTERNS["." if isinstance(text, Exact) else mark]
+    pattern = _PATTERNS["." if isinstance(text, NumericCell) else mark]
     if not text.isascii():
         wide = re.sub(r"[\uff0c-\uff19\xa0\u202f\u2009]", lambda m: unicodedata.normalize("NFKC", m[0]), text)
         text = wide.replace("\u2212", "-")

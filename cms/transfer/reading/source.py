@@ -7,11 +7,11 @@ from typing import Any
 from urllib.parse import unquote
 
 from cms.schema.kinds.links import ASSET_TYPE
-from cms.transfer.reading.names import snake_case
+from cms.transfer.reading.field_names import snake_case
 
 # A definition, or one field of it, as a client would send it.
 Document = dict[str, Any]
-# The one reason to hold a record back that leaves up what is live: its source shows an earlier state too.
+# A reason not to publish a record. Unlike the others, it does not take down the version that is live.
 EDITED = "edited since it was published"
 # What can hold no reference.
 SCALARS = (str, int, float, type(None))
@@ -124,7 +124,7 @@ class Record:
     where: str
     # Why it must not go live, such as "draft".
     held: str | None = None
-    # A mention, such as a picture that two products share: the first gives the data, and any may free it.
+    # The key may come again, as for a shared picture. The first record gives the data; any can let it go live.
     repeats: bool = False
     # An asset's bytes, if they lie beside the source.
     file: Path | None = None

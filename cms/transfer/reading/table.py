@@ -5,33 +5,39 @@ from datetime import datetime
 from typing import Any
 
 from cms.core.errors import Invalid
-from cms.transfer.reading.cells import CellReader, Unreadable, tidy, unguarded
-from cms.transfer.reading.columns import Column, Spelling
-from cms.transfer.reading.dates import read_moment
-from cms.transfer.reading.grid import Grid
-from cms.transfer.reading.names import loosely
+from cms.transfer.reading.cells import CellReader, UnreadableCell, clean_cell, strip_formula_guard
+from cms.transfer.reading.column_inference import FormatEvidence, SourceColumn
+from cms.transfer.reading.dates import parse_date_or_datetime
+from cms.transfer.reading.field_names import comparable_name
+from cms.transfer.reading.header_detection import Grid
 from cms.transfer.reading.source import Document, Source
-from cms.wording import nearest, quoted
+from cms.wording import did_you_mean, quoted
 
 _MARKS = {"point": ".", "comma": ","}
 _NUMBER_FLAGS = "--decimal point or --decimal comma"
 _DATE_FLAGS = "--date-order dmy or --date-order mdy"
 
 
-def find_column(columns: list[Column], wanted: str, flag: str) -> Column:
-    for same in (str.strip, loosely):
+def find_column(columns: list[SourceColumn], wanted: str, flag: str) -> SourceColumn:
+    for same in (str.strip, comparable_name):
         for column in columns:
             if same(wanted) in (same(column.header), same(column.name)):
                 return column
     headers = [column.header for column in columns if column.header]
-    raise Invalid.at(flag, f"There is no column {quoted(wanted)}. {nearest(wanted, headers)}")
+    raise Invalid.at(flag, f"There is no column {quoted(wanted)}. {did_you_mean(wanted, headers)}")
 
 
-class Table:
+class SourceTable:
     """`european` says that 1.234 may be over a thousand. `verbatim` is for Remit's own exports."""
 
     def __init__(
-        self, source: Source, grid: Grid, columns: list[Column], *, european: bool, verbatim: bool = False
+        self,
+        source: Source,
+        grid: Grid,
+        columns: list[SourceColumn],
+        *,
+        european: bool,
+        verbatim: bool = False,
     ) -> None:
         self._source, self.grid, self._verbatim = source, grid, verbatim
         self._blanks = {"", *source.options.blanks}
@@ -39,7 +45,7 @@ class Table:
         for number, cells in grid.rows(source.notes):
             self.row_count += 1
             for column in columns:
-                if cells[column.index] and (cell := tidy(cells[column.index])) not in self._blanks:
+                if cells[column.index] and (cell := clean_cell(cells[column.index])) not in self._blanks:
                     if "\0" in cell:
                         message = "It holds a NUL character. Remove it, or check --encoding."
                         raise Invalid.at(grid.place(number, column.header), message)
@@ -50,10 +56,10 @@ class Table:
         self._european = european or "," in self._marks
         self._readers = {column.index: self._settle(column) for column in self.columns}
 
-    def field(self, column: Column) -> Document:
+    def field(self, column: SourceColumn) -> Document:
         return self._readers[column.index].field
 
-    def keep_as_text(self, column: Column) -> None:
+    def keep_as_text(self, column: SourceColumn) -> None:
         self._readers[column.index] = CellReader(self.field(column) | {"kind": "text"})
 
     def values(self) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -68,17 +74,17 @@ class Table:
                     data[column.name] = value
             yield number, data
 
-    def _value(self, row: int, column: Column, reader: CellReader, raw: str) -> Any:
+    def _value(self, row: int, column: SourceColumn, reader: CellReader, raw: str) -> Any:
         if self._verbatim and reader.is_prose:
-            return str(unguarded(raw))
-        if (cell := tidy(raw)) in self._blanks:
+            return str(strip_formula_guard(raw))
+        if (cell := clean_cell(raw)) in self._blanks:
             return None
         kind = reader.field["kind"]
         if reader.is_prose:
             return str(cell if kind == "text" else raw)
         try:
-            value = reader.read(unguarded(cell) if self._verbatim else cell)
-        except Unreadable as expected:
+            value = reader.read(strip_formula_guard(cell) if self._verbatim else cell)
+        except UnreadableCell as expected:
             raise Invalid.at(
                 self.grid.place(row, column.header),
                 f"{quoted(cell)} is not {expected}, which {quoted(column.name)} holds. Correct the cell, "
@@ -89,7 +95,7 @@ class Table:
             self._source.notes.add("timezone", message, f"column {quoted(column.header)}")
         return value
 
-    def _settle(self, column: Column) -> CellReader:
+    def _settle(self, column: SourceColumn) -> CellReader:
         options, mark, order = self._source.options, ".", "dmy"
         if column.may_be_numbers():
             marks = self._marks or (set() if self._european else self._plain_points(column))
@@ -106,11 +112,13 @@ class Table:
         return CellReader(field, mark, order, options.timezone, column.money)
 
     @staticmethod
-    def _plain_points(column: Column) -> set[str]:
+    def _plain_points(column: SourceColumn) -> set[str]:
         """In a comma-separated file 1.234 is what it seems. 1,234 never is."""
         return {"."} if column.numbers.either and "." in column.numbers.either[1] else set()
 
-    def _convention(self, column: Column, spelling: Spelling, elsewhere: set[str], flags: str) -> str | None:
+    def _convention(
+        self, column: SourceColumn, spelling: FormatEvidence, elsewhere: set[str], flags: str
+    ) -> str | None:
         """The column's own cells decide, then the other columns. Nothing is guessed."""
         as_text = f"or --kind {column.name}=text to keep the column as it is"
         if len(spelling.only) > 1:
@@ -125,7 +133,7 @@ class Table:
             raise Invalid.at(self.grid.place(row, column.header), message)
         return None
 
-    def _inferred(self, column: Column, mark: str) -> str:
+    def _inferred(self, column: SourceColumn, mark: str) -> str:
         kind = column.kind(mark)
         if odd := column.odd_one():
             (row, cell), what = odd
@@ -145,5 +153,5 @@ class Table:
 
 
 def _has_offset(cell: str) -> bool:
-    moment = read_moment(cell)
+    moment = parse_date_or_datetime(cell)
     return isinstance(moment, datetime) and moment.tzinfo is not None

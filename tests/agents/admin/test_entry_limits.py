@@ -2,10 +2,10 @@
 
 import pytest
 
-from agents.admin.scope_changes import gains
+from agents.admin.scope_diff import added_rights
 from agents.credentials.models import Credential
-from tests.api import ok
-from tests.pages import form_values, signed_in
+from tests.admin_client import form_values, signed_in
+from tests.api_client import ok
 
 READ, WRITE = {"operations": ["read"]}, {"operations": ["read", "update"]}
 
@@ -67,5 +67,5 @@ def test_lifting_a_limit_is_a_gain_and_setting_one_is_not(base, limit, gained):
     def scope(grant):
         return {"sites": ["shop"], "definitions": False, "types": {"product": grant}}
 
-    assert gains(scope(base | limit), scope(base)) == [gained]
-    assert gains(scope(base), scope(base | limit)) == []
+    assert added_rights(scope(base | limit), scope(base)) == [gained]
+    assert added_rights(scope(base), scope(base | limit)) == []

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.checking import add_check
+from tests.check_fixtures import add_check
 
 
 @pytest.fixture

@@ -9,13 +9,13 @@ from django.utils import timezone
 from agents.autopublish import jobs
 from agents.credentials.actions import revoke_credential
 from agents.credentials.models import Credential
-from cms.jobs.running import run_due_jobs
-from tests.api import ok
+from cms.jobs.runner import run_due_jobs
+from tests.api_client import ok
 from tests.change_sets import at, carry_out, propose, redefine, release, update
-from tests.checking import add_check, found, now
+from tests.check_fixtures import add_check, found, now
+from tests.concurrency import at_once
 from tests.conftest import SETUP
 from tests.model_stub import PASS, both_formats, fails
-from tests.races import at_once
 
 
 def submit(caller, *operations):

@@ -3,14 +3,14 @@
 import pytest
 from django.utils import timezone
 
-from agents.autopublish.conditions import reports, vouching_operator
-from cms.changesets.actions import edit_change_set, open_change_set
+from agents.autopublish.conditions import auto_publish_reports, get_auto_publisher
+from cms.changesets.proposals.actions import edit_change_set, open_change_set
+from cms.changesets.proposals.simulation import simulate_change_set
 from cms.changesets.publishing import publish_change_set
-from cms.changesets.rehearsal import rehearse_change_set
-from cms.changesets.reviewing import approve_change_set, request_changes
+from cms.changesets.review.decisions import approve_change_set, request_changes
 from cms.core.actor import Role
 from cms.people.actions import set_role
-from tests.api import ok
+from tests.api_client import ok
 from tests.change_sets import at, redefine, update
 from tests.conftest import SETUP
 
@@ -27,7 +27,7 @@ def submit(bot, shop):
 @pytest.fixture
 def reasons(shop):
     def of(change_set):
-        (report,) = reports(SETUP, rehearse_change_set(SETUP, shop, change_set))
+        (report,) = auto_publish_reports(SETUP, simulate_change_set(SETUP, shop, change_set))
         assert {(each.check, each.severity) for each in report.findings} <= {("auto_publish", "warn")}
         return [each.message.removesuffix(" So it waits for review.") for each in report.findings]
 
@@ -62,10 +62,10 @@ def test_a_persons_comment_does_not_take_it_up(editor, cup, submit, reasons):
 
 def test_only_an_operator_vouches_and_only_for_their_own_credential(price_bot, shop, cup, submit):
     vouched, other = submit(update(cup, price=101)), open_change_set(price_bot.actor, shop)
-    assert (vouching_operator(vouched).author.name, vouching_operator(other)) == ("operator", None)
-    assert list(reports(SETUP, rehearse_change_set(SETUP, shop, other))) == []
+    assert (get_auto_publisher(vouched).author.name, get_auto_publisher(other)) == ("operator", None)
+    assert list(auto_publish_reports(SETUP, simulate_change_set(SETUP, shop, other))) == []
     set_role(SETUP, "operator", Role.EDITOR)
-    assert vouching_operator(vouched) is None
+    assert get_auto_publisher(vouched) is None
 
 
 def test_one_definition_among_other_operations_is_enough(bot, cup, submit, reasons):
@@ -99,7 +99,7 @@ def test_restoring_does_not_carry_an_editors_draft_live(bot, editor, cup, submit
 
 
 def test_updates_alone_need_no_look_at_who_wrote_the_drafts(shop, cup, submit, django_assert_max_num_queries):
-    rehearsal = rehearse_change_set(SETUP, shop, submit(update(cup, name="Jug")))
+    simulation = simulate_change_set(SETUP, shop, submit(update(cup, name="Jug")))
     with django_assert_max_num_queries(10) as queries:
-        list(reports(SETUP, rehearsal))
+        list(auto_publish_reports(SETUP, simulation))
     assert not [each for each in queries if "entries_version" in each["sql"]]

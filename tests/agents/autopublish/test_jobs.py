@@ -4,14 +4,14 @@ from django_tasks_db.models import DBTaskResult
 from agents.autopublish import jobs
 from agents.credentials.actions import pause_credential
 from agents.credentials.models import Credential
-from cms.changesets import checking
-from cms.changesets.life_cycle import find_change_set
+from cms.changesets.proposals import check_report
+from cms.changesets.workflow import find_change_set
 from cms.core.sql import fetch_all
 from cms.jobs import TryAgain
 from cms.schema.site_schema import lock_site
-from tests.api import ok
+from tests.api_client import ok
 from tests.change_sets import at, propose, update
-from tests.checking import now
+from tests.check_fixtures import now
 from tests.conftest import SETUP
 from tests.locks import must_wait, on_postgresql_only, unfinished, waits_at
 
@@ -45,7 +45,7 @@ def test_a_set_with_a_conflict_waits_and_fails_no_job(bot, editor, cup, proposed
 
 
 def test_a_check_that_has_not_passed_holds_it_even_with_no_finding(bot, proposed, monkeypatch):
-    monkeypatch.setattr(checking, "REPORTERS", [lambda *_: [checking.CheckReport("running", [])]])
+    monkeypatch.setattr(check_report, "REPORTERS", [lambda *_: [check_report.CheckReport("running", [])]])
     run(proposed)
     assert now(bot, proposed)["status"] == "submitted"
 
@@ -57,7 +57,7 @@ def test_it_holds_the_site_the_set_and_the_credential_before_it_judges(
     waited = waits_at(
         monkeypatch,
         jobs,
-        "vouching_operator",
+        "get_auto_publisher",
         lambda: lock_site(SETUP, "shop"),
         lambda: find_change_set(SETUP, shop, proposed["id"], lock=True),
         lambda: pause_credential(SETUP, "bot"),

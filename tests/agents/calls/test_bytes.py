@@ -2,8 +2,8 @@
 
 import pytest
 
-from agents.calls.spending import caps_standing
-from tests.api import SHOP
+from agents.calls.cap_enforcement import caps_usage
+from tests.api_client import SHOP
 from tests.change_sets import SETS, at, propose, update
 
 WAYS = {
@@ -30,5 +30,5 @@ def test_a_character_of_three_bytes_costs_three(make_agent, mug, way):
     used = [0]
     for text in ("a" * 50, "語" * 50):
         WAYS[way](bot, bot.get(mug).json(), text)
-        used.append(caps_standing(bot.credential)["bytes_per_period"]["used"])
+        used.append(caps_usage(bot.credential)["bytes_per_period"]["used"])
     assert (used[2] - used[1]) - used[1] == 100

@@ -8,16 +8,16 @@ from django.db import connection, transaction
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.calls.meters import Window
+from agents.calls.cap_enforcement import settle
 from agents.calls.models import Call
-from agents.calls.spending import settle
-from cms.changesets.actions import open_change_set
+from agents.calls.sliding_window import SlidingWindow
+from cms.changesets.proposals.actions import open_change_set
 from cms.core.actor import Cap
 from cms.core.errors import CapExceeded
 from cms.core.ids import new_id
 from cms.core.models import Event
 from cms.entries.models import Entry
-from tests.api import SHOP, ok, problem
+from tests.api_client import SHOP, ok, problem
 
 PRODUCTS = f"{SHOP}/types/product/entries"
 
@@ -189,11 +189,11 @@ def test_parallel_reservations_never_pass_the_cap(transactional_db, capped):
 def test_a_window_agrees_with_a_plain_list_of_draws(db, clock, steps):
     period, draws = timedelta(minutes=1), []
     with transaction.atomic():
-        window = Window(new_id(), "any", 10, period)
+        window = SlidingWindow(new_id(), "any", 10, period)
         for seconds, amount, amended in steps:
             clock.advance(seconds=seconds)
             used = sum(each["amount"] for each in draws if each["at"] > clock.now - period)
-            assert window.standing()[0] == used
+            assert window.used_and_wait()[0] == used
             tick = window.draw(amount)
             assert (tick is not None) == (used + amount <= 10)
             if tick is not None:

@@ -7,8 +7,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from agents.calls import tripwire
-from agents.calls.meters import Window, hold_credential
-from agents.calls.spending import count_call, reserve, settle, spend
+from agents.calls.cap_enforcement import count_call, reserve, settle, spend
+from agents.calls.sliding_window import SlidingWindow, lock_credential
 from agents.credentials.actions import revoke_credential
 from cms.core.actor import Cap
 from cms.core.sql import fetch_all
@@ -21,7 +21,7 @@ pytestmark = [on_postgresql_only, pytest.mark.django_db(transaction=True)]
 def holds(credential, work):
     with unfinished():
         work()
-        return must_wait(lambda: hold_credential(credential.id))
+        return must_wait(lambda: lock_credential(credential.id))
 
 
 def test_writing_settling_and_opening_hold_the_credential_but_counting_a_call_does_not(capped):
@@ -33,7 +33,7 @@ def test_writing_settling_and_opening_hold_the_credential_but_counting_a_call_do
     assert holds(capping, lambda: spend(capping, Cap.CHANGE_SETS, 1))
 
     assert not holds(capping, lambda: count_call(capping))
-    assert not holds(capping, lambda: Window(capping.id, "denials", 1, timedelta(hours=1)).draw(1))
+    assert not holds(capping, lambda: SlidingWindow(capping.id, "denials", 1, timedelta(hours=1)).draw(1))
     assert not holds(capping, lambda: spend(capping, Cap.ENTRIES, 1))
     assert not holds(free, lambda: spend(free, Cap.CHANGE_SETS, 1))
     assert not holds(free, lambda: spend(capping, Cap.BYTES, 1))
@@ -41,7 +41,7 @@ def test_writing_settling_and_opening_hold_the_credential_but_counting_a_call_do
 
 def test_a_reservation_holds_the_credential_before_it_draws(capped, monkeypatch):
     credential = capped().credential
-    waited = waits_at(monkeypatch, Window, "draw", lambda: hold_credential(credential.id))
+    waited = waits_at(monkeypatch, SlidingWindow, "draw", lambda: lock_credential(credential.id))
     reserve(credential, 5)
     assert waited == [True]
 

@@ -4,11 +4,11 @@ import pytest
 from django.db import OperationalError
 
 from agents.calls.jobs import forget_old_calls
-from agents.calls.log import OpenCall
+from agents.calls.log import CallInProgress
 from agents.calls.models import Call, Usage
 from cms.core.errors import ScopeDenied
 from cms.core.models import Event
-from tests.api import SHOP, faults, ok, problem
+from tests.api_client import SHOP, faults, ok, problem
 
 PRODUCTS = f"{SHOP}/types/product/entries"
 
@@ -69,7 +69,7 @@ def test_a_write_that_went_through_is_not_reported_as_failed_when_the_log_is(
     def fail(*_):
         raise OperationalError
 
-    monkeypatch.setattr(OpenCall, "keep", fail)
+    monkeypatch.setattr(CallInProgress, "save", fail)
     assert price_bot.update(mug, price=14)["version"] == 2
     assert "could not be recorded" in caplog.text
 
@@ -80,7 +80,7 @@ def test_a_read_that_cannot_be_recorded_is_not_answered(price_bot, mug, monkeypa
         busy.sqlite_errorname = "SQLITE_BUSY"
         raise OperationalError from busy
 
-    monkeypatch.setattr(OpenCall, "keep", fail)
+    monkeypatch.setattr(CallInProgress, "save", fail)
     response = price_bot.get(mug)
     assert (response.status_code, response["Retry-After"]) == (503, "10")
     assert "Mug" not in response.text

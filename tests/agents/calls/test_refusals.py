@@ -3,12 +3,12 @@
 import pytest
 from django.db import OperationalError
 
-from agents.calls import running
-from agents.calls.log import OpenCall
+from agents.calls import recording
+from agents.calls.log import CallInProgress
 from agents.calls.models import Call
 from cms.core.errors import CapExceeded
 from cms.core.models import Event
-from tests.api import problem
+from tests.api_client import problem
 
 REFUSALS = Event.objects.filter(name__endswith="_exceeded")
 
@@ -16,11 +16,11 @@ REFUSALS = Event.objects.filter(name__endswith="_exceeded")
 @pytest.fixture
 def is_kept(monkeypatch, clock):
     """Refuses a call, where only the first two of a window are kept whole."""
-    monkeypatch.setattr(running, "REFUSALS_KEPT_WHOLE", 2)
+    monkeypatch.setattr(recording, "REFUSALS_LOGGED_PER_PERIOD", 2)
 
     def refuse(agent, cap="calls_per_period", period="1d"):
-        call = OpenCall(agent.credential.id, "get_entry")
-        running.record_refusal(agent.credential, call, CapExceeded("", cap=cap, limit=0, period=period))
+        call = CallInProgress(agent.credential.id, "get_entry")
+        recording.record_refusal(agent.credential, call, CapExceeded("", cap=cap, limit=0, period=period))
         return Call.objects.filter(id=call.id).exists()
 
     return refuse
@@ -41,7 +41,7 @@ def test_a_refusal_that_cannot_be_logged_is_still_the_answer_and_leaves_no_event
     def fail(*_):
         raise OperationalError
 
-    monkeypatch.setattr(OpenCall, "keep", fail)
+    monkeypatch.setattr(CallInProgress, "save", fail)
     problem(capped(calls_per_period=(0, "1h")).get("/me"), 429, "agent_cap_exceeded")
     assert not REFUSALS.exists()
 

@@ -6,7 +6,7 @@ from django.db import connection
 from agents.calls.tripwire import count_denial
 from agents.incidents.models import Incident
 from cms.core.models import Event
-from tests.api import SHOP, ok, problem
+from tests.api_client import SHOP, ok, problem
 
 PAGES = f"{SHOP}/types/page/entries"
 

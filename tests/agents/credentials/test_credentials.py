@@ -7,7 +7,7 @@ from django.core.management import CommandError
 from agents.credentials.models import Credential
 from cms.api.docs import openapi_document
 from cms.permissions import policy
-from tests.api import SHOP, Caller, faults, nothing_written, ok, problem, refusal
+from tests.api_client import SHOP, Caller, faults, nothing_written, ok, problem, refusal
 from tests.commands import remit
 
 READER = {"sites": ["shop"], "types": {"product": {"operations": ["read"]}}}

@@ -2,15 +2,15 @@ from datetime import timedelta
 
 import pytest
 
-from agents.actor import task_tokens
-from agents.actor.admission import agent_holding
 from agents.calls.models import Call
 from agents.credentials.jobs import delete_expired_task_tokens
 from agents.credentials.models import TaskToken
+from agents.permissions import task_tokens
+from agents.permissions.token_lookup import get_agent_by_token
 from cms.core.ids import new_id
-from tests.api import SHOP, Caller, faults, nothing_written, ok, problem, refusal
+from tests.api_client import SHOP, Caller, faults, nothing_written, ok, problem, refusal
 from tests.change_sets import SETS, at, release
-from tests.mcp_calls import answer, listed_tools, refused, rpc
+from tests.mcp_client import answer, listed_tools, refused, rpc
 
 READ, WRITE = {"operations": ["read"]}, {"operations": ["read", "update"]}
 PRODUCTS = f"{SHOP}/types/product/entries"
@@ -190,7 +190,7 @@ def test_only_working_tokens_count_toward_the_limit_and_old_ones_are_deleted(bot
 def test_admitting_one_is_one_statement(bot, django_assert_num_queries):
     child = mint(mint(bot, product=READ), product=READ)
     with django_assert_num_queries(1):
-        assert len(agent_holding(child.token).scopes) == 3
+        assert len(get_agent_by_token(child.token).scopes) == 3
 
 
 def test_two_tokens_share_no_change_set_and_a_set_outlives_its_token(editor, bot, live_mug):

@@ -4,7 +4,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from agents.credentials.models import Credential
-from tests.api import Caller, refusal
+from tests.api_client import Caller, refusal
 
 
 def create(*conditions):

@@ -8,7 +8,7 @@ from django.db import connection
 from agents.gateway.models import ModelRequest
 from agents.runner.actions import run_agent
 from cms.core.errors import Unavailable
-from tests.api import ok
+from tests.api_client import ok
 from tests.conftest import SETUP
 from tests.model_stub import KEY, ModelStub, Reply, both_formats, fails, says
 from tests.servers import free_port, wait_until

@@ -1,6 +1,6 @@
 from agents.incidents.actions import raise_incident
 from cms.core.actor import System
-from tests.api import SHOP, faults, nothing_written, ok, problem, refusal
+from tests.api_client import SHOP, faults, nothing_written, ok, problem, refusal
 
 INCIDENTS = f"{SHOP}/incidents"
 

@@ -10,10 +10,10 @@ from agents.gateway.models import ModelRequest
 from cms.core.errors import ChecksRunning
 from cms.entries.actions import write_entries
 from cms.entries.writes import Create
-from cms.jobs.running import run_due_jobs
-from tests.api import ok, problem
+from cms.jobs.runner import run_due_jobs
+from tests.api_client import ok, problem
 from tests.change_sets import at, propose, release, update
-from tests.checking import CHECKS, add_check, found, now
+from tests.check_fixtures import CHECKS, add_check, found, now
 from tests.model_stub import PASS, Reply, both_formats, calls, fails, last_text, says, system_text
 
 FAIL = says({"verdict": "fail", "findings": [{"entry": 1, "field": "price", "message": "Too dear."}]})

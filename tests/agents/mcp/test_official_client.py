@@ -15,10 +15,10 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.auth import AuthorizationCodeResult, OAuthClientMetadata
 
 from agents.credentials.actions import revoke_credential
-from agents.mcp.snippets import connection_snippets
-from tests.api import SHOP
+from agents.mcp.client_setup import connection_snippets
+from tests.admin_client import signed_in
+from tests.api_client import SHOP
 from tests.conftest import SETUP
-from tests.pages import signed_in
 from tests.servers import remit_environment
 
 pytestmark = pytest.mark.django_db(transaction=True)

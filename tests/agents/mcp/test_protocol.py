@@ -6,11 +6,11 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from agents.mcp.protocol.stdio import serve
-from agents.mcp.snippets import connection_snippets
+from agents.mcp.client_setup import connection_snippets
+from agents.mcp.protocol.stdio import serve_stdio
 from cms.core import limits
-from tests.api import Caller, nothing_written, ok, problem
-from tests.mcp_calls import MODERN, answer, modern_rpc, post, rpc
+from tests.api_client import Caller, nothing_written, ok, problem
+from tests.mcp_client import MODERN, answer, modern_rpc, post, rpc
 
 HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 CALL = b'{"jsonrpc": "2.0", "id": 4, "method": "tools/call", "params": %s}'
@@ -138,7 +138,7 @@ def test_standard_input_goes_on_after_a_bad_line_a_long_line_and_a_fault(price_b
         b'{"jsonrpc":"2.0","id":5,"method":"ping"}',
     ]
     output = io.BytesIO()
-    serve(broken, io.BytesIO(b"\n".join(lines)), output)
+    serve_stdio(broken, io.BytesIO(b"\n".join(lines)), output)
     replies = [json.loads(line) for line in output.getvalue().splitlines()]
     assert [(each["id"], each.get("error", {}).get("code")) for each in replies] == [
         *((None, -32700), (None, -32600), (4, -32603), (5, None))

@@ -3,9 +3,9 @@ from django.test import Client
 from oauth2_provider.models import Grant
 
 from agents.credentials.actions import pause_credential
+from tests.admin_client import signed_in
 from tests.conftest import SETUP
 from tests.oauth_clients import OAuthClient, register, sent_back
-from tests.pages import signed_in
 
 
 @pytest.fixture

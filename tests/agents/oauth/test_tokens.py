@@ -10,11 +10,11 @@ from oauth2_provider.models import AccessToken, RefreshToken
 from agents.credentials import actions
 from agents.credentials.models import Credential
 from agents.oauth.models import Consent
-from tests.api import Caller, ok, problem
+from tests.admin_client import signed_in
+from tests.api_client import Caller, ok, problem
 from tests.conftest import SETUP
-from tests.mcp_calls import answer, refused, rpc
+from tests.mcp_client import answer, refused, rpc
 from tests.oauth_clients import OAuthClient, register, sent_back
-from tests.pages import signed_in
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 import pytest
 
-from agents.actor.calling import call_tool
-from tests.api import SHOP, nothing_written, ok, refusal
-from tests.races import at_once
+from agents.permissions.tool_calls import call_tool
+from tests.api_client import SHOP, nothing_written, ok, refusal
+from tests.concurrency import at_once
 
 
 @pytest.fixture

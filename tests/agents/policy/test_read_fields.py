@@ -1,6 +1,6 @@
 import pytest
 
-from tests.api import SHOP, faults, nothing_written, ok, refusal
+from tests.api_client import SHOP, faults, nothing_written, ok, refusal
 from tests.change_sets import SETS, carry_out, redefine
 
 PRODUCT = f"{SHOP}/types/product"

@@ -4,12 +4,12 @@ import time
 import pytest
 from django.db import connection, transaction
 
-from agents.actor.calling import call_tool
+from agents.permissions.tool_calls import call_tool
 from cms.entries.actions import write_entries
 from cms.entries.writes import Update
-from tests.api import SHOP, nothing_written, ok, problem, refusal
+from tests.api_client import SHOP, nothing_written, ok, problem, refusal
 from tests.change_sets import carry_out, redefine
-from tests.races import at_once
+from tests.concurrency import at_once
 
 PRODUCTS = f"{SHOP}/types/product/entries"
 EVERYTHING = ["read", "create", "update", "delete"]

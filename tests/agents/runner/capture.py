@@ -24,8 +24,8 @@ def capture(rounds):
 
     from agents.credentials.actions import create_credential
     from cms.core.actor import System
-    from tests.api import Caller
-    from tests.mcp_calls import listed_tools
+    from tests.api_client import Caller
+    from tests.mcp_client import listed_tools
     from tests.model_stub import FORMATS, ModelStub, fails, tool_names
 
     made = {mode: create_credential(System("drift"), {"name": mode, "scope": MODES[mode]}) for mode in MODES}
@@ -51,13 +51,15 @@ def capture(rounds):
 
 def first_request(stub, credential, *, bare=False):
     from agents.gateway.config import configured_model
+    from agents.runner.agent_loop import AgentLoop
     from agents.runner.models import Run
-    from agents.runner.running import Runner
     from agents.tools.registry import REGISTRY
 
     options = {"listing": lambda agent: [tool.listing for tool in REGISTRY.values()]} if bare else {}
     stub.requests.clear()
-    Runner(Run.objects.create(credential=credential, task="Say hello."), configured_model(), **options).go(1)
+    AgentLoop(
+        Run.objects.create(credential=credential, task="Say hello."), configured_model(), **options
+    ).run_to_end(1)
     (request,) = stub.requests
     return request
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from agents.actor.calling import INSTRUCTIONS, list_tools
+from agents.permissions.tool_calls import INSTRUCTIONS, list_tools
 from agents.policy.surface import ALLOWED_WRITE_TOOLS, reachable_tools
 from agents.runner.prompt import SYSTEM_PROMPT
 from agents.tools.registry import REGISTRY

@@ -6,8 +6,8 @@ from django.core.files.storage import default_storage
 from PIL import Image
 
 from cms.media.storage import original_name
-from tests.api import nothing_written
-from tests.mcp_calls import answer, call, refused
+from tests.api_client import nothing_written
+from tests.mcp_client import answer, call, refused
 from tests.media.pictures import picture
 
 

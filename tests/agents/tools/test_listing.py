@@ -11,7 +11,7 @@ import jsonschema_rs
 import pytest
 
 from agents.tools.registry import REGISTRY
-from tests.mcp_calls import listed_tools
+from tests.mcp_client import listed_tools
 
 SNAPSHOT = Path(__file__).with_name("tool_schemas.json")
 _NO_LOWER = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")

@@ -3,20 +3,20 @@
 import pytest
 from django.urls import URLResolver, get_resolver, path
 
-from agents.actor.agent import CREATE_TASK_TOKEN
 from agents.calls.models import Call
+from agents.permissions.agent import CREATE_TASK_TOKEN
 from agents.policy.surface import A_SITE
 from agents.tools.registry import REGISTRY
 from agents.tools.tool import Context, Writes, writes
-from cms.api.routes import route, route_of
+from cms.api.routes import get_route, route
 from cms.api.views import ApiView
 from cms.changesets.models import ChangeSet
 from cms.core.idempotency import Deed
 from cms.definitions.actions import define_types
 from cms.sites.actions import create_site
-from tests.api import SHOP, nothing_written, ok, problem, refusal
+from tests.api_client import SHOP, nothing_written, ok, problem, refusal
 from tests.conftest import SETUP, TYPES
-from tests.mcp_calls import answer, listed_tools, refused, rpc
+from tests.mcp_client import answer, listed_tools, refused, rpc
 
 EVERYTHING = {"*": "read,create,update,delete"}
 
@@ -46,7 +46,7 @@ def routes(patterns):
         if isinstance(each, URLResolver):
             yield from routes(each.url_patterns)
         elif view := getattr(each.callback, "cls", None):
-            yield from filter(None, (route_of(view, method) for method in view.http_method_names))
+            yield from filter(None, (get_route(view, method) for method in view.http_method_names))
 
 
 def test_every_route_open_to_agents_is_a_tool_and_every_tool_has_a_route():

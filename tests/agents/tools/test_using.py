@@ -3,8 +3,8 @@ import pytest
 
 from agents.tools.results import RESULT_SIZE
 from cms.entries.models import Entry
-from tests.api import SHOP, nothing_written, ok
-from tests.mcp_calls import answer, call, refused
+from tests.api_client import SHOP, nothing_written, ok
+from tests.mcp_client import answer, call, refused
 
 
 @pytest.fixture

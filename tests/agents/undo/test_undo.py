@@ -9,19 +9,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents.undo.actions import undo_credential
-from cms.changesets.actions import open_change_set
 from cms.changesets.models import ChangeSet
+from cms.changesets.proposals.actions import open_change_set
 from cms.changesets.publishing import publish_change_set
 from cms.core import limits
 from cms.core.errors import CredentialRefused, WrongStatus
 from cms.definitions.actions import define_types
 from cms.entries.actions import write_entries
 from cms.entries.models import Entry
-from cms.entries.reading.present import present
+from cms.entries.reading.serializing import serialize_entry
 from cms.entries.reading.snapshots import load_snapshots_unchecked
 from cms.entries.writes import Create, Delete, Publish, Restore, Update
 from cms.sites.actions import create_site
-from tests.api import SHOP, faults, nothing_written, ok, problem
+from tests.api_client import SHOP, faults, nothing_written, ok, problem
 from tests.change_sets import carry_out, propose, release
 from tests.conftest import SETUP, TYPES
 
@@ -36,7 +36,7 @@ def content(site):
     ids = list(Entry.objects.values_list("id", flat=True))
     return {
         view: {
-            key: present(SETUP, site, each)["data"]
+            key: serialize_entry(SETUP, site, each)["data"]
             for key, each in load_snapshots_unchecked(site, ids, view).items()
             if not each.deleted
         }
@@ -316,8 +316,8 @@ def test_a_refused_undo_and_a_dry_run_leave_the_agent_working(bot, mug, editor, 
         assert "neither a period" in faults(operator.post(route, since="yesterday"))["since"]
         assert "future" in faults(operator.post(route, since="2999-01-01T00:00:00Z"))["since"]
         assert faults(operator.post(route)) == {"since": "This is required."}
-        rehearsed = ok(operator.send("POST", route, body={"since": "2h"}, query={"dry_run": "true"}))
-    assert rehearsed["change_set"]["operation_count"] == 1
+        simulated = ok(operator.send("POST", route, body={"since": "2h"}, query={"dry_run": "true"}))
+    assert simulated["change_set"]["operation_count"] == 1
     ok(bot.get("/me"))
 
 

@@ -11,7 +11,7 @@ import httpx
 import pytest
 
 from cms.core.errors import Unavailable
-from cms.project.serving.server import claim_address
+from cms.project.serving.server import resolve_free_address
 from tests.servers import wait_until
 
 PROBES = {"REMIT_SETTINGS": "tests.project.serving.probe_settings"}
@@ -95,4 +95,4 @@ def test_a_taken_port_is_refused_and_not_shared():
         socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken,
         pytest.raises(Unavailable, match="in use"),
     ):
-        claim_address("127.0.0.1", taken.getsockname()[1])
+        resolve_free_address("127.0.0.1", taken.getsockname()[1])

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 
 from cms.entries.models import Version
-from tests.api import SHOP
+from tests.api_client import SHOP
 
 WRITERS, ROUNDS = 16, 4
 

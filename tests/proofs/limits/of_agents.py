@@ -4,8 +4,8 @@ import json
 
 from agents.credentials.models import TaskToken
 from cms.core.ids import new_id
-from tests.proofs.limits.bench import Command, fields
 from tests.proofs.limits.case import KB, limit
+from tests.proofs.limits.environment import Command, fields
 from tests.proofs.limits.of_content import LABEL
 from tests.proofs.limits.of_requests import JSON
 

@@ -6,10 +6,10 @@ from string import ascii_lowercase
 
 from cms.core.actor import System
 from cms.definitions.actions import define_types
-from cms.schema.site_schema import open_site
+from cms.schema.site_schema import get_site
 from tests.media.pictures import picture
-from tests.proofs.limits.bench import fields, fresh_name
 from tests.proofs.limits.case import MB, limit
+from tests.proofs.limits.environment import fields, fresh_name
 
 
 def words(size):
@@ -99,23 +99,23 @@ def nested_fields(bench, size):
     return bench.definition(field)
 
 
-@limit("Choices of a field", 1000, "Choices.choices", far=10)
+@limit("Choices of a field", 1000, "ChoiceSettings.choices", far=10)
 def choices(bench, size):
     return bench.definition({"name": "size", "kind": "choice", "choices": list(map(str, range(size)))})
 
 
-@limit("Kinds of block in a field, and types that a reference takes", 200, "BlockTypes.blocks", far=10)
+@limit("Kinds of block in a field, and types that a reference takes", 200, "BlocksSettings.blocks", far=10)
 def blocks(bench, size):
     kinds = [{"name": f"b{each}", "fields": []} for each in range(size)]
     return bench.definition({"name": "body", "kind": "blocks", "blocks": kinds})
 
 
-@limit("Kinds of block in a field, and types that a reference takes", 200, "Targets.to")
+@limit("Kinds of block in a field, and types that a reference takes", 200, "ReferenceSettings.to")
 def targets(bench, size):
     return bench.definition({"name": "link", "kind": "reference", "to": ["asset"] * size})
 
 
-@limit("Characters in a help text", 2000, "Named.help")
+@limit("Characters in a help text", 2000, "NamedShape.help")
 def help_text(bench, size):
     return bench.definition(*fields(1), help="h" * size)
 
@@ -154,6 +154,6 @@ def types(bench, size):
 def types_one_by_one(bench, size):
     actor, slug = System("setup"), bench.do(bench.post("/api/v1/sites", slug=fresh_name()))["slug"]
     define_types(
-        actor, open_site(actor, slug), [{"name": f"t{n}", "fields": fields(1)} for n in range(size - 2)]
+        actor, get_site(actor, slug), [{"name": f"t{n}", "fields": fields(1)} for n in range(size - 2)]
     )
     return bench.post(f"/api/v1/sites/{slug}/types", name="last", fields=fields(1))

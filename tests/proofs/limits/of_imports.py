@@ -2,10 +2,10 @@
 
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from tests.proofs.limits.bench import Command, fresh_name
 from tests.proofs.limits.case import GB, MB, limit
+from tests.proofs.limits.environment import Command, fresh_name
 from tests.proofs.limits.of_content import words
-from tests.transfer.reading import SAMPLES
+from tests.transfer.importer_runner import SAMPLES
 
 POST = "---\ntitle: Wedging\n---\n"
 

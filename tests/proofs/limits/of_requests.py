@@ -2,8 +2,8 @@
 
 import json
 
-from tests.proofs.limits.bench import fields, fresh_name
 from tests.proofs.limits.case import MB, limit
+from tests.proofs.limits.environment import fields, fresh_name
 
 JSON = {"Content-Type": "application/json"}
 
@@ -51,7 +51,9 @@ def places(bench, size):
     return bench.definition({"name": "price", "kind": "decimal", "places": size})
 
 
-@limit("A version or revision number", 2**31 - 1, "Number", says="less than 2147483648", reachable=False)
+@limit(
+    "A version or revision number", 2**31 - 1, "PositiveInt32", says="less than 2147483648", reachable=False
+)
 def version_number(bench, size):
     return bench.post(f"entries/{bench.add_note()}/publish", version=size)
 
@@ -97,7 +99,7 @@ def cursor(bench, size):
     return bench.get(bench.notes, cursor="a" * size)
 
 
-@limit("Characters in a cursor", 4000, "Lists.cursor", reachable=False, costly=True)
+@limit("Characters in a cursor", 4000, "ListArguments.cursor", reachable=False, costly=True)
 def cursor_on_mcp(bench, size):
     return bench.tool("list_entries", type="asset", cursor="a" * size)
 

@@ -3,8 +3,8 @@
 from cms.checks.models import Check
 from cms.core.models import Site
 from cms.webhooks.models import Webhook
-from tests.proofs.limits.bench import fields, fresh_name
 from tests.proofs.limits.case import MB, limit
+from tests.proofs.limits.environment import fields, fresh_name
 from tests.proofs.limits.of_content import words
 
 # No worker runs beside the server, so nothing is ever sent to it.
@@ -105,7 +105,7 @@ def types_of_a_check(bench, size):
     return check(bench, "invisible_text", ["asset"] * size)
 
 
-@limit("Fields that a check names, and code points that it allows", 500, "OnFields.fields")
+@limit("Fields that a check names, and code points that it allows", 500, "FieldsSettings.fields")
 def fields_of_a_check(bench, size):
     return check(bench, "invisible_text", fields=["alt"] * size)
 

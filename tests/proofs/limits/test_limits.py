@@ -9,8 +9,8 @@ from django.db import connection
 
 from tests.proofs import EFFORT
 from tests.proofs.limits import of_agents, of_content, of_imports, of_requests, of_review  # noqa: F401
-from tests.proofs.limits.bench import MEMORY, SECONDS, Bench
 from tests.proofs.limits.case import CASES, MB
+from tests.proofs.limits.environment import MEMORY, SECONDS, Bench
 from tests.proofs.limits.in_source import enforced_limits
 from tests.proofs.real_clients import FAULTY, assert_whole, cookies_of
 from tests.servers import ROOT
@@ -20,7 +20,7 @@ NOT_LIMITS = {
     "DEFAULT_PAGE_SIZE",
     "LONGEST_WAIT",
     "POST",
-    "_FEWEST_LIVES",
+    "_MIN_ATTEMPTS_AFTER_A_CRASH",
     "_JUST_PASSED",
     "_SHORTEST_SECRET",
     "get",

@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from agents.actor.admission import agent_holding
+from agents.permissions.token_lookup import get_agent_by_token
 from cms.core.commands import RemitCommand
 from cms.core.errors import CredentialRefused
 
@@ -24,14 +24,14 @@ class Command(RemitCommand):
             raise CredentialRefused(
                 "Set REMIT_TOKEN to an agent's token. `remit credential create` makes one."
             )
-        admit = partial(agent_holding, token)
+        get_agent = partial(get_agent_by_token, token)
         try:
-            admit()
+            get_agent()
         except CredentialRefused as refused:
             hint = " Are REMIT_HOME and DATABASE_URL the server's?" * (refused.members["reason"] == "unknown")
             raise CredentialRefused(f"REMIT_TOKEN: {refused.detail}{hint}") from None
 
-        from agents.mcp.protocol.stdio import serve
+        from agents.mcp.protocol.stdio import serve_stdio
 
         with suppress(BrokenPipeError), self._protocol:
-            serve(admit, sys.stdin.buffer, self._protocol)
+            serve_stdio(get_agent, sys.stdin.buffer, self._protocol)

@@ -73,5 +73,5 @@ class Command(RemitCommand):
 
 
 def _plain(text: str) -> str:
-    """A model's words must not steer the terminal."""
+    """Escapes control characters, so that the model's text cannot control the terminal."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

@@ -5,7 +5,7 @@ from typing import Any
 from django.utils import timezone
 
 from cms.core.commands import RemitCommand
-from cms.project.backups.archive import back_up
+from cms.project.backups.archive import create_backup
 from cms.wording import counted
 
 
@@ -19,7 +19,7 @@ class Command(RemitCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         default = Path(f"remit-backup-{timezone.now():%Y%m%d-%H%M%S}.zip")
-        made = back_up(options["file"] or options["output"] or default)
+        made = create_backup(options["file"] or options["output"] or default)
         if options["json"]:
             self.print_json(made)
         else:

@@ -4,30 +4,32 @@ from typing import Any
 from django.conf import settings
 
 from cms.core.commands import RemitCommand
-from cms.project.management.commands.serve import whole_number
-from cms.project.serving.server import claim_address, serve
+from cms.project.management.commands.serve import integer_between
+from cms.project.serving.server import resolve_free_address, serve
 
 
 class Command(RemitCommand):
     help = "Serve a sample shop and blog, with agents and a change set to review."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--port", type=whole_number(1, 65535), default=8000, help="The port (8000).")
+        parser.add_argument("--port", type=integer_between(1, 65535), default=8000, help="The port (8000).")
 
     def handle(self, *args: Any, **options: Any) -> None:
         from cms.project.demo.example_site import start_example_site
         from cms.project.demo.seeding import SLUG, prepare_demo
-        from cms.project.demo.tour import tour
+        from cms.project.demo.welcome_message import welcome_message
 
         port = options["port"]
         # Before the secrets are replaced: a demo that already runs on this port must keep its own.
-        claim_address("127.0.0.1", port)
+        resolve_free_address("127.0.0.1", port)
         demo = prepare_demo()
         # Request lines would scroll the tour away.
         settings.REMIT_REQUEST_LOG = "none"
 
         def announce(url: str) -> None:
-            self.stdout.write(tour(demo, url, start_example_site(f"{url}/api/v1/delivery/{SLUG}/", port + 1)))
+            self.stdout.write(
+                welcome_message(demo, url, start_example_site(f"{url}/api/v1/delivery/{SLUG}/", port + 1))
+            )
             self.stdout.flush()
 
         serve(port=port, on_ready=announce)

@@ -9,7 +9,7 @@ from cms.core.actor import System
 from cms.core.commands import RemitCommand
 from cms.entries.derived.registry import rebuild_derived_data, repair_derived_storage
 from cms.entries.models import Entry
-from cms.schema.site_schema import lock_site, open_site
+from cms.schema.site_schema import get_site, lock_site
 from cms.sites.queries import list_sites
 from cms.wording import counted
 
@@ -22,7 +22,7 @@ class Command(RemitCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         actor = System("reindex")
-        sites = [open_site(actor, options["site"])] if options["site"] else list_sites(actor)
+        sites = [get_site(actor, options["site"])] if options["site"] else list_sites(actor)
         with transaction.atomic():
             repair_derived_storage()
         for each in sites:

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from cms.core.commands import RemitCommand
-from cms.project.backups.archive import restore
+from cms.project.backups.archive import restore_backup
 from cms.wording import counted
 
 
@@ -17,7 +17,7 @@ class Command(RemitCommand):
         parser.add_argument("--json", action="store_true", help="Print JSON.")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        backup = restore(options["file"])
+        backup = restore_backup(options["file"])
         if options["json"]:
             self.print_json(backup)
         else:

@@ -6,7 +6,7 @@ from cms.core.commands import RemitCommand
 from cms.project.serving.server import serve
 
 
-def whole_number(least: int, most: int) -> Callable[[str], int]:
+def integer_between(least: int, most: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
         if not (text.isdecimal() and least <= int(text) <= most):
             raise ArgumentTypeError(f"must be a whole number from {least} to {most}")
@@ -20,9 +20,12 @@ class Command(RemitCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="The address to listen on (127.0.0.1).")
-        parser.add_argument("--port", type=whole_number(1, 65535), default=8000, help="The port (8000).")
+        parser.add_argument("--port", type=integer_between(1, 65535), default=8000, help="The port (8000).")
         parser.add_argument(
-            "--workers", type=whole_number(1, 256), default=1, help="Web processes (1). One a core is best."
+            "--workers",
+            type=integer_between(1, 256),
+            default=1,
+            help="Web processes (1). One a core is best.",
         )
         parser.add_argument("--no-jobs", action="store_true", help="Leave jobs to `remit worker`.")
 

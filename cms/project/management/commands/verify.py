@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from cms.core.commands import RemitCommand
-from cms.project.verifying import find_faults
+from cms.project.integrity_check import find_faults
 from cms.wording import counted
 
 

@@ -1,7 +1,7 @@
 from typing import Any
 
 from cms.core.commands import RemitCommand
-from cms.jobs.worker import work
+from cms.jobs.worker import run_worker
 
 
 class Command(RemitCommand):
@@ -10,4 +10,4 @@ class Command(RemitCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         self.stdout.write("Remit is running jobs.")
         self.stdout.flush()
-        work()
+        run_worker()

@@ -1,0 +1,99 @@
+"""Wraps every call of an agent: it checks the calls cap, runs the call and logs it. REST, MCP and runs all use it."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from datetime import datetime
+
+from django.db import Error, transaction
+from django.utils import timezone
+
+from agents.calls.cap_enforcement import SpendReservation, count_call, settle
+from agents.calls.log import CallInProgress
+from agents.calls.models import CallOutcome
+from agents.calls.redaction import is_read_tool, logged_problem, logged_tool
+from agents.calls.sliding_window import SlidingWindow
+from agents.calls.tripwire import count_denial
+from agents.credentials.models import Credential
+from agents.credentials.queries import only_site_id
+from cms.api.json_http import as_problem
+from cms.core.actor import Cap
+from cms.core.errors import CapExceeded, Denied, Problem
+from cms.core.events import NewEvent, record_events, register_event
+from cms.core.times import parse_period
+
+logger = logging.getLogger(__name__)
+
+REFUSALS_LOGGED_PER_PERIOD = 100
+EXCEEDED = {cap.value: register_event(f"agent.{cap}_exceeded", f"reached its cap {cap}") for cap in Cap}
+# By credential, cap and period: until when refusals are only counted. Knowing it saves each a statement.
+_floods: dict[tuple[str, str, str], datetime] = {}
+
+
+@contextmanager
+def run_call(credential: Credential, tool: str) -> Iterator[str]:
+    """Yields the call's id. Enter it outside any transaction, so that the record outlives a rollback."""
+    call, counted = CallInProgress(credential.id, logged_tool(tool)), None
+    try:
+        counted = count_call(credential)
+        yield call.id
+    except Exception as error:
+        with _ignore_database_errors():
+            _record_problem(credential, call, as_problem(error) or Problem(""), counted)
+        raise
+    # If a read cannot be logged, it fails. A write has committed by now, so it is answered anyway.
+    with nullcontext() if is_read_tool(tool) else _ignore_database_errors():
+        call.save(CallOutcome.SUCCEEDED)
+
+
+def record_refusal(credential: Credential, call: CallInProgress, refusal: CapExceeded) -> None:
+    problem = logged_problem(refusal, ())
+    if _is_flood(credential, problem["cap"], problem["period"] or "1h"):
+        return call.count(CallOutcome.REFUSED)
+    event = NewEvent(
+        EXCEEDED[problem["cap"]],
+        credential.author,
+        site_id=only_site_id(credential),
+        credential_id=credential.id,
+        owner_id=credential.id,
+        details={key: problem[key] for key in ("cap", "limit", "period")}
+        | {"tool": call.tool, "call": call.id},
+    )
+    with transaction.atomic():
+        record_events(event)
+        return call.save(CallOutcome.REFUSED, problem)
+
+
+def _is_flood(credential: Credential, cap: str, period: str) -> bool:
+    key, now = (credential.id, cap, period), timezone.now()
+    if _floods.get(key, now) > now:
+        return True
+    kept = SlidingWindow(credential.id, f"refusals:{cap}", REFUSALS_LOGGED_PER_PERIOD, parse_period(period))
+    if kept.draw(1) is not None:
+        return False
+    _floods[key] = now + kept.used_and_wait(1)[1]
+    return True
+
+
+def _record_problem(
+    credential: Credential, call: CallInProgress, problem: Problem, counted: SpendReservation | None
+) -> None:
+    if isinstance(problem, CapExceeded):
+        if counted:
+            # Another cap refused it, and a refused call does not count.
+            settle(counted, 0)
+        record_refusal(credential, call, problem)
+        return
+    outcome = CallOutcome.DENIED if isinstance(problem, Denied) else CallOutcome.FAILED
+    call.save(outcome, logged_problem(problem, credential.scope.get("sites", ())))
+    if outcome == CallOutcome.DENIED:
+        count_denial(credential)
+
+
+@contextmanager
+def _ignore_database_errors() -> Iterator[None]:
+    """The call's writes are committed by now, so the caller must get its answer even if the log cannot be written."""
+    try:
+        yield
+    except Error:
+        logger.exception("A call could not be recorded.")

@@ -1,0 +1,130 @@
+"""One sliding window for every cap: exact across processes, at a cost that does not grow with what was used.
+
+The statements are written by hand because every call runs them.
+"""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from agents.calls.models import Meter, Usage
+from cms.core.sql import fetch_all, on_postgresql
+
+TICK = timedelta(microseconds=1)
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_CREDENTIAL_LOCKS = 0x43415053
+_UNLIMITED = 2**62
+
+# PostgreSQL then commits without waiting for the disk, so calls do not queue behind each other's flush.
+# The next write of content flushes this too.
+UNFLUSHED = "set_config('synchronous_commit', 'off', true)"
+_LOCK = f"pg_advisory_xact_lock({_CREDENTIAL_LOCKS}, hashtext(%(credential)s))"
+_THIS_METER = "credential_id = %(credential)s AND cap = %(cap)s"
+# The second choice serves when older draws have been pruned.
+_BEFORE_THE_WINDOW = f"""COALESCE(
+    (SELECT running_total FROM calls_usage WHERE {_THIS_METER} AND tick <= %(start)s ORDER BY tick DESC LIMIT 1),
+    (SELECT running_total - amount FROM calls_usage WHERE {_THIS_METER} ORDER BY tick LIMIT 1), 0)"""
+# A draw that waited for the row's lock is checked against the updated row, so the cap is exact.
+_ADVANCE = f"""
+    INSERT INTO calls_meter AS meter (credential_id, cap, tick, running_total)
+    SELECT %(credential)s, %(cap)s, %(now)s, %(amount)s {{source}} WHERE true
+    ON CONFLICT (credential_id, cap) DO UPDATE SET
+        running_total = meter.running_total + excluded.running_total,
+        tick = CASE WHEN meter.tick < excluded.tick THEN excluded.tick ELSE meter.tick + 1 END
+    WHERE meter.running_total + excluded.running_total - {_BEFORE_THE_WINDOW} <= %(limit)s
+    RETURNING tick, running_total"""
+_APPEND = """
+    INSERT INTO calls_usage (credential_id, cap, tick, amount, running_total)
+    SELECT credential_id, cap, tick, %(amount)s, running_total FROM {meter} RETURNING tick"""
+_ON_SQLITE = (_ADVANCE.format(source=""), _APPEND.format(meter=f"calls_meter WHERE {_THIS_METER}"))
+_ON_POSTGRESQL = {
+    first: f"WITH advanced AS ({_ADVANCE.format(source=f'FROM (SELECT {first}) AS first')}, credential_id, cap)"
+    + _APPEND.format(meter="advanced")
+    for first in (UNFLUSHED, _LOCK, "1")
+}
+_USED_AND_WAIT = f"""
+    SELECT running_total - {_BEFORE_THE_WINDOW}, (
+        SELECT tick FROM calls_usage
+        WHERE {_THIS_METER} AND running_total >= meter.running_total + %(amount)s - %(limit)s
+        ORDER BY running_total, tick LIMIT 1)
+    FROM calls_meter AS meter WHERE {_THIS_METER}"""
+
+
+def to_tick(moment: datetime) -> int:
+    return (moment - _EPOCH) // TICK
+
+
+def lock_credential(credential_id: str) -> None:
+    """Takes the credential's lock until the transaction ends. SQLite needs none, since it has one writer at a time."""
+    if on_postgresql():
+        fetch_all(f"SELECT {_LOCK}", {"credential": credential_id})
+
+
+@dataclass(frozen=True, slots=True)
+class SlidingWindow:
+    """What one credential may draw on one meter in any `period`. With no limit it only counts."""
+
+    credential_id: str
+    meter: str
+    limit: int | None
+    period: timedelta
+
+    def draw(self, amount: int, *, hold: bool = False) -> int | None:
+        """Returns the draw's tick, or None if it does not fit.
+
+        A transaction that may draw on several meters must `hold` the credential, or two could deadlock.
+        """
+        if self.limit is not None and amount > self.limit:
+            return None
+        values = self._values(amount)
+        if on_postgresql():
+            first = _LOCK if hold else "1" if connection.in_atomic_block else UNFLUSHED
+            rows = fetch_all(_ON_POSTGRESQL[first], values)
+        else:
+            with transaction.atomic(savepoint=False):
+                rows = fetch_all(_ON_SQLITE[0], values) and fetch_all(_ON_SQLITE[1], values)
+        return rows[0][0] if rows else None
+
+    def used_and_wait(self, amount: int = 0) -> tuple[int, timedelta]:
+        """Returns how much is used, and how long it will be until `amount` more would fit."""
+        values = self._values(amount)
+        rows = fetch_all(_USED_AND_WAIT, values)
+        used, last_in_the_way = rows[0] if rows else (0, None)
+        if last_in_the_way is None or used + amount <= values["limit"]:
+            return used, timedelta()
+        return used, (last_in_the_way - values["start"]) * TICK
+
+    @transaction.atomic
+    def amend(self, tick: int, amount: int) -> None:
+        """Changes the amount of an earlier draw. A separate refund would stay in the window after the draw had left
+        it.
+        """
+        ours = {"credential_id": self.credential_id, "cap": self.meter}
+        lock_credential(self.credential_id)
+        drawn = Usage.objects.filter(**ours, tick=tick)
+        if (before := drawn.values_list("amount", flat=True).first()) is None:
+            return
+        drawn.update(amount=amount)
+        # The meter first: its row waits for a draw under way, whose usage the next statement then sees.
+        for rows in (Meter.objects.filter(**ours), Usage.objects.filter(**ours, tick__gte=tick)):
+            rows.update(running_total=F("running_total") + amount - before)
+
+    @transaction.atomic
+    def clear(self) -> None:
+        for model in (Meter, Usage):
+            model.objects.filter(credential_id=self.credential_id, cap=self.meter).delete()
+
+    def _values(self, amount: int) -> dict[str, Any]:
+        now = to_tick(timezone.now())
+        return {
+            "credential": self.credential_id,
+            "cap": self.meter,
+            "amount": amount,
+            "limit": _UNLIMITED if self.limit is None else self.limit,
+            "now": now,
+            "start": now - self.period // TICK,
+        }

@@ -1,1 +1,0 @@
-"""`remit credential`, which reaches across the app's folders."""

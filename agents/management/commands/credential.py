@@ -1,0 +1,140 @@
+"""`remit credential`."""
+
+import argparse
+from typing import Any
+
+from django.db import transaction
+
+from agents.credentials import actions, pause_all
+from agents.credentials.models import Credential
+from agents.credentials.queries import credential_document, find_credential, list_credentials
+from agents.management.credential_flags import add_flags, credential_from_flags
+from agents.management.credential_output import credential_in_words, undo_in_words
+from agents.mcp.client_setup import connection_snippets
+from agents.undo.actions import undo_credential, undo_deed, undo_document
+from cms.core.commands import CLI, RemitCommand
+from cms.core.idempotency import run_deed
+from cms.sites.queries import list_sites
+
+
+class Command(RemitCommand):
+    help = "Create, explain and stop agents' credentials."
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        actions = parser.add_subparsers(required=True, metavar="ACTION")
+        create = self.add_action(
+            actions, "create", self.do_create, "Make an agent. Its token alone goes to standard output."
+        )
+        add_flags(create)
+        add_flags(
+            self.add_action(
+                actions, "update", self.do_update, "Change what the flags name, and keep the rest."
+            )
+        )
+        self.add_action(actions, "list", self.do_list, "List credentials.")
+        undo = self.add_action(
+            actions, "undo", self.do_undo, "Pause it, and prepare a change set that takes its work back."
+        )
+        undo.add_argument("name")
+        undo.add_argument(
+            "--since", required=True, metavar="WHEN", help="A period, such as 2h, or an instant."
+        )
+        undo.add_argument("--dry-run", action="store_true", help="Only say what it would do.")
+        self.add_action(actions, "pause-all", self.do_pause_all, "Pause every agent, with one switch.")
+        self.add_action(
+            actions,
+            "resume-all",
+            self.do_resume_all,
+            "Lift that switch. Those paused on their own stay paused.",
+        )
+        for name, run, about in [
+            ("explain", self.do_explain, "Say what a credential may do."),
+            ("rotate", self.do_rotate, "Replace its token. The old one stops working at once."),
+            ("pause", self.do_pause, "Refuse its calls until it is resumed."),
+            ("resume", self.do_resume, "Let a paused credential work again."),
+            ("revoke", self.do_revoke, "Refuse its calls for good."),
+        ]:
+            self.add_action(actions, name, run, about).add_argument("name")
+
+    def do_create(self, **options: Any) -> None:
+        self._issue(*actions.create_credential(CLI, credential_from_flags(options)), as_json=options["json"])
+
+    def do_update(self, **options: Any) -> None:
+        with transaction.atomic():
+            credential = find_credential(CLI, options["name"], lock=True)
+            change = credential_from_flags(options, credential_document(credential, list_sites(CLI)))
+            if change:
+                actions.update_credential(CLI, credential.id, change)
+        self.do_explain(name=credential.id, json=options["json"])
+
+    def do_rotate(self, **options: Any) -> None:
+        self._issue(*actions.rotate_credential(CLI, options["name"]), as_json=options["json"])
+
+    def do_list(self, **options: Any) -> None:
+        sites = list_sites(CLI)
+        documents = [credential_document(each, sites) for each in list_credentials(CLI)]
+        if options["json"]:
+            return self.print_json(documents)
+        rows = [
+            each | {"sites": ",".join(each["scope"]["sites"]), "types": ",".join(each["scope"]["types"])}
+            for each in documents
+        ]
+        return self.print_table(rows, ["name", "status", "sites", "types", "owner", "expires_at"])
+
+    def do_explain(self, **options: Any) -> None:
+        document = credential_document(find_credential(CLI, options["name"]), list_sites(CLI))
+        if options["json"]:
+            return self.print_json(document)
+        return self.stdout.write(credential_in_words(document))
+
+    def do_pause(self, **options: Any) -> None:
+        self._report(actions.pause_credential(CLI, options["name"]), as_json=options["json"])
+
+    def do_resume(self, **options: Any) -> None:
+        self._report(actions.resume_credential(CLI, options["name"]), as_json=options["json"])
+
+    def do_revoke(self, **options: Any) -> None:
+        self._report(actions.revoke_credential(CLI, options["name"]), as_json=options["json"])
+
+    def do_undo(self, **options: Any) -> None:
+        name, since = options["name"], options["since"]
+        if options["dry_run"]:
+            document = run_deed(CLI, undo_deed(CLI, name, since), dry_run=True).document
+            first = "A dry run: none of this has been done."
+        else:
+            document = undo_document(CLI, undo_credential(CLI, name, since))
+            first = f"{name} is {find_credential(CLI, name).status}."
+        if options["json"]:
+            return self.print_json(document)
+        return self.stdout.write("\n".join([first, *undo_in_words(document)]))
+
+    def do_pause_all(self, **options: Any) -> None:
+        pause_all.pause_all_agents(CLI)
+        self._report_switch("Every agent is paused.", as_json=options["json"])
+
+    def do_resume_all(self, **options: Any) -> None:
+        pause_all.resume_all_agents(CLI)
+        self._report_switch(
+            "The pause is lifted. Those paused on their own stay paused.", as_json=options["json"]
+        )
+
+    def _report_switch(self, sentence: str, *, as_json: bool) -> None:
+        return self.print_json(pause_all.switch_document(CLI)) if as_json else self.stdout.write(sentence)
+
+    def _issue(self, credential: Credential, token: str, *, as_json: bool) -> None:
+        document = credential_document(credential, list_sites(CLI))
+        if as_json:
+            return self.print_json(document | {"token": token})
+        snippets = [f"{each.client}. {each.where}:\n{each.text}" for each in connection_snippets(token)]
+        self.stderr.write(
+            "\n\n".join([credential_in_words(document), *snippets, "Its token, shown only now:"]),
+            style_func=str,
+        )
+        return self.stdout.write(token)
+
+    def _report(self, credential: Credential, *, as_json: bool) -> None:
+        if as_json:
+            return self.print_json(credential_document(credential, list_sites(CLI)))
+        why = " So is every agent, until `remit credential resume-all`."
+        held = credential.halted and credential.status == "paused"
+        return self.stdout.write(f"{credential.name} is {credential.status}.{why if held else ''}")

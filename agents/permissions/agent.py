@@ -1,0 +1,108 @@
+"""An agent as an `Actor`: a credential's scope, with its tools, caps and call log."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+from agents.calls import cap_enforcement
+from agents.calls.log import CallInProgress
+from agents.calls.recording import record_refusal, run_call
+from agents.calls.redaction import MODEL_REQUEST
+from agents.credentials.models import Credential, TaskToken
+from agents.policy.surface import reachable_tools, tool_denial, useful_tools
+from agents.tools.registry import REGISTRY
+from cms.core.actor import Actor, Cap
+from cms.core.errors import CapExceeded, Problem, ReviewDenied, ScopeDenied
+from cms.permissions.policy import Denial
+from cms.permissions.resources import Action
+from cms.permissions.scope import Scope, Scopes
+from cms.scopes.summary import summarize_scopes
+from cms.sites.queries import list_sites
+from cms.wording import quoted
+
+# What a request for a task token is logged as. It is no tool, and any agent may make it, since it only narrows.
+CREATE_TASK_TOKEN = "create_task_token"
+
+
+class Agent(Actor):
+    """Made afresh for each call, so a change to its credential binds at once."""
+
+    def __init__(self, credential: Credential) -> None:
+        super().__init__(credential.author, Scopes([Scope.load(credential.scope)]))
+        self.credential = credential
+        self.expires_at = credential.expires_at
+
+    def with_task_token(self, task_token: TaskToken) -> Self:
+        agent = self.narrowed(task_token.scopes)
+        agent.token_id = task_token.id
+        agent.expires_at = min(task_token.expires_at, self.expires_at or task_token.expires_at)
+        return agent
+
+    @property
+    def tools(self) -> frozenset[str]:
+        return frozenset.intersection(*(reachable_tools(REGISTRY, scope.tools) for scope in self.scopes))
+
+    @property
+    def listed_tools(self) -> frozenset[str]:
+        return frozenset.intersection(*(useful_tools(REGISTRY, scope) for scope in self.scopes))
+
+    @contextmanager
+    def call(self, tool: str) -> Iterator[None]:
+        outer = self.call_id
+        try:
+            with run_call(self.credential, tool) as self.call_id:
+                yield
+        finally:
+            self.call_id = outer
+
+    def check_tool(self, tool: str | None) -> None:
+        # One that is reachable but of no use goes on, to be refused by the grant that makes it so.
+        if tool != CREATE_TASK_TOKEN and tool not in self.tools:
+            raise self.refusal(tool_denial(self.listed_tools, tool), "call")
+
+    def refusal(self, denial: Denial, action: str) -> Problem:
+        if action in (Action.MANAGE, Action.ADMINISTER):
+            denial = tool_denial(self.listed_tools, None)
+        elif denial.part in ("review", "right"):
+            return ReviewDenied(
+                f"{quoted(action)} is a review move, which only a person may make. "
+                "Propose the change in a change set and submit it; a person will review it.",
+                move=action,
+            )
+        return ScopeDenied(denial.detail, **denial.members())
+
+    def check_active(self) -> None:
+        cap_enforcement.check_active(self.credential)
+
+    def spend(self, cap: Cap, amount: int) -> None:
+        cap_enforcement.spend(self.credential, cap, amount)
+
+    def reserve(self, amount: int) -> cap_enforcement.SpendReservation:
+        """Sets model spend aside, in millionths of a dollar. It is no call, but a refusal is recorded as one."""
+        try:
+            return cap_enforcement.reserve(self.credential, amount)
+        except CapExceeded as refusal:
+            if self.call_id is None:
+                record_refusal(self.credential, CallInProgress(self.credential.id, MODEL_REQUEST), refusal)
+            raise
+
+    def describe(self) -> dict[str, Any]:
+        sites = list_sites(self)
+        return self.author.document() | {
+            "id": self.credential.id,
+            **({"task_token": self.token_id} if self.token_id else {}),
+            "expires_at": self.expires_at,
+            "auto_publish": self.credential.auto_publisher_id is not None,
+            **summarize_scopes([self.credential.scope, *self.narrower], sites),
+            "sites": [
+                {
+                    "slug": site.slug,
+                    "locales": list(site.locales),
+                    "types": [each.name for each in self.readable_types(site)],
+                }
+                for site in sites
+            ],
+            "tools": sorted(self.listed_tools),
+            "caps": cap_enforcement.caps_usage(self.credential),
+            "llm_spend": cap_enforcement.model_spend(self.credential),
+        }

@@ -1,0 +1,23 @@
+from typing import Any
+
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.request import Request
+
+from agents.credentials.actions import AGENT_TOKEN_PREFIXES
+from agents.permissions.token_lookup import get_agent_by_token
+from cms.api.routes import call_name
+from cms.core.tokens import bearer_token
+
+
+class AgentAuthentication(BaseAuthentication):
+    """Finds the agent and starts its call, which counts against its cap. `record_calls` ends the call."""
+
+    def authenticate(self, request: Request) -> tuple[Any, None] | None:
+        http: Any = request._request
+        token = bearer_token(http.META.get("HTTP_AUTHORIZATION"))
+        if not (token and token.startswith(AGENT_TOKEN_PREFIXES)):
+            return None
+        agent = get_agent_by_token(token)
+        view = (request.parser_context or {}).get("view")
+        http.agent_calls.enter_context(agent.call(call_name(view, http.method)))
+        return agent, None

@@ -1,0 +1,69 @@
+"""Finding the agent for a token. Nothing is cached, so a pause or a revocation takes effect from the next call."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agents.credentials.actions import TASK_TOKEN_PREFIX
+from agents.credentials.models import Credential, TaskToken
+from agents.permissions.agent import Agent
+from cms.core.compiled_queries import Rows, compiled_query
+from cms.core.errors import CredentialRefused
+from cms.core.tokens import hash_token
+
+_FIELDS = [field.attname for field in Credential._meta.concrete_fields]
+
+
+def get_agent_by_token(token: str) -> Agent:
+    if token.startswith(TASK_TOKEN_PREFIX):
+        return _get_agent_by_task_token(token)
+    return get_active_agent(_credential(_by_token_hash(hash_token(token))))
+
+
+def get_agent_by_id(credential_id: str) -> Agent:
+    return get_active_agent(_credential(_by_id(credential_id)))
+
+
+def get_active_agent(credential: Credential | None) -> Agent:
+    if credential is None:
+        raise CredentialRefused(
+            "This token is unknown. It may have been replaced: ask an operator.", reason="unknown"
+        )
+    if (status := credential.status) != "active":
+        raise CredentialRefused(
+            f"This credential is {status}. Only an operator can change that.", reason=status
+        )
+    return Agent(credential)
+
+
+def _get_agent_by_task_token(token: str) -> Agent:
+    try:
+        task_token = TaskToken.objects.select_related("credential").get(token_hash=hash_token(token))
+    except TaskToken.DoesNotExist:
+        raise CredentialRefused(
+            "This task token is unknown. It may have expired: make a new one.", reason="unknown"
+        ) from None
+    if task_token.credential_token_hash != task_token.credential.token_hash:
+        raise CredentialRefused(
+            "This task token ended when its credential's token was replaced. Make a new one.",
+            reason="unknown",
+        )
+    agent = get_active_agent(task_token.credential)
+    if task_token.expires_at <= timezone.now():
+        raise CredentialRefused("This task token has expired. Make a new one.", reason="expired")
+    return agent.with_task_token(task_token)
+
+
+@compiled_query
+def _by_token_hash(token_hash: str) -> QuerySet[Any, Any]:
+    return Credential.objects.filter(token_hash=token_hash).values_list(*_FIELDS)
+
+
+@compiled_query
+def _by_id(credential_id: str) -> QuerySet[Any, Any]:
+    return Credential.objects.filter(id=credential_id).values_list(*_FIELDS)
+
+
+def _credential(rows: Rows) -> Credential | None:
+    return Credential.from_db("default", _FIELDS, rows[0]) if rows else None

@@ -1,0 +1,153 @@
+"""The tools that read entries."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from agents.tools.results import Picture, ToolResult
+from agents.tools.tool import Context, ListArguments, SiteReadArguments, reads, reject_arguments_with
+from cms.core.actor import Operation
+from cms.core.errors import Invalid
+from cms.core.paging import Page
+from cms.core.shapes import PositiveInt32, Shape
+from cms.entries.readable import get_readable_types
+from cms.entries.reading import event_lists, lists, versions
+from cms.entries.reading import where_used as uses
+from cms.entries.reading.serializing import ReadOptions, serialize_entry
+from cms.media.files import asset_picture
+from cms.schema.definition import Definition
+from cms.schema.site_schema import get_content_type
+from cms.search.queries import search_entries
+from cms.wording import listed
+
+_OWN_COLUMNS = ("id", "created_at", "updated_at", "published_at")
+
+
+class EntryViewArguments(Shape):
+    view: Literal["draft", "live"] = "draft"
+    locale: str | None = Field(None, description="Show localized fields in this locale alone.")
+    fields: list[str] | None = Field(None, description="Only these fields.")
+    expand: list[str] | None = Field(None, description="Show these references as entries.")
+
+    @property
+    def asked_view(self) -> str | None:
+        """None if it was left out, since the default is `live` under a live-only grant."""
+        return self.view if "view" in self.model_fields_set else None
+
+    def read_options(self, *, resolved: bool = False) -> ReadOptions:
+        fields = None if self.fields is None else tuple(dict.fromkeys(self.fields))
+        expand = tuple(dict.fromkeys(self.expand or ()))
+        return ReadOptions(self.asked_view, self.locale, fields=fields, expand=expand, resolved=resolved)
+
+
+class ListEntriesArguments(ListArguments, EntryViewArguments):
+    type: str | None = None
+    filter: dict[str, Any] = Field(
+        default_factory=dict,
+        description='{"sku": "A1", "price__gte": 10, "title.de__isnull": true, "id__in": []}. '
+        "Lookups: in, gt, gte, lt, lte, contains, isnull.",
+    )
+    status: Literal["draft", "live", "changed"] | None = None
+    sort: str | None = Field(None, description="A field, `created_at` or `updated_at`. `-price` reverses.")
+    search: str | None = Field(None, description="Words that must all occur. With no `type`, in every type.")
+    deleted: bool = Field(False, description="List deleted entries instead.")
+
+
+@reads(on_type=Operation.READ)
+def list_entries(context: Context, given: ListEntriesArguments) -> Page:
+    """A page of entries, each with its `id`, `version` and `data`. Name the `fields` that you need, and more
+    fit in a page. While `next` is not null, pass it as `cursor`."""
+    actor, site = context.actor, context.site
+    content_type = None if given.type is None else get_content_type(actor, site, given.type)
+    if given.deleted:
+        reject_arguments_with(
+            given, "`deleted`", "filter", "status", "sort", "search", *EntryViewArguments.model_fields
+        )
+        return lists.list_deleted(actor, site, given, content_type)
+    if content_type is None and given.search is not None:
+        reject_arguments_with(
+            given, "a search of every type", "filter", "status", "sort", "locale", "fields", "expand"
+        )
+        return search_entries(actor, site, given.search, given, view=given.asked_view)
+    if content_type is None:
+        names = listed(each.seen.name for each in get_readable_types(actor, site))
+        raise Invalid.at("type", f"Name a type. This credential may read: {names}.")
+    filters = _as_parameters(given, content_type.seen_by(actor))
+    return lists.list_entries(actor, site, content_type, filters, given, given.read_options())
+
+
+class GetEntryArguments(SiteReadArguments, EntryViewArguments):
+    id: str
+    version: PositiveInt32 | None = None
+    resolved: bool = Field(False, description="Inline each {{fact:ID.FIELD}}. Never write that text back.")
+    image: bool = Field(False, description="Also see an asset's picture.")
+
+
+@reads(on_entry=Operation.READ)
+def get_entry(context: Context, given: GetEntryArguments) -> ToolResult:
+    """One entry: its draft, or its live or an older version. Its `version` is the base for an update."""
+    document = _entry_document(context, given)
+    if not given.image:
+        return ToolResult(document)
+    shown = versions.find_version(context.actor, context.site, context.entry, document["version"])
+    content, mime = asset_picture(context.actor, context.site, shown)
+    return ToolResult(document, picture=Picture(mime, content))
+
+
+def _entry_document(context: Context, given: GetEntryArguments) -> dict[str, Any]:
+    actor, site, entry = context.actor, context.site, context.entry
+    read_options = given.read_options(resolved=given.resolved)
+    if given.version is None:
+        return versions.get_entry(actor, site, entry, read_options)
+    if given.resolved:
+        return serialize_entry(
+            actor, site, versions.find_version(actor, site, entry, given.version), read_options
+        )
+    reject_arguments_with(given, "`version`", "view")
+    return versions.get_version(actor, site, entry, given.version, read_options)
+
+
+class GetHistoryArguments(ListArguments):
+    id: str
+    versions: bool = Field(False, description="List its versions, with their data, instead.")
+
+
+@reads(on_entry=Operation.READ)
+def get_history(context: Context, given: GetHistoryArguments) -> Page:
+    """Who did what to an entry, and when, newest first."""
+    query = versions.list_versions if given.versions else event_lists.entry_history
+    return query(context.actor, context.site, context.entry, given)
+
+
+class WhereUsedArguments(ListArguments):
+    id: str
+    field: str | None = Field(None, description="Only those that cite this field as a fact.")
+    view: Literal["draft", "live"] | None = None
+
+
+@reads(on_entry=Operation.READ)
+def where_used(context: Context, given: WhereUsedArguments) -> Page:
+    """The entries that refer to this one, or cite its fields as facts."""
+    return uses.where_used(
+        context.actor, context.site, context.entry, given, field=given.field, view=given.view
+    )
+
+
+def _as_parameters(given: ListEntriesArguments, seen: Definition) -> dict[str, Any]:
+    """REST spells a field `data.price`. Here the prefix is optional."""
+
+    def spelled(name: str) -> str:
+        head = name.partition("__")[0]
+        is_own = head in _OWN_COLUMNS and head not in seen.by_name
+        return name if is_own or name.startswith("data.") else f"data.{name}"
+
+    parameters = {spelled(name): value for name, value in given.filter.items()}
+    if len(parameters) < len(given.filter):
+        raise Invalid.at("filter", "A filter is given twice, with and without `data.`.")
+    if given.status is not None:
+        parameters["status"] = given.status
+    if given.search is not None:
+        parameters["q"] = given.search
+    if given.sort is not None:
+        parameters["sort"] = "-" * given.sort.startswith("-") + spelled(given.sort.removeprefix("-"))
+    return parameters

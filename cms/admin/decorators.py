@@ -1,0 +1,119 @@
+"""The decorators that declare an admin page. They check the role, pass the actor, and show a `Problem` as an error."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.views import redirect_to_login
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import redirect, render
+from django.urls import URLPattern, path, reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_protect
+
+from cms.admin.hidden_characters import mark_hidden_characters
+from cms.admin.navigation import PageFrame
+from cms.core.actor import Actor, Role
+from cms.core.errors import Denied, Invalid, MethodNotAllowed, NotFound, Problem
+from cms.people.queries import get_person_for_user
+from cms.permissions.resources import INSTALLATION, Action
+
+View = Callable[..., HttpResponseBase]
+
+CONTENT_SECURITY_POLICY = (
+    "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'"
+)
+
+declared_pages: list[URLPattern] = []
+
+
+def page(route: str, name: str, *, role: Role = Role.EDITOR) -> Callable[[View], View]:
+    """Serves `view(request, actor, **parts)` at /admin/`route`, as the URL `admin:name`."""
+    return _declare(route, name, role, ("GET", "HEAD", "POST"))
+
+
+def action(route: str, name: str, *, role: Role = Role.EDITOR) -> Callable[[View], View]:
+    """As `page`, for a button: it answers only POST."""
+    return _declare(route, name, role, ("POST",))
+
+
+def _declare(route: str, name: str, role: Role, methods: tuple[str, ...]) -> Callable[[View], View]:
+    def declare(view: View) -> View:
+        declared_pages.append(path(route, admin_view(view, role=role, methods=methods), name=name))
+        return view
+
+    return declare
+
+
+def actor_for_user(user: Any) -> Actor | None:
+    if not user.is_authenticated:
+        return None
+    try:
+        return get_person_for_user(user)
+    except Problem:
+        return None
+
+
+def with_content_security_policy(view: View) -> View:
+    @wraps(view)
+    def respond(request: HttpRequest, *args: Any, **parts: Any) -> HttpResponseBase:
+        response = view(request, *args, **parts)
+        response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
+        return response
+
+    return respond
+
+
+def admin_view(view: View, *, role: Role, methods: tuple[str, ...] = ("GET", "HEAD", "POST")) -> View:
+    @wraps(view)
+    def respond(request: HttpRequest, **parts: Any) -> HttpResponseBase:
+        actor = actor_for_user(request.user)
+        if actor is None:
+            return redirect_to_login(request.get_full_path(), reverse("admin:login"))
+        frame = PageFrame(request, actor, parts.get("site"))
+        request.frame = frame  # type: ignore[attr-defined]
+        try:
+            if role is Role.OPERATOR:
+                actor.check(Action.ADMINISTER, INSTALLATION)
+            if request.method not in methods:
+                raise MethodNotAllowed("This address belongs to a button. Go back and press it.")
+            _refuse_null_characters(request, parts)
+            response = view(request, actor, **parts)
+        except Http404:
+            response = _problem_response(request, NotFound("There is nothing at this address."))
+        except Problem as problem:
+            response = _problem_response(request, problem)
+        frame.remember_site(response)
+        mark_hidden_characters(response)
+        return response
+
+    respond.role = role  # type: ignore[attr-defined]
+    return never_cache(csrf_protect(with_content_security_policy(respond)))
+
+
+def _refuse_null_characters(request: HttpRequest, parts: dict[str, Any]) -> None:
+    # PostgreSQL cannot compare text that holds one.
+    if "%00" in request.META.get("QUERY_STRING", "") or any("\0" in str(part) for part in parts.values()):
+        raise Invalid.at("", "The address holds a null character.")
+
+
+def _problem_response(request: HttpRequest, problem: Problem) -> HttpResponse:
+    if request.headers.get("Accept") == "application/json":
+        return JsonResponse(problem.document(), status=problem.status)
+    if request.method == "POST" and not isinstance(problem, Denied | NotFound) and _referrer(request):
+        messages.error(request, problem.detail)
+        return redirect_back(request)
+    return render(request, "shell/problem.html", {"problem": problem}, status=problem.status)
+
+
+def redirect_back(request: HttpRequest, otherwise: str = "admin:index") -> HttpResponse:
+    """Redirects to the page whose button was pressed."""
+    return redirect(_referrer(request) or otherwise)
+
+
+def _referrer(request: HttpRequest) -> str | None:
+    referrer = request.headers.get("Referer", "")
+    return referrer if url_has_allowed_host_and_scheme(referrer, {request.get_host()}) else None

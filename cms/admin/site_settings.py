@@ -1,0 +1,74 @@
+"""Operators' pages for sites: the list, a new one, and a site's name and locales."""
+
+import re
+from collections.abc import Iterator
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from cms.admin.decorators import page
+from cms.admin.forms import post_data, problems_as_form_errors
+from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
+from cms.core.actor import Actor, Role
+from cms.schema.site_schema import SiteSchema, get_site
+from cms.sites.actions import create_site, update_site
+
+
+class SiteForm(forms.Form):
+    name = forms.CharField(max_length=200)
+    slug = forms.CharField(
+        help_text="Addresses and scopes name the site by this, so it never changes.",
+        widget=forms.TextInput({"data-slug-of": "id_name"}),
+    )
+    locales = forms.CharField(
+        initial="en", help_text="Language tags, such as `en, de, pt-BR`. The first is the default."
+    )
+
+    def clean_locales(self) -> list[str]:
+        return re.findall(r"[^,\s]+", self.cleaned_data["locales"])
+
+
+@sidebar
+def site_links(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
+    yield SidebarLink(SidebarSection.INSTALLATION, "Sites", reverse("admin:sites"), "language", order=10)
+    if site:
+        yield SidebarLink(
+            SidebarSection.SITE_SETTINGS,
+            "General",
+            reverse("admin:site-settings", args=[site.slug]),
+            "tune",
+            order=0,
+        )
+
+
+@page("all-sites/", "sites", role=Role.OPERATOR)
+def sites(request: HttpRequest, actor: Actor) -> HttpResponse:
+    return render(request, "sites/list.html")
+
+
+@page("all-sites/new/", "new-site", role=Role.OPERATOR)
+def new_site(request: HttpRequest, actor: Actor) -> HttpResponse:
+    form = SiteForm(post_data(request))
+    if form.is_valid():
+        with problems_as_form_errors(form):
+            site = create_site(actor, form.cleaned_data)
+            messages.success(request, "The site is ready. Give it a type, or import content.")
+            return redirect(f"{reverse('admin:index')}?site={site.slug}")
+    return render(request, "sites/form.html", {"form": form})
+
+
+@page("sites/<slug:site>/settings/", "site-settings", role=Role.OPERATOR)
+def site_settings(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
+    opened = get_site(actor, site)
+    initial = {"name": opened.name, "slug": opened.slug, "locales": ", ".join(opened.locales)}
+    form = SiteForm(post_data(request), initial=initial)
+    form.fields["slug"].disabled = True
+    if form.is_valid():
+        with problems_as_form_errors(form):
+            update_site(actor, opened, form.cleaned_data)
+            messages.success(request, "The settings are saved.")
+            return redirect("admin:site-settings", site)
+    return render(request, "sites/form.html", {"form": form, "site": opened})

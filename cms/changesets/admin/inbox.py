@@ -1,0 +1,80 @@
+"""The inbox: change sets and agents' drafts that wait for review."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+
+from cms.admin.decorators import page
+from cms.admin.forms import get_paging
+from cms.admin.home import home_panel
+from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
+from cms.changesets.admin.agent_drafts import list_agent_drafts, unpublished_agent_drafts
+from cms.changesets.models import UNFINISHED, ChangeSet, ChangeSetStatus
+from cms.changesets.queries import list_change_sets
+from cms.changesets.workflow import visible_change_sets
+from cms.core.actor import Actor
+from cms.core.errors import NotFound
+from cms.core.paging import Paging
+from cms.schema.site_schema import SiteSchema, get_site
+from cms.sites.queries import list_sites
+
+_WAITING = (ChangeSetStatus.SUBMITTED, ChangeSetStatus.APPROVED)
+_TABS = {
+    "waiting": ("To review", _WAITING),
+    "drafts": ("Agents' drafts", ()),
+    "scheduled": ("Scheduled", (ChangeSetStatus.SCHEDULED,)),
+    "open": ("In progress", (ChangeSetStatus.OPEN, ChangeSetStatus.CHANGES_REQUESTED)),
+    "done": ("Done", (ChangeSetStatus.PUBLISHED, ChangeSetStatus.REJECTED, ChangeSetStatus.WITHDRAWN)),
+}
+
+
+@page("sites/<slug:site>/change-sets/", "inbox")
+def inbox(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
+    schema, shown = get_site(actor, site), request.GET.get("show", "waiting")
+    if shown not in _TABS:
+        raise NotFound("The inbox has no such tab.")
+    unfinished = visible_change_sets(actor, schema).filter(status__in=UNFINISHED)
+    by_status = dict(unfinished.values_list("status").annotate(count=Count("id")))
+    counts = {
+        key: sum(by_status.get(status, 0) for status in statuses) for key, (_, statuses) in _TABS.items()
+    }
+    counts["drafts"] = unpublished_agent_drafts(actor, schema).count()
+    if shown == "drafts":
+        found = list_agent_drafts(actor, schema, get_paging(request))
+    else:
+        found = list_change_sets(actor, schema, get_paging(request), _TABS[shown][1])
+    tabs = [(f"?show={key}", label, counts[key], key == shown) for key, (label, _) in _TABS.items()]
+    return render(
+        request, "changesets/inbox.html", {"site": schema, "shown": shown, "tabs": tabs, "page": found}
+    )
+
+
+@sidebar
+def inbox_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
+    if site:
+        waiting = visible_change_sets(actor, site).filter(status__in=_WAITING).count()
+        yield SidebarLink(
+            SidebarSection.TOP,
+            "Review",
+            reverse("admin:inbox", args=[site.slug]),
+            "rate_review",
+            waiting,
+            order=10,
+        )
+
+
+@home_panel("changesets/panel.html", order=0)
+def waiting_panel(actor: Actor, site: SiteSchema) -> dict[str, Any]:
+    others = {each.id: each for each in list_sites(actor) if each.id != site.id}
+    elsewhere = ChangeSet.objects.filter(site_id__in=others, status__in=_WAITING).values_list("site_id")
+    return {
+        "elsewhere": [
+            (others[key], count) for key, count in elsewhere.annotate(Count("id")).order_by("site_id")
+        ],
+        "change_sets": list_change_sets(actor, site, Paging(limit=6), _WAITING).results,
+        "drafts": unpublished_agent_drafts(actor, site).count(),
+    }

@@ -1,0 +1,72 @@
+"""From the review page's buttons to the actions."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from cms.changesets.proposals import actions
+from cms.changesets.publishing import publish_change_set
+from cms.changesets.reverts.actions import revert_change_set
+from cms.changesets.review import decisions
+from cms.core.actor import Actor
+from cms.core.errors import Invalid
+from cms.core.times import parse_aware_datetime
+from cms.schema.site_schema import SiteSchema
+
+
+def handle_button(
+    actor: Actor, site: SiteSchema, change_set_id: str, form: Mapping[str, Any]
+) -> tuple[str, str]:
+    """Returns the change set to show next, and what to tell the reviewer."""
+    on = actor, site, change_set_id
+    digest, override = form.get("digest", ""), form.get("override", "").strip() or None
+    match "drop" if "drop" in form else form.get("do"):
+        case "drop":
+            actions.edit_change_set(*on, drop=form["drop"].split(), digest=digest)
+            news = "That is dropped from the change set."
+        case "comment":
+            actions.comment_on_change_set(*on, form.get("text", ""))
+            news = "Your comment is added."
+        case "submit":
+            actions.submit_change_set(*on)
+            news = "It is submitted for review."
+        case "withdraw":
+            actions.withdraw_change_set(*on)
+            news = "It is withdrawn."
+        case "approve":
+            decisions.approve_change_set(*on, digest)
+            news = "It is approved. Nothing is live until someone publishes it."
+        case "request-changes":
+            decisions.request_changes(*on, form.get("comment", ""), digest)
+            news = "It is back with its proposer."
+        case "reject":
+            decisions.reject_change_set(*on, form.get("comment", ""), digest)
+            news = "It is rejected."
+        case "publish":
+            publish_change_set(*on, digest=digest, override=override)
+            news = "It is published."
+        case "schedule":
+            at, revert_at = _instant(form, "at"), _instant(form, "revert_at")
+            if not (at or revert_at):
+                raise Invalid.at("", "Give a start, an end or both.")
+            publish_change_set(*on, digest=digest, at=at, revert_at=revert_at, override=override)
+            news = "It is scheduled." if at else "It is live until the end that you set."
+        case "unschedule":
+            decisions.unschedule_change_set(*on)
+            news = "The schedule is cancelled."
+        case "revert":
+            return revert_change_set(
+                *on
+            ).id, "This change set takes it back. Nothing changes until you publish it."
+        case _:
+            raise Invalid.at("", "That is not a move. Press one of the page's buttons.")
+    return change_set_id, news
+
+
+def _instant(form: Mapping[str, Any], name: str) -> datetime | None:
+    """The browser's script adds its offset on that day. Without it, the page says UTC."""
+    return (
+        parse_aware_datetime(form[name] + (form.get(f"{name}_offset") or "Z"), name)
+        if form.get(name)
+        else None
+    )

@@ -1,0 +1,142 @@
+"""The review page. Every move from it carries the digest that the reviewer first saw."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+import orjson
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from cms.admin.decorators import page
+from cms.admin.entry_titles import reviewed_titles
+from cms.changesets.admin.diff_layout import DiffLayout
+from cms.changesets.admin.review_buttons import handle_button
+from cms.changesets.admin.review_cache import get_diff_layout
+from cms.changesets.models import ChangeSet
+from cms.changesets.queries import ChangeSetReader
+from cms.changesets.workflow import transitions_for_actor
+from cms.core.actor import Actor
+from cms.core.errors import Denied, NotFound, Problem, StaleDigest
+from cms.core.events import EVENT_PHRASES
+from cms.core.ids import ids_in
+from cms.entries.reading.event_lists import readable_events
+from cms.media.admin.changed_files import changed_files
+from cms.schema.site_schema import get_site
+
+_ROWS_A_PAGE, _CARDS_A_PAGE = 250, 25
+_MOST_LISTED = 100
+_NO_DIGEST = "changed"
+
+
+@page("sites/<slug:site>/change-sets/<id>/", "change-set")
+def review_page(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
+    problem = None
+    if request.method == "POST":
+        try:
+            shown, news = handle_button(actor, get_site(actor, site), id, request.POST)
+        except (Denied, NotFound):
+            raise
+        except Problem as failed:
+            problem = failed
+        else:
+            messages.success(request, news)
+            return redirect(reverse("admin:change-set", args=[site, shown]) + _place_after(request))
+    use_cache = request.method == "GET" and "seen" in request.GET
+    layout = get_diff_layout(actor, get_site(actor, site), id, use_cache=use_cache)
+    review = layout.review
+    seen = request.POST.get("digest") or request.GET.get("seen")
+    if not seen or isinstance(problem, StaleDigest):
+        seen = review.digest
+    # Links to further pages carry it, so that a change between two pages is noticed too.
+    query = request.GET.copy()
+    query["seen"] = seen
+    request.GET = query  # type: ignore[assignment]
+    context = _context(request, layout) | {
+        "problem": problem,
+        "typed": request.POST,
+        "has_changed": seen != review.digest and review.is_unfinished,
+        # A page that shows one state must not approve another, even if the set goes back to that.
+        "seen": seen if seen == review.digest else _NO_DIGEST,
+        "here": f"{request.path}?{urlencode(_place(request))}".rstrip("?"),
+    }
+    return render(request, "changesets/review.html", context, status=problem.status if problem else 200)
+
+
+def _place(request: HttpRequest) -> dict[str, str]:
+    return {key: request.GET[key] for key in ("sort", "page", "cards") if key in request.GET}
+
+
+def _place_after(request: HttpRequest) -> str:
+    """A reviewer who drops or comments goes on reading where they were."""
+    if "drop" in request.POST:
+        kept = _place(request)
+    elif request.POST.get("do") in ("comment", "submit"):
+        # These check no digest, so the next page has to.
+        kept = _place(request) | {"seen": request.POST.get("digest", "")}
+    else:
+        kept = {}
+    return f"?{urlencode(kept)}" if kept else ""
+
+
+def _context(request: HttpRequest, layout: DiffLayout) -> dict[str, Any]:
+    review, change_set = layout.review, layout.review.change_set
+    rows = Paginator(layout.sorted_rows(request.GET.get("sort", "")), _ROWS_A_PAGE).get_page(
+        request.GET.get("page")
+    )
+    cards = Paginator(layout.cards, _CARDS_A_PAGE).get_page(request.GET.get("cards"))
+    citing = layout.citing_pages
+    findings = sorted(review.checks.findings, key=lambda each: each.severity != "block")
+    kept = change_set.reversal.kept if change_set.is_reversal else []
+    misfits = [each for item in layout.definitions for each in item.get("impact", {}).get("misfits", [])]
+    listed = {
+        "citing": list(citing.items())[:_MOST_LISTED],
+        "kept": kept[:_MOST_LISTED],
+        "findings": findings[:_MOST_LISTED],
+    }
+    parts = [*rows, *(part for card in cards for part in (*card["live_parts"], *card["draft_parts"]))]
+    named = [[(part.before, part.after) for part in parts], misfits, listed]
+    titles = reviewed_titles(review.actor, review.site, set(ids_in(orjson.dumps(named).decode())))
+    titles |= {each["entry"]: each["title"] for each in (*layout.cards, *(row.item for row in layout.rows))}
+    files = changed_files(review.actor, review.site, {card["entry"]: card["stored"] for card in cards})
+    for card in cards:
+        card["files"] = files[card["entry"]]
+    return listed | {
+        "site": review.site,
+        "review": review,
+        "change_set": change_set,
+        "moves": {
+            move.replace("-", "_"): True
+            for move in transitions_for_actor(review.actor, review.site, change_set)
+        },
+        "warnings": review.simulation.warnings if review.is_unfinished else [],
+        "layout": layout,
+        "rows": rows,
+        "cards": cards,
+        "titles": titles,
+        "more": {
+            "citing": len(citing) - _MOST_LISTED,
+            "kept": len(kept) - _MOST_LISTED,
+            "findings": len(findings) - _MOST_LISTED,
+        },
+        "timeline": _timeline(review),
+        "reverted_by": ChangeSet.objects.filter(reversal__reverts=change_set).order_by("-id").first(),
+    }
+
+
+def _timeline(review: ChangeSetReader) -> list[dict[str, Any]]:
+    events = readable_events(review.actor, review.site).filter(
+        change_set_id=review.change_set.id, type_id=None
+    )
+    newest = list(events.order_by("-id")[:_MOST_LISTED])[::-1]
+    comments = dict(review.change_set.comments.order_by("-id").values_list("id", "text")[:_MOST_LISTED])
+    return [
+        {
+            "event": event,
+            "phrase": EVENT_PHRASES.get(event.name, event.name),
+            "text": comments.get(event.details.get("comment")) or event.details.get("override"),
+        }
+        for event in newest
+    ]

@@ -1,0 +1,194 @@
+"""What a proposer does with a change set. Until it is published, none of this changes content."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+
+from cms.changesets import workflow
+from cms.changesets.models import (
+    IN_REVIEW,
+    UNFINISHED,
+    ChangeSet,
+    ChangeSetReversal,
+    ChangeSetStatus,
+    Comment,
+)
+from cms.changesets.proposals.check_report import AFTER_SUBMITTING
+from cms.changesets.proposals.new_operations import NewOperations
+from cms.changesets.proposals.simulation import Simulation, simulate_change_set
+from cms.changesets.shapes import NewChangeSet, NewComment
+from cms.changesets.workflow import begin_transition, find_change_set, finish_transition
+from cms.core import limits
+from cms.core.actor import Actor, Cap
+from cms.core.errors import Forbidden, Invalid, NotFound, StaleDigest, TooLarge
+from cms.core.shapes import parse
+from cms.core.sql import dump_json
+from cms.permissions.resources import Action
+from cms.schema.site_schema import SiteSchema, lock_site
+from cms.wording import quoted
+
+
+@transaction.atomic
+def open_change_set(
+    actor: Actor,
+    site: SiteSchema,
+    title: str = "",
+    *,
+    description: str = "",
+    operations: Sequence[Any] = (),
+    submit: bool = False,
+) -> ChangeSet:
+    """`operations` are documents, as REST takes them."""
+    _check_count(len(operations))
+    site = lock_site(actor, site.slug)
+    new_operations = NewOperations(actor, site, [], operations)
+    new_operations.check()
+    actor.check(Action.PROPOSE, site.resource)
+    return create_change_set(actor, site, title, description, new_operations, submit=submit)
+
+
+def create_change_set(
+    actor: Actor,
+    site: SiteSchema,
+    title: str,
+    description: str,
+    new_operations: NewOperations,
+    *,
+    submit: bool,
+    reversal: ChangeSetReversal | None = None,
+) -> ChangeSet:
+    """An unsaved `reversal` makes it a revert or an undo, which have no limit on their operations."""
+    parse(NewChangeSet, {"title": title, "description": description})
+    actor.spend(Cap.CHANGE_SETS, 1)
+    actor.spend(
+        Cap.OPEN_CHANGE_SETS,
+        ChangeSet.objects.filter(author_id=actor.author.id, status__in=UNFINISHED).count() + 1,
+    )
+    actor.spend(Cap.BYTES, len((title + description).encode()))
+    title = title.strip() or f"Changes by {actor.author.name}"
+    change_set = ChangeSet.objects.create(
+        site_id=site.id,
+        title=title,
+        description=description,
+        token_id=actor.token_id,
+        **actor.author.columns(),
+    )
+    # It is new, so its schedule and reversal need not be looked for.
+    for relation in (ChangeSet.schedule.related, ChangeSet.reversal.related):
+        relation.set_cached_value(change_set, None)
+    if reversal:
+        reversal.change_set = change_set
+        reversal.save(force_insert=True)
+    new_operations.store(change_set, limited=reversal is None)
+    finish_transition(actor, change_set, workflow.OPENED)
+    _refresh_digest(actor, site, change_set, submit=submit)
+    return change_set
+
+
+@transaction.atomic
+def edit_change_set(
+    actor: Actor,
+    site: SiteSchema,
+    change_set_id: str,
+    *,
+    add: Sequence[Any] = (),
+    drop: Sequence[str] = (),
+    submit: bool = False,
+    digest: str | None = None,
+) -> ChangeSet:
+    """Drops operations by id, then adds others. That voids an approval and a schedule.
+
+    With a `digest`, it fails if the set is no longer the one that the caller saw.
+    """
+    site, change_set = begin_transition(actor, site, change_set_id, "edit")
+    if digest is not None:
+        check_digest(simulate_change_set(actor, site, change_set), digest)
+    if add and change_set.author.is_agent and not actor.author.is_agent:
+        raise Forbidden(
+            "This change set is an agent's work, on record as such. Open one of your own for this."
+        )
+    if add and change_set.token_id != actor.token_id:
+        raise Forbidden("A task token opened this change set, and only it adds to it. Open another for this.")
+    existing = {each.id: each for each in change_set.operations.order_by("position")}
+    for operation_id in dict.fromkeys(drop):
+        if operation_id not in existing:
+            raise NotFound(f"This change set has no operation {quoted(operation_id)}.")
+        change_set.size -= len(dump_json(existing.pop(operation_id).payload).encode())
+        change_set.operation_count -= 1
+    # A set stored when sizes were counted in characters may drop more bytes than it was charged.
+    change_set.size = max(change_set.size, 0)
+    if drop:
+        change_set.operations.filter(id__in=drop).delete()
+    if add:
+        _check_count(len(existing) + len(add))
+        new_operations = NewOperations(actor, site, list(existing.values()), add)
+        new_operations.check()
+        new_operations.store(change_set)
+    actor.check(Action.PROPOSE, site.resource)
+    in_review = change_set.status in IN_REVIEW
+    if add or drop:
+        status = (
+            (ChangeSetStatus.SUBMITTED if change_set.operation_count else ChangeSetStatus.OPEN)
+            if in_review
+            else None
+        )
+        finish_transition(actor, change_set, workflow.CHANGED, status, added=len(add), dropped=len(set(drop)))
+    if add or drop or not in_review:
+        _refresh_digest(actor, site, change_set, submit=submit and not in_review)
+    return change_set
+
+
+@transaction.atomic
+def submit_change_set(actor: Actor, site: SiteSchema, change_set_id: str) -> ChangeSet:
+    actor.check(Action.PROPOSE, site.resource)
+    site, change_set = begin_transition(actor, site, change_set_id, "submit")
+    _refresh_digest(actor, site, change_set, submit=True)
+    return change_set
+
+
+@transaction.atomic
+def withdraw_change_set(actor: Actor, site: SiteSchema, change_set_id: str) -> ChangeSet:
+    actor.check(Action.PROPOSE, site.resource)
+    _, change_set = begin_transition(actor, site, change_set_id, "withdraw")
+    finish_transition(actor, change_set, workflow.WITHDRAWN, ChangeSetStatus.WITHDRAWN)
+    return change_set
+
+
+@transaction.atomic
+def comment_on_change_set(actor: Actor, site: SiteSchema, change_set_id: str, text: str) -> Comment:
+    actor.check(Action.PROPOSE, site.resource)
+    change_set = find_change_set(actor, site, change_set_id, lock=True)
+    parse(NewComment, {"text": text.strip() and text})
+    actor.spend(Cap.BYTES, len(text.encode()))
+    comment = Comment.objects.create(change_set=change_set, text=text, **actor.author.columns())
+    finish_transition(actor, change_set, workflow.COMMENTED, comment=comment.id)
+    return comment
+
+
+def check_digest(simulation: Simulation, digest: str) -> None:
+    if digest not in simulation.valid_digests:
+        warnings = "".join(f" {each.message}" for each in simulation.warnings)
+        raise StaleDigest(
+            "This change set, a live value that it replaces, or its proposer's standing has changed since that "
+            f"digest.{warnings} Review it again, and use its new digest.",
+            warnings=[vars(each) for each in simulation.warnings],
+        )
+
+
+def _refresh_digest(actor: Actor, site: SiteSchema, change_set: ChangeSet, *, submit: bool) -> None:
+    if submit:
+        if not change_set.operation_count:
+            raise Invalid.at("operations", "A change set needs an operation before it can be submitted.")
+        finish_transition(actor, change_set, workflow.SUBMITTED, ChangeSetStatus.SUBMITTED)
+    simulation = change_set.fresh_simulation = simulate_change_set(actor, site, change_set)
+    change_set.digest = simulation.digest
+    change_set.save(update_fields=["digest"])
+    if change_set.status == ChangeSetStatus.SUBMITTED:
+        for listener in AFTER_SUBMITTING:
+            listener(site, simulation)
+
+
+def _check_count(count: int) -> None:
+    if count > (limit := limits.OPERATIONS_PER_CHANGE_SET):
+        raise TooLarge(f"A change set may hold at most {limit:,} operations. Split it.", limit=limit)

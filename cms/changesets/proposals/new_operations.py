@@ -1,0 +1,184 @@
+"""Checking newly sent operations as the direct writes that they stand for, and storing them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from cms.changesets.models import ChangeOperation, ChangeSet, OperationScopes
+from cms.changesets.proposals.simulation import ChangeSetPlan
+from cms.changesets.proposals.size_limits import check_list_items
+from cms.changesets.proposals.stored_operations import build_payload, write_from_request
+from cms.changesets.shapes import CreateOp, DefineOp, DeleteOp, EntryOp, RestoreOp, UpdateOp, parse_operation
+from cms.core import limits
+from cms.core.actor import Actor, Cap
+from cms.core.errors import Invalid, Problem, TooLarge, VersionConflict
+from cms.core.ids import new_id
+from cms.core.sql import dump_json, insert_rows
+from cms.definitions.planning import PlannedRevision, plan_definition
+from cms.entries.models import RUN_COLUMNS, run_of
+from cms.entries.writing.batch_errors import raise_problems
+from cms.permissions.resources import Action
+from cms.schema.site_schema import SiteSchema
+from cms.wording import limit_suggestions, listed, quoted
+
+_COLUMNS = ("id", "change_set_id", "position", "op", "type_name", "entry_id", "payload")
+_AUTHORED = ("author_kind", "author_id", "author_name")
+
+# An operation's name, type, entry and payload.
+CheckedOperation = tuple[str, str, str | None, dict[str, Any]]
+
+
+class NewOperations:
+    """Operations to go after a set's `existing` ones. A `PlannedRevision` among them is a ready `define`."""
+
+    @limit_suggestions()
+    def __init__(
+        self,
+        actor: Actor,
+        site: SiteSchema,
+        existing: Sequence[ChangeOperation],
+        documents: Sequence[Any],
+        *,
+        limited: bool = True,
+    ) -> None:
+        self.actor, self.existing = actor, existing
+        self.plan = ChangeSetPlan(site, limited)
+        self.checked: dict[int, CheckedOperation] = {}
+        self.handles: dict[str, str] = {}
+        start = len(existing)
+        ops = {index: op for index, each in enumerate(documents, start) if (op := self._parse(index, each))}
+        if limited:
+            held = (value for each in existing for *_, value in each.payload.get("values", ()))
+            check_list_items(
+                [*held, *(op.data for op in ops.values() if isinstance(op, CreateOp | UpdateOp))]
+            )
+        self.plan.add_definitions(actor, existing)
+        self._define({index: op for index, op in ops.items() if isinstance(op, DefineOp | PlannedRevision)})
+        self.plan.add_writes(existing)
+        self._write(
+            {index: op for index, op in ops.items() if not isinstance(op, DefineOp | PlannedRevision)}
+        )
+        # By index in the request. What has gone wrong with an earlier operation does not stop a new one.
+        self.problems = {index - start: each for index, each in self.plan.problems.items() if index >= start}
+
+    def check(self) -> None:
+        raise_problems(self.problems, lambda index: f"operations.{index}")
+
+    def store(self, change_set: ChangeSet, *, limited: bool = True) -> None:
+        """The caller saves the change set."""
+        author, last = self.actor.author, self.existing[-1].position if self.existing else 0
+        run, made_under = run_of(self.actor), self._store_scopes(change_set)
+        rows = [
+            (
+                new_id(),
+                change_set.id,
+                position,
+                op,
+                type_name,
+                entry,
+                dump_json(payload),
+                author.kind,
+                author.id,
+                author.name,
+                *run,
+                made_under,
+            )
+            for position, (_, (op, type_name, entry, payload)) in enumerate(
+                sorted(self.checked.items()), last + 1
+            )
+        ]
+        size = sum(len(row[6].encode()) for row in rows)
+        change_set.operation_count += len(rows)
+        change_set.size += size
+        if limited and change_set.size > limits.CHANGE_SET_BYTES:
+            raise TooLarge("A change set may hold at most 16 MB. Split it.", limit=limits.CHANGE_SET_BYTES)
+        if rows:
+            self.actor.spend(Cap.OPERATIONS_PER_CHANGE_SET, change_set.operation_count)
+            self.actor.spend(Cap.ENTRIES, len({row[5] for row in rows if row[5]}))
+            self.actor.spend(Cap.BYTES, size)
+        insert_rows(ChangeOperation, (*_COLUMNS, *_AUTHORED, *RUN_COLUMNS, "made_under_id"), rows)
+
+    def _store_scopes(self, change_set: ChangeSet) -> str | None:
+        if not (self.actor.narrower and self.checked):
+            return None
+        scopes = list(self.actor.narrower)
+        stored, is_new = OperationScopes.objects.get_or_create(change_set=change_set, scopes=scopes)
+        if is_new:
+            self.actor.spend(Cap.BYTES, len(dump_json(scopes).encode()))
+        return str(stored.id)
+
+    def _parse(self, index: int, document: Any) -> EntryOp | DefineOp | PlannedRevision | None:
+        if isinstance(document, PlannedRevision):
+            return document
+        try:
+            op = parse_operation(document)
+            if isinstance(op, CreateOp | UpdateOp | DeleteOp | RestoreOp) and op.target != "both":
+                self.actor.check(Action.PUBLISH, self.plan.site.resource, move=f"target: {op.target}")
+            if isinstance(op, CreateOp) and op.id:
+                if op.id in self.handles:
+                    raise Invalid.at("id", f"The handle {quoted(op.id)} is used twice.")
+                self.handles[op.id] = new_id()
+        except Problem as problem:
+            self.plan.problems[index] = problem
+            return None
+        return op
+
+    def _define(self, ops: dict[int, DefineOp | PlannedRevision]) -> None:
+        defined = [each.type_name for each in self.existing if each.op == "define"]
+        alongside = [op.definition.get("name") for op in ops.values() if isinstance(op, DefineOp)]
+        for index, op in ops.items():
+            try:
+                revised = (
+                    op if isinstance(op, PlannedRevision) else self._plan_definition(op, defined, alongside)
+                )
+            except Invalid as invalid:
+                self.plan.problems[index] = Invalid(invalid.under("definition"))
+            except Problem as problem:
+                self.plan.problems[index] = problem
+            else:
+                defined.append(revised.new.name)
+                self.plan.revise(index, revised)
+                payload = {"definition": revised.new.stored, "base": revised.old and revised.old.revision}
+                self.checked[index] = "define", revised.new.name, None, payload
+
+    def _plan_definition(self, op: DefineOp, defined: list[str], alongside: list[Any]) -> PlannedRevision:
+        if op.definition.get("name") in defined:
+            raise Invalid.at("name", "This change set already defines that type. Drop that operation first.")
+        document = op.definition | ({"base_revision": op.base_revision} if op.base_revision else {})
+        return plan_definition(self.actor, self.plan.site, document, alongside=alongside)
+
+    def _write(self, ops: dict[int, EntryOp]) -> None:
+        self.plan.writes |= {
+            index: write_from_request(op, self.handles, new_id()) for index, op in ops.items()
+        }
+        batch = self.batch = self.plan.run(self.actor, self.handles)
+        touched = {each.entry_id for each in self.existing}
+        for place, index in enumerate(self.plan.writes):
+            if index in ops and index not in self.plan.problems:
+                written = batch.written[place]
+                state = batch.states[written.entry]
+                payload = build_payload(
+                    ops[index], written, state, self.plan.site, self.handles, first=state.id not in touched
+                )
+                self.checked[index] = ops[index].op, state.content_type.name, state.id, payload
+                touched.add(state.id)
+        for index in ops.keys() & self.plan.problems.keys():
+            self.plan.problems[index] = self._explain_own_conflict(
+                ops[index], self.plan.problems[index], touched
+            )
+
+    def _explain_own_conflict(self, op: EntryOp, problem: Problem, touched: set[str | None]) -> Problem:
+        """If no one else has written the entry, reading it again would only lead to the same conflict."""
+        entry = problem.members.get("entry")
+        base = op.base_version if isinstance(op, UpdateOp | DeleteOp) else None
+        is_unmoved = isinstance(problem, VersionConflict) and problem.members.get("current_version") == base
+        if not (is_unmoved and entry in touched):
+            return problem
+        earlier = listed(
+            (each.id for each in self.existing if each.entry_id == entry), empty="in this request"
+        )
+        what = listed(problem.members["fields"], empty="the state")
+        return VersionConflict(
+            f"An earlier operation of this change set ({earlier}) already changes {what} of entry "
+            f"{quoted(entry)}. Drop that one, then add this.",
+            **problem.members,
+        )

@@ -1,0 +1,1 @@
+"""Making the change set that reverts another, or that undoes an agent's work."""

@@ -1,0 +1,70 @@
+"""Review moves that publish nothing. People only."""
+
+from django.db import transaction
+
+from cms.changesets import workflow
+from cms.changesets.models import ChangeSet, ChangeSetStatus
+from cms.changesets.proposals.actions import check_digest, comment_on_change_set
+from cms.changesets.proposals.simulation import simulate_change_set
+from cms.changesets.review.approvals import record_approvals
+from cms.changesets.schedules.storage import clear_schedule
+from cms.changesets.workflow import begin_transition, finish_transition
+from cms.core.actor import Actor
+from cms.schema.site_schema import SiteSchema
+
+
+@transaction.atomic
+def approve_change_set(
+    actor: Actor, site: SiteSchema, change_set_id: str, digest: str, comment: str = ""
+) -> ChangeSet:
+    site, change_set = begin_transition(actor, site, change_set_id, "approve")
+    simulation = simulate_change_set(actor, site, change_set)
+    check_digest(simulation, digest)
+    if comment.strip():
+        comment_on_change_set(actor, site, change_set_id, comment)
+    record_approvals(simulation, actor.author, digest)
+    finish_transition(actor, change_set, workflow.APPROVED, ChangeSetStatus.APPROVED, digest=digest)
+    return change_set
+
+
+@transaction.atomic
+def request_changes(
+    actor: Actor, site: SiteSchema, change_set_id: str, comment: str = "", digest: str | None = None
+) -> ChangeSet:
+    change_set = _begin_review(actor, site, change_set_id, "request-changes", digest, comment)
+    finish_transition(actor, change_set, workflow.CHANGES_REQUESTED, ChangeSetStatus.CHANGES_REQUESTED)
+    return change_set
+
+
+@transaction.atomic
+def reject_change_set(
+    actor: Actor, site: SiteSchema, change_set_id: str, comment: str = "", digest: str | None = None
+) -> ChangeSet:
+    change_set = _begin_review(actor, site, change_set_id, "reject", digest, comment)
+    finish_transition(actor, change_set, workflow.REJECTED, ChangeSetStatus.REJECTED)
+    return change_set
+
+
+@transaction.atomic
+def unschedule_change_set(actor: Actor, site: SiteSchema, change_set_id: str) -> ChangeSet:
+    """For one that is already published, this cancels its end."""
+    _, change_set = begin_transition(actor, site, change_set_id, "unschedule")
+    clear_schedule(change_set)
+    finish_transition(
+        actor,
+        change_set,
+        workflow.UNSCHEDULED,
+        ChangeSetStatus.APPROVED if change_set.status == ChangeSetStatus.SCHEDULED else None,
+    )
+    return change_set
+
+
+def _begin_review(
+    actor: Actor, site: SiteSchema, change_set_id: str, move: str, digest: str | None, comment: str
+) -> ChangeSet:
+    site, change_set = begin_transition(actor, site, change_set_id, move)
+    if digest is not None:
+        check_digest(simulate_change_set(actor, site, change_set), digest)
+    if comment.strip():
+        comment_on_change_set(actor, site, change_set_id, comment)
+    return change_set

@@ -1,0 +1,153 @@
+"""The entry form: showing it, and saving it as a draft, to publish, or into a change set."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from cms.admin.decorators import page
+from cms.core.actor import Actor
+from cms.core.errors import Denied, Problem, VersionConflict
+from cms.editing.add_to_change_set import add_to_change_set, change_sets_to_add_to, change_sets_touching
+from cms.editing.admin.publishing import publish_after_saving
+from cms.editing.agent_edits import unpublished_agent_edits
+from cms.editing.entry_cards import cards_of
+from cms.editing.entry_context import entry_context, open_entry
+from cms.editing.form.entry_form import EntryForm
+from cms.editing.form.posted_data import get_version_number
+from cms.entries.actions import simulate_writes, write_entries
+from cms.entries.models import DraftOrLive
+from cms.entries.reading.serializing import serialize_entry
+from cms.entries.reading.snapshots import Snapshot, find_entry, load_snapshots
+from cms.entries.reading.versions import find_version
+from cms.entries.writes import Create, Update, WriteResult
+from cms.entries.writing.batch_errors import raise_problems
+from cms.schema.site_schema import SiteSchema, get_content_type, get_site
+from cms.wording import counted
+
+
+@page("sites/<slug:site>/content/<type>/new/", "new-entry")
+def new_entry(request: HttpRequest, actor: Actor, site: str, type: str) -> HttpResponse:
+    schema = get_site(actor, site)
+    content_type = get_content_type(actor, schema, type)
+    if request.method != "POST":
+        return _show(request, actor, _starting_form(request, actor, schema, type))
+    form = EntryForm(schema, content_type, {}, request.POST)
+    write = Create(type, form.changes(), message=request.POST.get("message", ""))
+    return _save(request, actor, form, write) or _show(request, actor, form)
+
+
+def _starting_form(request: HttpRequest, actor: Actor, site: SiteSchema, type_name: str) -> EntryForm:
+    content_type = site.types[type_name]
+    source = find_entry(actor, site, request.GET["copy"]) if "copy" in request.GET else None
+    if source is None or source.content_type is not content_type:
+        return EntryForm.blank(site, content_type)
+    data = serialize_entry(actor, site, source)["data"]
+    return EntryForm(
+        site, content_type, {k: v for k, v in data.items() if not content_type.by_name[k].unique}
+    )
+
+
+@page("sites/<slug:site>/entries/<id>/", "entry")
+def edit_entry(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
+    schema, entry = open_entry(request, actor, site, id)
+    if request.method != "POST":
+        return _show(
+            request, actor, EntryForm(schema, entry.content_type, _data(actor, schema, entry)), entry
+        )
+    base = find_version(actor, schema, entry, get_version_number(request.POST, "base_version"))
+    form = EntryForm(schema, entry.content_type, _data(actor, schema, base), request.POST)
+    write = Update(entry.id, base.version, form.changes(), "set", message=request.POST.get("message", ""))
+    try:
+        return _save(request, actor, form, write, entry) or _show(request, actor, form, entry, base.version)
+    except VersionConflict:
+        schema, entry = open_entry(request, actor, site, id)
+        return _show(request, actor, form.rebased(_data(actor, schema, entry)), entry)
+
+
+def _data(actor: Actor, site: SiteSchema, entry: Snapshot) -> dict[str, Any]:
+    return dict(serialize_entry(actor, site, entry)["data"])
+
+
+def _save(
+    request: HttpRequest, actor: Actor, form: EntryForm, write: Create | Update, entry: Snapshot | None = None
+) -> HttpResponse | None:
+    """None if the form has to be shown again."""
+    if get_version_number(request.POST, "revision") != form.content_type.revision or form.strays:
+        form.errors.append(
+            "This type was revised while you were writing. Look the form over, then save again."
+        )
+        return None
+    try:
+        if form.has_errors:
+            # What could not be read is left out of the write, so this finds the other mistakes in one go.
+            raise_problems(simulate_writes(actor, form.site, [write]).problems)
+            return None
+        if request.POST.get("do") == "propose":
+            return add_to_change_set(request, actor, form.site, _operations(write, entry))
+        (written,) = write_entries(actor, form.site, [write])
+    except Denied:
+        raise
+    except Problem as problem:
+        if not isinstance(problem, VersionConflict):
+            form.add_error(problem)
+        elif not form.has_errors:
+            raise
+        return None
+    is_merged = isinstance(write, Update) and written.version - bool(written.changed) != write.base_version
+    if request.POST.get("do") == "publish":
+        return publish_after_saving(request, actor, form.site, written, saw_it_all=not is_merged)
+    messages.success(request, _what_was_saved(written, is_merged))
+    return redirect("admin:entry", form.site.slug, written.entry)
+
+
+def _operations(write: Create | Update, entry: Snapshot | None) -> list[dict[str, Any]]:
+    """Also publishes the rest of the draft, since the person expects all that the form shows to go live."""
+    own = {"data": write.data, "message": write.message}
+    if isinstance(write, Create):
+        return [{"op": "create", "type": write.type} | own]
+    update = {"op": "update", "entry": write.entry, "base_version": write.base_version, "mode": "set"} | own
+    publish: dict[str, Any] = {"op": "publish", "entry": write.entry}
+    return [
+        each for each, needed in ((update, write.data), (publish, entry and entry.status != "live")) if needed
+    ]
+
+
+def _what_was_saved(written: WriteResult, is_merged: bool) -> str:
+    if not written.changed and written.operation != "create":
+        return "Nothing was changed, so there was nothing to save."
+    merged = " Someone else saved meanwhile, and their changes are kept too." if is_merged else ""
+    return f"Saved as a draft, version {written.version}.{merged}"
+
+
+def _show(
+    request: HttpRequest,
+    actor: Actor,
+    form: EntryForm,
+    entry: Snapshot | None = None,
+    base: int | None = None,
+) -> HttpResponse:
+    site = form.site
+    cards = cards_of(actor, site, form.linked_ids)
+    context = {
+        "site": site,
+        "type": form.content_type,
+        "form": form,
+        "cards": cards,
+        "titles": {key: card.title for key, card in cards.items()},
+        "change_sets": change_sets_to_add_to(actor, site),
+        "has_facts": any(each.entity for each in actor.readable_types(site)),
+    }
+    if entry:
+        edits = unpublished_agent_edits(
+            actor, [entry], load_snapshots(actor, site, [entry.id], DraftOrLive.LIVE)
+        ).get(entry.id, [])
+        context |= entry_context(actor, site, entry) | {
+            "base_version": base or entry.version,
+            "agents": list(dict.fromkeys(edit.version.author_name for edit in edits)),
+            "touched_by": change_sets_touching(actor, site, entry.id),
+            "agent_edits": counted(len(edits), "edit"),
+        }
+    status = 200 if request.method != "POST" else 409 if form.conflicts else 400
+    return render(request, "editing/entry.html", context, status=status)

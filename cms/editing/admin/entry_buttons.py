@@ -1,0 +1,75 @@
+"""The buttons that delete, restore, revert and unpublish an entry."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from cms.admin.decorators import action
+from cms.core.actor import Actor
+from cms.core.errors import EntryInUse, VersionConflict
+from cms.editing.entry_cards import card_of
+from cms.editing.entry_context import open_entry
+from cms.editing.form.posted_data import get_version_number
+from cms.entries.actions import write_entries
+from cms.entries.writes import Delete, Restore, Revert, Unpublish
+from cms.schema.site_schema import SiteSchema
+
+
+@action("sites/<slug:site>/entries/<id>/delete/", "delete-entry")
+def delete_entry_button(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
+    schema, entry = open_entry(request, actor, site, id)
+    if refusal := _write_or_redirect(
+        request, actor, schema, Delete(id, get_version_number(request.GET, "seen")), "deleted"
+    ):
+        return refusal
+    title = card_of(actor, schema, entry).title
+    messages.success(request, f"“{title}” is deleted. It can be restored from Deleted entries.")
+    return redirect("admin:entries", site, entry.content_type.name)
+
+
+@action("sites/<slug:site>/entries/<id>/unpublish/", "unpublish-entry")
+def unpublish_entry_button(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
+    schema, _ = open_entry(request, actor, site, id)
+    if refusal := _write_or_redirect(request, actor, schema, Unpublish(id), "unpublished"):
+        return refusal
+    messages.success(request, "The entry is no longer live.")
+    return redirect("admin:entry", site, id)
+
+
+@action("sites/<slug:site>/entries/<id>/restore/", "restore-entry")
+def restore_entry_button(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
+    schema, _ = open_entry(request, actor, site, id)
+    write_entries(actor, schema, [Restore(id)])
+    messages.success(request, "The entry is restored, as a draft.")
+    return redirect("admin:entry", site, id)
+
+
+@action("sites/<slug:site>/entries/<id>/revert/", "revert-entry")
+def revert_entry_button(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
+    schema, _ = open_entry(request, actor, site, id)
+    write = Revert(id, get_version_number(request.GET, "to"), get_version_number(request.GET, "seen"))
+    if refusal := _write_or_redirect(request, actor, schema, write, "reverted"):
+        return refusal
+    messages.success(
+        request, f"The draft is reverted to version {write.version}. What is live has not changed."
+    )
+    return redirect("admin:entry", site, id)
+
+
+def _write_or_redirect(
+    request: HttpRequest, actor: Actor, site: SiteSchema, write: Delete | Revert | Unpublish, done: str
+) -> HttpResponse | None:
+    """Does the write, or leads to the page that shows what is in its way."""
+    try:
+        write_entries(actor, site, [write])
+    except EntryInUse:
+        messages.error(
+            request, f"The entry cannot be {done} while others use it. Take it out of these first."
+        )
+        return redirect("admin:entry-where-used", site.slug, write.entry)
+    except VersionConflict:
+        messages.error(
+            request, f"Someone changed the entry meanwhile, so it was not {done}. See what they did."
+        )
+        return redirect("admin:entry-history", site.slug, write.entry)
+    return None

@@ -1,0 +1,25 @@
+"""What the pages about one entry share."""
+
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import reverse
+
+from cms.admin.navigation import get_frame
+from cms.core.actor import Actor
+from cms.editing.entry_cards import card_of
+from cms.entries.reading.snapshots import Snapshot, find_entry
+from cms.schema.site_schema import SiteSchema, get_site
+
+
+def open_entry(request: HttpRequest, actor: Actor, slug: str, entry_id: str) -> tuple[SiteSchema, Snapshot]:
+    """For a page about one entry, which the sidebar shows under its type."""
+    site = get_site(actor, slug)
+    entry = find_entry(actor, site, entry_id)
+    get_frame(request).highlight_link(reverse("admin:entries", args=[slug, entry.content_type.name]))
+    return site, entry
+
+
+def entry_context(actor: Actor, site: SiteSchema, entry: Snapshot) -> dict[str, Any]:
+    """What `editing/entry_page.html` needs."""
+    return {"site": site, "type": entry.content_type, "entry": entry, "card": card_of(actor, site, entry)}

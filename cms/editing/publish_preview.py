@@ -1,0 +1,94 @@
+"""What publishing some entries would put live, who wrote it, and what stands in the way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cms.admin.entry_titles import reviewed_title, titles_in_changes
+from cms.core.actor import Actor
+from cms.core.ids import ids_in
+from cms.editing.agent_edits import AgentEdit, unpublished_agent_edits
+from cms.editing.entry_cards import EntryCard, card_of, cards_of
+from cms.entries.actions import simulate_writes
+from cms.entries.links import find_links
+from cms.entries.models import DraftOrLive
+from cms.entries.reading.changed_parts import ChangedPart, changed_parts
+from cms.entries.reading.snapshots import Snapshot, load_snapshots
+from cms.entries.writes import Publish
+from cms.entries.writing.publish_checks import Finding, all_findings
+from cms.media.admin.changed_files import ChangedFile, changed_files
+from cms.schema.site_schema import SiteSchema
+
+
+@dataclass(frozen=True)
+class EntryToPublish:
+    """One of the entries that would be published."""
+
+    draft: Snapshot
+    card: EntryCard
+    title: str
+    files: list[ChangedFile]
+    parts: list[ChangedPart]
+    edits: list[AgentEdit]
+
+    @property
+    def agents(self) -> list[str]:
+        return list(dict.fromkeys(edit.version.author_name for edit in self.edits))
+
+    @property
+    def parts_with_agents(self) -> list[tuple[ChangedPart, list[str]]]:
+        return [
+            (part, sorted({edit.version.author_name for edit in self.edits if part.path in edit.paths}))
+            for part in self.parts
+        ]
+
+
+class PublishPreview:
+    def __init__(self, actor: Actor, site: SiteSchema, chosen: Sequence[Snapshot]) -> None:
+        drafts = [each for each in chosen if each.live_version != (None if each.deleted else each.version)]
+        self.unchanged = len(chosen) - len(drafts)
+        live = load_snapshots(actor, site, [draft.id for draft in drafts], DraftOrLive.LIVE)
+        edits = unpublished_agent_edits(actor, drafts, live)
+        before = {key: each.data for key, each in live.items()}
+        files = changed_files(
+            actor, site, {each.id: (each.content_type, before.get(each.id), each.data) for each in drafts}
+        )
+        going = [
+            EntryToPublish(
+                draft,
+                card_of(actor, site, draft),
+                reviewed_title(actor, site, draft.content_type, before.get(draft.id), draft.data),
+                files[draft.id],
+                []
+                if draft.deleted
+                else changed_parts(actor, site, draft.content_type, before.get(draft.id), draft.data),
+                edits.get(draft.id, []),
+            )
+            for draft in drafts
+        ]
+        self.entries = sorted(going, key=lambda each: not each.edits)
+        self.titles = titles_in_changes(actor, site, (part for each in going for part in each.parts))
+        self.by_agents = len(edits)
+
+        batch = simulate_writes(actor, site, [Publish(draft.id, draft.version) for draft in drafts])
+        self.findings = [
+            *(
+                Finding(problem.code, problem.detail, drafts[index].id, overridable=False)
+                for index, problem in batch.problems.items()
+            ),
+            # A slow check that has not been asked yet is asked when the button is pressed.
+            *(finding for finding in all_findings(batch, None) if not finding.finish),
+        ]
+        used = {use.target for draft in drafts for use in find_links(draft.content_type.fields, draft.data)}
+        named = ids_in(" ".join(finding.message for finding in self.findings))
+        self.cards = cards_of(actor, site, {*used, *named}) | {each.card.id: each.card for each in going}
+        # What these entries use and visitors could not yet see.
+        outside = sorted(used - {draft.id for draft in drafts})
+        self.not_live = [key for key in outside if key in self.cards and self.cards[key].status == "draft"]
+
+    @property
+    def blocking(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "block"]
+
+    @property
+    def can_publish(self) -> bool:
+        return bool(self.entries) and all(finding.overridable for finding in self.blocking)

@@ -1,0 +1,145 @@
+"""The filter index: a `Value` row for each item of each field, for filters, sorting and `unique`."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.db import IntegrityError
+
+from cms.core.errors import DuplicateValue
+from cms.core.sql import delete_rows, execute_many, fetch_all, in_clause, insert_rows
+from cms.entries.derived.base import DerivedTable, EntryData, FieldLocale, Row, changed_fields
+from cms.entries.models import DRAFT, INDEXED_CHARACTERS, LIVE, Entry, Value
+from cms.schema.definition import Definition
+from cms.schema.field import Field
+from cms.schema.site_schema import SiteSchema
+from cms.schema.values import items_of, parts_by_locale
+from cms.wording import quoted
+
+_PRESENT = 1.0
+
+
+def unique_hashes(field: Field, view: str, value: Any) -> dict[tuple[str, int], str]:
+    """By locale and position. Empty text is no claim, and an entry does not clash with itself."""
+    if field.is_plain:
+        return {} if value in (None, "") else {("", 0): _unique_hash(field, view, "", value)}
+    first: dict[str, tuple[str, int]] = {}
+    for locale, part in parts_by_locale(field, value):
+        for position, item in enumerate(items_of(field, part)):
+            if item != "":
+                first.setdefault(_unique_hash(field, view, locale, item), (locale, position))
+    return {place: digest for digest, place in first.items()}
+
+
+def _unique_hash(field: Field, view: str, locale: str, item: Any) -> str:
+    claim = f"{field.id}/{view}/{locale}/{field.kind.key(item)}"
+    return hashlib.blake2b(claim.encode(), digest_size=16).hexdigest()
+
+
+class FilterIndex(DerivedTable):
+    name = "filter index"
+    model = Value
+    columns = (
+        "entry_id",
+        "view",
+        "field",
+        "locale",
+        "position",
+        "number",
+        "text",
+        "long_text",
+        "unique_hash",
+    )
+
+    def update(self, site: SiteSchema, entries: Sequence[EntryData]) -> None:
+        stale_views: list[Row] = []
+        stale_fields: list[Row] = []
+        for entry in entries:
+            for views, before, after in entry.changed_views():
+                if after is None:
+                    stale_views += [(entry.id, view) for view in views]
+                elif before is not None:
+                    fields = changed_fields(entry.content_type, before, after)
+                    stale_fields += [(entry.id, view, field.id) for view in views for field in fields]
+        delete_rows(Value, ("entry_id", "view"), stale_views)
+        delete_rows(Value, ("entry_id", "view", "field"), stale_fields)
+        try:
+            insert_rows(Value, self.columns, self.rows(site, entries))
+        except IntegrityError:
+            raise DuplicateValue(
+                "Another write took one of these unique values at the same moment."
+            ) from None
+
+    def rebuild(self, site: SiteSchema, entries: Sequence[EntryData]) -> None:
+        """While the index was damaged, a write may have taken a unique value that another entry held."""
+        rows = list(self.rows(site, entries))
+        claims = [(row[-1], row[0], row[2]) for row in rows if row[-1]]
+        holders = unique_value_holders([digest for digest, _, _ in claims])
+        for digest, entry_id, field_id in claims:
+            if (holder := holders.setdefault(digest, entry_id)) != entry_id:
+                raise DuplicateValue(
+                    f"The entries {quoted(holder)} and {quoted(entry_id)} of {quoted(site.slug)} hold the same "
+                    f"{quoted(site.field_names[field_id])}, which must be unique. Change one of them first."
+                )
+        insert_rows(Value, self.columns, rows)
+
+    def update_empty_fields(
+        self, content_type: Definition, added: Sequence[FieldLocale], removed: Sequence[FieldLocale]
+    ) -> None:
+        of_type = Entry.objects.filter(content_type=content_type.id)
+        for field_id, locale in removed:
+            self.stored_rows(of_type, [field_id]).filter(locale=locale).delete()
+        # The ORM has no INSERT … SELECT, and would load every entry's id to add an optional field.
+        for view, condition in ((DRAFT, "NOT deleted"), (LIVE, "live_id IS NOT NULL")):
+            execute_many(
+                f"""INSERT INTO entries_value (entry_id, "view", field, locale, "position")
+                    SELECT id, %s, %s, %s, 0 FROM entries_entry WHERE content_type_id = %s AND {condition}""",
+                [(view, field_id, locale, content_type.id) for field_id, locale in added],
+            )
+
+    def rows(self, site: SiteSchema, entries: Sequence[EntryData]) -> Iterator[Row]:
+        for entry in entries:
+            entry_id = entry.id
+            for views, before, after in entry.changed_views():
+                if after is None:
+                    continue
+                for field in changed_fields(entry.content_type, before, after):
+                    value = after.get(field.id)
+                    if field.is_plain and not field.unique:
+                        number, text, long_text = _columns(field, value)
+                        for view in views:
+                            yield entry_id, view, field.id, "", 0, number, text, long_text, None
+                    else:
+                        for view in views:
+                            yield from _rows_by_item(site, entry_id, view, field, value)
+
+
+def unique_value_holders(digests: Sequence[str]) -> dict[str, str]:
+    """The entry that holds each of these unique values, if any does."""
+    if not digests:
+        return {}
+    condition, parameter = in_clause("unique_hash", digests)
+    sql = f"SELECT unique_hash, entry_id FROM entries_value WHERE {condition} AND unique_hash IS NOT NULL"
+    return dict(fetch_all(sql, [parameter]))
+
+
+def _rows_by_item(site: SiteSchema, entry_id: str, view: str, field: Field, value: Any) -> Iterator[Row]:
+    hashes = unique_hashes(field, view, value) if field.unique else {}
+    for locale in site.locales if field.localized else ("",):
+        found = items_of(field, value.get(locale) if locale and value else value)
+        # One row says whether there is anything, where items cannot be compared.
+        for position, item in enumerate((found if field.kind.index else found[:1]) or [None]):
+            columns = _columns(field, item)
+            yield entry_id, view, field.id, locale, position, *columns, hashes.get((locale, position))
+
+
+def _columns(field: Field, item: Any) -> tuple[float | None, str | None, str | None]:
+    """The item's `number`, `text` and `long_text`."""
+    if item is None:
+        return None, None, None
+    if field.kind.index is None:
+        return _PRESENT, None, None
+    key = field.kind.key(item)
+    if isinstance(key, str):
+        return None, key[:INDEXED_CHARACTERS], key if len(key) > INDEXED_CHARACTERS else None
+    return key, None, None

@@ -1,0 +1,103 @@
+"""Events as an actor may read them. An entry's history is its events."""
+
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from cms.core.actor import Actor
+from cms.core.errors import Invalid
+from cms.core.events import EVENT_PHRASES
+from cms.core.models import Event
+from cms.core.paging import KeysetPaginator, Page, Paging, paginate
+from cms.entries.diff import field_names
+from cms.entries.models import Entry
+from cms.entries.readable import ReadableType, check_reads_drafts, get_readable_types
+from cms.entries.reading.snapshots import Snapshot
+from cms.permissions.resources import INSTALLATION, Action
+from cms.schema.site_schema import SiteSchema, get_cached_site
+from cms.wording import did_you_mean, quoted
+
+
+def entry_history(actor: Actor, site: SiteSchema, entry: Snapshot, paging: Paging) -> Page:
+    check_reads_drafts(actor, entry.content_type)
+    events = _events_of(actor, site, [ReadableType.of(actor, site, entry.content_type)]).filter(
+        entry_id=entry.id
+    )
+    return _page(actor, site, events, paging, f"history/{entry.id}")
+
+
+def site_events(actor: Actor, site: SiteSchema, paging: Paging, *, name: str | None = None) -> Page:
+    return _page(actor, site, _named(readable_events(actor, site), name), paging, f"events/{site.id}")
+
+
+def all_events(
+    actor: Actor, paging: Paging, *, name: str | None = None, credential: str | None = None
+) -> Page:
+    actor.check(Action.ADMINISTER, INSTALLATION)
+    events = _named(Event.objects.select_related("site"), name)
+    return _page(
+        actor, None, events.filter(credential_id=credential) if credential else events, paging, "events"
+    )
+
+
+def readable_events(actor: Actor, site: SiteSchema) -> QuerySet[Event]:
+    """The site's events that the actor may read. A live-only grant shows none of its type."""
+    types = get_readable_types(actor, site)
+    events = _events_of(actor, site, types)
+    if not any(each.limit for each in types):
+        return events
+    entry = Entry.objects.filter(id=OuterRef("entry_id")).with_readable_history(actor, site)
+    return events.filter(Q(entry_id__isnull=True) | Exists(entry))
+
+
+def _events_of(actor: Actor, site: SiteSchema, types: list[ReadableType]) -> QuerySet[Event]:
+    """Those of these types, and those of no type that the actor may know of."""
+    actor.check_site(site.slug)
+    type_ids = [each.id for each in types if not each.live_only]
+    if actor.can(Action.MANAGE, site.resource):
+        untyped = Q(type_id__isnull=True)
+    elif actor.can(Action.REVIEW, site.resource):
+        untyped = Q(type_id__isnull=True, owner_id__isnull=False)
+    elif actor.token_id:
+        # These belong to the credential, and would tell one task token of another's work.
+        untyped = Q(pk__in=[])
+    else:
+        untyped = Q(type_id__isnull=True, owner_id=actor.author.id)
+    return Event.objects.filter(Q(type_id__in=type_ids) | untyped, site_id=site.id)
+
+
+def event_document(actor: Actor, site: SiteSchema | None, event: Event) -> dict[str, Any]:
+    content_type = site.types_by_id.get(event.type_id or 0) if site else None
+    details = dict(event.details)
+    if content_type and "changed" in details:
+        details["changed"] = field_names(content_type.seen_by(actor), details["changed"])
+    if "override" in details and not (site and actor.can(Action.REVIEW, site.resource)):
+        # A person's reason is free text, which may quote what the agent cannot read.
+        details.pop("override", None)
+    subjects = {
+        "site": site and site.slug,
+        "type": content_type and content_type.name,
+        "entry": event.entry_id,
+        "change_set": event.change_set_id,
+        "credential": event.credential_id,
+    }
+    head = {"id": event.id, "name": event.name, "at": event.at, "actor": event.author.document()}
+    return details | head | {key: subject for key, subject in subjects.items() if subject}
+
+
+def _named(events: QuerySet[Event], name: str | None) -> QuerySet[Event]:
+    if name is not None and name not in EVENT_PHRASES:
+        raise Invalid.at("name", f"Unknown event {quoted(name)}. {did_you_mean(name, EVENT_PHRASES)}")
+    return events.filter(name=name) if name else events
+
+
+def _page(actor: Actor, site: SiteSchema | None, events: QuerySet[Event], paging: Paging, name: str) -> Page:
+    def show(rows: list[Event]) -> list[dict[str, Any]]:
+        if site:
+            return [event_document(actor, site, row) for row in rows]
+        sites = {
+            each.id: get_cached_site(each.slug, each.stamp) for each in {row.site for row in rows} if each
+        }
+        return [event_document(actor, sites.get(row.site_id or 0), row) for row in rows]
+
+    return paginate(KeysetPaginator(events, descending=True), paging, show, name=name)

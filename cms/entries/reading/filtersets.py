@@ -1,0 +1,162 @@
+"""Reading a list's filters and sort, on django-filter. The filters are made from the definition."""
+
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+import django_filters
+from django import forms
+
+from cms.core import limits
+from cms.core.errors import FieldError, Invalid
+from cms.core.ids import is_id
+from cms.core.sql import in_clause, to_db_datetime
+from cms.core.times import parse_aware_datetime
+from cms.entries.models import Entry
+from cms.entries.readable import ReadableType
+from cms.entries.reading.conditions import (
+    FieldCondition,
+    FieldInLocale,
+    parse_condition,
+    parse_field_in_locale,
+)
+from cms.entries.reading.query_planner import EntryQueryPlan, Sql
+from cms.entries.reading.readable_sql import restrict_query_plan
+from cms.schema.definition import Definition
+from cms.schema.kinds import FIELD_KINDS
+from cms.wording import did_you_mean, listed, quoted
+
+_MOST_FILTERS = 20
+# The filter set only reads parameters: `EntryQueryPlan` finds the rows.
+_NO_ROWS = Entry.objects.none()
+_STATUSES = {
+    "draft": "e.live_id IS NULL",
+    "live": "e.live_id = e.draft_id",
+    # Spelled as its index is.
+    "changed": "(e.live_id < e.draft_id OR e.live_id > e.draft_id)",
+}
+# Ids are in order of creation.
+_OWN_ORDERS = {"created_at": None, "updated_at": "updated_at", "published_at": "published_at"}
+_TIME_FILTERS = {
+    f"{name}__{lookup}": f"e.{name} {sign} %s"
+    for name in _OWN_ORDERS
+    for lookup, sign in (("gt", ">"), ("gte", ">="), ("lt", "<"), ("lte", "<="))
+}
+# By parameter. Given the definition as the actor sees it, the view and what was sent, each selects `entry_id`.
+FURTHER_FILTERS: dict[str, Callable[[Definition, str, Any], Sql]] = {}
+
+
+class ParsedField(forms.Field):
+    """Unlike Django's own fields it never takes an empty value for no filter."""
+
+    def __init__(self, *, parse: Callable[[Any], Any], **options: Any) -> None:
+        super().__init__(**options)
+        self.parse = parse
+
+    def clean(self, value: Any) -> Any:
+        try:
+            return self.parse(value)
+        except Invalid as invalid:
+            raise forms.ValidationError(invalid.detail) from None
+
+
+class ParsedFilter(django_filters.Filter):
+    field_class = ParsedField
+
+
+class EntryFilterSet(django_filters.FilterSet):
+    """`data` holds parameters as REST spells them."""
+
+    def __init__(
+        self,
+        data: Mapping[str, Any],
+        *,
+        readable: ReadableType,
+        view: str,
+        locale: str | None = None,
+    ) -> None:
+        super().__init__(data, _NO_ROWS)
+        self.readable, self.site, self.seen = readable, readable.site, readable.seen
+        self.view, self.locale = view, locale
+        if len(data) > _MOST_FILTERS:
+            raise Invalid.at("", f"Use at most {_MOST_FILTERS} filters.")
+        self.filters = {name: ParsedFilter(name, label=name, parse=self._parser(name)) for name in data}
+
+    def query_plan(self) -> EntryQueryPlan:
+        if not self.is_valid():
+            raise Invalid([FieldError(name[:200], errors[0]) for name, errors in self.errors.items()])
+        found = dict(self.form.cleaned_data)
+        selection = EntryQueryPlan(self.seen.id, self.view, *found.pop("sort", ()))
+        if selection.order == "published_at":
+            selection.tests.append(Sql("e.live_id IS NOT NULL"))
+        for name, each in found.items():
+            if isinstance(each, FieldCondition):
+                selection.conditions.append(each)
+            else:
+                (selection.sets if name in ("id__in", *FURTHER_FILTERS) else selection.tests).append(each)
+        restrict_query_plan(selection, self.readable)
+        return selection
+
+    def _parser(self, name: str) -> Callable[[Any], Any]:
+        if name.startswith("data."):
+            return partial(
+                parse_condition, self.site, self.seen, name.removeprefix("data."), locale=self.locale
+            )
+        if name in _TIME_FILTERS:
+            test = _TIME_FILTERS[self._own_column(name)]
+            return lambda sent: Sql(test, [to_db_datetime(_instant(sent))])
+        own: dict[str, Callable[[Any], Any]] = {"status": self._status, "id__in": _ids, "sort": self._sort}
+        own |= {key: partial(each, self.seen, self.view) for key, each in FURTHER_FILTERS.items()}
+        if name not in own:
+            known = [
+                *own,
+                *(f"data.{field.name}" for field in self.seen.fields),
+                "limit",
+                "cursor",
+                "count",
+                "fields",
+            ]
+            raise Invalid.at(name[:200], f"Unknown parameter {quoted(name)}. {did_you_mean(name, known)}")
+        return own[name]
+
+    def _sort(self, sent: Any) -> tuple[FieldInLocale | str | None, bool]:
+        name = str(sent).removeprefix("-")
+        if name in _OWN_ORDERS:
+            return _OWN_ORDERS[self._own_column(name)], name != sent
+        if not name.startswith("data.") or "," in name:
+            raise Invalid.at(
+                "", f"Sort by one of {listed([*_OWN_ORDERS, 'data.FIELD'])}, with `-` to reverse it."
+            )
+        slot = parse_field_in_locale(self.site, self.seen, name.removeprefix("data."), self.locale)
+        if slot.field.many or slot.field.kind.index is None:
+            raise Invalid.at(
+                "", f"{quoted(slot.field.name)} does not hold one simple value, so it cannot be sorted on."
+            )
+        return slot, name != sent
+
+    def _own_column(self, name: str) -> str:
+        """To a live-only reader, an entry was last updated when it was published."""
+        return name.replace("updated_at", "published_at") if self.readable.live_only else name
+
+    def _status(self, sent: Any) -> Sql:
+        if not isinstance(sent, str) or sent not in _STATUSES:
+            raise Invalid.at("", f"Unknown status {quoted(sent)}. Choose from: {listed(_STATUSES)}.")
+        if self.readable.live_only:
+            return Sql("1 = 1" if sent == "live" else "1 = 0")
+        return Sql(_STATUSES[sent])
+
+
+def _ids(sent: Any) -> Sql:
+    ids = sent.split(",") if isinstance(sent, str) else sent
+    if not isinstance(ids, list) or not 0 < len(ids) <= limits.PAGE_SIZE:
+        raise Invalid.at("", f"Give 1 to {limits.PAGE_SIZE} entry ids.")
+    for each in ids:
+        if not is_id(each):
+            raise Invalid.at("", f"{quoted(each)} is not an entry id.")
+    condition, value = in_clause("id", ids)
+    return Sql(f"SELECT id AS entry_id FROM entries_entry WHERE {condition}", [value])
+
+
+def _instant(sent: Any) -> datetime:
+    return parse_aware_datetime(FIELD_KINDS["datetime"].from_text(str(sent)))

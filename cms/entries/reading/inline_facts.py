@@ -1,0 +1,68 @@
+"""The resolved view: facts inlined, escaped and in one pass."""
+
+import re
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from cms.core.actor import Actor
+from cms.entries.links import find_links
+from cms.entries.reading.snapshots import Snapshot, load_fact_sources
+from cms.permissions.resources import Action
+from cms.schema.facts import FACT, name_facts
+from cms.schema.field import Field
+from cms.schema.site_schema import SiteSchema
+
+LONGEST_FACT = 500
+
+
+class FactResolver:
+    """The values that some entries cite, as far as the actor may have them."""
+
+    def __init__(
+        self,
+        actor: Actor,
+        site: SiteSchema,
+        citing: Iterable[Snapshot],
+        view: str,
+        also: Collection[str] = (),
+    ) -> None:
+        self.actor = actor
+        self.site = site
+        cited = {
+            use.target
+            for snapshot in citing
+            for use in find_links(snapshot.content_type.seen_by(actor).fields, snapshot.data)
+            if use.target_field
+        }
+        self.sources = load_fact_sources(actor, site, {*cited, *also}, view)
+        types = {each.content_type for each in self.sources.values()}
+        self.readable = {each for each in types if actor.can(Action.READ, each.resource)}
+        self._texts: dict[tuple[str, str, str], str | None] = {}
+
+    def inline(self, leaf: Field, text: str, locale: str, *, is_current: bool, blank: bool) -> str:
+        """A fact with no value stays as it was written, or with `blank` is left out."""
+
+        def replace(found: re.Match[str]) -> str:
+            source = self.sources.get(found[1])
+            # An old version would keep following a hidden entry that its page has stopped citing.
+            if source and not source.deleted and (is_current or source.content_type in self.readable):
+                key = (source.id, found[2], locale)
+                if key not in self._texts:
+                    self._texts[key] = self._text(source, found[2], locale)
+                if (fact := self._texts[key]) is not None:
+                    return leaf.kind.escape(fact)
+            return "" if blank else name_facts(found[0], self.site.field_names)
+
+        return FACT.sub(replace, text)
+
+    def _text(self, source: Snapshot, field_id: str, locale: str) -> str | None:
+        field = source.content_type.seen_by(self.actor).by_id.get(field_id)
+        if field is None or not field.is_fact or not source.content_type.entity:
+            return None
+        value: Any = source.data.get(field_id)
+        if field.localized and value is not None:
+            value = value.get(locale, value.get(self.site.default_locale))
+        if value is None:
+            return None
+        text = name_facts(field.kind.to_text(value, field.options), self.site.field_names)
+        return text if len(text) <= LONGEST_FACT else text[: LONGEST_FACT - 1] + "…"

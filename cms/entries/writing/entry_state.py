@@ -1,0 +1,184 @@
+"""Entries in memory while a batch works on them. Nothing here touches the database after loading."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet
+
+from cms.core.actor import Operation
+from cms.core.compiled_queries import compiled_query
+from cms.core.strict_json import same_json
+from cms.entries import events
+from cms.entries.diff import FieldPath, changed_paths
+from cms.entries.models import DRAFT, Entry, Version, version_id
+from cms.schema.definition import Data, Definition
+from cms.schema.site_schema import SiteSchema
+
+
+@dataclass(frozen=True, slots=True)
+class VersionData:
+    """A version, with its data in the shape of today's definition."""
+
+    number: int
+    data: Data
+    deleted: bool
+    revision: int
+
+
+@dataclass(frozen=True, slots=True)
+class NewVersion:
+    content: VersionData
+    parent: int | None
+    # create, update, delete or restore
+    operation: str
+    changed: tuple[FieldPath, ...]
+    live_only: bool
+    message: str
+    # Of the write that made it.
+    index: int
+
+
+@dataclass(slots=True)
+class EntryState:
+    id: str
+    content_type: Definition
+    draft: VersionData
+    live: VersionData | None = None
+    # As the batch found them. `was_draft` is None for an entry that the batch creates.
+    was_draft: VersionData | None = None
+    was_live: VersionData | None = None
+    created_at: datetime | None = None
+    published_at: datetime | None = None
+    versions: list[NewVersion] = field(default_factory=list)
+    publications: list[tuple[int | None, int | None]] = field(default_factory=list)
+    events: list[tuple[str, dict[str, Any], int]] = field(default_factory=list)
+    # The index of the last write that touched it. Errors found after the last write are reported on that one.
+    index: int = 0
+
+    @classmethod
+    def create(
+        cls, entry_id: str, content_type: Definition, data: Data, message: str, index: int
+    ) -> "EntryState":
+        state = cls(entry_id, content_type, VersionData(0, {}, False, content_type.revision), index=index)
+        state.move_draft(data, Operation.CREATE, events.CREATED, message)
+        return state
+
+    def move_draft(self, data: Data, operation: str, event: str | None, message: str) -> None:
+        deleted = operation == Operation.DELETE if event else self.draft.deleted
+        self.draft = self._append(self.draft, data, operation, deleted, message, live_only=False)
+        if event:
+            self.events.append(
+                (event, {"version": self.draft.number, "changed": self.versions[-1].changed}, self.index)
+            )
+
+    def amend(self, draft: Data, live: Data | None, event: str, message: str) -> tuple[FieldPath, ...]:
+        """Gives the draft, and live unless None, this data, in as few versions as keep the draft the newest.
+
+        Returns what the draft gained.
+        """
+        draft_moves = not same_json(draft, self.draft.data)
+        branch = None
+        if live is not None and self.live is not None:
+            if same_json(live, self.live.data):
+                live = None
+            elif self.draft.deleted or not same_json(live, draft):
+                branch = self._append(self.live, live, Operation.UPDATE, False, message, live_only=True)
+        if draft_moves or branch:
+            self.move_draft(draft, Operation.UPDATE, event if draft_moves else None, message)
+        if live is not None:
+            self.move_live(branch or self.draft)
+        return self.versions[-1].changed if draft_moves else ()
+
+    def move_live(self, content: VersionData | None) -> None:
+        before, after = (each.number if each else None for each in (self.live, content))
+        if before != after:
+            changed = self._difference_from_live(content) if content else ()
+            self.live = content
+            self.publications.append((before, after))
+            event = events.PUBLISHED if content else events.UNPUBLISHED
+            self.events.append((event, {"version": after, "before": before, "changed": changed}, self.index))
+
+    def before_and_after(self, view: str) -> tuple[Data | None, Data | None]:
+        """None where the entry is not in that view."""
+        before, after = (self.was_draft, self.draft) if view == DRAFT else (self.was_live, self.live)
+        return (
+            before.data if before and not before.deleted else None,
+            after.data if after and not after.deleted else None,
+        )
+
+    def leaves(self, view: str) -> bool:
+        before, after = self.before_and_after(view)
+        return before is not None and after is None
+
+    def _difference_from_live(self, content: VersionData) -> tuple[FieldPath, ...]:
+        newest = self.versions[-1] if self.versions else None
+        if newest and newest.content is content and newest.parent == (self.live and self.live.number):
+            return newest.changed
+        return changed_paths(self.content_type, self.live.data if self.live else {}, content.data)
+
+    def _append(
+        self, parent: VersionData, data: Data, operation: str, deleted: bool, message: str, *, live_only: bool
+    ) -> VersionData:
+        number = (self.versions[-1].content if self.versions else self.draft).number + 1
+        content = VersionData(number, data, deleted, self.content_type.revision)
+        changed = changed_paths(self.content_type, parent.data, data)
+        self.versions.append(
+            NewVersion(content, parent.number or None, operation, changed, live_only, message, self.index)
+        )
+        return content
+
+
+def load_states(
+    site: SiteSchema, entry_ids: Collection[str], also: Collection[tuple[str, int]], *, lock: bool
+) -> tuple[dict[str, EntryState], dict[str, VersionData]]:
+    """The site's entries among `entry_ids`, and by version id their draft, live and `also` versions."""
+    if not entry_ids:
+        return {}, {}
+    # Versions come in a second statement: a join would miss one written while this waited for the lock.
+    rows = (_locked_pointers if lock else _pointers)(entry_ids, site.id)
+    types = {row[0]: site.types_by_id[row[1]] for row in rows if row[1] in site.types_by_id}
+    rows = [row for row in rows if row[0] in types]
+    if not rows:
+        return {}, {}
+    wanted = {pointer for row in rows for pointer in row[2:4] if pointer}
+    wanted |= {version_id(*pair) for pair in also if pair[0] in types}
+    contents = {
+        pointer: VersionData(number, types[entry_id].upgrade(data, revision), deleted, revision)
+        for pointer, entry_id, number, data, deleted, revision in _versions(wanted)
+    }
+    states = {}
+    for entry_id, _, draft_id, live_id, created_at, published_at in rows:
+        draft, live = contents[draft_id], contents.get(live_id)
+        states[entry_id] = EntryState(
+            entry_id,
+            types[entry_id],
+            draft,
+            live,
+            was_draft=draft,
+            was_live=live,
+            created_at=created_at,
+            published_at=published_at,
+        )
+    return states, contents
+
+
+def _select_pointers(entry_ids: Collection[str], site_id: int) -> QuerySet[Any, Any]:
+    entries = Entry.objects.filter(id__in_list=entry_ids, site=site_id)
+    return entries.values_list("id", "content_type_id", "draft_id", "live_id", "created_at", "published_at")
+
+
+_pointers = compiled_query(_select_pointers)
+
+
+@compiled_query
+def _locked_pointers(entry_ids: Collection[str], site_id: int) -> QuerySet[Any, Any]:
+    """In order of id, so that two batches cannot deadlock."""
+    return _select_pointers(entry_ids, site_id).order_by("id").select_for_update(no_key=True)
+
+
+@compiled_query
+def _versions(version_ids: Collection[str]) -> QuerySet[Any, Any]:
+    versions = Version.objects.filter(id__in_list=version_ids)
+    return versions.values_list("id", "entry_id", "number", "data", "deleted", "revision")

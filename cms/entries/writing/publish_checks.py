@@ -1,0 +1,131 @@
+"""The checks that run on whatever is about to go live: the built-in ones, and those that a site has configured."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from cms.core.errors import ChecksFailed, ChecksRunning, Invalid
+from cms.core.prepare_and_retry import PreparationNeeded
+from cms.entries.links import find_links
+from cms.entries.writing.batch import WriteBatch
+from cms.entries.writing.entry_state import EntryState, VersionData
+from cms.schema.cleaning import ValueCleaner
+from cms.schema.values import missing_required, show_value
+from cms.wording import counted, quoted
+
+_FINDINGS_IN_DETAIL = 3
+FINDINGS_IN_PROBLEM = 200
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    message: str
+    entry: str | None = None
+    # The top-level field's name.
+    field: str | None = None
+    severity: str = "block"
+    # Live data must fit its schema document, whatever the reason given.
+    overridable: bool = True
+    # The check has not answered yet. `finish`, called with no lock held, would get its answer.
+    unfinished: bool = False
+    finish: Callable[[], object] | None = None
+    # The linked entry whose state it tells of.
+    target: str | None = None
+
+    def document(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ("check", "severity", "entry", "field", "message")}
+
+
+# Each is given the batch and the id of the change set being published, if any.
+Guard = Callable[[WriteBatch, str | None], Iterable[Finding]]
+GUARDS: list[Guard] = []
+
+
+def going_live(batch: WriteBatch) -> list[tuple[EntryState, VersionData]]:
+    return [(state, state.live) for state in batch.touched if state.publications and state.live]
+
+
+def check_going_live(batch: WriteBatch, change_set: str | None, override: str | None) -> list[Finding]:
+    """Returns the findings that the override let pass."""
+    if not any(state.publications for state in batch.touched):
+        return []
+    findings = all_findings(batch, change_set)
+    blocking = [each for each in findings if each.severity == "block"]
+    if standing := [each for each in blocking if not (override and each.overridable)]:
+        first = " ".join(
+            f"{quoted(each.check)} on entry {quoted(each.entry)}: {each.message}"
+            if each.entry
+            else each.message
+            for each in standing[:_FINDINGS_IN_DETAIL]
+        )
+        way_out = ", or give a reason in `override`" if all(each.overridable for each in standing) else ""
+        if all(each.unfinished for each in standing):
+            raise _still_running(
+                f"Nothing was published yet. {first} A reason in `override` skips it.", standing
+            )
+        raise ChecksFailed(
+            f"Nothing was published, because of {counted(len(standing), 'finding')}. {first} Fix that{way_out}.",
+            findings=[each.document() for each in standing[:FINDINGS_IN_PROBLEM]],
+        )
+    return blocking
+
+
+def all_findings(batch: WriteBatch, change_set: str | None) -> list[Finding]:
+    return [*built_in_findings(batch), *(each for guard in GUARDS for each in guard(batch, change_set))]
+
+
+def _still_running(detail: str, findings: list[Finding]) -> ChecksRunning:
+    documents = [each.document() for each in findings]
+    if steps := [each.finish for each in findings if each.finish]:
+        return PreparationNeeded(detail, lambda: [step() for step in steps], findings=documents)
+    return ChecksRunning(detail, findings=documents)
+
+
+def built_in_findings(batch: WriteBatch) -> Iterator[Finding]:
+    for state, live in going_live(batch):
+        yield from _schema_findings(batch, state, live)
+    yield from _link_findings(batch)
+
+
+def _schema_findings(batch: WriteBatch, state: EntryState, live: VersionData) -> Iterator[Finding]:
+    fields = state.content_type.fields
+    for name in dict.fromkeys(missing_required(fields, live.data, batch.site.default_locale)):
+        yield Finding(
+            "required", f"{quoted(name)} is required.", state.id, name.split(".")[0], overridable=False
+        )
+    # Data from before a revision, or before a locale was removed, may not fit any more. An old version can hold
+    # such data, and so can a draft that was deleted at the time. Only a new entry's has all just been cleaned.
+    if state.was_draft is not None:
+        cleaner = ValueCleaner(batch.site.locales)
+        for field in fields:
+            value = live.data.get(field.id)
+            if value is not None and not (state.was_live and state.was_live.data.get(field.id) is value):
+                try:
+                    cleaner.value(field, show_value(field, value, batch.site.field_names))
+                except Invalid as invalid:
+                    message = f"{quoted(field.name)} does not fit the definition. {invalid.detail}"
+                    yield Finding("schema", message, state.id, field.name, overridable=False)
+
+
+def _link_findings(batch: WriteBatch) -> Iterator[Finding]:
+    new = []
+    for state, live in going_live(batch):
+        fields = state.content_type.fields
+        old = set(find_links(fields, state.was_live.data)) if state.was_live else set()
+        new += [(state, use) for use in dict.fromkeys(find_links(fields, live.data)) if use not in old]
+    batch.targets.load(use.target for _, use in new)
+    for state, use in new:
+        name = state.content_type.by_id[use.field].name
+        target, moved = batch.targets.get(use.target), batch.states.get(use.target)
+        cited = target.content_type.by_id.get(use.target_field) if target else None
+        is_live = moved.live is not None if moved else bool(target and target.is_live)
+        if target is None or (target.deleted and not is_live):
+            message = f"{quoted(name)} points at {quoted(use.target)}, which is deleted."
+            yield Finding("dangling", message, state.id, name, target=use.target)
+        elif use.target_field and not (cited and cited.is_fact and target.content_type.entity):
+            message = f"{quoted(name)} cites a fact that no longer exists."
+            yield Finding("dangling", message, state.id, name, target=use.target)
+        elif not is_live:
+            message = f"{quoted(name)} points at {quoted(use.target)}, which is not live. Publish that too."
+            yield Finding("not_live", message, state.id, name, target=use.target)

@@ -1,0 +1,60 @@
+"""The one gate to live.
+
+Every way of changing live passes it: direct, bulk, import, delete, schedule, auto-publish and revert.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from cms.core import limits
+from cms.core.actor import Actor
+from cms.core.errors import Invalid
+from cms.core.strict_json import check_text
+from cms.entries.writing.batch import WriteBatch
+from cms.entries.writing.publish_checks import Finding, check_going_live
+from cms.permissions.resources import Action
+from cms.schema.definition import Definition
+from cms.schema.site_schema import SiteSchema
+
+
+@dataclass(frozen=True)
+class PublishRequest:
+    """How an actor asks for a change to live."""
+
+    # A person's reason for publishing past a failed check.
+    override: str | None = None
+    # The rest is for a change set: its id, whether auto-publish asks, and the types that it defines.
+    change_set: str | None = None
+    automatic: bool = False
+    defined_types: Sequence[Definition] = ()
+
+
+# Each is given the publisher, the types that move and the request, and raises a `Problem` to refuse.
+# No override passes one.
+APPROVAL_RULES: list[Callable[[Actor, Sequence[Definition], PublishRequest], None]] = []
+
+
+def check_publish_request(actor: Actor, site: SiteSchema, request: PublishRequest) -> None:
+    """The part of the gate that needs no entry, so it is asked before any is loaded."""
+    if request.change_set:
+        actor.check(Action.PUBLISH, site.resource)
+    if request.override is not None:
+        actor.check(Action.OVERRIDE, site.resource)
+        if not 0 < len(request.override.strip()) <= limits.MESSAGE_LENGTH:
+            raise Invalid.at(
+                "override", f"Give the reason for overriding, in up to {limits.MESSAGE_LENGTH} characters."
+            )
+        check_text(request.override)
+
+
+def check_publish_gate(batch: WriteBatch, request: PublishRequest) -> list[Finding]:
+    """Asks for the right to publish, then approval rules, then checks. Returns the findings that were overridden."""
+    moved = [state.content_type for state in batch.touched if state.publications]
+    types = list({each.name: each for each in (*request.defined_types, *moved)}.values())
+    if not types:
+        return []
+    for content_type in types:
+        batch.actor.check(Action.PUBLISH, content_type.resource)
+    for rule in APPROVAL_RULES:
+        rule(batch.actor, types, request)
+    return check_going_live(batch, request.change_set, request.override)

@@ -1,0 +1,173 @@
+"""Writing a finished batch to the database, in the same few statements whatever its size."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from django.utils import timezone
+
+from cms.core.actor import Author
+from cms.core.events import NewEvent, record_events
+from cms.core.ids import new_id
+from cms.core.sql import dump_json, execute_many, from_db_datetime, insert_rows, to_db_datetime
+from cms.entries import events
+from cms.entries.derived.base import EntryData, Row
+from cms.entries.derived.registry import update_derived_data
+from cms.entries.diff import FieldPath
+from cms.entries.models import (
+    DRAFT,
+    LIVE,
+    NO_RUN,
+    RUN_COLUMNS,
+    Entry,
+    Publication,
+    RunValues,
+    Version,
+    version_id,
+)
+from cms.entries.reading.snapshots import Snapshot
+from cms.entries.writing.entry_state import EntryState
+from cms.schema.site_schema import SiteSchema
+
+_AUTHORED = ("author_kind", "author_id", "author_name", "at")
+_VERSION = (
+    *("id", "entry_id", "number", "parent", "operation", "revision", "deleted", "live_only", "changed"),
+    *("message", "change_set_id", "call_id", "size", "data", *_AUTHORED, *RUN_COLUMNS),
+)
+_PUBLICATION = ("id", "entry_id", "before", "after", "automatic", "change_set_id", *_AUTHORED)
+_ENTRY = (
+    "site_id",
+    "content_type_id",
+    "created_at",
+    "updated_at",
+    "published_at",
+    "draft_id",
+    "live_id",
+    "deleted",
+    "id",
+)
+_MOVE = """
+    UPDATE entries_entry SET updated_at = COALESCE(%s, updated_at), published_at = COALESCE(%s, published_at),
+    draft_id = %s, live_id = %s, deleted = %s WHERE id = %s
+"""
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """Whose work the versions are, and who put them live."""
+
+    # By the write's index.
+    authors: Sequence[Author]
+    publisher: Author
+    call: str | None
+    change_set: str | None
+    automatic: bool
+    # The reason given, if a check was overridden.
+    override: str | None
+    # By the write's index, as `authors` are.
+    runs: Sequence[RunValues] = ()
+
+
+def save_batch(site: SiteSchema, states: Sequence[EntryState], attribution: Attribution) -> datetime:
+    """Returns the time that the new versions carry."""
+    now = timezone.now()
+    instant = to_db_datetime(now)
+    _store_pointers(site, states, instant)
+    update_derived_data(site, [_entry_data(state) for state in states])
+    insert_rows(Version, _VERSION, _version_rows(states, attribution, instant))
+    insert_rows(Publication, _PUBLICATION, _publication_rows(states, attribution, instant))
+    record_events(*_events(site, states, attribution), at=now)
+    return now
+
+
+def stored_draft(state: EntryState, attribution: Attribution, now: datetime) -> Snapshot | None:
+    """The new draft as a loader would now find it. None if the write made no version."""
+    if not state.versions:
+        return None
+    draft, live = state.draft, state.live
+    published_at = now if state.publications else state.published_at
+    return Snapshot(
+        state.id,
+        state.content_type,
+        draft.number,
+        live.number if live else None,
+        from_db_datetime(state.created_at or now),
+        from_db_datetime(published_at) if live and published_at else None,
+        draft.number,
+        draft.revision,
+        draft.deleted,
+        attribution.authors[state.versions[-1].index],
+        now,
+        draft.data,
+    )
+
+
+def _store_pointers(site: SiteSchema, states: Sequence[EntryState], now: Any) -> None:
+    created, moved = [], []
+    for state in states:
+        row = (
+            now if state.versions else None,
+            now if state.publications and state.live else None,
+            version_id(state.id, state.draft.number),
+            version_id(state.id, state.live.number) if state.live else None,
+            state.draft.deleted,
+            state.id,
+        )
+        if state.was_draft is None:
+            created.append((site.id, state.content_type.id, now, *row))
+        else:
+            moved.append(row)
+    insert_rows(Entry, _ENTRY, created)
+    execute_many(_MOVE, moved)
+
+
+def _version_rows(states: Sequence[EntryState], attribution: Attribution, now: Any) -> Iterator[Row]:
+    for state in states:
+        for new in state.versions:
+            content, data, author = new.content, dump_json(new.content.data), attribution.authors[new.index]
+            yield (
+                *(version_id(state.id, content.number), state.id, content.number, new.parent),
+                *(str(new.operation), content.revision, content.deleted, new.live_only),
+                *(dump_json(_as_json(new.changed)), new.message, attribution.change_set, attribution.call),
+                *(len(data), data, author.kind, author.id, author.name, now),
+                *(attribution.runs[new.index] if attribution.runs else NO_RUN),
+            )
+
+
+def _publication_rows(states: Sequence[EntryState], attribution: Attribution, now: Any) -> Iterator[Row]:
+    publisher = (attribution.publisher.kind, attribution.publisher.id, attribution.publisher.name, now)
+    for state in states:
+        for before, after in state.publications:
+            yield new_id(), state.id, before, after, attribution.automatic, attribution.change_set, *publisher
+
+
+# The entries of one batch mostly change in the same fields.
+@lru_cache(maxsize=64)
+def _as_json(paths: tuple[FieldPath, ...]) -> tuple[tuple[str, ...], ...]:
+    return tuple(map(tuple, paths))
+
+
+def _entry_data(state: EntryState) -> EntryData:
+    (was_draft, draft), (was_live, live) = state.before_and_after(DRAFT), state.before_and_after(LIVE)
+    return EntryData(state.id, state.content_type, draft, live, was_draft, was_live)
+
+
+def _events(site: SiteSchema, states: Sequence[EntryState], attribution: Attribution) -> Iterator[NewEvent]:
+    of_publishing = {"automatic": attribution.automatic} | (
+        {"override": attribution.override} if attribution.override else {}
+    )
+    for state in states:
+        for name, details, index in state.events:
+            moves_live = name in (events.PUBLISHED, events.UNPUBLISHED)
+            details = details | {"changed": _as_json(details["changed"])}
+            yield NewEvent(
+                name,
+                attribution.publisher if moves_live else attribution.authors[index],
+                site_id=site.id,
+                type_id=state.content_type.id,
+                entry_id=state.id,
+                change_set_id=attribution.change_set,
+                details=details | of_publishing if moves_live else details,
+            )

@@ -1,0 +1,71 @@
+"""What runs in the processes that `remit serve` starts."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import django
+from django.core.servers.basehttp import get_internal_wsgi_application
+
+logger = logging.getLogger("remit.serve")
+
+
+def load_application() -> Callable[..., Any]:
+    _stop_with_parent()
+    return get_internal_wsgi_application()
+
+
+class JobProcess:
+    """A job worker that is started again if it dies."""
+
+    def __init__(self, stopping: Callable[[], bool]) -> None:
+        self._stopping = stopping
+        self._stopped = threading.Event()
+        self._watcher = threading.Thread(target=self._watch, daemon=True)
+
+    def start(self) -> None:
+        self._spawn()
+        self._watcher.start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._watcher.join()
+
+    def _spawn(self) -> None:
+        self._process = multiprocessing.Process(target=_work, name="remit-jobs")
+        self._process.start()
+
+    def _watch(self) -> None:
+        while not self._stopped.wait(0.25) and not self._stopping():
+            if not self._process.is_alive() and not self._stopped.wait(1):
+                logger.error("The job worker died, and is started again")
+                self._spawn()
+        self._process.terminate()
+        self._process.join()
+
+
+def _work() -> None:
+    # Until the worker sets its own, the handlers are the parent's, which would swallow the signal.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    django.setup()
+    from cms.jobs.worker import run_worker
+
+    _stop_with_parent()
+    run_worker()
+
+
+def _stop_with_parent() -> None:
+    """A parent that is killed outright must not leave workers holding the port."""
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,68 @@
+"""What happens to every request, whichever part of Remit answers it. All of it is on the hot path."""
+
+import logging
+import random
+import re
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from django.core.handlers.wsgi import WSGIHandler
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+
+from cms.project.logs import request_id
+from cms.project.serving.database_restarts import (
+    database_is_down,
+    database_unavailable_response,
+    drop_dead_connection,
+    shorten_outage_errors,
+)
+from cms.project.serving.proxies import ProxyHeaders
+from cms.project.serving.request_bodies import (
+    answer_then_discard_body,
+    drain_refused_body,
+    measure_chunked_body,
+)
+from cms.project.serving.request_log import RequestLog
+
+_USABLE_REQUEST_ID = re.compile(r"[A-Za-z0-9_.:-]{8,64}").fullmatch
+
+
+class RemitWSGIHandler(WSGIHandler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._proxies = ProxyHeaders()
+        self._log = RequestLog()
+        logging.getLogger("django.request").addFilter(shorten_outage_errors)
+
+    def __call__(self, environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:  # type: ignore[override]
+        self._proxies.apply(environ)
+        if "HTTP_TRANSFER_ENCODING" in environ and not environ.get("CONTENT_LENGTH"):
+            measure_chunked_body(environ)
+        response: Any = super().__call__(environ, start_response)
+        if not isinstance(response, HttpResponse):
+            return response
+        answer = response.content
+        response.close()
+        # A DRF view and its response refer to each other, so the body would stay until a full garbage collection.
+        response.content = b""
+        # granian sends a list in one piece with its length, and anything else chunk by chunk.
+        return answer_then_discard_body(answer, environ) if "remit.discard_body" in environ else [answer]
+
+    def get_response(self, request: HttpRequest) -> HttpResponseBase:
+        started = time.monotonic()
+        identifier = request.META.get("HTTP_X_REQUEST_ID")
+        if not (identifier and _USABLE_REQUEST_ID(identifier)):
+            identifier = f"{random.getrandbits(80):020x}"
+        request_id.set(identifier)
+        drop_dead_connection(started)
+
+        response = super().get_response(request)
+        if response.status_code == 500 and database_is_down():
+            response = database_unavailable_response(request)
+        if request.META.get("CONTENT_LENGTH") and response.status_code >= 300:
+            drain_refused_body(request, response)
+        response["X-Request-ID"] = identifier
+        self._log.add(request, response.status_code, identifier, time.monotonic() - started)
+        return response

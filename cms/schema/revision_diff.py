@@ -1,0 +1,110 @@
+"""How one revision differs from the last, and what that puts at risk."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from cms.core.strict_json import same_json
+from cms.schema.definition import Definition
+from cms.schema.field import Field
+from cms.wording import quoted
+
+BREAKING = ("drop", "rename", "retype", "tighten")
+# What an agent may do without review.
+ROUTINE = ("relabel", "add")
+
+
+@dataclass(frozen=True)
+class DefinitionChange:
+    # One of BREAKING or ROUTINE, or `adjust`: harmless to data, but not routine.
+    kind: str
+    # Dotted for a nested field, and empty for the type itself.
+    field: str
+    message: str
+    # The top-level field that holds it.
+    field_id: str | None = None
+
+    @property
+    def breaking(self) -> bool:
+        return self.kind in BREAKING
+
+    def document(self) -> dict[str, Any]:
+        return {"kind": self.kind, "field": self.field, "message": self.message, "breaking": self.breaking}
+
+
+def diff_definitions(old: Definition, new: Definition) -> list[DefinitionChange]:
+    found = list(_diff_fields(old.fields, new.fields, "", None))
+    if any(old.stored.get(key) != new.stored.get(key) for key in ("label", "help")):
+        found.append(DefinitionChange("relabel", "", "The type's label or help changes."))
+    if old.entity and not new.entity:
+        found.append(
+            DefinitionChange("tighten", "", "The type stops being an entity, so its fields stop being facts.")
+        )
+    if new.entity and not old.entity:
+        found.append(DefinitionChange("adjust", "", "The type becomes an entity."))
+    for key in ("title_field", "key_field"):
+        was, now = (each.by_name.get(each.stored.get(key, "")) for each in (old, new))
+        if (was and was.id) != (now and now.id):
+            found.append(DefinitionChange("adjust", "", f"The {quoted(key)} changes."))
+    return found
+
+
+def _diff_fields(
+    old: Sequence[Field], new: Sequence[Field], prefix: str, top: str | None
+) -> Iterator[DefinitionChange]:
+    before, after = {field.id: field for field in old}, {field.id: field for field in new}
+    for field in old:
+        if field.id not in after:
+            name = prefix + field.name
+            yield DefinitionChange("drop", name, f"{quoted(name)} is dropped.", top or field.id)
+    for field in new:
+        name = prefix + field.name
+        was = before.get(field.id)
+        for kind, what in _diff_field(was, field) if was else [_addition(field)]:
+            yield DefinitionChange(kind, name, f"{quoted(name)} {what}.", top or field.id)
+        if was and was.kind is field.kind:
+            yield from _diff_nested(was, field, name, top or field.id)
+    if [each for each in before if each in after] != [each for each in after if each in before]:
+        yield DefinitionChange("adjust", prefix.rstrip("."), "Fields are put in another order.", top)
+
+
+def _addition(field: Field) -> tuple[str, str]:
+    if field.required:
+        return "tighten", "is added as required"
+    if any(each.default is not None for each in field.walk()):
+        return "adjust", "is added with a default"
+    return "add", "is added"
+
+
+def _diff_field(old: Field, new: Field) -> Iterator[tuple[str, str]]:
+    if old.name != new.name:
+        yield "rename", f"is renamed from {quoted(old.name)}"
+    if old.kind is not new.kind:
+        yield "retype", f"changes from {quoted(old.kind.name)} to {quoted(new.kind.name)}"
+    elif old.options != new.options:
+        tighter = new.kind.tightens(old.options, new.options)
+        yield ("tighten", "allows fewer values") if tighter else ("adjust", "allows more values")
+    for flag, gained, lost in (
+        ("many", "retype", "retype"),
+        ("localized", "retype", "retype"),
+        ("required", "tighten", "adjust"),
+        ("unique", "tighten", "adjust"),
+    ):
+        if getattr(old, flag) != getattr(new, flag):
+            yield (gained, f"becomes `{flag}`") if getattr(new, flag) else (lost, f"is no longer `{flag}`")
+    if not same_json(old.default, new.default):
+        yield "adjust", "gets another default"
+    if old.help != new.help or (old.label != new.label and old.name == new.name):
+        yield "relabel", "gets another label or help"
+
+
+def _diff_nested(old: Field, new: Field, name: str, top: str) -> Iterator[DefinitionChange]:
+    yield from _diff_fields(old.fields, new.fields, f"{name}.", top)
+    for block in dict.fromkeys([*old.blocks, *new.blocks]):
+        path = f"{name}.{block}"
+        if block not in new.blocks:
+            yield DefinitionChange("drop", path, f"The block {quoted(path)} is dropped.", top)
+        elif block not in old.blocks:
+            yield DefinitionChange("adjust", path, f"The block {quoted(path)} is added.", top)
+        else:
+            yield from _diff_fields(old.blocks[block].fields, new.blocks[block].fields, f"{path}.", top)

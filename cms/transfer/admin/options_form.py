@@ -1,0 +1,93 @@
+"""The options of `remit import` as a form, with each of the importer's messages beside the one that it names."""
+
+import re
+from typing import Any
+
+from django import forms
+
+from cms.transfer.reading.source import Options
+from cms.wording import quoted
+
+_FLAG = re.compile(r"(?<![\w`-])--[a-z]+(?:-[a-z]+)*")
+_REPEATED = {"kinds": "--kind", "blanks": "--blank"}
+_ALWAYS_SHOWN = ("type", "key", "publish", "fetch_media")
+
+
+def _text(label: str, about: str, *, lines: bool = False) -> forms.CharField:
+    widget = forms.Textarea({"rows": 2}) if lines else None
+    return forms.CharField(label=label, help_text=about, required=False, widget=widget)
+
+
+def _choice(label: str, about: str, **choices: str) -> forms.ChoiceField:
+    return forms.ChoiceField(
+        label=label, help_text=about, required=False, choices=[("", "Detect"), *choices.items()]
+    )
+
+
+def _switch(label: str, about: str) -> forms.BooleanField:
+    return forms.BooleanField(label=label, help_text=about, required=False)
+
+
+class ImportOptionsForm(forms.Form):
+    type = _text("Type", "What rows become. By default, the file's name.")
+    key = _text("Key column", "Identifies a row from one import to the next.")
+    publish = _switch("Publish", "Puts live what the source does not mark as a draft or private.")
+    fetch_media = _switch("Fetch media", "Downloads the files that the source names.")
+    format = _choice("Format", "")
+    encoding = _text("Encoding", "Such as cp1251 or shift_jis.")
+    delimiter = _text("Delimiter", "One character, or `tab`.")
+    header_row = forms.IntegerField(label="Header row", help_text="Counted from 1.", required=False)
+    sheet = _text("Sheet", "One sheet of a workbook.")
+    decimal = _choice("Decimal mark", "", point="Point: 1,234.5", comma="Comma: 1.234,5")
+    date_order = _choice("Date order", "", dmy="dmy: 25/03/2024", mdy="mdy: 03/25/2024")
+    timezone = _text("Time zone", "Of times without an offset. By default, UTC.")
+    kinds = _text("Kinds of new fields", "One a line, such as `zip=text`.", lines=True)
+    blanks = _text("Texts that mean no value", "One a line, such as `n/a`.", lines=True)
+    override = _text("Reason to pass a failed check", "")
+
+    def __init__(self, data: Any, formats: list[str]) -> None:
+        super().__init__(data)
+        self.fields["format"] = _choice("Format", "", **{name: name for name in formats})
+        self._by_flag = {_REPEATED.get(name, f"--{name.replace('_', '-')}"): name for name in self.fields}
+        self._advice: dict[str, list[str]] = {}
+        for flag, name in self._by_flag.items():
+            # The importer's messages call an option by its flag.
+            self.fields[name].help_text = f"`{flag}` {self.fields[name].help_text}"
+
+    def clean_kinds(self) -> dict[str, str]:
+        pairs = [line.rpartition("=") for line in _lines(self.cleaned_data["kinds"])]
+        if odd := [kind for column, _, kind in pairs if not column]:
+            raise forms.ValidationError(f"Write it as COLUMN=KIND, such as `zip=text`, not {quoted(odd[0])}.")
+        return {column.strip(): kind.strip() for column, _, kind in pairs}
+
+    def options(self) -> Options:
+        given = {name: value for name, value in self.cleaned_data.items() if value != ""}
+        if given.get("delimiter") in ("tab", "\\t"):
+            given["delimiter"] = "\t"
+        given["blanks"] = _lines(given.get("blanks", ""))
+        return Options(**given)
+
+    def _named_in(self, message: str) -> str | None:
+        return next((self._by_flag[each] for each in _FLAG.findall(message) if each in self._by_flag), None)
+
+    def refuse(self, message: str) -> None:
+        self.add_error(None, message)
+        if name := self._named_in(message):
+            self.add_error(name, message.removeprefix(f"{_FLAG.findall(message)[0]}: "))
+
+    def advise(self, message: str) -> None:
+        if name := self._named_in(message):
+            self._advice.setdefault(name, []).append(message)
+
+    def groups(self) -> dict[str, list[dict[str, Any]]]:
+        """An option comes out of the fold once it is set, or a message names it."""
+        groups: dict[str, list[dict[str, Any]]] = {"shown": [], "folded": []}
+        for field in self:
+            advice = self._advice.get(field.name, [])
+            is_shown = field.name in _ALWAYS_SHOWN or advice or field.errors or field.value()
+            groups["shown" if is_shown else "folded"].append({"field": field, "advice": advice})
+        return groups
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]

@@ -1,0 +1,152 @@
+"""Excel workbooks. Each sheet is a table, and a formula gives the value that was last calculated."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from datetime import date, datetime, time
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import ParseError
+
+from cms.core.errors import Invalid
+from cms.transfer.formats.tables import read_table
+from cms.transfer.reading.field_names import comparable_name, snake_case
+from cms.transfer.reading.header_detection import Grid, Row
+from cms.transfer.reading.numbers import NumericCell
+from cms.transfer.reading.scratch_store import ScratchStore
+from cms.transfer.reading.source import Reading, Record, Source
+from cms.transfer.reading.unzip import ZIP_DAMAGE, check_unpacked_size
+from cms.wording import did_you_mean, listed, quoted
+
+_BESIDE_CELLS = re.compile(r"xl/(comments.*\.xml|worksheets/_rels/.*\.rels)")
+
+
+def recognizes(path: Path) -> bool:
+    return path.is_file() and path.suffix.lower() in (".xlsx", ".xlsm")
+
+
+def read(source: Source) -> Reading:
+    with ExitStack() as stack:
+        try:
+            sheets = _load_sheets(source, stack)
+        except (*ZIP_DAMAGE, LookupError, TypeError, OverflowError, ParseError, OSError) as error:
+            message = f"This is no .xlsx workbook, or it is damaged or has a password ({error})."
+            raise Invalid.at("", message) from None
+        chosen = _chosen(source, sheets)
+        readings = []
+        for title in chosen:
+            grid = Grid(source, partial(_rows, sheets[title]), f"sheet {quoted(title)}")
+            name = source.type_name if len(chosen) == 1 else snake_case(title, "sheet")
+            readings.append(read_table(source, grid, name))
+        shelves = stack.pop_all()
+
+    def records() -> Iterator[Record]:
+        with shelves:
+            yield from chain.from_iterable(reading.records for reading in readings)
+
+    return Reading([each for reading in readings for each in reading.definitions], records())
+
+
+def _load_sheets(source: Source, stack: ExitStack) -> dict[str, ScratchStore]:
+    from openpyxl import load_workbook
+
+    with zipfile.ZipFile(source.path) as archive:
+        check_unpacked_size(archive)
+        _note_comments_and_links(source, archive)
+    sheets = {}
+    with (
+        closing(load_workbook(source.path, read_only=True, data_only=True)) as values,
+        closing(load_workbook(source.path, read_only=True)) as formulas,
+    ):
+        for sheet, twin in zip(values.worksheets, formulas.worksheets, strict=True):
+            if sheet.sheet_state != "visible" and sheet.title != source.options.sheet:
+                source.notes.add("skipped_sheet", "A hidden sheet was skipped.", quoted(sheet.title))
+                continue
+            sheets[sheet.title] = shelf = stack.enter_context(ScratchStore())
+            for row in _sheet_rows(source, sheet, twin):
+                shelf.put("row", row)
+    return sheets
+
+
+def _note_comments_and_links(source: Source, archive: zipfile.ZipFile) -> None:
+    from openpyxl.xml.functions import iterparse
+
+    for name in filter(_BESIDE_CELLS.fullmatch, archive.namelist()):
+        with archive.open(name) as member:
+            for _, element in iterparse(member):
+                if element.tag.endswith("}comment"):
+                    source.notes.add("cell_comment", "A comment on a cell was skipped.")
+                elif element.get("Type", "").endswith("/hyperlink"):
+                    source.notes.add("cell_link", "A cell's link was skipped. Its text was kept.")
+                element.clear()
+
+
+def _sheet_rows(source: Source, sheet: Any, formulas: Any) -> Iterator[Row]:
+    # Some programs write a wrong size, and the rows past it would go unread.
+    sheet.reset_dimensions()
+    formulas.reset_dimensions()
+    for number, (cells, twins) in enumerate(zip(sheet.iter_rows(), formulas.iter_rows(), strict=True), 1):
+        for cell, twin in zip(cells, twins, strict=True):
+            if cell.value is None and twin.data_type == "f" and cell.data_type != "str":
+                message = (
+                    "A formula has no saved result, so its cell is empty. Open the workbook and save it."
+                )
+                source.notes.add("formula", message, f"sheet {quoted(sheet.title)}, cell {twin.coordinate}")
+        texts = [_text(cell) for cell in cells]
+        while texts and not texts[-1]:
+            texts.pop()
+        if texts:
+            yield number, texts
+
+
+def _rows(shelf: ScratchStore) -> Iterator[Row]:
+    width = max((len(cells) for _, cells in shelf.values()), default=0)
+    return ((number, cells + [""] * (width - len(cells))) for number, cells in shelf.values())
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if value is None or isinstance(value, bool):
+        return "" if value is None else str(value).lower()
+    if isinstance(value, int | float):
+        # A postcode is often a number that its format pads with zeros.
+        if re.fullmatch("00+", cell.number_format or "") and value == int(value):
+            return str(int(value)).zfill(len(cell.number_format))
+        return NumericCell(value if isinstance(value, int) else f"{value:.15g}")
+    if isinstance(value, datetime) and value.time() == time():
+        value = value.date()
+    return value.isoformat() if isinstance(value, date | time) else str(value).replace("_x000D_", "")
+
+
+def _chosen(source: Source, sheets: dict[str, ScratchStore]) -> list[str]:
+    options = source.options
+    if options.sheet:
+        if options.sheet not in sheets:
+            raise Invalid.at(
+                "--sheet", f"There is no sheet {quoted(options.sheet)}. {did_you_mean(options.sheet, sheets)}"
+            )
+        return [options.sheet]
+    filled = [title for title, shelf in sheets.items() if shelf.first("row")]
+    if not filled:
+        raise Invalid.at("", "There is nothing to import: every sheet is empty.")
+    tables = [
+        title for title in filled if any(len(cells) > 1 for _, cells in sheets[title].values())
+    ] or filled
+    if options.type and len(tables) > 1:
+        named = [
+            title
+            for title in tables
+            if comparable_name(title).rstrip("s") == comparable_name(options.type).rstrip("s")
+        ]
+        if not named:
+            raise Invalid.at(
+                "", f"--type takes one sheet, and there are {listed(tables)}. Name one with --sheet."
+            )
+        tables = named[:1]
+    for title in filled:
+        if title not in tables:
+            source.notes.add("skipped_sheet", "A sheet was skipped. --sheet imports it.", quoted(title))
+    return tables
