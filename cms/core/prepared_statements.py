@@ -7,7 +7,7 @@ import threading
 from typing import Any
 
 import psycopg
-from django.db import connection
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.utils import CursorWrapper
 
 _TIMESTAMP = psycopg.adapters.types["timestamptz"].oid
@@ -20,7 +20,7 @@ class _ThreadCursor(threading.local):
 _thread = _ThreadCursor()
 
 
-def prepared_statement_cursor() -> CursorWrapper:
+def prepared_statement_cursor(connection: BaseDatabaseWrapper) -> CursorWrapper:
     """It lasts as long as the connection, so do not close it."""
     connection.ensure_connection()
     cursor = _thread.cursor

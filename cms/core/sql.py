@@ -4,11 +4,12 @@ import sqlite3
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
+from functools import cache
 from itertools import chain, islice
 from typing import Any
 
 import orjson
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import Model
 
 _ROWS_WORTH_A_COPY = 16
@@ -19,7 +20,9 @@ sqlite3.register_adapter(type(None), {None: None}.get)
 sqlite3.register_adapter(bool, int)
 
 
+@cache
 def on_postgresql() -> bool:
+    """Cached, since each use of `connection` first looks up the thread's own, which is slow."""
     return connection.vendor == "postgresql"
 
 
@@ -30,14 +33,18 @@ def fetch_all(sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> l
 
 
 def _cursor_for(parameters: Sequence[Any] | Mapping[str, Any]) -> AbstractContextManager[Any]:
-    # Bulk work is planned afresh each time, since it may be what makes a table grow.
-    is_bulk = any(type(each) is list and len(each) > _IDS_WORTH_A_NEW_PLAN for each in parameters)
+    database = connections[DEFAULT_DB_ALIAS]
     # Django's log of queries can only quote those of its own cursor.
-    if is_bulk or not on_postgresql() or connection.queries_logged:
-        return connection.cursor()
+    if database.vendor != "postgresql" or database.queries_logged or _is_bulk(parameters):
+        return database.cursor()
     from cms.core.prepared_statements import prepared_statement_cursor
 
-    return nullcontext(prepared_statement_cursor())
+    return nullcontext(prepared_statement_cursor(database))
+
+
+def _is_bulk(parameters: Iterable[Any]) -> bool:
+    """Bulk work is planned afresh each time, since it may be what makes a table grow."""
+    return any(type(each) is list and len(each) > _IDS_WORTH_A_NEW_PLAN for each in parameters)
 
 
 def in_clause(column: str, values: Collection[str]) -> tuple[str, Any]:

@@ -56,6 +56,7 @@ TESTS = {
         "tests/core/test_strict_json.py",
         "tests/definitions",
         "tests/entries",
+        "tests/permissions",
         "tests/schema",
     ],
     "postgresql": ["tests/agents/autopublish", "tests/agents/calls", "tests/changesets/test_locks.py"],

@@ -84,6 +84,8 @@ def load_snapshots(
     actor: Actor, site: SiteSchema, entry_ids: Collection[str], view: str = DraftOrLive.DRAFT
 ) -> dict[str, Snapshot]:
     """By entry id. A live-only reader gets the live version in either view."""
+    if not entry_ids:
+        return {}
     found = load_snapshots_unchecked(site, entry_ids, view).values()
     return {each.id: each for each in _readable(actor, site, found, or_live=True)}
 
@@ -100,6 +102,8 @@ def load_fact_sources(
     actor: Actor, site: SiteSchema, entry_ids: Collection[str], view: str
 ) -> dict[str, Snapshot]:
     """A cited fact is part of the text that cites it, so an entry of an unreadable type lends its live values."""
+    if not entry_ids:
+        return {}
     found = load_snapshots_unchecked(site, entry_ids, view)
     readable = {each.id for each in _of_readable_types(actor, found.values())}
     if view != DraftOrLive.LIVE and (closed := found.keys() - readable):
@@ -208,8 +212,8 @@ def _within_limits(
     not_draft = {
         each.id for each, limit in limited if limit.draft_where and each.version != each.draft_version
     }
-    live = load_snapshots_unchecked(site, not_live if or_live else (), DraftOrLive.LIVE)
-    drafts = load_snapshots_unchecked(site, not_draft)
+    live = load_snapshots_unchecked(site, not_live, DraftOrLive.LIVE) if or_live and not_live else {}
+    drafts = load_snapshots_unchecked(site, not_draft) if not_draft else {}
     for each, limit in limited:
         draft = drafts.get(each.id, each)
         shown = live.get(each.id) if limit.live_only and each.version != each.live_version else each
