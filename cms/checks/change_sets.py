@@ -42,7 +42,7 @@ def check_reports(actor: Actor, simulation: Simulation) -> Iterator[CheckReport]
     for check_run in check_runs_for_change_set(simulation):
         outcome = _result_for_actor(actor, check_run, simulation.change_set)
         if outcome.status == "running":
-            yield CheckReport("running", [])
+            yield CheckReport("running", [], [check_run.check.name])
         else:
             status = outcome.status if check_run.check.severity == "block" else "passed"
             yield CheckReport(status, check_run.findings(outcome))

@@ -1,6 +1,6 @@
 """The one way in: every write of an entry, single or by the thousand, is `write_entries`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import orjson
@@ -28,10 +28,14 @@ def write_entries(
     *,
     label: Labeller | None = None,
     override: str | None = None,
+    shown: Collection[str] | None = None,
 ) -> list[WriteResult]:
-    """Does all the writes, in order, or none. `override` is a person's reason for publishing past a failed check."""
+    """Does all the writes, in order, or none. `override` is a person's reason for publishing past a failed check.
+
+    `shown` are the ids of the only findings that it may pass.
+    """
     authors, runs = [actor.author] * len(writes), [run_of(actor)] * len(writes)
-    return _write(actor, site, writes, label, PublishRequest(override), authors, runs)[0]
+    return _write(actor, site, writes, label, PublishRequest(override, shown=shown), authors, runs)[0]
 
 
 def write_reviewed_entries(
@@ -76,7 +80,14 @@ def _write(
             actor.spend(Cap.BYTES, sum(_bytes_stored(actor, state) for state in states))
             reason = request.override if overridden else None
             attribution = Attribution(
-                authors, actor.author, actor.call_id, request.change_set, request.automatic, reason, runs
+                authors,
+                actor.author,
+                actor.call_id,
+                request.change_set,
+                request.automatic,
+                reason,
+                runs,
+                overridden,
             )
             now = save_batch(batch.site, states, attribution)
             if len(writes) == 1:

@@ -80,8 +80,10 @@ class BaseEntryView(SiteView):
         entry: Snapshot = self.object
         return entry
 
-    def write_entry(self, write: Write, override: str | None = None) -> HttpResponse:
-        return self.write(entry_deed(self.actor, self.site, write, override=override))
+    def write_entry(
+        self, write: Write, override: str | None = None, shown: list[str] | None = None
+    ) -> HttpResponse:
+        return self.write(entry_deed(self.actor, self.site, write, override=override, shown=shown))
 
 
 class EntryDetailView(BaseEntryView):
@@ -136,7 +138,9 @@ class RevertEntryView(BaseEntryView):
 class PublishEntryView(BaseEntryView):
     @route("Put a version live", action=Action.PUBLISH, body=shapes.Publishing, answer=EntryDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
-        return self.write_entry(Publish(self.entry.id, self.body.version), self.body.override)
+        return self.write_entry(
+            Publish(self.entry.id, self.body.version), self.body.override, self.body.findings
+        )
 
 
 class UnpublishEntryView(BaseEntryView):

@@ -15,12 +15,19 @@ from cms.schema.site_schema import SiteSchema, get_site
 Receipt = dict[str, Any]
 
 
-def entry_deed(actor: Actor, site: SiteSchema, write: Write, *, override: str | None = None) -> Deed[Receipt]:
+def entry_deed(
+    actor: Actor,
+    site: SiteSchema,
+    write: Write,
+    *,
+    override: str | None = None,
+    shown: list[str] | None = None,
+) -> Deed[Receipt]:
     new_draft: Snapshot | None = None
 
     def run() -> Receipt:
         nonlocal new_draft
-        (written,) = write_entries(actor, site, [write], override=override)
+        (written,) = write_entries(actor, site, [write], override=override, shown=shown)
         new_draft = written.draft
         changed = [list(path) for path in written.changed]
         return {

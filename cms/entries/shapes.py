@@ -1,7 +1,7 @@
 """What the entry routes take and give."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -123,9 +123,16 @@ class Reversion(Noted):
     base_version: PositiveInt32 | None = None
 
 
+FindingIds = Annotated[
+    list[Annotated[str, Field(max_length=64)]] | None,
+    Field(description="The ids of the findings that you saw. `override` then passes no others."),
+]
+
+
 class Publishing(Shape):
     version: PositiveInt32 = Field(description="The version that you saw.")
     override: Message | None = Field(None, description="A reason to publish past a failed check.")
+    findings: FindingIds = None
 
 
 class AuthorDocument(BaseModel):

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest.mock import ANY
 
 import pytest
 
@@ -55,6 +56,7 @@ def test_a_refusal_tells_three_findings_and_lists_two_hundred(judge):
     assert failed.value.members["findings"][1] == {
         "check": "tone",
         "severity": "block",
+        "id": ANY,
         "entry": None,
         "field": None,
         "message": "Too loud.",

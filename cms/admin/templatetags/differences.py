@@ -178,3 +178,16 @@ def with_code_points(text: str) -> str:
 def hidden_characters(typed: object) -> str:
     """The hidden characters in a form control's value, which the control itself cannot show."""
     return "".join(dict.fromkeys(HIDDEN.findall(typed)))[:_MOST_HIDDEN] if isinstance(typed, str) else ""
+
+
+@register.filter
+def title_for(titles: Titles, entry_id: str) -> SafeString:
+    return revealed(titles.get(entry_id, "Untitled"))
+
+
+@register.filter
+def with_titles(message: str, titles: Titles) -> str:
+    """A message that was written for programs, with each entry's title in place of its id."""
+    for entry_id in set(ids_in(message)) & titles.keys():
+        message = re.sub(f"`?{entry_id}`?", f"“{titles[entry_id]}”".replace("\\", "\\\\"), message)
+    return message

@@ -43,7 +43,9 @@ def handle_button(
             decisions.reject_change_set(*on, form.get("comment", ""), digest)
             news = "It is rejected."
         case "publish":
-            publish_change_set(*on, digest=digest, override=override)
+            publish_change_set(
+                *on, digest=digest, override=override, foreseen=form.get("findings", "").split()
+            )
             news = "It is published."
         case "schedule":
             at, revert_at = _instant(form, "at"), _instant(form, "revert_at")

@@ -113,6 +113,7 @@ def _context(request: HttpRequest, layout: DiffLayout) -> dict[str, Any]:
         },
         "warnings": review.simulation.warnings if review.is_unfinished else [],
         "layout": layout,
+        "blocking": [each for each in findings if each.severity == "block"],
         "rows": rows,
         "cards": cards,
         "titles": titles,

@@ -19,6 +19,14 @@ class CheckReport:
     # One of `_WORST_FIRST`.
     status: str
     findings: Sequence[Finding]
+    # The names of the checks that have not answered yet.
+    awaited: Sequence[str] = ()
+
+    @property
+    def blocking_ids(self) -> list[str]:
+        """What an override that is given on sight of this report passes."""
+        waiting = (Finding(name, "", unfinished=True) for name in self.awaited)
+        return [each.id for each in (*self.findings, *waiting) if each.severity == "block"]
 
 
 def hidden_in_batch(actor: Actor, batch: WriteBatch) -> set[str]:
@@ -59,7 +67,11 @@ def get_check_report(actor: Actor, simulation: Simulation) -> CheckReport:
     reports = [CheckReport("failed" if built_in else "passed", built_in)]
     reports += [report for reporter in REPORTERS for report in reporter(actor, simulation)]
     status = min((each.status for each in reports), key=_WORST_FIRST.index)
-    return CheckReport(status, [finding for each in reports for finding in each.findings])
+    return CheckReport(
+        status,
+        [finding for each in reports for finding in each.findings],
+        [name for each in reports for name in each.awaited],
+    )
 
 
 # Each adds to a change set's report, and tells the actor only what it may know.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from cms.admin.word_diff import diff_words
+from cms.schema.word_alignment import diff_words
 
 # Where it starts and ends in the base, and what takes that place.
 Edit = tuple[int, int, str]

@@ -72,8 +72,8 @@ def event_document(actor: Actor, site: SiteSchema | None, event: Event) -> dict[
     if content_type and "changed" in details:
         details["changed"] = field_names(content_type.seen_by(actor), details["changed"])
     if "override" in details and not (site and actor.can(Action.REVIEW, site.resource)):
-        # A person's reason is free text, which may quote what the agent cannot read.
-        details.pop("override", None)
+        # A person's reason is free text. It and the findings may quote what the agent cannot read.
+        details = {key: value for key, value in details.items() if not key.startswith("overrid")}
     subjects = {
         "site": site and site.slug,
         "type": content_type and content_type.name,

@@ -1,8 +1,11 @@
 """The checks that run on whatever is about to go live: the built-in ones, and those that a site has configured."""
 
-from collections.abc import Callable, Iterable, Iterator
+import hashlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+import orjson
 
 from cms.core.errors import ChecksFailed, ChecksRunning, Invalid
 from cms.core.prepare_and_retry import PreparationNeeded
@@ -33,8 +36,29 @@ class Finding:
     # The linked entry whose state it tells of.
     target: str | None = None
 
+    @property
+    def id(self) -> str:
+        """The same for as long as it says the same. An override names the findings that it passes by this."""
+        # The words for a check that has not answered change while it is awaited.
+        said = [self.check] if self.unfinished else self._said()
+        return hashlib.blake2b(orjson.dumps(said), digest_size=12).hexdigest()
+
     def document(self) -> dict[str, Any]:
+        return self._said() | {"id": self.id}
+
+    def _said(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in ("check", "severity", "entry", "field", "message")}
+
+
+def override_record(reason: str | None, findings: Sequence[Finding]) -> dict[str, Any]:
+    """What an event keeps of an override: the reason, and the findings that it passed."""
+    if not (reason and findings):
+        return {}
+    return {
+        "override": reason,
+        "overridden": [each.document() for each in findings[:FINDINGS_IN_PROBLEM]],
+        "overridden_count": len(findings),
+    }
 
 
 # Each is given the batch and the id of the change set being published, if any.
@@ -46,26 +70,35 @@ def going_live(batch: WriteBatch) -> list[tuple[EntryState, VersionData]]:
     return [(state, state.live) for state in batch.touched if state.publications and state.live]
 
 
-def check_going_live(batch: WriteBatch, change_set: str | None, override: str | None) -> list[Finding]:
-    """Returns the findings that the override let pass."""
+def check_going_live(
+    batch: WriteBatch, change_set: str | None, override: str | None, shown: Collection[str] | None = None
+) -> list[Finding]:
+    """Returns the findings that the override let pass. With `shown`, it passes only those of these ids."""
     if not any(state.publications for state in batch.touched):
         return []
     findings = all_findings(batch, change_set)
     blocking = [each for each in findings if each.severity == "block"]
-    if standing := [each for each in blocking if not (override and each.overridable)]:
+    ids = None if shown is None else set(shown)
+    if standing := [
+        each for each in blocking if not (override and each.overridable and (ids is None or each.id in ids))
+    ]:
         first = " ".join(
             f"{quoted(each.check)} on entry {quoted(each.entry)}: {each.message}"
             if each.entry
             else each.message
             for each in standing[:_FINDINGS_IN_DETAIL]
         )
-        way_out = ", or give a reason in `override`" if all(each.overridable for each in standing) else ""
+        may_override = all(each.overridable for each in standing)
         if all(each.unfinished for each in standing):
-            raise _still_running(
-                f"Nothing was published yet. {first} A reason in `override` skips it.", standing
-            )
+            skip = "The override does not cover it." if override else "A reason in `override` skips it."
+            raise _still_running(f"Nothing was published yet. {first} {skip}", standing)
+        count = counted(len(standing), "finding")
+        if override and may_override:
+            cause = f"{count} that came up after the override was given. {first} Review it again"
+        else:
+            cause = f"{count}. {first} Fix that{', or give a reason in `override`' if may_override else ''}"
         raise ChecksFailed(
-            f"Nothing was published, because of {counted(len(standing), 'finding')}. {first} Fix that{way_out}.",
+            f"Nothing was published, because of {cause}.",
             findings=[each.document() for each in standing[:FINDINGS_IN_PROBLEM]],
         )
     return blocking

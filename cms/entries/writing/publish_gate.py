@@ -3,7 +3,7 @@
 Every way of changing live passes it: direct, bulk, import, delete, schedule, auto-publish and revert.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from cms.core import limits
@@ -27,6 +27,8 @@ class PublishRequest:
     change_set: str | None = None
     automatic: bool = False
     defined_types: Sequence[Definition] = ()
+    # The ids of the findings that the override was given for. It passes no others. None: whatever stands now.
+    shown: Collection[str] | None = None
 
 
 # Each is given the publisher, the types that move and the request, and raises a `Problem` to refuse.
@@ -57,4 +59,4 @@ def check_publish_gate(batch: WriteBatch, request: PublishRequest) -> list[Findi
         batch.actor.check(Action.PUBLISH, content_type.resource)
     for rule in APPROVAL_RULES:
         rule(batch.actor, types, request)
-    return check_going_live(batch, request.change_set, request.override)
+    return check_going_live(batch, request.change_set, request.override, request.shown)

@@ -29,6 +29,7 @@ from cms.entries.models import (
 )
 from cms.entries.reading.snapshots import Snapshot
 from cms.entries.writing.entry_state import EntryState
+from cms.entries.writing.publish_checks import Finding, override_record
 from cms.schema.site_schema import SiteSchema
 
 _AUTHORED = ("author_kind", "author_id", "author_name", "at")
@@ -68,6 +69,7 @@ class Attribution:
     override: str | None
     # By the write's index, as `authors` are.
     runs: Sequence[RunValues] = ()
+    overridden: Sequence[Finding] = ()
 
 
 def save_batch(site: SiteSchema, states: Sequence[EntryState], attribution: Attribution) -> datetime:
@@ -155,10 +157,15 @@ def _entry_data(state: EntryState) -> EntryData:
 
 
 def _events(site: SiteSchema, states: Sequence[EntryState], attribution: Attribution) -> Iterator[NewEvent]:
-    of_publishing = {"automatic": attribution.automatic} | (
+    overridden: dict[str | None, list[Finding]] = {}
+    for finding in attribution.overridden:
+        overridden.setdefault(finding.entry, []).append(finding)
+    of_all = {"automatic": attribution.automatic} | (
         {"override": attribution.override} if attribution.override else {}
     )
     for state in states:
+        passed = overridden.get(state.id, []) + overridden.get(None, [])
+        of_publishing = of_all | override_record(attribution.override, passed)
         for name, details, index in state.events:
             moves_live = name in (events.PUBLISHED, events.UNPUBLISHED)
             details = details | {"changed": _as_json(details["changed"])}
