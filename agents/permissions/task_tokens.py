@@ -41,7 +41,7 @@ def create_task_token(actor: Actor, document: Any) -> tuple[TaskToken, str]:
             f"A token can be narrowed {MOST_NARROWINGS} times in a row. Make this one with an earlier token.",
             limit=MOST_NARROWINGS,
         )
-    scopes = [*agent.narrower, _store_narrower(agent, new.scope)]
+    scopes = [*agent.narrower, store_agent_scope(agent, new.scope, list_sites(agent))]
     if (size := len(orjson.dumps(scopes))) > TASK_SCOPE_BYTES:
         raise TooLarge(
             "A task token's scope, with those of the tokens that it was made from, may have 128 KB. "
@@ -80,12 +80,3 @@ def _as_agent(actor: Actor) -> Agent:
     if not isinstance(actor, Agent):
         raise Forbidden("A task token narrows an agent's credential. Send that agent's token.")
     return actor
-
-
-def _store_narrower(agent: Agent, scope: AgentScopeShape) -> dict[str, Any]:
-    stored = store_agent_scope(agent, scope, list_sites(agent))
-    for name, grant in stored["types"].items():
-        # Judged on drafts, a condition would tell their values to an agent that sees only what is live.
-        if "read_where" in grant and any(each.grant_for(name).read_view for each in agent.scopes):
-            grant["read_view"] = "live"
-    return stored

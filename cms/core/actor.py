@@ -140,11 +140,6 @@ class Actor:
         action = Action.CREATE_TYPE if operation == Operation.CREATE else Action.REVISE_TYPE
         self.check(action, Resource(site, name))
 
-    def can_read_entry(self, content_type: TypeDefinition, entry_id: str, *data: Mapping[str, Any]) -> bool:
-        """`data` is the entry's draft, and the version that would be shown."""
-        versions = [content_type.comparable(each) for each in data]
-        return self.can(Action.READ, content_type.resource._replace(entry=entry_id, versions=versions))
-
     def readable_sites(self) -> frozenset[str] | None:
         """Slugs, or None for every site."""
         return self.scopes.sites()

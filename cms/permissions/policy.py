@@ -12,6 +12,19 @@ from cms.wording import listed, quoted
 
 WRITES = ("create", "update", "delete")
 _MOST_NAMES = 500
+# The order in which parts are tried. A later part would tell of a site or type that an earlier one hides.
+_PARTS = (
+    "review",
+    "right",
+    "site",
+    "type",
+    "operation",
+    "definition",
+    "view",
+    "entries",
+    "fields",
+    "locales",
+)
 # The operation that each review move needs on a type.
 _REVIEW_MOVES: dict[str, str] = {
     **dict.fromkeys((Action.APPROVE, Action.REQUEST_CHANGES, Action.REJECT), "approve"),
@@ -46,38 +59,49 @@ class Denial:
 
 
 def decide(scopes: Scopes, action: str, resource: Resource) -> Denial | None:
-    """None allows. Every scope must allow, and the first denial is the answer."""
+    """None allows. Every scope must allow.
+
+    Each rule decides by one `scope`. It is given all that are `held` only to word its denial, which names nothing
+    that another of them hides.
+    """
     rule = _RULES.get(action)
     if rule is None or not scopes:
         return Denial("operation", f"No scope allows {quoted(action)}.", [str(action)], [])
-    for scope in scopes:
-        if denial := rule(scope, action, resource):
-            return denial
-    return None
+    first = None
+    # The narrowest first: that a wider scope refuses a name too would tell which names it holds.
+    for scope in reversed(scopes):
+        denial = rule(scope, scopes, action, resource)
+        if denial and (first is None or _PARTS.index(denial.part) < _PARTS.index(first.part)):
+            first = denial
+    return first
 
 
-def _may_enter(scope: Scope, action: str, resource: Resource) -> Denial | None:
+def _may_enter(scope: Scope, held: Scopes, action: str, resource: Resource) -> Denial | None:
     site = resource.site
     if site is not None and scope.covers_site(site):
         return None
-    detail = f"{scope.holder} may not use the site {quoted(site)}. It may use: {listed(scope.sites)}."
-    return Denial("site", detail, [site or ""], scope.sites)
+    sites = [slug for slug in scope.sites if all(each.covers_site(slug) for each in held)]
+    detail = f"{scope.holder} may not use the site {quoted(site)}. It may use: {listed(sites)}."
+    return Denial("site", detail, [site or ""], sites)
 
 
-def _may_use_type(scope: Scope, operation: str, resource: Resource) -> Denial | None:
+def _may_use_type(scope: Scope, held: Scopes, operation: str, resource: Resource) -> Denial | None:
     """By name, so that the answer is the same whether or not the type exists."""
-    if denial := _may_enter(scope, operation, resource):
+    if denial := _may_enter(scope, held, operation, resource):
         return denial
     name = resource.type
     granted = () if name is None else scope.grant_for(name).operations
     if not granted:
-        types = scope.granted_types
+        types = _types_where(held, lambda grant: bool(grant.operations))
         detail = f"{scope.holder} may not use the type {quoted(name)}. It may use: {listed(types)}."
         detail += " (`*` is every other type.)" if EVERY in types else ""
         return Denial("type", detail, [name or ""], types, name)
     if operation not in granted:
-        detail = f"{scope.holder} may not {quoted(operation)} on {quoted(name)}. It may: {listed(granted)}."
-        return Denial("operation", detail, [str(operation)], granted, name)
+        allowed = [
+            one for one in granted if all(one in each.grant_for(name or "").operations for each in held)
+        ]
+        detail = f"{scope.holder} may not {quoted(operation)} on {quoted(name)}. It may: {listed(allowed)}."
+        return Denial("operation", detail, [str(operation)], allowed, name)
     if "read" not in granted:
         detail = (
             f"A write needs `read` on {quoted(name)} too, since it is checked against the definition. "
@@ -87,8 +111,8 @@ def _may_use_type(scope: Scope, operation: str, resource: Resource) -> Denial | 
     return None
 
 
-def _may_read(scope: Scope, action: str, resource: Resource) -> Denial | None:
-    if denial := _may_use_type(scope, action, resource):
+def _may_read(scope: Scope, held: Scopes, action: str, resource: Resource) -> Denial | None:
+    if denial := _may_use_type(scope, held, action, resource):
         return denial
     name = resource.type or ""
     grant = scope.grant_for(name)
@@ -99,32 +123,32 @@ def _may_read(scope: Scope, action: str, resource: Resource) -> Denial | None:
         return Denial("view", detail, [str(resource.view)], [grant.read_view], name)
     if resource.entry is None:
         return None
-    return _check_entry(scope, "read", grant.read_entries, grant.read_where, resource)
+    return _check_entry(scope, held, "read", grant.read_entries, grant.read_where, resource)
 
 
-def _may_write(scope: Scope, operation: str, resource: Resource) -> Denial | None:
-    if denial := _may_use_type(scope, operation, resource):
+def _may_write(scope: Scope, held: Scopes, operation: str, resource: Resource) -> Denial | None:
+    if denial := _may_use_type(scope, held, operation, resource):
         return denial
     name = resource.type or ""
     grant = scope.grant_for(name)
     if grant.is_whole or (resource.entry is None and resource.paths is None):
         return None
     return (
-        _check_entry(scope, "write", grant.entries, grant.where, resource)
+        _check_entry(scope, held, "write", grant.entries, grant.where, resource)
         # A write must find the entry readable, and leave it so.
-        or _check_entry(scope, "write", grant.read_entries, grant.read_where, resource)
-        or _check_fields(scope, grant, name, resource)
-        or _check_locales(scope, grant, name, resource)
+        or _check_entry(scope, held, "write", grant.read_entries, grant.read_where, resource)
+        or _check_fields(scope, held, grant, name, resource)
+        or _check_locales(scope, held, grant, name, resource)
     )
 
 
-def _may_define(scope: Scope, action: str, resource: Resource) -> Denial | None:
-    if denial := _may_use_type(scope, "create" if action == Action.CREATE_TYPE else "update", resource):
+def _may_define(scope: Scope, held: Scopes, action: str, resource: Resource) -> Denial | None:
+    if denial := _may_use_type(scope, held, "create" if action == Action.CREATE_TYPE else "update", resource):
         return denial
     name = resource.type or ""
     if scope.definitions and scope.grant_for(name).is_whole:
         return None
-    whole = [each for each in scope.granted_types if scope.definitions and _defines(scope.types[each])]
+    whole = _types_where(held, _defines) if all(each.definitions for each in held) else []
     reason = (
         "its grant covers only part of that type" if scope.definitions else "its scope leaves out definitions"
     )
@@ -132,10 +156,10 @@ def _may_define(scope: Scope, action: str, resource: Resource) -> Denial | None:
     return Denial("definition", detail, [name], whole, name)
 
 
-def _may_propose(scope: Scope, action: str, resource: Resource) -> Denial | None:
+def _may_propose(scope: Scope, held: Scopes, action: str, resource: Resource) -> Denial | None:
     """Change sets are for those who may write something, even while a set holds no operation."""
     if any(_grants_somewhere(scope, operation) for operation in WRITES):
-        return _may_enter(scope, action, resource)
+        return _may_enter(scope, held, action, resource)
     allowed = ["read"] if _grants_somewhere(scope, "read") else []
     detail = (
         "Change sets need `create`, `update` or `delete`, together with `read`, on some type. "
@@ -144,25 +168,25 @@ def _may_propose(scope: Scope, action: str, resource: Resource) -> Denial | None
     return Denial("operation", detail, WRITES, allowed)
 
 
-def _may_make_review_move(scope: Scope, move: str, resource: Resource) -> Denial | None:
+def _may_make_review_move(scope: Scope, held: Scopes, move: str, resource: Resource) -> Denial | None:
     operation = _REVIEW_MOVES[move]
     if not _grants_somewhere(scope, operation):
         detail = f"{scope.holder} may not {quoted(operation)} on any type."
         return Denial("review", detail, [operation], [], resource.type)
     if resource.type is None:
-        return _may_enter(scope, move, resource)
-    return _may_use_type(scope, operation, resource)
+        return _may_enter(scope, held, move, resource)
+    return _may_use_type(scope, held, operation, resource)
 
 
-def _may_use_right(scope: Scope, action: str, resource: Resource) -> Denial | None:
-    return _check_right(scope, _RIGHTS[action]) or _may_enter(scope, action, resource)
+def _may_use_right(scope: Scope, held: Scopes, action: str, resource: Resource) -> Denial | None:
+    return _check_right(scope, _RIGHTS[action]) or _may_enter(scope, held, action, resource)
 
 
-def _may_administer(scope: Scope, action: str, resource: Resource) -> Denial | None:
+def _may_administer(scope: Scope, held: Scopes, action: str, resource: Resource) -> Denial | None:
     return _check_right(scope, Action.ADMINISTER.value)
 
 
-_RULES: dict[str, Callable[[Scope, str, Resource], Denial | None]] = {
+_RULES: dict[str, Callable[[Scope, Scopes, str, Resource], Denial | None]] = {
     Action.ENTER: _may_enter,
     Action.PROPOSE: _may_propose,
     Action.READ: _may_read,
@@ -176,6 +200,11 @@ _RULES: dict[str, Callable[[Scope, str, Resource], Denial | None]] = {
 
 def _grants_somewhere(scope: Scope, operation: str) -> bool:
     return any("read" in each.operations and operation in each.operations for each in scope.types.values())
+
+
+def _types_where(held: Scopes, test: Callable[[Grant], bool]) -> list[str]:
+    named = {name for each in held for name in each.types}
+    return sorted(name for name in named if all(test(each.grant_for(name)) for each in held))
 
 
 def _defines(grant: Grant) -> bool:
@@ -194,23 +223,44 @@ def _check_right(scope: Scope, right: str) -> Denial | None:
 
 
 def _check_entry(
-    scope: Scope, verb: str, ids: frozenset[str] | None, where: Sequence[Clause] | None, resource: Resource
+    scope: Scope,
+    held: Scopes,
+    verb: str,
+    ids: frozenset[str] | None,
+    where: Sequence[Clause] | None,
+    resource: Resource,
 ) -> Denial | None:
     name = resource.type or ""
     if ids is not None and resource.entry not in ids:
-        allowed = sorted(ids)[:_MOST_NAMES]
+        allowed = _ids_to_name(scope, held, name, ids)
+        if allowed is None:
+            return Denial(
+                "entries", f"{scope.holder} may {verb} only certain {quoted(name)} entries.", [name], [], name
+            )
         detail = f"{scope.holder} may {verb} only these {quoted(name)} entries: {listed(allowed)}."
         return Denial("entries", detail, [name], allowed, name)
     if where is None or (resource.versions and all(entry_matches(where, each) for each in resource.versions)):
         return None
-    document = where_document(where, resource.field_names)
-    condition = explain_where(document)
+    readable = held.readable_fields(name)
+    shown = [clause for clause in where if readable is None or clause.field in readable]
+    document = where_document(shown, resource.field_names)
+    hidden = "" if len(shown) == len(where) else "a condition on a hidden field holds"
+    condition = " and ".join(filter(None, [explain_where(document), hidden]))
     detail = f"{scope.holder} may {verb} only {quoted(name)} entries where {condition}"
     detail += ", both before and after the write." if verb == "write" else "."
     return Denial("entries", detail, [name], [condition], name, {"where": document})
 
 
-def _check_fields(scope: Scope, grant: Grant, name: str, resource: Resource) -> Denial | None:
+def _ids_to_name(scope: Scope, held: Scopes, name: str, ids: frozenset[str]) -> list[str] | None:
+    """None where a narrower scope hides entries by their values, since it may hide any of these."""
+    grants = [each.grant_for(name) for each in held]
+    if any(each.read_where or each.read_view for each in grants[held.index(scope) + 1 :]):
+        return None
+    readable = (each.read_entries for each in grants if each.read_entries is not None)
+    return sorted(ids.intersection(*readable))[:_MOST_NAMES]
+
+
+def _check_fields(scope: Scope, held: Scopes, grant: Grant, name: str, resource: Resource) -> Denial | None:
     writable = grant.writable
     if writable is None:
         return None
@@ -220,12 +270,14 @@ def _check_fields(scope: Scope, grant: Grant, name: str, resource: Resource) -> 
     if not outside and not unknown:
         return None
     refused = [each for field_id, each in resource.field_names.items() if field_id in outside] + unknown
-    allowed = [each for field_id, each in resource.field_names.items() if field_id in writable]
+    limits = (each.grant_for(name).writable for each in held)
+    common = writable.intersection(*(each for each in limits if each is not None))
+    allowed = [each for field_id, each in resource.field_names.items() if field_id in common]
     detail = f"{scope.holder} may not change {listed(refused)} on {quoted(name)}. It may change: {listed(allowed)}."
     return Denial("fields", detail, refused, allowed, name)
 
 
-def _check_locales(scope: Scope, grant: Grant, name: str, resource: Resource) -> Denial | None:
+def _check_locales(scope: Scope, held: Scopes, grant: Grant, name: str, resource: Resource) -> Denial | None:
     if grant.locales is None:
         return None
     outside = [

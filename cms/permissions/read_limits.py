@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 
 from cms.permissions.scope import Clause, Grant
 
@@ -14,7 +15,8 @@ class ReadLimit:
     entries: frozenset[str] | None
     # The version that is shown must meet these.
     where: tuple[Clause, ...]
-    # The draft must meet these. A live-only grant adds none, or an entry that vanished would tell of its draft.
+    # The draft must meet these. A live-only grant adds none, nor does one that narrows it: an entry that
+    # vanished would tell of its draft.
     draft_where: tuple[Clause, ...]
     live_only: bool
 
@@ -23,7 +25,7 @@ class ReadLimit:
 
 
 def read_limit(grants: Iterable[Grant]) -> ReadLimit | None:
-    """None where every entry may be read, in every version."""
+    """None where every entry may be read, in every version. Each grant narrows those before it."""
     limiting = [
         each
         for each in grants
@@ -32,7 +34,7 @@ def read_limit(grants: Iterable[Grant]) -> ReadLimit | None:
     if not limiting:
         return None
     ids = [frozenset(each.read_entries) for each in limiting if each.read_entries is not None]
-    with_drafts = [each for each in limiting if each.read_view != "live"]
+    with_drafts = list(takewhile(lambda each: each.read_view != "live", limiting))
     return ReadLimit(
         entries=frozenset.intersection(*ids) if ids else None,
         where=tuple(clause for each in limiting for clause in each.read_where or ()),

@@ -98,10 +98,6 @@ class Scope:
     def covers_site(self, slug: str) -> bool:
         return slug in self.sites or EVERY in self.sites
 
-    @property
-    def granted_types(self) -> list[str]:
-        return sorted(name for name, grant in self.types.items() if grant.operations)
-
 
 class Scopes(tuple[Scope, ...]):
     """What an actor holds. Each scope must allow, and an empty list allows nothing. Grants are never merged."""

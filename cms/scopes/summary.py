@@ -25,7 +25,7 @@ def summarize_scopes(scopes: Sequence[Stored], sites: Sequence[SiteSchema]) -> d
         grant = _common_grant(grants)
         if "read" in grant["operations"]:
             types[name] = grant
-            if not _add_conditions(grant, grants):
+            if not all([_add_conditions(grant, grants), _keep_known_ids(grant, grants)]):
                 notes.append(f"Further conditions, not shown here, narrow the entries of {quoted(name)}.")
         elif has_rest:
             types[name] = {"operations": []}
@@ -73,6 +73,20 @@ def _add_conditions(common: dict[str, Any], grants: Sequence[Stored]) -> bool:
         if spelled:
             common[member] = list(spelled.values())
     return is_whole
+
+
+def _keep_known_ids(common: dict[str, Any], grants: Sequence[Stored]) -> bool:
+    """False if ids were left out, since a narrower scope hides entries by their values and may hide any of them."""
+    for grant in reversed(grants):
+        if "read_entries" in grant:
+            break
+        if "read_where" in grant or "read_view" in grant:
+            known = {"entries"} if any("entries" in each for each in grants[grants.index(grant) :]) else set()
+            left_out = common.keys() & ({"entries", "read_entries"} - known)
+            for key in left_out:
+                del common[key]
+            return not left_out
+    return True
 
 
 def _common(allowlists: Sequence[Sequence[str] | None]) -> list[str] | None:

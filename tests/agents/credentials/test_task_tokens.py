@@ -202,3 +202,54 @@ def test_two_tokens_share_no_change_set_and_a_set_outlives_its_token(editor, bot
     TaskToken.objects.all().delete()
     ok(release(editor, proposed))
     assert editor.data(live_mug, view="live")["price"] == 14
+
+
+def test_a_token_made_before_its_credential_became_live_only_sees_no_sign_of_drafts(
+    editor, operator, bot, live_mug
+):
+    task = mint(bot, product=READ | {"read_where": {"price__lt": 50}})
+    live_only = {"sites": ["shop"], "types": {"product": READ | {"read_view": "live"}}}
+    ok(operator.patch("/credentials/bot", scope=live_only))
+    editor.update(live_mug, price=99)
+    assert task.data(live_mug)["price"] == 12.5
+    assert len(task.list(PRODUCTS)) == len(task.list(f"{SHOP}/search", q="mug")) == 1
+
+
+def test_a_live_only_token_does_not_lift_its_credentials_condition_on_drafts(editor, make_agent, live_mug):
+    task = mint(
+        make_agent(product=READ | {"read_where": {"price__lt": 50}}), product=READ | {"read_view": "live"}
+    )
+    editor.update(live_mug, price=99)
+    problem(task.get(live_mug), 404, "not_found")
+
+
+def test_a_refusal_by_the_credential_names_no_site_or_type_that_the_token_hides(operator, make_agent):
+    ok(operator.post("/sites", slug="secret", name="Secret"), 201)
+    bot = make_agent(product="read,update", page="read,update", scope={"sites": ["shop", "secret"]})
+    task = mint(bot, product=WRITE | {"operations": ["read", "create", "update"]})
+    assert refusal(task.get("/sites/other/types"))["allowed"] == ["shop"]
+    assert refusal(task.get(f"{SHOP}/types/category"))["allowed"] == ["product"]
+    hidden, made_up = (task.post(f"{SHOP}/types/{name}/entries", data={}).text for name in ("page", "pagx"))
+    assert hidden.replace("page", "pagx") == made_up
+
+
+def test_a_refusal_by_the_credential_names_no_field_that_the_token_hides(editor, make_agent):
+    cheap, dear = (editor.create("product", name="Mug", price=9, cost=cost) for cost in (3, 8))
+    grant = WRITE | {"fields": ["price", "cost"], "where": {"cost__lt": 7, "price__lt": 100}}
+    task = mint(make_agent(product=grant), product=WRITE | {"read_fields": ["name", "price"]})
+    by_field, by_condition = task.patch(cheap, data={"name": "Cup"}), task.patch(dear, data={"price": 1})
+    assert refusal(by_field)["allowed"] == ["price"]
+    assert problem(by_condition, 403, "agent_scope_denied")["where"] == {"price__lt": 100}
+    assert "cost" not in by_field.text + by_condition.text
+
+
+@pytest.mark.parametrize("member", ["read_entries", "read_where"])
+def test_nothing_names_an_entry_of_the_credentials_that_the_token_hides(editor, make_agent, mug, member):
+    hidden = editor.create("product", name="Jug", price=99)
+    limits = {"read_entries": [mug["id"]], "read_where": {"price__lt": 50}}
+    task = mint(
+        make_agent(product=WRITE | {"entries": [hidden["id"]]}), product=WRITE | {member: limits[member]}
+    )
+    refused_write = task.patch(mug, data={"price": 1})
+    assert refusal(refused_write)["part"] == "entries"
+    assert hidden["id"] not in refused_write.text + task.get("/me").text
