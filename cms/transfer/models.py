@@ -11,6 +11,10 @@ class ImportedType(models.Model):
     content_type = models.OneToOneField(ContentType, models.CASCADE, primary_key=True, related_name="+")
     # Each field's id by the name that the file gives it, so that a field renamed or dropped since stays so.
     fields = JsonText()
+    # That name, by the header of the column that filled the field.
+    headers = JsonText(default=dict)
+    # Whether it means live, for each status that Remit could not read and was told about.
+    statuses = JsonText(default=dict)
 
 
 class ImportedEntry(models.Model):

@@ -9,7 +9,7 @@ from cms.transfer.reading.source import Options
 from cms.wording import quoted
 
 _FLAG = re.compile(r"(?<![\w`-])--[a-z]+(?:-[a-z]+)*")
-_REPEATED = {"kinds": "--kind", "blanks": "--blank"}
+_REPEATED = {"kinds": "--kind", "blanks": "--blank", "live_statuses": "--live-status"}
 _ALWAYS_SHOWN = ("type", "key", "publish", "fetch_media")
 
 
@@ -33,6 +33,9 @@ class ImportOptionsForm(forms.Form):
     key = _text("Key column", "Identifies a row from one import to the next.")
     publish = _switch("Publish", "Puts live what the source does not mark as a draft or private.")
     fetch_media = _switch("Fetch media", "Downloads the files that the source names.")
+    live_statuses = _text("Statuses that mean live", "One a line. The answer is remembered.", lines=True)
+    overwrite = _switch("Overwrite edits", "A changed cell replaces an edit made in Remit.")
+    append = _switch("Append", "Adds the new rows of a file that has no key.")
     format = _choice("Format", "")
     encoding = _text("Encoding", "Such as cp1251 or shift_jis.")
     delimiter = _text("Delimiter", "One character, or `tab`.")
@@ -40,6 +43,9 @@ class ImportOptionsForm(forms.Form):
     sheet = _text("Sheet", "One sheet of a workbook.")
     decimal = _choice("Decimal mark", "", point="Point: 1,234.5", comma="Comma: 1.234,5")
     date_order = _choice("Date order", "", dmy="dmy: 25/03/2024", mdy="mdy: 03/25/2024")
+    century = _choice(
+        "Century", "Of a two-digit year far ahead.", **{"1900": "55 is 1955", "2000": "55 is 2055"}
+    )
     timezone = _text("Time zone", "Of times without an offset. By default, UTC.")
     kinds = _text("Kinds of new fields", "One a line, such as `zip=text`.", lines=True)
     blanks = _text("Texts that mean no value", "One a line, such as `n/a`.", lines=True)
@@ -50,6 +56,7 @@ class ImportOptionsForm(forms.Form):
         self.fields["format"] = _choice("Format", "", **{name: name for name in formats})
         self._by_flag = {_REPEATED.get(name, f"--{name.replace('_', '-')}"): name for name in self.fields}
         self._advice: dict[str, list[str]] = {}
+        self._named = set(_ALWAYS_SHOWN)
         for flag, name in self._by_flag.items():
             # The importer's messages call an option by its flag.
             self.fields[name].help_text = f"`{flag}` {self.fields[name].help_text}"
@@ -64,7 +71,7 @@ class ImportOptionsForm(forms.Form):
         given = {name: value for name, value in self.cleaned_data.items() if value != ""}
         if given.get("delimiter") in ("tab", "\\t"):
             given["delimiter"] = "\t"
-        given["blanks"] = _lines(given.get("blanks", ""))
+        given |= {name: _lines(given.get(name, "")) for name in ("blanks", "live_statuses")}
         return Options(**given)
 
     def _named_in(self, message: str) -> str | None:
@@ -72,8 +79,10 @@ class ImportOptionsForm(forms.Form):
 
     def refuse(self, message: str) -> None:
         self.add_error(None, message)
+        flags = _FLAG.findall(message)
         if name := self._named_in(message):
-            self.add_error(name, message.removeprefix(f"{_FLAG.findall(message)[0]}: "))
+            self.add_error(name, message.removeprefix(f"{flags[0]}: "))
+        self._named.update(self._by_flag[each] for each in flags if each in self._by_flag)
 
     def advise(self, message: str) -> None:
         if name := self._named_in(message):
@@ -84,7 +93,7 @@ class ImportOptionsForm(forms.Form):
         groups: dict[str, list[dict[str, Any]]] = {"shown": [], "folded": []}
         for field in self:
             advice = self._advice.get(field.name, [])
-            is_shown = field.name in _ALWAYS_SHOWN or advice or field.errors or field.value()
+            is_shown = field.name in self._named or advice or field.errors or field.value()
             groups["shown" if is_shown else "folded"].append({"field": field, "advice": advice})
         return groups
 

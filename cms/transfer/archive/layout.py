@@ -18,6 +18,8 @@ FORMAT = 1
 TYPE_COLUMNS = ("content_type_id", "type_id")
 # These point at change sets, calls, runs and credentials, which stay with the installation.
 _COLUMNS_NOT_EXPORTED = ("site_id", "change_set_id", "call_id", "credential_id", "owner_id", *RUN_COLUMNS)
+# Columns that a zip from the first release lacks. They take their defaults.
+LATER_COLUMNS: dict[Any, dict[str, Any]] = {ImportedType: {"headers": {}, "statuses": {}}}
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,15 @@ from cms.schema.parse_definition import parse_definition
 from cms.schema.site_schema import SiteSchema, get_site, invalidate_site_cache, load_site_unchecked, lock_site
 from cms.sites.actions import create_site, update_site
 from cms.transfer.archive.files import restore_files
-from cms.transfer.archive.layout import ENTRIES, FORMAT, MANIFEST, TABLES, TYPE_COLUMNS, ArchiveTable
+from cms.transfer.archive.layout import (
+    ENTRIES,
+    FORMAT,
+    LATER_COLUMNS,
+    MANIFEST,
+    TABLES,
+    TYPE_COLUMNS,
+    ArchiveTable,
+)
 from cms.transfer.events import SITE_IMPORTED
 from cms.transfer.loading.report import Progress, Report
 from cms.transfer.reading.source import Note
@@ -107,7 +115,7 @@ def _rows(archive: zipfile.ZipFile, table: ArchiveTable) -> Iterator[list[dict[s
     with _reading(table.member), archive.open(table.member) as member:
         while line := member.readline(limits.REQUEST_BYTES):
             with _reading(f"{table.member}, line {(number := number + 1)}"):
-                row = orjson.loads(line)
+                row = LATER_COLUMNS.get(table.model, {}) | orjson.loads(line)
                 rows.append({column: row[column] for column in table.columns})
             if len(rows) == _ROWS_AT_A_TIME or (size := size + len(line)) > limits.ENTRY_BYTES:
                 yield rows

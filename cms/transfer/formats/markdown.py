@@ -16,6 +16,7 @@ from cms.transfer.reading.field_inference import FieldInferrer
 from cms.transfer.reading.field_names import comparable_name, snake_case
 from cms.transfer.reading.record_keys import keyed_definition
 from cms.transfer.reading.source import Document, Reading, Record, Ref, Source, Spliced
+from cms.transfer.reading.statuses import reason_not_to_publish
 from cms.wording import quoted
 
 _SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
@@ -136,7 +137,7 @@ def _held(data: dict[str, Any], path: Path) -> str | None:
         return "scheduled"
     if any(name_hints.is_in_the_future(data.get(name)) is False for name in ("expiry_date", "expirydate")):
         return "expired"
-    return name_hints.reason_not_to_publish(data)
+    return reason_not_to_publish(data)
 
 
 def _with_pictures(body: str, path: Path, root: Path, held: str | None) -> tuple[str | Spliced, list[Record]]:

@@ -15,6 +15,7 @@ from cms.entries.reading.snapshots import Snapshot, load_versions
 from cms.entries.writes import Unpublish, Write, WriteTarget
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema
+from cms.transfer.loading.live_statuses import settle_statuses
 from cms.transfer.loading.matching import (
     RecordMatch,
     match_records,
@@ -30,7 +31,7 @@ from cms.transfer.loading.record_values import resolve_references, values_by_fie
 from cms.transfer.loading.report import Progress, Report
 from cms.transfer.loading.spreadsheet_edits import edits_in
 from cms.transfer.models import ImportedEntry
-from cms.transfer.reading.source import EDITED, Reading, Ref, Source, Spliced
+from cms.transfer.reading.source import EDITED, HIDDEN_ROW, Reading, Ref, Source, Spliced
 from cms.wording import quoted
 
 _SAMPLES = 3
@@ -74,6 +75,7 @@ class RecordLoader:
             for name, about in report.types.items()
             if not about.new and about.key_field and about.key_field in self.fields.get(name, {})
         }
+        self.live_statuses = settle_statuses(site, record_store.unreadable_statuses, self.options)
         self.withdrawn: list[tuple[Write, RecordMatch]] = []
         self.tracked: Counter[str] = Counter()
 
@@ -141,11 +143,16 @@ class RecordLoader:
     def _decided(self, item: _Item) -> _Item:
         record, snapshot, memory = item.match.record, item.match.snapshot, item.match.memory
         item.is_live = bool(snapshot and snapshot.live_version)
-        if not self.options.publish or (record.exported and snapshot):
+        if not self.options.publish or (record.exported and snapshot and not item.match.by_key):
             return item
         if record.held:
             self.notes.add("held", f"Not published, since the source says: {record.held}.", record.where)
-            item.is_live = item.is_live and (record.held == EDITED or not (memory and memory.shown))
+            item.is_live = item.is_live and (
+                record.held in (EDITED, HIDDEN_ROW) or not (memory and memory.shown)
+            )
+        elif (status := record.unreadable_status) and (record.type, status) not in self.live_statuses:
+            message = f"Not published, since --live-status has not named the status {quoted(status)}."
+            self.notes.add("held", message, record.where)
         elif snapshot is None or item.is_live or (memory and memory.waiting):
             item.goes_live = item.is_live = True
         else:

@@ -52,6 +52,8 @@ class RecordStore:
         self.count = 0
         self.has_files = False
         self.types: dict[str, None] = {}
+        # By type: each status that could not be read, and where it first came.
+        self.unreadable_statuses: dict[str, dict[str, str]] = {}
         # The types that references lead to. Only their records are ever looked up.
         self._wanted: set[str] = set()
 
@@ -60,6 +62,9 @@ class RecordStore:
 
     def add(self, record: Record) -> None:
         refs = list(dict.fromkeys(refs_in(record.data)))
+        if record.unreadable_status and not record.held:
+            places = self.unreadable_statuses.setdefault(record.type, {})
+            places.setdefault(record.unreadable_status, record.where)
         self._wanted.update(type_name for ref in refs for type_name in ref.types)
         sql = "INSERT OR IGNORE INTO record (key, type, body) VALUES (?, ?, ?)"
         if self._db.execute(sql, (key_digest(record.key), record.type, _packed(record, refs))).rowcount:
@@ -73,8 +78,8 @@ class RecordStore:
             raise Invalid.at(
                 record.where, f"{message} Remove one. In a plain table, --key names another column."
             )
-        if first.held and not record.held:
-            first.held = None
+        if (first.held or first.unreadable_status) and not record.held:
+            first.held, first.unreadable_status = None, record.unreadable_status
             self.replace(first)
 
     def replace(self, record: Record) -> None:

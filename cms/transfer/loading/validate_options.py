@@ -26,6 +26,7 @@ def validate_import_options(path: Path, options: Options) -> None:
         raise Invalid.at("--header-row", "Rows are counted from 1.")
     for flag, value, allowed in (
         ("--decimal", options.decimal, ("point", "comma")),
+        ("--century", options.century, ("1900", "2000")),
         ("--date-order", options.date_order, DATE_ORDERS),
         *(
             ("--kind", kind, [each for each in FIELD_KINDS if each not in ("group", "blocks")])

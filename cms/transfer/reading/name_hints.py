@@ -1,7 +1,6 @@
 """What a field's name suggests about its values. A hint is used only where the values themselves are ambiguous."""
 
 import re
-from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -27,17 +26,6 @@ EMAIL = _word("email|mail")
 
 _KEYS = ("id", "sku", "key", "handle", "slug", "uuid", "code")
 _TITLES = ("title", "name", "headline", "label")
-_UNPUBLISHED = {"draft", "private", "scheduled", "future", "unpublished", "trash", "archived"}
-_UNPUBLISHED |= {"pending", "pending review", "in review", "auto-draft", "hidden"}
-_UNPUBLISHED |= {"protected", "password-protected", "password protected"}
-_NO = (False, -1, "false", "no", "off", "0", "-1")
-_STATUSES = ("status", "post_status", "visibility")
-_HIDING, _SHOWING = ("draft", "is_draft", "private"), ("published", "is_published")
-_PASSWORDS = ("password", "post_password", "password_protected")
-# Not a bare `date`, which in a table of events lies ahead for good reason.
-_RELEASES = {"publish_date", "publishdate", "publish_at", "publish_on", "published_at", "published_on"}
-_RELEASES |= {"pub_date", "pubdate", "post_date", "date_published", "published_date"}
-_ON_PUBLISHING = frozenset((*_STATUSES, *_HIDING, *_SHOWING, *_PASSWORDS, *_RELEASES))
 
 
 def likely_keys(names: list[str]) -> list[str]:
@@ -54,24 +42,3 @@ def is_in_the_future(value: Any) -> bool | None:
     """None if it is no date or time."""
     moment = parse_date_or_datetime(str(value)) if value else None
     return to_aware_datetime(moment) > datetime.now(UTC) if moment else None
-
-
-def reason_not_to_publish(data: Mapping[str, Any]) -> str | None:
-    """Why a record says that it is not public, if it does."""
-    if _ON_PUBLISHING.isdisjoint(data):
-        return None
-
-    def said(name: str) -> Any:
-        return value.lower() if isinstance(value := data.get(name), str) else value
-
-    for name in _STATUSES:
-        if isinstance(status := said(name), str) and status in _UNPUBLISHED:
-            return status
-    for name in _HIDING:
-        if said(name) in (True, "true", "yes", "on", "1"):
-            return name.removeprefix("is_")
-    if any(said(name) not in (None, "", *_NO) for name in _PASSWORDS):
-        return "password-protected"
-    if any(is_in_the_future(data.get(name)) for name in _RELEASES):
-        return "scheduled"
-    return "unpublished" if any(said(name) in _NO for name in _SHOWING) else None

@@ -10,6 +10,7 @@ from cms.core.errors import Invalid
 from cms.transfer.reading import name_hints
 from cms.transfer.reading.scratch_store import ScratchStore
 from cms.transfer.reading.source import Document, Record, Source
+from cms.transfer.reading.statuses import reason_not_to_publish, unreadable_status
 from cms.wording import quoted
 
 # Where it is in the file, and its data.
@@ -53,4 +54,11 @@ def keyed_records(source: Source, type_name: str, key: str | None, items: Iterab
                 raise Invalid.at(f"{where}, column {quoted(key)}", message)
             else:
                 identity = f"{key}={data[key]}"
-            yield Record(type_name, identity, data, where, held=name_hints.reason_not_to_publish(data))
+            yield Record(
+                type_name,
+                identity,
+                data,
+                where,
+                held=reason_not_to_publish(data),
+                unreadable_status=unreadable_status(data),
+            )

@@ -11,8 +11,9 @@ from cms.transfer.reading.field_names import snake_case
 
 # A definition, or one field of it, as a client would send it.
 Document = dict[str, Any]
-# A reason not to publish a record. Unlike the others, it does not take down the version that is live.
+# Reasons not to publish a record. Unlike the others, these do not take down the version that is live.
 EDITED = "edited since it was published"
+HIDDEN_ROW = "a hidden row"
 # What can hold no reference.
 SCALARS = (str, int, float, type(None))
 _PLACES_IN_A_NOTE = 3
@@ -38,6 +39,10 @@ class Options:
     timezone: str | None = None
     kinds: Mapping[str, str] = field(default_factory=dict)
     blanks: Sequence[str] = ()
+    overwrite: bool = False
+    append: bool = False
+    live_statuses: Sequence[str] = ()
+    century: str | None = None
 
 
 @dataclass
@@ -129,6 +134,8 @@ class Record:
     # An asset's bytes, if they lie beside the source.
     file: Path | None = None
     exported: Exported | None = None
+    # A status, as the file spells it, that may or may not mean live. Publishing asks which it is.
+    unreadable_status: str | None = None
 
 
 @dataclass

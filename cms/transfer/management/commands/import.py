@@ -33,6 +33,15 @@ class Command(RemitCommand):
             help="Put live what the source does not mark as a draft or private.",
         )
         add("--override", metavar="REASON", help="Publish past a failed check.")
+        add(
+            "--live-status",
+            dest="live_statuses",
+            action="append",
+            metavar="VALUE",
+            help="A status of the file that means live. Repeats, and is remembered.",
+        )
+        add("--overwrite", action="store_true", help="Let a changed cell replace an edit made in Remit.")
+        add("--append", action="store_true", help="Add the new rows of a file that has no key.")
         add("--media", metavar="DIR", type=Path, help="A folder with the files that the source names.")
         add("--fetch-media", action="store_true", help="Download the files that --media does not have.")
         add("--dry-run", action="store_true", help="Say what would happen, and write nothing.")
@@ -49,6 +58,11 @@ class Command(RemitCommand):
             help="The decimal mark: whether 1.234 is about one or a thousand.",
         )
         add("--date-order", metavar="{dmy,mdy}", help="Whether 01/02/2024 is in February or January.")
+        add(
+            "--century",
+            metavar="{1900,2000}",
+            help="Of a two-digit year that would lie over ten years ahead.",
+        )
         add("--timezone", metavar="ZONE", help="Of times without an offset. By default, UTC.")
         add(
             "--kind",
@@ -69,7 +83,7 @@ class Command(RemitCommand):
         if odd := [each for each in given["kinds"] or [] if "=" not in each]:
             raise Invalid.at("--kind", f"Write it as COLUMN=KIND, such as `zip=text`, not {quoted(odd[0])}.")
         given["kinds"] = dict(each.rsplit("=", 1) for each in given["kinds"] or [])
-        given["blanks"] = given["blanks"] or ()
+        given["blanks"], given["live_statuses"] = given["blanks"] or (), given["live_statuses"] or ()
         given["delimiter"] = "\t" if given["delimiter"] in ("tab", "\\t") else given["delimiter"]
         options = Options(**{field.name: given[field.name] for field in fields(Options)})
         self._stage, self._shown_at = "", 0.0
