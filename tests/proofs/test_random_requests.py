@@ -30,6 +30,7 @@ GOOD = {
     "url": "https://receiver.invalid/other",
     "file": "Some text",
     "comment": "Not yet",
+    "scope": {"sites": ["shop"], "types": {"product": {"operations": ["read"]}}},
     **dict.fromkeys(("name", "slug", "text", "summary"), "fresh"),
 }
 

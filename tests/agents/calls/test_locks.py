@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from agents.calls import tripwire
-from agents.calls.cap_enforcement import count_call, reserve, settle, spend
+from agents.calls.cap_enforcement import check_active, count_call, reserve, settle, spend
 from agents.calls.sliding_window import SlidingWindow, lock_credential
 from agents.credentials.actions import revoke_credential
 from cms.core.actor import Cap
@@ -28,7 +28,7 @@ def test_writing_settling_and_opening_hold_the_credential_but_counting_a_call_do
     capping, free = capped(calls_per_period=(9, "1h"), open_change_sets=1).credential, capped().credential
     reservation = reserve(capping, 5)
     assert holds(capping, lambda: spend(capping, Cap.BYTES, 1))
-    assert holds(capping, lambda: spend(capping, Cap.BYTES, 0))
+    assert holds(capping, lambda: check_active(capping))
     assert holds(capping, lambda: settle(reservation, 1))
     assert holds(capping, lambda: spend(capping, Cap.CHANGE_SETS, 1))
 
