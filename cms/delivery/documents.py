@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from cms.delivery.entry_urls import entry_urls
 from cms.delivery.files import FileUrls, file_documents
 from cms.delivery.visitor import Visitor
 from cms.schema.facts import EMBED
@@ -23,12 +24,15 @@ class DeliveryOptions:
 def delivery_documents(
     visitor: Visitor, presented: Sequence[Document], style: DeliveryOptions
 ) -> list[Document]:
-    """A page that names no file takes one pass and no query. Otherwise the files are loaded and it is built again."""
+    """A page that names no file or entry takes one pass and no query. Otherwise it is built again with them."""
     shaper = _DocumentBuilder(visitor, style)
     documents = [shaper.document(each) for each in presented]
-    if not shaper.named_assets:
+    if not (shaper.named_assets or shaper.linked_entries):
         return documents
-    shaper.files = file_documents(visitor, shaper.named_assets, style.addresses, style.locale)
+    if shaper.linked_entries:
+        shaper.entry_urls = entry_urls(visitor, shaper.linked_entries, style.addresses)
+    if shaper.named_assets:
+        shaper.files = file_documents(visitor, shaper.named_assets, style.addresses, style.locale)
     return [shaper.document(each) for each in presented]
 
 
@@ -37,6 +41,8 @@ class _DocumentBuilder:
         self.site, self.style = visitor.site, style
         self.named_assets: set[str] = set()
         self.files: dict[str, Document] = {}
+        self.linked_entries: set[str] = set()
+        self.entry_urls: dict[str, str] = {}
 
     def document(self, entry: Document) -> Document:
         data = self._data(self.site.types[entry["type"]].fields, entry["data"])
@@ -68,6 +74,8 @@ class _DocumentBuilder:
             text = (
                 EMBED.sub(lambda found: self._url(found[1]) or found[0], item) if "asset:" in item else item
             )
+            if "entry:" in text:
+                text = kind.address_entry_links(text, self._entry_url)
             return kind.to_html(text) if self.style.as_html and kind.is_formatted else text
         if kind.name == "file":
             asset_id = item["id"] if isinstance(item, dict) else item
@@ -81,6 +89,10 @@ class _DocumentBuilder:
     def _file(self, asset_id: str) -> Document | None:
         self.named_assets.add(asset_id)
         return self.files.get(asset_id)
+
+    def _entry_url(self, entry_id: str) -> str | None:
+        self.linked_entries.add(entry_id)
+        return self.entry_urls.get(entry_id)
 
     def _url(self, asset_id: str) -> str | None:
         return (self._file(asset_id) or {}).get("url")

@@ -16,6 +16,7 @@ from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.entries.writes import Publish
 from cms.entries.writing.publish_checks import Finding, all_findings
 from cms.media.admin.changed_files import ChangedFile, changed_files
+from cms.schema.facts import LINKED
 from cms.schema.site_schema import SiteSchema
 
 
@@ -78,7 +79,9 @@ class PublishPreview:
             # A slow check that has not been asked yet is asked when the button is pressed.
             *(finding for finding in all_findings(batch, None) if not finding.finish),
         ]
-        used = {use.target for draft in drafts for use in find_links(draft.content_type.fields, draft.data)}
+        uses = (use for draft in drafts for use in find_links(draft.content_type.fields, draft.data))
+        # A link is no reason to publish what it leads to.
+        used = {use.target for use in uses if use.target_field != LINKED}
         named = ids_in(" ".join(finding.message for finding in self.findings))
         self.cards = cards_of(actor, site, {*used, *named}) | {each.card.id: each.card for each in going}
         # What these entries use and visitors could not yet see.

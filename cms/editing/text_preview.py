@@ -43,8 +43,12 @@ def render_preview(actor: Actor, site: SiteSchema, text: str, kind: Kind, locale
     def asset_url(asset_id: str) -> str:
         return reverse("admin:asset-file", args=[site.slug, asset_id])
 
+    def entry_url(entry_id: str) -> str:
+        return reverse("admin:entry", args=[site.slug, entry_id])
+
+    linked = kind.address_entry_links(inline(leaf, stored, blank=False), entry_url)
     tokens = list(dict.fromkeys(found.group(0, 1, 2) for found in FACT.finditer(stored)))
     return {
-        "html": kind.to_html(inline(leaf, stored, blank=False), asset_url),
+        "html": kind.to_html(linked, asset_url),
         "cited": [in_words(*token) for token in tokens[:_CITATIONS_LISTED]],
     }

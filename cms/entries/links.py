@@ -1,10 +1,10 @@
-"""Finding the references, facts and embedded assets in stored data."""
+"""Finding the references, facts, embedded assets and links to entries in stored data."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from cms.schema.definition import Data
-from cms.schema.facts import Mention
+from cms.schema.facts import LINKED, Mention
 from cms.schema.field import Field
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.values import leaves_of, parts_by_locale
@@ -13,10 +13,14 @@ from cms.schema.values import leaves_of, parts_by_locale
 class FoundLink(NamedTuple):
     field: str
     target: str
-    # The cited field's id, or "" for a reference.
+    # The cited field's id, "" for a reference, or `LINKED` for a link in text.
     target_field: str
     # The types that the target may have; none means any.
     to: tuple[str, ...] = ()
+
+    @property
+    def cites_a_fact(self) -> bool:
+        return self.target_field not in ("", LINKED)
 
 
 def find_links(fields: Iterable[Field], data: Data) -> Iterator[FoundLink]:

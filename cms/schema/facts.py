@@ -1,4 +1,4 @@
-"""How text cites a fact or embeds an asset. Stored text names the field by id; shown text, by name."""
+"""How text cites a fact, embeds an asset or links to an entry. Stored text names a fact's field by id."""
 
 import re
 from collections.abc import Mapping
@@ -9,25 +9,34 @@ from cms.core.ids import ID_PATTERN
 FACT_OPENING = "{{fact:"
 FACT = re.compile(r"\{\{fact:([^{}\s.]{1,80})\.([^{}\s]{1,80})\}\}")
 EMBED = re.compile(rf"\basset:({ID_PATTERN})")
+ENTRY_LINK = re.compile(rf"\bentry:({ID_PATTERN})")
+# Stands where a cited field would. No field has such a name or id.
+LINKED = "{link}"
 
 
 class Mention(NamedTuple):
     """An entry that a text names."""
 
     entry: str
-    # The cited field, or "" for an embedded asset.
+    # The cited field, "" for an embedded asset, or `LINKED` for a link.
     field: str
 
 
 def mentions_in(text: str) -> list[Mention]:
-    facts = [Mention(*found) for found in FACT.findall(text)] if FACT_OPENING in text else []
-    return facts + [Mention(found, "") for found in EMBED.findall(text)] if "asset:" in text else facts
+    mentions = [Mention(*found) for found in FACT.findall(text)] if FACT_OPENING in text else []
+    if "asset:" in text:
+        mentions += [Mention(found, "") for found in EMBED.findall(text)]
+    if "entry:" in text:
+        mentions += [Mention(found, LINKED) for found in ENTRY_LINK.findall(text)]
+    return mentions
 
 
 def without_mentions(text: str) -> str:
     """A fact's value is left out: it belongs to an entry with readers of its own."""
     if FACT_OPENING in text:
         text = FACT.sub("…", text)
+    if "entry:" in text:
+        text = ENTRY_LINK.sub("", text)
     return EMBED.sub("", text) if "asset:" in text else text
 
 

@@ -32,7 +32,7 @@ class FactResolver:
             use.target
             for snapshot in citing
             for use in find_links(snapshot.content_type.seen_by(actor).fields, snapshot.data)
-            if use.target_field
+            if use.cites_a_fact
         }
         self.sources = load_fact_sources(actor, site, {*cited, *also}, view)
         types = {each.content_type for each in self.sources.values()}

@@ -10,6 +10,7 @@ from cms.core.paging import KeysetPaginator, Page, Paging, paginate
 from cms.entries.models import Link
 from cms.entries.reading.serializing import entry_title
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
+from cms.schema.facts import LINKED
 from cms.schema.site_schema import SiteSchema
 from cms.wording import did_you_mean, quoted
 
@@ -34,7 +35,7 @@ def where_used(
             )
         links = links.filter(target_field=seen.by_name[field].id)
     elif seen.has_hidden_fields:
-        links = links.filter(target_field__in=["", *seen.by_id])
+        links = links.filter(target_field__in=["", LINKED, *seen.by_id])
     if view is not None:
         links = links.filter(view=view)
 

@@ -16,6 +16,7 @@ from cms.entries.reading.snapshots import hidden_entry_ids
 from cms.entries.writing.batch import WriteBatch
 from cms.entries.writing.entry_state import EntryState
 from cms.schema.definition import Data
+from cms.schema.facts import LINKED
 from cms.schema.field import Field
 from cms.wording import listed, quoted
 
@@ -92,6 +93,13 @@ def _in_use(batch: WriteBatch, touched: list[EntryState], view: str) -> Iterator
         for use in find_links(state.content_type.fields, state.before_and_after(view)[1] or {}):
             if use.target in leaving:
                 users[use.target].append((state.id, state.content_type.id, use.field, use.target_field))
+    if view == DraftOrLive.LIVE:
+        # A link in live text may lead to what is not live.
+        users = {
+            target: holding
+            for target, found in users.items()
+            if (holding := [user for user in found if user[3] != LINKED])
+        }
 
     readable = {each.id: each.seen for each in get_readable_types(batch.actor, batch.site)}
     types = {

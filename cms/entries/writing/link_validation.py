@@ -106,7 +106,7 @@ class LinkValidator:
         # A live-only reader sees an entry until its deletion is published.
         if target.deleted and not live and not is_live_only(self.actor, target.content_type):
             return f"The entry {quoted(use.target)} is deleted. Restore it first."
-        if not use.target_field:
+        if not use.cites_a_fact:
             return None
         if not target.content_type.entity:
             return f"{quoted(name)} is not an entity, so its fields cannot be cited as facts."

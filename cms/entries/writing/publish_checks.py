@@ -13,6 +13,7 @@ from cms.entries.links import find_links
 from cms.entries.writing.batch import WriteBatch
 from cms.entries.writing.entry_state import EntryState, VersionData
 from cms.schema.cleaning import ValueCleaner
+from cms.schema.facts import LINKED
 from cms.schema.values import missing_required, show_value
 from cms.wording import counted, quoted
 
@@ -147,6 +148,8 @@ def _link_findings(batch: WriteBatch) -> Iterator[Finding]:
         fields = state.content_type.fields
         old = set(find_links(fields, state.was_live.data)) if state.was_live else set()
         new += [(state, use) for use in dict.fromkeys(find_links(fields, live.data)) if use not in old]
+    # A link in text is delivered as its words until its target is live.
+    new = [(state, use) for state, use in new if use.target_field != LINKED]
     batch.targets.load(use.target for _, use in new)
     for state, use in new:
         name = state.content_type.by_id[use.field].name

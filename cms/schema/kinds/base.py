@@ -9,6 +9,7 @@ from cms.core.errors import Invalid
 from cms.core.shapes import Shape
 from cms.schema.facts import Mention, mentions_in, without_mentions
 from cms.schema.markup.blocks import plain_blocks
+from cms.schema.markup.entry_links import EntryUrl, address_plain_links
 from cms.schema.markup.link_targets import links_in_plain_text
 from cms.schema.markup.sanitizing import AssetUrl
 
@@ -67,8 +68,12 @@ class Kind:
     # The rest is asked about a text that an item holds. These defaults read it as text without markup.
 
     def mentions(self, text: str) -> Iterable[Mention]:
-        """The facts that prose cites, and the assets that it embeds."""
+        """The facts that prose cites, the assets that it embeds and the entries that it links to."""
         return mentions_in(text)
+
+    def address_entry_links(self, text: str, entry_url: EntryUrl) -> str:
+        """With an address for each `entry:<id>`. A link that gets none is left as its words."""
+        return address_plain_links(text, entry_url)
 
     def link_targets(self, text: str) -> list[str]:
         """Where its links lead once it is rendered."""

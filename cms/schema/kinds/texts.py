@@ -14,6 +14,7 @@ from cms.schema.facts import without_mentions
 from cms.schema.kinds.base import Kind, Options, expected, has_tighter_bounds, register_field_kind
 from cms.schema.markup import markdown
 from cms.schema.markup.blocks import html_blocks, markdown_blocks
+from cms.schema.markup.entry_links import EntryUrl, address_html_links, address_markdown_links
 from cms.schema.markup.link_targets import links_in_html
 from cms.schema.markup.sanitizing import AssetUrl, sanitize_html
 
@@ -108,6 +109,9 @@ class MarkdownKind(Formatted):
     def split_blocks(self, text: str) -> list[str]:
         return markdown_blocks(text)
 
+    def address_entry_links(self, text: str, entry_url: EntryUrl) -> str:
+        return address_markdown_links(text, entry_url)
+
     def to_html(self, text: str, asset_url: AssetUrl | None = None) -> str:
         return sanitize_html(markdown.parser().render(text), asset_url)
 
@@ -125,6 +129,9 @@ class HtmlKind(Formatted):
 
     def split_blocks(self, text: str) -> list[str]:
         return html_blocks(text)
+
+    def address_entry_links(self, text: str, entry_url: EntryUrl) -> str:
+        return address_html_links(text, entry_url)
 
     def to_html(self, text: str, asset_url: AssetUrl | None = None) -> str:
         return sanitize_html(text, asset_url)

@@ -29,8 +29,8 @@ class _Links(LenientHTMLParser):
         self.found: list[str] = []
 
     def targets(self) -> list[str]:
-        """An embedded asset is no link."""
-        return [each for each in dict.fromkeys(self.found) if not each.startswith("asset:")]
+        """Embedded assets and links to entries stay within the site, and are known by their ids."""
+        return [each for each in dict.fromkeys(self.found) if not each.startswith(("asset:", "entry:"))]
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         for name, value in attrs:
