@@ -21,7 +21,12 @@ from cms.transfer.exporting.entries import write_csv, write_json_lines
 from cms.transfer.importers import importer_for
 from cms.transfer.loading.loader import RecordLoader
 from cms.transfer.loading.media import find_files, store_files
-from cms.transfer.loading.merge_definitions import get_or_create_site, known_definitions, merge_definitions
+from cms.transfer.loading.merge_definitions import (
+    get_or_create_site,
+    known_definitions,
+    merge_definitions,
+    remember_headers,
+)
 from cms.transfer.loading.record_store import RecordStore
 from cms.transfer.loading.report import Progress, Report
 from cms.transfer.loading.validate_options import validate_import_options
@@ -101,6 +106,7 @@ def _import(
     with _all_or_nothing(dry_run):
         site = get_or_create_site(actor, slug, reading.locales)
         site = merge_definitions(actor, site, reading.definitions, report)
+        remember_headers(site, source)
         RecordLoader(actor, site, source, reading, record_store, report).run(progress)
         if not dry_run:
             store_files(record_store)

@@ -6,7 +6,7 @@ from cms.core.errors import ChecksFailed, Denied, Invalid
 from cms.core.models import Site
 from cms.definitions.actions import publish_revision
 from cms.definitions.planning import plan_definition
-from cms.entries.writes import Delete, Unpublish
+from cms.entries.writes import Delete, Unpublish, Update
 from cms.entries.writing import publish_checks
 from cms.schema.site_schema import get_site
 from cms.transfer.actions import import_content
@@ -52,10 +52,32 @@ def test_only_what_changed_in_the_file_is_applied_and_goes_live(saved, imported)
     assert data("product", "sku", "live")["mug"] == {"sku": "mug", "name": "Mug", "price": 14}
 
 
-def test_a_field_changed_on_both_sides_takes_the_files_value_and_is_reported(saved, imported):
+def test_a_field_changed_on_both_sides_keeps_the_edit_until_the_file_may_overwrite_it(saved, imported):
     edit(imported["mug"], price=9)
-    assert noted(run(saved(DEARER))) == {"overwritten": 1}
-    assert data("product", "sku")["mug"]["price"] == 14
+    path = saved(DEARER.replace("Mug", "Cup").replace("30", "31"))
+    for _ in range(2):
+        (note,) = run(path, publish=True).notes
+        assert (note.kind, note.places) == ("kept_edit", ["row 2, field `price`"])
+    assert data("product", "sku")["mug"] == {"sku": "mug", "name": "Cup", "price": 9}
+    assert [(each["name"], each["price"]) for each in data("product", "sku", "live").values()] == [
+        ("Cup", 12.5),
+        ("Jug", 31),
+    ]
+    assert noted(run(path, publish=True, overwrite=True)) == {"overwritten": 1}
+    assert data("product", "sku", "live")["mug"]["price"] == data("product", "sku")["mug"]["price"] == 14
+
+
+def test_publishing_an_earlier_import_keeps_an_edit_that_has_gone_live_since(saved, imported):
+    run(saved(DEARER))
+    write(Update(imported["mug"]["id"], None, {"price": 9}, target="both"))
+    assert noted(run(saved(DEARER), publish=True)) == {"kept_edit": 1}
+    assert data("product", "sku", "live")["mug"]["price"] == 9
+
+
+def test_a_value_that_is_stored_otherwise_than_it_was_spelled_is_no_edit(saved):
+    for day in (1, 2, 3):
+        assert "kept_edit" not in noted(run(saved(f"SKU,Seen\nmug,2024-01-0{day}T10:00:00+02:00\n")))
+    assert data("product", "sku")["mug"]["seen"].startswith("2024-01-03")
 
 
 def test_an_emptied_cell_clears_and_a_missing_column_or_row_does_not(saved, imported):

@@ -14,7 +14,7 @@ from cms.entries.reading.snapshots import iter_snapshots
 from cms.schema.definition import Definition
 from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
-from cms.transfer.formats.tables import ID, VERSION
+from cms.transfer.formats.tables import ID, STATUS, VERSION
 from cms.transfer.reading.cells import FORMULA, STRUCTURED
 
 
@@ -41,14 +41,19 @@ def write_csv(actor: Actor, site: SiteSchema, content_type: Definition, file: IO
     # Every cell is quoted, so that a spreadsheet set to another separator cannot cut a formula out of one.
     writer, count = csv.writer(text, quoting=csv.QUOTE_ALL), 0
     writer.writerow(
-        [ID, VERSION, *(f"{field.name}.{locale}" if locale else field.name for field, locale in columns)]
+        [
+            ID,
+            VERSION,
+            *(f"{field.name}.{locale}" if locale else field.name for field, locale in columns),
+            STATUS,
+        ]
     )
     for document in _documents(actor, site, content_type):
         values = ((field, locale, document["data"].get(field.name)) for field, locale in columns)
         cells = [
             _cell(field, (value or {}).get(locale) if locale else value) for field, locale, value in values
         ]
-        writer.writerow([document["id"], document["version"], *cells])
+        writer.writerow([document["id"], document["version"], *cells, document["status"]])
         count += 1
     text.detach()
     return count

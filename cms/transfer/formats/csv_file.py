@@ -40,7 +40,11 @@ def read(source: Source) -> Reading:
                 next(lines)
             yield from _rows(lines, separator)
 
-    return read_table(source, Grid(source, rows), source.type_name, european=separator == ";")
+    with source.path.open("rb") as file:
+        file.seek(max(0, source.path.stat().st_size - 4))
+        ends_mid_line = not file.read().rstrip(b"\0").endswith((b"\n", b"\r"))
+    grid = Grid(source, rows, ends_mid_line=ends_mid_line and not fenced)
+    return read_table(source, grid, source.type_name, european=separator == ";")
 
 
 def _rows(lines: Iterator[str], separator: str) -> Iterator[Row]:

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from datetime import date, datetime, time
@@ -13,6 +14,7 @@ from xml.etree.ElementTree import ParseError
 
 from cms.core.errors import Invalid
 from cms.transfer.formats.tables import read_table
+from cms.transfer.reading.cells import MissingCell
 from cms.transfer.reading.field_names import comparable_name, snake_case
 from cms.transfer.reading.header_detection import Grid, Row
 from cms.transfer.reading.numbers import NumericCell
@@ -21,6 +23,7 @@ from cms.transfer.reading.source import Reading, Record, Source
 from cms.transfer.reading.unzip import ZIP_DAMAGE, check_unpacked_size
 from cms.wording import did_you_mean, listed, quoted
 
+_UNCALCULATED = "A formula has no saved result, so its cell is empty. Open the workbook and save it."
 _BESIDE_CELLS = re.compile(r"xl/(comments.*\.xml|worksheets/_rels/.*\.rels)")
 
 
@@ -29,16 +32,22 @@ def recognizes(path: Path) -> bool:
 
 
 def read(source: Source) -> Reading:
+    hidden_rows: dict[str, set[int]] = {}
     with ExitStack() as stack:
         try:
-            sheets = _load_sheets(source, stack)
+            sheets = _load_sheets(source, stack, hidden_rows)
         except (*ZIP_DAMAGE, LookupError, TypeError, OverflowError, ParseError, OSError) as error:
             message = f"This is no .xlsx workbook, or it is damaged or has a password ({error})."
             raise Invalid.at("", message) from None
         chosen = _chosen(source, sheets)
         readings = []
         for title in chosen:
-            grid = Grid(source, partial(_rows, sheets[title]), f"sheet {quoted(title)}")
+            grid = Grid(
+                source,
+                partial(_rows, sheets[title]),
+                f"sheet {quoted(title)}",
+                hidden_rows=hidden_rows[title],
+            )
             name = source.type_name if len(chosen) == 1 else snake_case(title, "sheet")
             readings.append(read_table(source, grid, name))
         shelves = stack.pop_all()
@@ -50,25 +59,50 @@ def read(source: Source) -> Reading:
     return Reading([each for reading in readings for each in reading.definitions], records())
 
 
-def _load_sheets(source: Source, stack: ExitStack) -> dict[str, ScratchStore]:
+def _load_sheets(
+    source: Source, stack: ExitStack, hidden_rows: dict[str, set[int]]
+) -> dict[str, ScratchStore]:
     from openpyxl import load_workbook
 
     with zipfile.ZipFile(source.path) as archive:
         check_unpacked_size(archive)
         _note_comments_and_links(source, archive)
-    sheets = {}
-    with (
-        closing(load_workbook(source.path, read_only=True, data_only=True)) as values,
-        closing(load_workbook(source.path, read_only=True)) as formulas,
-    ):
-        for sheet, twin in zip(values.worksheets, formulas.worksheets, strict=True):
-            if sheet.sheet_state != "visible" and sheet.title != source.options.sheet:
-                source.notes.add("skipped_sheet", "A hidden sheet was skipped.", quoted(sheet.title))
-                continue
-            sheets[sheet.title] = shelf = stack.enter_context(ScratchStore())
-            for row in _sheet_rows(source, sheet, twin):
-                shelf.put("row", row)
+        with closing(load_workbook(source.path, read_only=True, data_only=True)) as workbook:
+            sheets = {}
+            for sheet in workbook.worksheets:
+                if sheet.sheet_state != "visible" and sheet.title != source.options.sheet:
+                    source.notes.add("skipped_sheet", "A hidden sheet was skipped.", quoted(sheet.title))
+                    continue
+                hidden_rows[sheet.title], uncalculated = _scan(archive, sheet)
+                sheets[sheet.title] = shelf = stack.enter_context(ScratchStore())
+                for row in _sheet_rows(source, sheet, uncalculated):
+                    shelf.put("row", row)
     return sheets
+
+
+def _scan(archive: zipfile.ZipFile, sheet: Any) -> tuple[set[int], dict[int, list[int]]]:
+    """What openpyxl does not stream: the hidden rows, and by row the columns of formulas with no saved result."""
+    from openpyxl.utils import coordinate_to_tuple
+    from openpyxl.xml.functions import iterparse
+
+    hidden, uncalculated, number = set(), defaultdict(list), 0
+    with archive.open(sheet._worksheet_path) as member:
+        for _, row in iterparse(member):
+            if not row.tag.endswith("}row"):
+                continue
+            number, column = int(float(row.get("r", number + 1))), 0
+            if row.get("hidden") in ("1", "true"):
+                hidden.add(number)
+            for cell in row if row.find("*/{*}f") is not None else ():
+                column = coordinate_to_tuple(cell.get("r"))[1] if cell.get("r") else column + 1
+                if (
+                    cell.find("{*}f") is not None
+                    and not cell.findtext("{*}v")
+                    and cell.get("t") not in ("str", "inlineStr")
+                ):
+                    uncalculated[number].append(column)
+            row.clear()
+    return hidden, uncalculated
 
 
 def _note_comments_and_links(source: Source, archive: zipfile.ZipFile) -> None:
@@ -84,19 +118,16 @@ def _note_comments_and_links(source: Source, archive: zipfile.ZipFile) -> None:
                 element.clear()
 
 
-def _sheet_rows(source: Source, sheet: Any, formulas: Any) -> Iterator[Row]:
+def _sheet_rows(source: Source, sheet: Any, uncalculated: dict[int, list[int]]) -> Iterator[Row]:
     # Some programs write a wrong size, and the rows past it would go unread.
     sheet.reset_dimensions()
-    formulas.reset_dimensions()
-    for number, (cells, twins) in enumerate(zip(sheet.iter_rows(), formulas.iter_rows(), strict=True), 1):
-        for cell, twin in zip(cells, twins, strict=True):
-            if cell.value is None and twin.data_type == "f" and cell.data_type != "str":
-                message = (
-                    "A formula has no saved result, so its cell is empty. Open the workbook and save it."
-                )
-                source.notes.add("formula", message, f"sheet {quoted(sheet.title)}, cell {twin.coordinate}")
+    for number, cells in enumerate(sheet.iter_rows(), 1):
         texts = [_text(cell) for cell in cells]
-        while texts and not texts[-1]:
+        for column in uncalculated.get(number, ()):
+            texts[column - 1] = MissingCell.because(_UNCALCULATED)
+            place = f"sheet {quoted(sheet.title)}, cell {cells[column - 1].coordinate}"
+            source.notes.add("formula", _UNCALCULATED, place)
+        while texts and not texts[-1] and type(texts[-1]) is not MissingCell:
             texts.pop()
         if texts:
             yield number, texts

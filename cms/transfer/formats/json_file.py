@@ -13,6 +13,7 @@ from cms.transfer.reading.field_names import comparable_name, snake_case
 from cms.transfer.reading.json_stream import JsonStream
 from cms.transfer.reading.record_keys import Item, default_key, keyed_definition, keyed_records
 from cms.transfer.reading.source import Exported, Reading, Record, Source
+from cms.transfer.reading.statuses import exported_status
 from cms.wording import did_you_mean, listed, quoted
 
 _LINES = (".jsonl", ".ndjson")
@@ -75,7 +76,7 @@ def _lists(source: Source, encoding: str) -> list[str]:
     return lists
 
 
-def _objects(source: Source, encoding: str, member: str | None) -> Iterator[Item]:
+def _objects(source: Source, encoding: str, member: str | None) -> Iterator[tuple[str, dict[str, Any]]]:
     with source.path.open(encoding=encoding) as file:
         for number, (line, item) in enumerate(_values(JsonStream(file), member), 1):
             where = f"item {number} (line {line})"
@@ -120,15 +121,17 @@ def _read_list(source: Source, encoding: str, member: str | None) -> Reading:
         shapes.see(item["data"] if exported else item, where)
     fields = shapes.fields()
     if exported:
+        current = source.known.get(type_name, {}).get("displaced", {})
         # Where the type is known, its entries are already as it holds them.
         convert = (lambda data, _: to_json_value(data)) if type_name in source.known else shapes.convert
         records = (
             Record(
                 type_name,
                 f"_id={item['id']}",
-                convert(item["data"], where),
+                convert({current.get(name, name): value for name, value in item["data"].items()}, where),
                 where,
                 exported=Exported(item["id"], item["version"]),
+                **exported_status(item.get("status")),
             )
             for where, item in _objects(source, encoding, member)
         )
@@ -137,7 +140,7 @@ def _read_list(source: Source, encoding: str, member: str | None) -> Reading:
 
     def items() -> Iterator[Item]:
         objects = _objects(source, encoding, member)
-        return ((where, dict.fromkeys(names) | shapes.convert(item, where)) for where, item in objects)
+        return (Item(where, dict.fromkeys(names) | shapes.convert(item, where)) for where, item in objects)
 
     key = _stated_key(source.options.key, names) or default_key(source, type_name, names, items)
     return Reading([keyed_definition(type_name, fields, key)], keyed_records(source, type_name, key, items()))

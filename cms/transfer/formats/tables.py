@@ -1,26 +1,33 @@
 """A table as one type: a column is a field and a row is an entry. CSV files and workbooks both end here."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from cms.core.errors import Invalid
 from cms.transfer.formats import shopify
 from cms.transfer.reading.column_inference import SourceColumn
-from cms.transfer.reading.field_names import comparable_name, snake_case, unique_name
+from cms.transfer.reading.field_names import snake_case, unique_name
 from cms.transfer.reading.header_detection import Grid
+from cms.transfer.reading.header_matching import header_keys, match_headers
 from cms.transfer.reading.record_keys import Item, default_key, keyed_definition, keyed_records
-from cms.transfer.reading.source import Document, Exported, Notes, Reading, Record, Source
+from cms.transfer.reading.source import HIDDEN_ROW, Document, Exported, Notes, Reading, Record, Source
+from cms.transfer.reading.statuses import exported_status
 from cms.transfer.reading.table import SourceTable, find_column
 from cms.wording import quoted
 
-ID, VERSION = "_id", "_version"
-_BOOKKEEPING: dict[str, Document] = {ID: {"kind": "text"}, VERSION: {"kind": "integer"}}
+ID, VERSION, STATUS = "_id", "_version", "_status"
+_BOOKKEEPING: dict[str, Document] = {
+    ID: {"kind": "text"},
+    VERSION: {"kind": "integer"},
+    STATUS: {"kind": "text"},
+}
 
 
 def read_table(source: Source, grid: Grid, type_name: str, *, european: bool = False) -> Reading:
     if source.options.format != "csv" and ID not in grid.headers and shopify.is_product_table(grid.headers):
         return shopify.read_products(source, grid, european=european)
     columns = _columns(source, grid, type_name)
-    exported = _BOOKKEEPING.keys() <= {column.name for column in columns}
+    exported = {ID, VERSION} <= {column.name for column in columns}
     chosen = find_column(columns, source.options.key, "--key") if source.options.key else None
     table = SourceTable(source, grid, columns, european=european, verbatim=exported)
     if not table.row_count:
@@ -28,7 +35,8 @@ def read_table(source: Source, grid: Grid, type_name: str, *, european: bool = F
         return Reading([], [])
 
     def items() -> Iterator[Item]:
-        return ((grid.place(number), data) for number, data in table.values())
+        for number, data, cells in table.rows(with_cells=type_name in source.known):
+            yield Item(grid.place(number), data, cells, HIDDEN_ROW if number in grid.hidden_rows else None)
 
     by_name = {column.name: column for column in table.columns if column.name not in _BOOKKEEPING}
     # Looking for a key reads the rows once more, and what that notices would be counted twice.
@@ -38,30 +46,34 @@ def read_table(source: Source, grid: Grid, type_name: str, *, european: bool = F
     if key and not by_name[key].fixed and table.field(by_name[key])["kind"] != "integer":
         table.keep_as_text(by_name[key])
     definition = keyed_definition(type_name, [table.field(column) for column in by_name.values()], key)
+    if not exported:
+        keys = header_keys(grid.headers)
+        source.headers[type_name] = {
+            keys[each.index]: each.name for each in table.columns if each.header and not each.locale
+        }
     read = _exported_records if exported else keyed_records
     return Reading([definition], read(source, type_name, key, items()))
 
 
 def _columns(source: Source, grid: Grid, type_name: str) -> list[SourceColumn]:
     known = source.known_fields(type_name)
-    by_label = {each.get("label", "").casefold(): name for name, each in known.items()}
-    by_spelling = {comparable_name(name): name for name in known}
+    is_export = {ID, VERSION} <= set(map(str.lower, grid.headers))
+    matches = match_headers(source, type_name, grid, is_export=is_export)
+    displaced = source.known.get(type_name, {}).get("displaced", {}) if is_export else {}
     columns: list[SourceColumn] = []
-    taken: set[str] = set()
+    taken = set(matches.values())
     for index, header in enumerate(grid.headers):
         stem, _, locale = header.rpartition(".")
-        if header.lower() in _BOOKKEEPING and _BOOKKEEPING.keys() <= set(map(str.lower, grid.headers)):
+        stem = displaced.get(stem, stem)
+        if is_export and header.lower() in _BOOKKEEPING:
             column = SourceColumn(index, header, header.lower(), _BOOKKEEPING[header.lower()])
+        elif index in matches:
+            column = SourceColumn(index, header, matches[index], known.get(matches[index]))
         elif known.get(stem.lower(), {}).get("localized"):
             column = SourceColumn(index, header, stem.lower(), known[stem.lower()])
             column.locale = locale
         else:
-            name = snake_case(header, "column") if header else f"column_{index + 1}"
-            matches = (header if header in known else None, by_label.get(header.casefold() or "\0"))
-            match = next((each for each in matches if each and each not in taken), None)
-            name = match or unique_name(
-                name if name in known else by_spelling.get(comparable_name(name), name), taken
-            )
+            name = unique_name(snake_case(header, "column") if header else f"column_{index + 1}", taken)
             column = SourceColumn(index, header, name, known.get(name))
         taken.add(column.name)
         columns.append(column)
@@ -83,14 +95,20 @@ def _exported_records(
 ) -> Iterator[Record]:
     """Rows of Remit's own export name the version that they show. A row added below them names none."""
     added: list[Item] = []
-    for where, data in items:
-        entry, version = data.pop(ID), data.pop(VERSION)
+    for item in items:
+        where, data = item.where, item.data
+        entry, version, status = data.pop(ID), data.pop(VERSION), data.pop(STATUS, None)
         if entry and version is None:
             raise Invalid.at(where, f"It has an `{ID}` but no `{VERSION}`. For a new entry, empty both.")
         if entry:
+            about = exported_status(status)
+            about["held"] = about.get("held") or item.held
+            exported = Exported(entry.strip(), version, True)
             yield Record(
-                type_name, f"{ID}={entry}", data, where, exported=Exported(entry.strip(), version, True)
+                type_name, f"{ID}={entry}", data, where, exported=exported, cells=item.cells, **about
             )
         else:
-            added.append((where, data))
-    yield from keyed_records(source, type_name, key, added)
+            added.append(item)
+    for record in keyed_records(source, type_name, key, added):
+        # The rows that came before are not gone: they are the export's.
+        yield replace(record, is_keyless=False)

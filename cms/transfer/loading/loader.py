@@ -1,9 +1,9 @@
 """Writing the records of one import, a batch at a time."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem
@@ -13,9 +13,10 @@ from cms.entries.reading.chunks import chunks_by_size, stored_sizes
 from cms.entries.reading.serializing import serialize_entry
 from cms.entries.reading.snapshots import Snapshot, load_versions
 from cms.entries.writes import Unpublish, Write, WriteTarget
-from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema
+from cms.transfer.loading.damaged_cells import check_cells, check_new_cells
 from cms.transfer.loading.live_statuses import settle_statuses
+from cms.transfer.loading.local_edits import paths_edited_last
 from cms.transfer.loading.matching import (
     RecordMatch,
     match_records,
@@ -25,13 +26,14 @@ from cms.transfer.loading.matching import (
 )
 from cms.transfer.loading.merge_definitions import fields_by_file_name, locale_aliases, remembered_names
 from cms.transfer.loading.planning import RecordPlan, RecordPlanner
-from cms.transfer.loading.previous_import import ImportState, Values, by_name, by_path, digests
+from cms.transfer.loading.previous_import import Values, by_name, by_path, digests
 from cms.transfer.loading.record_store import Group, LoadedEntry, RecordStore
-from cms.transfer.loading.record_values import resolve_references, values_by_field_id
+from cms.transfer.loading.record_values import cells_by_field_id, resolve_references, values_by_field_id
 from cms.transfer.loading.report import Progress, Report
 from cms.transfer.loading.spreadsheet_edits import edits_in
-from cms.transfer.models import ImportedEntry
-from cms.transfer.reading.source import EDITED, HIDDEN_ROW, Reading, Ref, Source, Spliced
+from cms.transfer.loading.vanished_rows import VanishedRows
+from cms.transfer.reading.scratch_store import ScratchStore
+from cms.transfer.reading.source import EDITED, HIDDEN_ROW, Cell, Reading, Record, Ref, Source, Spliced
 from cms.wording import quoted
 
 _SAMPLES = 3
@@ -59,7 +61,7 @@ class RecordLoader:
     ) -> None:
         self.actor, self.site, self.record_store, self.report = actor, site, record_store, report
         self.options, self.notes = source.options, source.notes
-        self.planner = RecordPlanner(reading.whole, f"Imported from {source.path.name[:200]}")
+        self.planner = RecordPlanner(reading.whole, source.path.name[:200])
         if undefined := record_store.types.keys() - site.types.keys():
             raise Invalid.at(
                 "", f"The importer gave records of {quoted(min(undefined))}, but no definition of it."
@@ -77,9 +79,15 @@ class RecordLoader:
         }
         self.live_statuses = settle_statuses(site, record_store.unreadable_statuses, self.options)
         self.withdrawn: list[tuple[Write, RecordMatch]] = []
-        self.tracked: Counter[str] = Counter()
+        self.new_keys = ScratchStore()
+        self.vanished = VanishedRows(actor, site, source, record_store, self.new_keys)
 
     def run(self, progress: Progress) -> None:
+        with self.new_keys:
+            self._load_all(progress)
+            self.vanished.check()
+
+    def _load_all(self, progress: Progress) -> None:
         done = 0
         for batch in self.record_store.batches():
             for portion in self._matched(batch):
@@ -92,16 +100,6 @@ class RecordLoader:
         # Last, when nothing that the file keeps live points at them any more.
         if self.withdrawn:
             self._write(self.withdrawn)
-        for name, seen in self.tracked.items():
-            gone = (
-                ImportedEntry.objects.filter(
-                    content_type=self.site.types[name].id, entry__deleted=False
-                ).count()
-                - seen
-            )
-            if gone > 0 and name != ASSET_TYPE:
-                message = f"Entries of {quoted(name)} that were imported before, and are not in this file, were kept."
-                self.notes.add("not_in_file", message, count=gone)
 
     def _matched(self, batch: list[Group]) -> Iterator[list[tuple[RecordMatch, list[Ref]]]]:
         """Matches records to entries, and yields them in portions, since a short record may match a large entry."""
@@ -135,10 +133,17 @@ class RecordLoader:
         shown = load_versions(
             self.actor, self.site, [(each.entry, each.version) for each in exported if each]
         )
-        plans = [(item.match, self._plan(item, targets, shown)) for item in items]
+        edited = paths_edited_last(
+            [
+                each.id
+                for item in items
+                if item.match.memory and (each := item.match.snapshot) and each.version > 1
+            ]
+        )
+        plans = [(item.match, self._plan(item, targets, shown, edited)) for item in items]
         self._write([(write, match) for match, plan in plans for write in plan.writes], plans)
         save_import_state(self.site, [(match, plan.memory) for match, plan in plans if plan.memory])
-        self.tracked.update(match.record.type for match, plan in plans if plan.memory)
+        self.vanished.tracked.update(match.record.type for match, plan in plans if plan.memory)
 
     def _decided(self, item: _Item) -> _Item:
         record, snapshot, memory = item.match.record, item.match.snapshot, item.match.memory
@@ -188,7 +193,11 @@ class RecordLoader:
         return any(by_id[path.partition(" ")[0]].required for path in emptied)
 
     def _plan(
-        self, item: _Item, targets: dict[Ref, LoadedEntry], shown: dict[tuple[str, int], Snapshot]
+        self,
+        item: _Item,
+        targets: dict[Ref, LoadedEntry],
+        shown: dict[tuple[str, int], Snapshot],
+        edited: dict[str, set[str]],
     ) -> RecordPlan:
         match, record = item.match, item.match.record
         content_type, draft, live = self.site.types[record.type], item.values, item.values
@@ -207,42 +216,72 @@ class RecordLoader:
                     "draft_reference", "A reference to a draft is in the draft only.", record.where
                 )
         if match.snapshot is None:
+            check_new_cells(record, record.cells.values())
+            self.vanished.see_new(record, self.keys.get(record.type))
             return self.planner.create(match, content_type, draft, live if item.goes_live else None)
         if record.exported and not match.by_key:
             if (base := shown.get((match.entry, record.exported.version))) is None:
                 raise Invalid.at(record.where, f"The entry has no version {record.exported.version}.")
-            edits = edits_in(record, content_type, draft, self._presented(base), self.notes)
-            target: WriteTarget = "both" if self.options.publish else "draft"
+            edits = edits_in(record, draft, self._cells(record), self._presented(base), self.notes)
+            target: WriteTarget = "both" if self.options.publish and item.is_live else "draft"
             return RecordPlan(
-                [self.planner.update(match, content_type, edits, target, base.version)] * bool(edits),
+                [
+                    self.planner.update(
+                        match, content_type, edits, target, None if self.options.overwrite else base.version
+                    )
+                ]
+                * bool(edits),
                 None,
                 edits,
             )
-        plan = self.planner.revise(match, content_type, draft, live if item.goes_live else None)
+        revise = partial(self.planner.revise, match, content_type, draft, live if item.goes_live else None)
+        plan = revise()
+        if (plan.changed or plan.to_live or record.exported) and (record.cells or edited.get(match.entry)):
+            current = self._presented(match.snapshot)
+            if kept := self._kept(match, plan, current, edited.get(match.entry, set())):
+                plan = revise(kept)
+            check_cells(record, self._cells(record), plan.changed, current)
         if plan.memory and match.snapshot.live_version and not item.is_live:
             self.withdrawn.append((Unpublish(match.entry), match))
             self.notes.add(
                 "unpublished", "An entry that the source no longer shows was unpublished.", record.where
             )
             plan.memory = replace(plan.memory, waiting=match.snapshot.live_version, shown=False)
-        self._note_overwritten(match.snapshot, match.memory, plan, record.where)
         return plan
 
     def _presented(self, snapshot: Snapshot) -> Values:
         return by_path(snapshot.content_type, serialize_entry(self.actor, self.site, snapshot)["data"])
 
-    def _note_overwritten(
-        self, snapshot: Snapshot, memory: ImportState | None, plan: RecordPlan, where: str
-    ) -> None:
-        if not (memory and plan.changed and plan.memory) or snapshot.version == 1:
-            return
-        now = digests(self._presented(snapshot))
-        if any(
-            now.get(path) not in (memory.draft.get(path), plan.memory.draft.get(path))
-            for path in plan.changed
-        ):
-            message = "A field had changed both here and in the file. The file's value is in; history has the other."
-            self.notes.add("overwritten", message, where)
+    def _cells(self, record: Record) -> dict[str, Cell]:
+        return cells_by_field_id(record, self.fields[record.type], self.site.default_locale)
+
+    def _kept(self, match: RecordMatch, plan: RecordPlan, current: Values, edited: set[str]) -> list[str]:
+        """The paths that the file has changed, and that someone has edited here since the last import."""
+        if not (match.memory and plan.memory):
+            return []
+        now, by_id = digests(current), self.site.types[match.record.type].by_id
+        replaced = plan.changed.keys() | (
+            plan.to_live if match.snapshot and match.snapshot.live_version else ()
+        )
+        paths = [
+            path
+            for path in sorted(edited & replaced)
+            if now.get(path) not in (match.memory.draft.get(path), plan.memory.draft.get(path))
+        ]
+        for path in paths:
+            field_id, _, locale = path.partition(" ")
+            if field_id not in by_id:
+                continue
+            place = f"{match.record.where}, field {quoted(by_id[field_id].name + (locale and f'.{locale}'))}"
+            if self.options.overwrite:
+                message = "A field had changed both here and in the file. The file's value is in; history has the other."
+                self.notes.add("overwritten", message, place)
+            else:
+                message = (
+                    "A field had changed both here and in the file, and was kept. --overwrite replaces it."
+                )
+                self.notes.add("kept_edit", message, place)
+        return [] if self.options.overwrite else paths
 
     def _write(
         self,

@@ -2,20 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 
+from django.db.models import Max
+
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.definitions.actions import define_types
+from cms.entries.models import Version
 from cms.schema.definition import Definition
 from cms.schema.field import Field
 from cms.schema.kinds.links import ASSET_TYPE
+from cms.schema.models import Revision
 from cms.schema.site_schema import SiteSchema, load_site_unchecked, lock_site
 from cms.sites.actions import create_site, update_site
+from cms.transfer.loading.local_edits import IMPORTED_FROM
 from cms.transfer.loading.report import Report
 from cms.transfer.models import ImportedType
-from cms.transfer.reading.source import Document
+from cms.transfer.reading.header_matching import header_keys
+from cms.transfer.reading.source import Document, Source
 from cms.wording import quoted
 
 _LINKS = ("reference", "file")
+_DISPLACED = " (now)"
 
 
 def get_or_create_site(actor: Actor, slug: str, locales: Sequence[str]) -> SiteSchema:
@@ -40,26 +47,65 @@ def remembered_names(site: SiteSchema) -> dict[int, dict[str, str]]:
 
 
 def known_definitions(actor: Actor, site: SiteSchema) -> dict[str, Document]:
-    """As importers see them: a field that was renamed is also there under the name that its file gives it."""
-    remembered, known = remembered_names(site), {}
+    """As importers see them: a field that was renamed is also there under the name that its file gives it.
+
+    Beside a definition's own members, `headers` has the name that each header filled before, and
+    `former_labels` stands in where that is not known. `aliases` has the field's own name for each further name,
+    and `displaced` the name under which a field is found
+    whose own name is, in the file, another field's.
+    """
+    remembered = {
+        each.content_type_id: each for each in ImportedType.objects.filter(content_type__site=site.id)
+    }
+    known = {}
     for content_type in actor.readable_types(site):
         document = known[content_type.name] = content_type.document()
-        documents = {
-            field.id: each for field, each in zip(content_type.fields, document["fields"], strict=True)
+        if not (before := remembered.get(content_type.id)):
+            continue
+        documents = {each["name"]: each for each in document["fields"]}
+        fields = fields_by_file_name(content_type, before.fields)
+        aliases = {name: field.name for name, field in fields.items() if field.name != name}
+        document["fields"] = [documents[field.name] | {"name": name} for name, field in fields.items()]
+        document |= {
+            "headers": before.headers,
+            "former_labels": {} if before.headers else _former_labels(content_type, before.fields),
+            "aliases": aliases,
+            "displaced": {own: name for name, own in aliases.items() if name == own + _DISPLACED},
         }
-        for name, field_id in remembered.get(content_type.id, {}).items():
-            if name not in content_type.by_name and field_id in documents:
-                document["fields"].append(documents[field_id] | {"name": name})
-                if document.get("key_field") == documents[field_id]["name"]:
-                    document["key_field"] = name
+        keys = (name for name in before.fields if aliases.get(name) == document.get("key_field", ""))
+        document["key_field"] = next(keys, document.get("key_field"))
     return known
 
 
+def _former_labels(content_type: Definition, remembered: Mapping[str, str]) -> dict[str, str]:
+    """The first release remembered no headers. It went by the labels, as they were at its last import."""
+    imported = Version.objects.filter(entry__content_type=content_type.id, message__startswith=IMPORTED_FROM)
+    number = imported.aggregate(newest=Max("revision"))["newest"]
+    revision = Revision.objects.filter(content_type=content_type.id, number=number).first()
+    names = {field_id: name for name, field_id in remembered.items()}
+    filled = [each for each in revision.definition["fields"] if each["id"] in names] if revision else []
+    labelled = [each for each in filled if each.get("label")]
+    keys = header_keys([each["label"] for each in labelled])
+    return {key: names[each["id"]] for key, each in zip(keys, labelled, strict=True)}
+
+
 def fields_by_file_name(content_type: Definition, remembered: Mapping[str, str]) -> dict[str, Field]:
-    renamed = {
+    """A name stays with the field that it filled before, also when another field has since been given it."""
+    filled = {
         name: content_type.by_id[each] for name, each in remembered.items() if each in content_type.by_id
     }
-    return renamed | content_type.by_name
+    displaced = {
+        name + _DISPLACED: field
+        for name, field in content_type.by_name.items()
+        if filled.get(name, field).id != field.id
+    }
+    return content_type.by_name | filled | displaced
+
+
+def remember_headers(site: SiteSchema, source: Source) -> None:
+    for name, headers in source.headers.items():
+        before = source.known.get(name, {}).get("headers", {})
+        ImportedType.objects.filter(content_type=site.types[name].id).update(headers=before | headers)
 
 
 def merge_definitions(
@@ -83,8 +129,9 @@ def merge_definitions(
     for document in documents:
         content_type = site.types[document["name"]]
         before = remembered.get(content_type.id, {})
+        fields = fields_by_file_name(content_type, before)
         names = [each["name"] for each in document["fields"] if each["name"] in content_type.by_name]
-        if (now := before | {name: content_type.by_name[name].id for name in names}) != before:
+        if (now := before | {name: fields[name].id for name in names}) != before:
             ImportedType.objects.update_or_create(content_type_id=content_type.id, defaults={"fields": now})
     return site
 

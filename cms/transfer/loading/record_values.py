@@ -5,7 +5,7 @@ from typing import Any
 
 from cms.schema.field import Field
 from cms.transfer.loading.previous_import import Values
-from cms.transfer.reading.source import SCALARS, ByLocale, Notes, Record, Ref, Spliced
+from cms.transfer.reading.source import SCALARS, ByLocale, Cell, Notes, Record, Ref, Spliced
 from cms.wording import quoted
 
 IdOf = Callable[[Ref], str | None]
@@ -37,6 +37,14 @@ def values_by_field_id(
         else:
             values[field.id] = None if field.many and value == [] else value
     return values
+
+
+def cells_by_field_id(record: Record, fields: Mapping[str, Field], default_locale: str) -> dict[str, Cell]:
+    return {
+        f"{field.id} {locale or default_locale}" if field.localized else field.id: cell
+        for (name, locale), cell in record.cells.items()
+        if (field := fields.get(name))
+    }
 
 
 def resolve_references(values: Values, id_of: IdOf) -> Values:

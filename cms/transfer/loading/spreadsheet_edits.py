@@ -1,43 +1,74 @@
-"""Finds the real edits in an exported sheet, and ignores cells that the spreadsheet program only reformatted."""
+"""Finds the real edits in an exported sheet, and ignores cells that the spreadsheet program only respelled."""
 
-import re
-from decimal import Decimal
 from typing import Any
 
-from cms.core.strict_json import same_json
-from cms.schema.definition import Definition
-from cms.transfer.loading.previous_import import Values
-from cms.transfer.reading.dates import DATE_ORDERS, parse_date_or_datetime, to_aware_datetime
-from cms.transfer.reading.source import Notes, Record
+import orjson
 
-_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+(?:E\+\d\d)?", re.ASCII)
+from cms.core.errors import Invalid
+from cms.core.strict_json import same_json
+from cms.transfer.loading.previous_import import Values
+from cms.transfer.reading.dates import parse_date_or_datetime
+from cms.transfer.reading.respelling import has_thousandths, is_day_and_month, is_respelling, is_shortened
+from cms.transfer.reading.source import Cell, Notes, Record
+from cms.wording import quoted
 
 
 def edits_in(
-    record: Record, content_type: Definition, values: Values, exported: Values, notes: Notes
+    record: Record, values: Values, cells: dict[str, Cell], exported: Values, notes: Notes
 ) -> Values:
     from_table = record.exported and record.exported.from_table
     edits = {
         path: values.get(path)
         for path in (values if from_table else values | exported)
-        if not same_json(values.get(path), was := exported.get(path))
-        and (values.get(path), was) != (None, [])
+        if (
+            not same_json(values.get(path), was := exported.get(path))
+            and (values.get(path), was) != (None, [])
+        )
+        or (path in cells and cells[path].fault)
     }
     if not from_table:
         return edits
     for path, value in list(edits.items()):
-        if _differs_only_in_whitespace(value, exported.get(path)):
+        cell, was = cells.get(path), exported.get(path)
+        spelled = as_cell(was)
+        if (cell and cell.text == spelled) or (not (cell and cell.fault) and _is_same_text(value, was)):
             del edits[path]
-        elif content_type.by_id[
-            path.partition(" ")[0]
-        ].kind.index == "text" and _was_reformatted_by_spreadsheet(value, exported.get(path)):
+        elif cell and is_respelling(cell.text, spelled):
+            if cell.kept_thousandths and has_thousandths(spelled) and cell.text.lstrip("-").isdigit():
+                raise respelled_error(record, cell, spelled)
             del edits[path]
             message = "A cell that differs only as a spreadsheet respells it, like 007 as 7, is no edit."
-            notes.add("respelled", message, record.where)
+            notes.add("respelled", message, cell.place(record))
+        elif cell and cell.fault:
+            raise Invalid.at(cell.place(record), cell.fault)
+        elif (
+            cell and isinstance(value, str | int) and (is_shortened(cell.text) or is_day_and_month(cell.text))
+        ):
+            raise retyped_error(record, cell)
     return edits
 
 
-def _differs_only_in_whitespace(now: Any, was: Any) -> bool:
+def as_cell(value: Any) -> str:
+    return "" if value is None else value.strip() if isinstance(value, str) else orjson.dumps(value).decode()
+
+
+def respelled_error(record: Record, cell: Cell, was: str) -> Invalid:
+    return Invalid.at(
+        cell.place(record),
+        f"{quoted(cell.text)} would replace {quoted(was)}, and looks like a spreadsheet's respelling of it. "
+        "Correct the cell, or leave out the column. If the change is meant, make it in Remit first.",
+    )
+
+
+def retyped_error(record: Record, cell: Cell) -> Invalid:
+    return Invalid.at(
+        cell.place(record),
+        f"{quoted(cell.text)} looks like what a spreadsheet makes of a code or a long number. "
+        "Format the column as text, and type the value again.",
+    )
+
+
+def _is_same_text(now: Any, was: Any) -> bool:
     """A table cannot tell empty from absent, nor one line end from another."""
     if isinstance(now, str) and isinstance(was, str):
         if (
@@ -48,22 +79,3 @@ def _differs_only_in_whitespace(now: Any, was: Any) -> bool:
             return True
         return now.strip().splitlines() == was.strip().splitlines()
     return now is None and isinstance(was, str) and not was.strip()
-
-
-def _was_reformatted_by_spreadsheet(now: Any, was: Any) -> bool:
-    if not (isinstance(now, str) and isinstance(was, str)):
-        return False
-    if _NUMBER.fullmatch(now) and _NUMBER.fullmatch(was):
-        new, old = (Decimal(text.replace(",", ".")) for text in (now, was))
-        # A spreadsheet keeps 15 digits, and shows a long number as 1.23457E+12. It never adds a leading zero.
-        digits = len(new.as_tuple().digits) if "E" in now else 15
-        return (len(now) <= len(was) or "E" in now) and abs(new - old) < Decimal(1).scaleb(
-            old.adjusted() + 1 - digits
-        )
-    if now in ("TRUE", "FALSE"):
-        return now == was.upper()
-    moment = parse_date_or_datetime(was)
-    readings = (parse_date_or_datetime(now, order) for order in DATE_ORDERS)
-    return bool(moment) and any(
-        each and moment and to_aware_datetime(each) == to_aware_datetime(moment) for each in readings
-    )

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from datetime import datetime, time
+from datetime import date, datetime, time
 from functools import cached_property
 from typing import Any
 
@@ -11,12 +11,22 @@ import orjson
 
 from cms.schema.kinds import FIELD_KINDS
 from cms.transfer.reading.column_inference import TRUTH
-from cms.transfer.reading.dates import parse_date_or_datetime, parse_spreadsheet_date, to_aware_datetime
+from cms.transfer.reading.dates import (
+    has_short_year,
+    parse_date_or_datetime,
+    parse_spreadsheet_date,
+    to_aware_datetime,
+)
 from cms.transfer.reading.numbers import NumericCell, as_json, parse_number
 from cms.transfer.reading.source import Document
 
 STRUCTURED = ("group", "blocks", "json")
 _TRUTH = TRUTH | {"1": True, "0": False, "y": True, "n": False}
+_YEARS_AHEAD = 10
+# What a spreadsheet shows where a formula has failed, or a column is too narrow.
+FORMULA_ERROR = re.compile(
+    r"#(?:N/A|NV|DIV/0!|NAME\?|NULL!|NUM!|ZAHL!|REF!|BEZUG!|VALUE!|WERT!|SPILL!|CALC!|ERROR!|#{4,})|(?:Err|Fehler):5\d\d"
+)
 # An integer has room for one digit more than a decimal.
 _WHOLE = {kind: re.compile(rf"-?[1-9][0-9]{{0,{more}}}") for kind, more in (("integer", 15), ("decimal", 14))}
 # What makes a spreadsheet run a cell. Quotes before it count too, so that the guard can be taken off again.
@@ -25,6 +35,23 @@ FORMULA = re.compile(r"'*(?:\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n])")
 
 class UnreadableCell(ValueError):
     """Its message is what the cell should have been, such as "a number"."""
+
+
+class DoubtfulCell(ValueError):
+    """Its message says how else the cell can be read, and which flag settles that."""
+
+
+class MissingCell(str):
+    """An empty cell that its author did not leave empty."""
+
+    # What happened to it, and the way on.
+    cause: str
+
+    @classmethod
+    def because(cls, cause: str) -> "MissingCell":
+        cell = cls()
+        cell.cause = cause
+        return cell
 
 
 def clean_cell(cell: str) -> str:
@@ -49,6 +76,7 @@ class CellReader:
     order: str = "dmy"
     zone: str | None = None
     money: bool = False
+    century: str | None = None
 
     @cached_property
     def is_prose(self) -> bool:
@@ -85,6 +113,13 @@ class CellReader:
         moment = parse_date_or_datetime(cell, self.order, surely=True) or parse_spreadsheet_date(cell)
         if moment is None:
             raise UnreadableCell("a date")
+        if moment.year > date.today().year + _YEARS_AHEAD and has_short_year(cell):
+            if not self.century:
+                years = f"{moment.year - 100} or {moment.year}"
+                raise DoubtfulCell(
+                    f"may be in {years}. Write the year in full, or pass --century 1900 or 2000"
+                )
+            moment = moment.replace(year=int(self.century) + moment.year % 100)
         if kind == "datetime":
             return to_aware_datetime(moment, self.zone).isoformat()
         if isinstance(moment, datetime) and moment.time() != time():

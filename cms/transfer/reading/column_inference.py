@@ -55,7 +55,8 @@ class SourceColumn:
         self.dated = bool(name_hints.DATE.search(name)) or self._fixed_as("date", "datetime")
         self.filled = 0
         self.numbers, self.dates = FormatEvidence(), FormatEvidence()
-        self.currencies: set[str] = set()
+        self.currencies: dict[str, Sample] = {}
+        self.has_thousandths = False
         self._places: dict[str, set[int]] = {".": set(), ",": set()}
         # The decimal marks by which some number ends in a zero past its second place.
         self._padded: set[str] = set()
@@ -99,13 +100,14 @@ class SourceColumn:
             return
         numbers = {mark: parse_number(cell, mark, money=self.money) for mark in ".,"}
         self.numbers.see((row, cell), numbers)
+        self.has_thousandths |= cell[-4:-3] == "." and numbers["."] is not None and numbers[","] is not None
         for mark, number in numbers.items():
             if number is not None:
                 self._places[mark].add(places := places_of(number))
                 if places > 2 and cell.endswith("0") and not isinstance(cell, NumericCell):
                     self._padded.add(mark)
         if self.money and (currency := currency_of(cell)):
-            self.currencies.add(currency)
+            self.currencies.setdefault(currency, (row, cell))
 
     def may_be_numbers(self) -> bool:
         if self.fixed:

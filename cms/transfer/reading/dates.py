@@ -11,7 +11,7 @@ _MONTH_NAMES = (
     "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
     "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
 )
-_MONTHS = {"sept": 9} | {
+MONTHS = {"sept": 9, "mrz": 3} | {
     spelling: number
     for names in _MONTH_NAMES
     for number, name in enumerate(names.split(), 1)
@@ -47,6 +47,12 @@ def parse_date_or_datetime(text: str, order: str = "dmy", *, surely: bool = Fals
         return None
 
 
+def has_short_year(text: str) -> bool:
+    """Whether a date leaves out its century."""
+    time = _TIME.search(text)
+    return not re.search(r"\d{4}", text[: time.start()] if time else text)
+
+
 def parse_spreadsheet_date(text: str) -> date | datetime | None:
     """A spreadsheet's count of days, as it shows when the cell has lost its format."""
     if not re.fullmatch(r"[1-7]\d{4}(?:[.,]\d+)?", text):
@@ -73,9 +79,9 @@ def _read_day(text: str, order: str, surely: bool) -> date | None:
         day, month = (first, second) if order == "dmy" or separator == "." else (second, first)
         return date(_year(year), int(month), int(day))
     if match := _DAY_MONTH.fullmatch(text):
-        return date(_year(match[3]), _MONTHS[match[2].lower()], int(match[1]))
+        return date(_year(match[3]), MONTHS[match[2].lower()], int(match[1]))
     if match := _MONTH_DAY.fullmatch(text):
-        return date(int(match[3]), _MONTHS[match[1].lower()], int(match[2]))
+        return date(int(match[3]), MONTHS[match[1].lower()], int(match[2]))
     return None
 
 
@@ -85,6 +91,8 @@ def _year(digits: str) -> int:
 
 def _at(day: date, time: re.Match[str]) -> datetime:
     hours, minutes, seconds, fraction, half, offset = time.groups("")
+    if half and int(hours) > 12 and (half.lower() == "am" or int(hours) > 23):
+        raise ValueError(hours)
     hour = int(hours) % 12 + (12 if half.lower() == "pm" else 0) if half else int(hours)
     micro = int(fraction[:6].ljust(6, "0"))
     return datetime(day.year, day.month, day.day, hour, int(minutes), int(seconds or 0), micro, _zone(offset))

@@ -8,7 +8,7 @@ from typing import Any
 from cms.core import limits
 from cms.core.errors import Invalid
 from cms.transfer.reading import name_hints
-from cms.transfer.reading.cells import STRUCTURED, CellReader, UnreadableCell, is_prose_field
+from cms.transfer.reading.cells import STRUCTURED, CellReader, DoubtfulCell, UnreadableCell, is_prose_field
 from cms.transfer.reading.column_inference import HTML, FormatEvidence
 from cms.transfer.reading.dates import DATE_ORDERS, parse_date_or_datetime
 from cms.transfer.reading.field_names import comparable_name, snake_case, unique_name
@@ -109,6 +109,8 @@ class FieldInferrer:
                 data[name] = self._value(field, value)
             except UnreadableCell as expected:
                 raise Invalid.at(f"{where}, {quoted(key)}", f"{quoted(value)} is not {expected}.") from None
+            except DoubtfulCell as doubt:
+                raise Invalid.at(f"{where}, {quoted(key)}", f"{quoted(value)} {doubt}.") from None
         return data
 
     def _value(self, field: Document, value: Any) -> Any:
@@ -133,7 +135,7 @@ class FieldInferrer:
         if text in options.blanks or (not text and not is_prose_field(field)):
             return None
         order = options.date_order or (self._order(field["name"]) if "date" in field["kind"] else "dmy")
-        return CellReader(field, order=order, zone=options.timezone).scalar(text)
+        return CellReader(field, order=order, zone=options.timezone, century=options.century).scalar(text)
 
     def _order(self, name: str) -> str:
         spelling = self._dates.get(name, FormatEvidence())

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from itertools import islice
 
 from cms.core import limits
 from cms.core.errors import Invalid
+from cms.transfer.reading.cells import MissingCell
 from cms.transfer.reading.dates import parse_date_or_datetime
 from cms.transfer.reading.numbers import parse_number
 from cms.transfer.reading.source import Notes, Source
@@ -15,6 +16,10 @@ from cms.wording import counted, quoted
 # The row's number as a spreadsheet shows it, and its cells.
 Row = tuple[int, list[str]]
 _ROWS_SEARCHED = 40
+_CUT_SHORT = (
+    "The last row stops before this column, so the file may have been cut short. "
+    "Get the whole file, or give the row all of its cells."
+)
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?|summe:?|gesamt:?", re.IGNORECASE)
 _UNIT = re.compile(
     r"[(\[].{0,12}[)\]]|[-–$€£¥%#]|°[CF]?|USD|EUR|GBP|[mk]?g|[mck]?m|m?l|lbs?|oz|in|pcs|units?"
@@ -24,23 +29,32 @@ _UNIT = re.compile(
 class Grid:
     """`read` starts again from the top each time, so that no pass holds the file in memory."""
 
-    def __init__(self, source: Source, read: Callable[[], Iterator[Row]], sheet: str = "") -> None:
+    def __init__(
+        self,
+        source: Source,
+        read: Callable[[], Iterator[Row]],
+        sheet: str = "",
+        *,
+        hidden_rows: Container[int] = (),
+        ends_mid_line: bool = False,
+    ) -> None:
         self._read, self._sheet = read, sheet
+        self.hidden_rows, self._ends_mid_line = hidden_rows, ends_mid_line
         top = list(islice(self._filled(source.options.header_row or 1), _ROWS_SEARCHED))
         if not top:
             raise Invalid.at(sheet, "There is nothing to import: no header and no rows.")
         at = 0 if source.options.header_row else _header_index(top)
-        self._header_row, cells = top[at]
+        self.header_row, cells = top[at]
         self.headers = [" ".join(cell.replace("\ufeff", "").split()) for cell in cells]
         self._above = top[:at]
         if len(self.headers) > limits.FIELDS_PER_TYPE:
             message = f"There are {len(cells):,} columns, and a type holds at most {limits.FIELDS_PER_TYPE}."
-            raise Invalid.at(self.place(self._header_row), message)
+            raise Invalid.at(self.place(self.header_row), message)
         if not source.options.header_row and _holds_values(cells):
             message = (
                 "This looks like data, not column names. Add a header, or name its row with --header-row."
             )
-            raise Invalid.at(self.place(self._header_row), message)
+            raise Invalid.at(self.place(self.header_row), message)
 
     def place(self, row: int, column: str | None = None) -> str:
         parts = [self._sheet, f"row {row}", f"column {quoted(column)}" if column else ""]
@@ -49,26 +63,36 @@ class Grid:
     def rows(self, notes: Notes | None = None) -> Iterator[Row]:
         """The data, each row as wide as the header. What is passed over goes in `notes`."""
         notes, width = notes or Notes(), len(self.headers)
-        named = _extent(self.headers)
+        # A row that is added to an export needs no `_status`.
+        named = _extent(["" if header == "_status" else header for header in self.headers])
         for number, cells in self._above:
             message = "Rows above the header were skipped. --header-row names another row."
             notes.add("title_row", message, f"{self.place(number)} {quoted(_words(cells)[0])}")
-        rows = self._filled(self._header_row + 1)
-        row, first = next(rows, None), True
+        rows = self._filled(self.header_row + 1)
+        row, first, is_ragged = next(rows, None), True, False
         while row:
             (number, cells), row = row, next(rows, None)
             if len(cells) > width and _extent(cells) > width:
                 raise Invalid.at(
                     self.place(number),
-                    f"It has {counted(_extent(cells), 'cell')}, but the header (row {self._header_row}) has "
+                    f"It has {counted(_extent(cells), 'cell')}, but the header (row {self.header_row}) has "
                     f"{width}. Quote a value that holds the separator, or set --delimiter or --header-row.",
                 )
             if what := self._not_data(cells, first=first, last=row is None):
                 notes.add("skipped_row", f"A row of {what} was skipped.", self.place(number))
             else:
+                padding = ""
                 if len(cells) < named:
+                    if row is None and not (first or is_ragged):
+                        if self._ends_mid_line:
+                            raise Invalid.at(self.place(number, self.headers[len(cells)]), _CUT_SHORT)
+                        padding = MissingCell.because(_CUT_SHORT)
+                    is_ragged = True
                     notes.add("short_row", "Cells missing at a row's end count as empty.", self.place(number))
-                yield number, cells if len(cells) == width else cells[:width] + [""] * (width - len(cells))
+                yield (
+                    number,
+                    cells if len(cells) == width else cells[:width] + [padding] * (width - len(cells)),
+                )
             first = False
 
     def _filled(self, start: int) -> Iterator[Row]:

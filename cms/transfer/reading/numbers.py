@@ -8,6 +8,7 @@ from functools import lru_cache
 _DIGITS = 15
 _LONGEST = 64
 _CURRENCY = r"[$€£¥₹]|USD|EUR|GBP|CHF"
+_SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£"}
 _SIGN = re.compile(_CURRENCY)
 _PRICED = re.compile(rf"(-?)(?:{_CURRENCY}) ?(.+)|(.+?) ?(?:{_CURRENCY})")
 _OWED = re.compile(r"\((.+)\)|(.+)-")
@@ -58,7 +59,7 @@ def _read(text: str, mark: str, money: bool) -> Decimal | None:
 
 
 def currency_of(text: str) -> str | None:
-    return found[0] if (found := _SIGN.search(text)) else None
+    return _SYMBOLS.get(found[0], found[0]) if (found := _SIGN.search(text)) else None
 
 
 def places_of(number: Decimal) -> int:

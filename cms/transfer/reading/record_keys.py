@@ -2,19 +2,25 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
 from cms.core.errors import Invalid
 from cms.transfer.reading import name_hints
 from cms.transfer.reading.scratch_store import ScratchStore
-from cms.transfer.reading.source import Document, Record, Source
+from cms.transfer.reading.source import Cells, Document, Record, Source
 from cms.transfer.reading.statuses import reason_not_to_publish, unreadable_status
 from cms.wording import quoted
 
-# Where it is in the file, and its data.
-Item = tuple[str, dict[str, Any]]
+
+class Item(NamedTuple):
+    """A row or an object."""
+
+    where: str
+    data: dict[str, Any]
+    cells: Cells = {}
+    held: str | None = None
 
 
 def default_key(
@@ -25,7 +31,7 @@ def default_key(
         return str(known)
     for name in name_hints.likely_keys(names):
         with ScratchStore() as seen:
-            values = (data.get(name) for _, data in items())
+            values = (item.data.get(name) for item in items())
             if all(isinstance(value, str | int) and seen.count(str(value)) == 1 for value in values):
                 return name
     return None
@@ -42,9 +48,9 @@ def keyed_definition(type_name: str, fields: list[Document], key: str | None) ->
 
 def keyed_records(source: Source, type_name: str, key: str | None, items: Iterable[Item]) -> Iterator[Record]:
     with ScratchStore() as seen:
-        for where, data in items:
+        for where, data, cells, held in items:
             if key is None:
-                message = "With no key, a row that changes comes in as a new entry. --key names the column."
+                message = "With no key, a row that changes cannot be found again. --key names the column."
                 source.notes.add("no_key", message)
                 filled = {name: value for name, value in data.items() if value is not None}
                 digest = hashlib.sha256(orjson.dumps(filled, option=orjson.OPT_SORT_KEYS)).hexdigest()
@@ -59,6 +65,8 @@ def keyed_records(source: Source, type_name: str, key: str | None, items: Iterab
                 identity,
                 data,
                 where,
-                held=reason_not_to_publish(data),
+                held=reason_not_to_publish(data) or held,
+                is_keyless=key is None,
+                cells=cells,
                 unreadable_status=unreadable_status(data),
             )

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.reading.field_names import snake_case
+from cms.wording import quoted
 
 # A definition, or one field of it, as a client would send it.
 Document = dict[str, Any]
@@ -77,6 +78,8 @@ class Source:
     options: Options = field(default_factory=Options)
     known: Mapping[str, Document] = field(default_factory=dict)
     notes: Notes = field(default_factory=Notes)
+    # By type, the field that each column of a table fills. The next import is given it in `known`.
+    headers: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @property
     def type_name(self) -> str:
@@ -119,6 +122,29 @@ class ByLocale(dict[str, Any]):
     """A value in several locales. A field that is not localized takes the default locale's."""
 
 
+class Cell(NamedTuple):
+    """A table's cell as it was saved, for comparing with the value that it would replace."""
+
+    header: str
+    text: str
+    kind: str
+    # Whether every digit counts, as in a barcode.
+    is_exact: bool = False
+    # Why the record has no value for it, and the way on.
+    fault: str | None = None
+    # Whether it merely lacks a value, as `#N/A` does. That is harmless where there is none to erase.
+    is_missing: bool = False
+    # Whether the file still has numbers like 1.125, which shows that its spreadsheet did not drop their points.
+    kept_thousandths: bool = False
+
+    def place(self, record: "Record") -> str:
+        return f"{record.where}, column {quoted(self.header)}"
+
+
+# By the name and locale of the field.
+Cells = dict[tuple[str, str | None], Cell]
+
+
 @dataclass
 class Record:
     """One entry-to-be. `key` finds it again in the next import, and `where` names it in messages."""
@@ -136,6 +162,10 @@ class Record:
     exported: Exported | None = None
     # A status, as the file spells it, that may or may not mean live. Publishing asks which it is.
     unreadable_status: str | None = None
+    # Whether `key` stands for all of its data, so that a change to the data makes it another record.
+    is_keyless: bool = False
+    # Those that a spreadsheet may have damaged. Only a table whose type exists already has them.
+    cells: Cells = field(default_factory=dict)
 
 
 @dataclass

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from cms.transfer.reading.name_hints import is_in_the_future
+from cms.transfer.reading.source import EDITED
 
 
 def _words(text: str) -> frozenset[str]:
@@ -66,6 +67,13 @@ def unreadable_status(data: Mapping[str, Any]) -> str | None:
         if name in _STATUSES[:-1] or not re.search(r"\d", said[name]):
             return str(data[name])
     return None
+
+
+def exported_status(status: object) -> dict[str, Any]:
+    """What an entry's status in Remit's own export means for a site that does not have the entry."""
+    if status not in ("live", "changed", "draft"):
+        return {"unreadable_status": str(status or "none given")}
+    return {"held": {"changed": EDITED, "draft": "draft"}.get(str(status))}
 
 
 def _said(data: Mapping[str, Any]) -> dict[str, str]:

@@ -1,21 +1,37 @@
 """A table's columns, settled in a first pass over its rows, and its values, read in a second."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from cms.core.errors import Invalid
-from cms.transfer.reading.cells import CellReader, UnreadableCell, clean_cell, strip_formula_guard
+from cms.transfer.reading import name_hints
+from cms.transfer.reading.cells import (
+    FORMULA_ERROR,
+    CellReader,
+    DoubtfulCell,
+    MissingCell,
+    UnreadableCell,
+    clean_cell,
+    strip_formula_guard,
+)
 from cms.transfer.reading.column_inference import FormatEvidence, SourceColumn
-from cms.transfer.reading.dates import parse_date_or_datetime
+from cms.transfer.reading.dates import DATE_ORDERS, parse_date_or_datetime
 from cms.transfer.reading.field_names import comparable_name
 from cms.transfer.reading.header_detection import Grid
-from cms.transfer.reading.source import Document, Source
+from cms.transfer.reading.respelling import LONGEST_RESPELLED
+from cms.transfer.reading.source import Cell, Cells, Document, Source
 from cms.wording import did_you_mean, quoted
 
 _MARKS = {"point": ".", "comma": ","}
 _NUMBER_FLAGS = "--decimal point or --decimal comma"
 _DATE_FLAGS = "--date-order dmy or --date-order mdy"
+
+# What no spreadsheet takes for a number, a date or a truth value.
+_WORDS = re.compile(r"(?!(?i:true|false|wahr|falsch)$)\D*$")
 
 
 def find_column(columns: list[SourceColumn], wanted: str, flag: str) -> SourceColumn:
@@ -49,11 +65,13 @@ class SourceTable:
                     if "\0" in cell:
                         message = "It holds a NUL character. Remove it, or check --encoding."
                         raise Invalid.at(grid.place(number, column.header), message)
-                    column.see(number, cell)
+                    if not _is_formula_error(column, cell):
+                        column.see(number, cell)
         self.columns = [column for column in columns if column.header or column.filled]
         self._marks = {mark for each in self.columns if each.may_be_numbers() for mark in each.numbers.only}
         self._orders = {order for each in self.columns if each.may_be_dates() for order in each.dates.only}
         self._european = european or "," in self._marks
+        self._unsettled: set[int] = set()
         self._readers = {column.index: self._settle(column) for column in self.columns}
 
     def field(self, column: SourceColumn) -> Document:
@@ -63,18 +81,44 @@ class SourceTable:
         self._readers[column.index] = CellReader(self.field(column) | {"kind": "text"})
 
     def values(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        return ((number, data) for number, data, _ in self.rows())
+
+    def rows(self, *, with_cells: bool = False) -> Iterator[tuple[int, dict[str, Any], Cells]]:
+        """Each row's number, its values, and the cells that the loader should compare with what it has."""
         readers = [(column, self._readers[column.index]) for column in self.columns]
-        for number, cells in self.grid.rows():
+        kept_thousandths = not self._european and any(column.has_thousandths for column in self.columns)
+        exact = {column.index: _is_exact(column, reader) for column, reader in readers}
+        for number, texts in self.grid.rows():
             data: dict[str, Any] = {}
+            cells: Cells = {}
             for column, reader in readers:
-                value = self._value(number, column, reader, cell) if (cell := cells[column.index]) else None
+                raw, value, fault = texts[column.index], None, None
+                if is_missing := type(raw) is MissingCell:
+                    fault = raw.cause  # type: ignore[attr-defined]
+                elif is_missing := _is_formula_error(column, raw) and raw not in self._blanks:
+                    fault = f"The cell holds {quoted(raw)}. Correct it, or pass --blank with that text."
+                    message = f"A formula's error, {quoted(raw)}, is no value, and was left out."
+                    if not self._verbatim:
+                        self._source.notes.add("formula", message, self.grid.place(number, column.header))
+                elif raw:
+                    try:
+                        value = self._value(column, reader, raw)
+                    except (UnreadableCell, DoubtfulCell) as error:
+                        fault = _fault(column, clean_cell(raw), error)
+                        # In an export it may be a respelling, which only the loader can tell.
+                        if not (self._verbatim and with_cells and column.name[0] != "_"):
+                            raise Invalid.at(self.grid.place(number, column.header), fault) from None
+                if with_cells and (fault or (len(raw) <= LONGEST_RESPELLED and not _WORDS.match(raw))):
+                    text = strip_formula_guard(clean_cell(raw)) if self._verbatim else clean_cell(raw)
+                    about = (reader.field["kind"], exact[column.index], fault, is_missing, kept_thousandths)
+                    cells[column.name, column.locale] = Cell(column.header, text, *about)
                 if column.locale:
                     data.setdefault(column.name, {})[column.locale] = value
                 else:
                     data[column.name] = value
-            yield number, data
+            yield number, data, cells
 
-    def _value(self, row: int, column: SourceColumn, reader: CellReader, raw: str) -> Any:
+    def _value(self, column: SourceColumn, reader: CellReader, raw: str) -> Any:
         if self._verbatim and reader.is_prose:
             return str(strip_formula_guard(raw))
         if (cell := clean_cell(raw)) in self._blanks:
@@ -82,26 +126,47 @@ class SourceTable:
         kind = reader.field["kind"]
         if reader.is_prose:
             return str(cell if kind == "text" else raw)
-        try:
+        if column.index in self._unsettled:
+            value = self._read_alone(reader, cell)
+        else:
             value = reader.read(strip_formula_guard(cell) if self._verbatim else cell)
-        except UnreadableCell as expected:
-            raise Invalid.at(
-                self.grid.place(row, column.header),
-                f"{quoted(cell)} is not {expected}, which {quoted(column.name)} holds. Correct the cell, "
-                "or pass --blank with that text if it stands for no value.",
-            ) from None
         if kind == "datetime" and not reader.zone and not _has_offset(cell):
             message = "Times without an offset were read as UTC. --timezone names another zone."
             self._source.notes.add("timezone", message, f"column {quoted(column.header)}")
         return value
 
+    def _read_alone(self, reader: CellReader, cell: str) -> Any:
+        """An export's untouched cells say nothing of how the edited ones are spelled."""
+        is_number = reader.field["kind"] in ("integer", "decimal")
+        readings = []
+        for each in (
+            [replace(reader, mark=mark) for mark in ".,"]
+            if is_number
+            else [replace(reader, order=order) for order in DATE_ORDERS]
+        ):
+            with suppress(UnreadableCell):
+                readings.append(each.read(cell))
+        if not readings:
+            return reader.read(cell)
+        if readings[0] == readings[-1]:
+            return readings[0]
+        if is_number and ("," in cell) == self._european:
+            return readings[self._european]
+        raise DoubtfulCell(f"can be read in two ways. Pass {_NUMBER_FLAGS if is_number else _DATE_FLAGS}")
+
     def _settle(self, column: SourceColumn) -> CellReader:
         options, mark, order = self._source.options, ".", "dmy"
-        if column.may_be_numbers():
+        is_exported = self._verbatim and bool(column.fixed)
+        if column.may_be_numbers() and is_exported and not options.decimal:
+            self._unsettled.add(column.index)
+        elif column.may_be_numbers():
+            self._check_currencies(column)
             marks = self._marks or (set() if self._european else self._plain_points(column))
             stated = _MARKS.get(options.decimal or "")
             mark = stated or self._convention(column, column.numbers, marks, _NUMBER_FLAGS) or mark
-        if column.may_be_dates():
+        if column.may_be_dates() and is_exported and not options.date_order and len(self._orders) != 1:
+            self._unsettled.add(column.index)
+        elif column.may_be_dates():
             order = (
                 options.date_order
                 or self._convention(column, column.dates, self._orders, _DATE_FLAGS)
@@ -109,7 +174,16 @@ class SourceTable:
             )
         field = column.fixed or {"kind": self._inferred(column, mark)}
         field = {"name": column.name, "label": column.header[:100] or column.name} | field
-        return CellReader(field, mark, order, options.timezone, column.money)
+        return CellReader(field, mark, order, options.timezone, column.money, options.century)
+
+    def _check_currencies(self, column: SourceColumn) -> None:
+        if len(column.currencies) > 1:
+            (first_row, first), (row, cell), *_ = sorted(column.currencies.values())
+            raise Invalid.at(
+                self.grid.place(row, column.header),
+                f"{quoted(cell)} is not in the currency of {quoted(first)} in row {first_row}, and "
+                f"{quoted(column.name)} holds only the number. Convert it, or give each currency a column.",
+            )
 
     @staticmethod
     def _plain_points(column: SourceColumn) -> set[str]:
@@ -150,6 +224,25 @@ class SourceTable:
         elif doubt := column.doubt(kind):
             self._source.notes.add("column_kind", doubt)
         return kind
+
+
+def _is_formula_error(column: SourceColumn, cell: str) -> bool:
+    """A price is never left out without asking."""
+    return cell[:1] in "#EF" and not column.money and bool(FORMULA_ERROR.fullmatch(cell))
+
+
+def _is_exact(column: SourceColumn, reader: CellReader) -> bool:
+    named = name_hints.CODE.search(column.name) or name_hints.IDENTIFIER.search(column.name)
+    return bool(column.fixed and (named or reader.field.get("unique")))
+
+
+def _fault(column: SourceColumn, cell: str, error: ValueError) -> str:
+    if isinstance(error, DoubtfulCell):
+        return f"{quoted(cell)} {error}."
+    return (
+        f"{quoted(cell)} is not {error}, which {quoted(column.name)} holds. Correct the cell, "
+        "or pass --blank with that text if it stands for no value."
+    )
 
 
 def _has_offset(cell: str) -> bool:
