@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 from cms.changesets.models import ChangeSet
 from cms.changesets.proposals.actions import comment_on_change_set
+from cms.changesets.proposals.fresh_simulations import collect_simulations
+from cms.changesets.proposals.simulation import Simulation
 from cms.changesets.queries import ChangeSetReader, comment_document
 from cms.changesets.workflow import find_change_set
 from cms.core.actor import Actor
@@ -17,16 +19,16 @@ def change_set_deed(
 ) -> Deed[str]:
     """With `proposes`, a replay is refused once the actor could no longer propose the set."""
 
-    moved: list[ChangeSet] = []
+    fresh: dict[str, Simulation] = {}
 
     def run() -> str:
-        moved.append(move())
-        return moved[0].id
+        with collect_simulations(fresh):
+            return move().id
 
     def review(change_set_id: str) -> ChangeSetReader:
         found = ChangeSetReader(actor, get_site(actor, site.slug), change_set_id)
-        if moved and moved[0].fresh_simulation and found.is_unfinished:
-            found.simulation = moved[0].fresh_simulation
+        if change_set_id in fresh and found.is_unfinished:
+            found.simulation = fresh[change_set_id]
         return found
 
     def recheck(change_set_id: str) -> None:

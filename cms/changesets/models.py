@@ -42,9 +42,6 @@ class ChangeSet(UUIDModel, AuthoredModel):
     # The task token that opened it. No other token of the credential sees it.
     token_id = ExactText(max_length=36, null=True)
 
-    # Not stored: the simulation that an action has just run, so that its answer need not run another.
-    fresh_simulation: Any = None
-
     class Meta:
         indexes = [
             models.Index(fields=["site", "id"], name="change_set_by_site"),

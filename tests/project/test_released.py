@@ -39,3 +39,15 @@ def test_a_database_opens_whole(run_remit, empty_installation, release, tmp_path
         assert done.returncode == 0, done.stderr
     assert records(tmp_path / "products.jsonl") == records(release / "products.jsonl")
     assert empty_installation.rows("SELECT status FROM changesets_changeset") == [("submitted",)] * 2
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="A backup restores to its own kind of database.")
+def test_a_where_that_release_1_stored_on_a_read_only_grant_is_kept(run_remit, empty_installation):
+    """Its credential was made with `--allow product:read --where product:price__lt=10`."""
+    backup = Path(__file__).parents[1] / "released/0.1/read-only-where-backup.zip"
+    for command in (("restore", backup), ("credential", "update", "old-reader", "--allow", "asset:read")):
+        done = run_remit(*command, env=empty_installation.env)
+        assert done.returncode == 0, done.stderr
+    said = done.stdout + done.stderr
+    assert "It may read entries of `product`." in said and "It may read entries of `asset`." in said
+    assert "Its `where` on `product` does nothing" in said

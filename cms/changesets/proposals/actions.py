@@ -15,6 +15,7 @@ from cms.changesets.models import (
     Comment,
 )
 from cms.changesets.proposals.check_report import AFTER_SUBMITTING
+from cms.changesets.proposals.fresh_simulations import offer_simulation
 from cms.changesets.proposals.new_operations import NewOperations
 from cms.changesets.proposals.simulation import Simulation, simulate_change_set
 from cms.changesets.shapes import NewChangeSet, NewComment
@@ -181,7 +182,8 @@ def _refresh_digest(actor: Actor, site: SiteSchema, change_set: ChangeSet, *, su
         if not change_set.operation_count:
             raise Invalid.at("operations", "A change set needs an operation before it can be submitted.")
         finish_transition(actor, change_set, workflow.SUBMITTED, ChangeSetStatus.SUBMITTED)
-    simulation = change_set.fresh_simulation = simulate_change_set(actor, site, change_set)
+    simulation = simulate_change_set(actor, site, change_set)
+    offer_simulation(simulation)
     change_set.digest = simulation.digest
     change_set.save(update_fields=["digest"])
     if change_set.status == ChangeSetStatus.SUBMITTED:

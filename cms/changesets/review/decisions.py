@@ -5,6 +5,7 @@ from django.db import transaction
 from cms.changesets import workflow
 from cms.changesets.models import ChangeSet, ChangeSetStatus
 from cms.changesets.proposals.actions import check_digest, comment_on_change_set
+from cms.changesets.proposals.fresh_simulations import offer_simulation
 from cms.changesets.proposals.simulation import simulate_change_set
 from cms.changesets.review.approvals import record_approvals
 from cms.changesets.schedules.storage import clear_schedule
@@ -24,6 +25,7 @@ def approve_change_set(
         comment_on_change_set(actor, site, change_set_id, comment)
     record_approvals(simulation, actor.author, digest)
     finish_transition(actor, change_set, workflow.APPROVED, ChangeSetStatus.APPROVED, digest=digest)
+    offer_simulation(simulation)
     return change_set
 
 
