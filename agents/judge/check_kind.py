@@ -6,10 +6,11 @@ from typing import Annotated
 import orjson
 from pydantic import Field
 
-from agents.credentials.models import Credential
 from agents.gateway.config import ModelUnavailable, configured_model
-from agents.permissions.agent import Agent
+from cms.changesets.proposals.proposers import current_person
+from cms.changesets.proposals.simulation import PROPOSERS, REVIEWER
 from cms.checks import CannotTell, CheckKind, Flag, Subject
+from cms.core.actor import Actor, Author
 from cms.core.errors import CapExceeded
 from cms.core.shapes import Shape, Storable
 
@@ -29,11 +30,10 @@ class LlmJudge(CheckKind):
 
     def narrow(self, subjects: Sequence[Subject]) -> Sequence[Subject]:
         """Keeps the changed fields. Context is limited to what the proposer may read, since it is shown the verdict."""
-        author = self.context.author
-        agent = Agent(Credential.objects.get(id=author.id)) if author.is_agent else None
+        proposer = _actor_for(self.context.author)
         narrowed = []
         for subject in subjects:
-            readable = subject.content_type.seen_by(agent) if agent else subject.content_type
+            readable = subject.content_type.seen_by(proposer)
             data = subject.after or subject.before or {}
             context = (
                 key
@@ -58,3 +58,10 @@ class LlmJudge(CheckKind):
             raise CannotTell(trouble.detail, retryable=trouble.retryable) from None
         except CapExceeded as refusal:
             raise CannotTell(refusal.detail, retryable=refusal.members["retry_after"] is not None) from None
+
+
+def _actor_for(author: Author) -> Actor:
+    """Without any task token's scope, or an agent could choose what its judge is shown."""
+    if standing := PROPOSERS.get(author.kind):
+        return standing(author)[0]
+    return (current_person(author) if author.kind == "person" else None) or REVIEWER

@@ -11,7 +11,7 @@ from cms.core.errors import ChecksRunning
 from cms.entries.actions import write_entries
 from cms.entries.writes import Create
 from cms.jobs.runner import run_due_jobs
-from tests.api_client import ok, problem
+from tests.api_client import Caller, ok, problem
 from tests.change_sets import at, propose, release, update
 from tests.check_fixtures import CHECKS, add_check, found, now
 from tests.model_stub import PASS, Reply, both_formats, calls, fails, last_text, says, system_text
@@ -150,6 +150,14 @@ def test_a_verdict_reaches_an_agent_only_if_it_may_read_all_that_the_judge_saw(
     scope = {"sites": ["shop"], "types": {"product": grant | {"read_fields": ["price"]}}}
     ok(operator.patch(f"/credentials/{agent.credential.id}", scope=scope))
     assert (now(agent, proposed)["findings"], now(operator, proposed)["checks"]) == ([], "failed")
+
+
+def test_a_task_token_hides_no_context_from_the_judge_and_is_not_told_its_findings(model, price_bot, judged):
+    grant = {"operations": ["read", "update"], "read_fields": ["price"]}
+    made = ok(price_bot.post("/me/tokens", scope={"sites": ["shop"], "types": {"product": grant}}), 201)
+    model.script = [FAIL]
+    assert judge(Caller(made["token"]), update(judged, price=13))["findings"] == []
+    assert json.loads(last_text(model.requests[0]))[0]["context"]["name"] == "Mug"
 
 
 def test_a_large_set_is_judged_whole_in_portions(model, editor, judged):
