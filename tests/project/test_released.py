@@ -49,5 +49,6 @@ def test_a_where_that_release_1_stored_on_a_read_only_grant_is_kept(run_remit, e
         done = run_remit(*command, env=empty_installation.env)
         assert done.returncode == 0, done.stderr
     said = done.stdout + done.stderr
-    assert "It may read entries of `product`." in said and "It may read entries of `asset`." in said
+    assert "It may read entries of `product`." in said
+    assert "It may read entries of `asset`." in said
     assert "Its `where` on `product` does nothing" in said
