@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from agents.admin.credential_buttons import token_page
-from agents.admin.credential_form import SUGGESTED_CAPS, CredentialForm
+from agents.admin.credential_form import SUGGESTED_CAPS, CredentialForm, auto_publish_rights
 from agents.admin.denials import problem_in_words, widen_scope_for_denial
 from agents.admin.scope_diff import added_rights
 from agents.admin.scope_form import GrantDraft, ScopeDraft
@@ -83,8 +83,11 @@ class CredentialEditor:
         fields = {name: each.by_name for name, each in covered[0].types.items()} if len(covered) == 1 else {}
         old, new = self.current["scope"], self.scope
         added, removed = added_rights(old, new, fields), added_rights(new, old, fields)
-        if (automatic := bool(self.form["auto_publish"].value())) != self.current["auto_publish"]:
-            (added if automatic else removed).append("have its change sets published without review")
+        limits = self.current["auto_publish_operations"], self.current["auto_publish_unmeasured"]
+        had = auto_publish_rights(*limits) if self.current["auto_publish"] else set()
+        has = self.form.auto_publish_rights()
+        added += sorted(has - had)
+        removed += sorted(had - has)
         return {
             key: self._with_entry_titles(phrases)
             for key, phrases in (("added", added), ("removed", removed))

@@ -8,6 +8,7 @@ from django.http import QueryDict
 from django.utils import timezone
 
 from agents.admin.cap_labels import CAP_LABELS, MEGABYTE, period_in_words, to_display_unit
+from agents.credentials.models import default_auto_publish_operations
 from cms.core.actor import Cap
 from cms.core.times import parse_period
 
@@ -36,6 +37,15 @@ def _period_field(current: str, label: str) -> forms.ChoiceField:
     return forms.ChoiceField(choices=choices, initial=current, widget=forms.Select({"aria-label": label}))
 
 
+def auto_publish_rights(operations: Sequence[str], unmeasured: Sequence[str]) -> set[str]:
+    """Phrases that follow "It may"."""
+    return {
+        "have its change sets published without review",
+        *(f"{operation} live entries without review" for operation in operations),
+        *(f"put any number live in `{name}`" for name in unmeasured),
+    }
+
+
 class CredentialForm(forms.Form):
     name = forms.CharField(max_length=64, widget=forms.TextInput({"placeholder": "price-bot"}))
     description = forms.CharField(label="What is it for?", required=False, max_length=1000)
@@ -52,11 +62,25 @@ class CredentialForm(forms.Form):
         required=False,
         help_text="They go live in your name once every check has passed. Anything doubtful still waits.",
     )
+    auto_publish_operations = forms.MultipleChoiceField(
+        label="Without review, it may",
+        required=False,
+        choices=[("update", "Change entries"), ("create", "Create entries"), ("delete", "Delete entries")],
+        initial=default_auto_publish_operations,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    auto_publish_unmeasured = forms.CharField(
+        label="Numbers that need no check",
+        required=False,
+        help_text="Any other number waits for review, unless a check has measured it from its live value.",
+        widget=forms.TextInput({"placeholder": "variant.stock, product.rating"}),
+    )
 
     def __init__(self, data: QueryDict | None, *, current: Mapping[str, Any], people: Sequence[str]) -> None:
         """`current` is the credential's document, or for a new one the values to suggest."""
         tripwire = current.get("tripwire") or {}
         super().__init__(data, initial={**current, "tripwire": tripwire.get("denials")})
+        self.initial["auto_publish_unmeasured"] = ", ".join(current.get("auto_publish_unmeasured", []))
         owners = {current["owner"] or "": current["owner"] or "Nobody"} | {name: name for name in people}
         self.fields["owner"].choices = list(owners.items())  # type: ignore[attr-defined]
         self._offer_expiry(current)
@@ -83,6 +107,15 @@ class CredentialForm(forms.Form):
         self.fields["expires"].choices = list(choices.items())  # type: ignore[attr-defined]
         self.initial["expires"] = _KEEP if expires_at else _NEVER if "id" in current else "90d"
 
+    def auto_publish_rights(self) -> set[str]:
+        """As the form now stands, valid or not."""
+        if not self["auto_publish"].value():
+            return set()
+        return auto_publish_rights(self["auto_publish_operations"].value() or [], self._unmeasured())
+
+    def _unmeasured(self) -> list[str]:
+        return str(self["auto_publish_unmeasured"].value() or "").replace(",", " ").split()
+
     def caps(self) -> Iterator[tuple[forms.BoundField, forms.BoundField | None]]:
         for cap in CAP_LABELS:
             yield self[cap], self[f"{cap}_period"] if f"{cap}_period" in self.fields else None
@@ -93,7 +126,10 @@ class CredentialForm(forms.Form):
 
     def document(self) -> dict[str, Any]:
         given = self.cleaned_data
-        document = {key: given[key] for key in ("name", "description", "auto_publish")}
+        document = {
+            key: given[key] for key in ("name", "description", "auto_publish", "auto_publish_operations")
+        }
+        document["auto_publish_unmeasured"] = self._unmeasured()
         document["owner"] = given["owner"] or None
         document["tripwire"] = given["tripwire"] and {
             "denials": given["tripwire"],

@@ -10,14 +10,16 @@ from cms.changesets.models import ChangeOperation, ChangeSet
 from cms.changesets.proposals.check_report import CheckReport, readable_findings
 from cms.changesets.proposals.simulation import Simulation
 from cms.changesets.proposals.stored_operations import payload_paths
-from cms.checks.change_sets import unattended_findings
+from cms.checks.change_sets import unattended_findings, unmeasured_numbers
 from cms.core.actor import Actor, Person, Role
 from cms.core.models import Event
 from cms.core.strict_json import same_json
 from cms.entries.diff import value_at
-from cms.entries.models import Version, version_id
+from cms.entries.models import DraftOrLive, Version, version_id
 from cms.entries.writing.publish_checks import Finding
 from cms.people.queries import get_person_for_user, get_role
+from cms.schema.asset_type import MEASURED_FIELDS
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.wording import quoted
 
 _INTERVENTIONS = (
@@ -42,8 +44,44 @@ def get_auto_publisher(change_set: ChangeSet) -> Person | None:
 def auto_publish_reports(actor: Actor, simulation: Simulation) -> Iterator[CheckReport]:
     """Reports what stops auto-publish as warnings, since none of it stops a person from publishing."""
     if get_auto_publisher(simulation.change_set):
+        credential = Credential.objects.get(id=simulation.change_set.author_id)
         waits = readable_findings(actor, simulation, list(_reasons_to_wait(simulation)))
-        yield CheckReport("passed", [*waits, *unattended_findings(actor, simulation)])
+        beyond = [*_unnamed_operations(simulation, credential), *_unnamed_numbers(simulation, credential)]
+        yield CheckReport(
+            "passed",
+            [*waits, *unattended_findings(actor, simulation), *readable_findings(actor, simulation, beyond)],
+        )
+
+
+def _unnamed_operations(simulation: Simulation, credential: Credential) -> Iterator[Finding]:
+    """Judged by the effect, since publishing a deleted draft deletes too."""
+    for state in simulation.batch.touched:
+        if state.was_draft is None:
+            operation = "create"
+        elif any(state.leaves(view) for view in DraftOrLive.values):
+            operation = "delete"
+        else:
+            operation = "update"
+        if operation not in credential.auto_publish_operations:
+            yield _reason_to_wait(
+                f"It {operation}s an entry, and `auto_publish_operations` does not list `{operation}`.",
+                state.id,
+            )
+
+
+def _unnamed_numbers(simulation: Simulation, credential: Credential) -> Iterator[Finding]:
+    for subject, change in unmeasured_numbers(simulation):
+        field, name = change.field, subject.content_type.name
+        # Neither a default nor a file's size is the agent's choice.
+        is_default = subject.is_new and same_json(change.after, field.default)
+        is_of_file = name == ASSET_TYPE and field.name in MEASURED_FIELDS
+        if not (is_default or is_of_file or field.id in credential.auto_publish_unmeasured):
+            yield _reason_to_wait(
+                f"No check measured the number in {change.place} from a live value, and "
+                f"`auto_publish_unmeasured` does not list `{name}.{field.name}`.",
+                subject.entry,
+                field.name,
+            )
 
 
 def _reasons_to_wait(simulation: Simulation) -> Iterator[Finding]:

@@ -1,5 +1,7 @@
 """Publishes an agent's change set in its operator's name, if every condition for auto-publish holds."""
 
+import logging
+
 from django.db import transaction
 
 from agents.autopublish.conditions import get_auto_publisher
@@ -10,9 +12,11 @@ from cms.changesets.proposals.simulation import Simulation, simulate_change_set
 from cms.changesets.publishing import publish_change_set
 from cms.changesets.workflow import find_change_set
 from cms.core.actor import System
+from cms.core.errors import Conflict, Denied, Invalid
 from cms.jobs import TryAgain, job
 from cms.schema.site_schema import SiteSchema, lock_site
 
+logger = logging.getLogger(__name__)
 AUTO_PUBLISH = System("auto-publish")
 
 
@@ -39,8 +43,13 @@ def auto_publish(slug: str, change_set_id: str) -> None:
         if simulation.warnings or simulation.plan.problems:
             return
         checked = get_check_report(AUTO_PUBLISH, simulation)
-        if checked.status == "passed" and not checked.findings:
+        if checked.status != "passed" or checked.findings:
+            return
+        try:
             publish_change_set(operator, site, change_set.id, digest=simulation.digest, automatic=True)
+        except (Conflict, Denied, Invalid) as refusal:
+            # Asking again would get the same answer. The set stays submitted, in the reviewers' inbox.
+            logger.info("The change set %s waits for review: %s", change_set.id, refusal.code)
 
 
 def _lock_credential(credential_id: str) -> None:

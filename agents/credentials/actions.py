@@ -7,15 +7,16 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 from pydantic import AfterValidator, Field
 
+from agents.credentials.auto_publish import AutoPublishOperation, unmeasured_ids
 from agents.credentials.caps import CapShape, TripwireShape, clean_caps
-from agents.credentials.models import Credential, Switch
+from agents.credentials.models import Credential, Switch, default_auto_publish_operations
 from agents.credentials.queries import find_credential
 from agents.credentials.scopes import AgentScopeShape, store_agent_scope
 from cms.core.actor import Actor, Person, Role
 from cms.core.errors import DuplicateValue, Invalid, NotFound, WrongStatus
 from cms.core.events import NewEvent, record_events, register_event
 from cms.core.ids import is_id
-from cms.core.shapes import Message, Shape, parse
+from cms.core.shapes import Label, Message, Shape, parse
 from cms.core.times import parse_aware_datetime, parse_period
 from cms.core.tokens import hash_token, new_token
 from cms.people.queries import find_person, get_role
@@ -51,6 +52,12 @@ class CredentialChange(Shape):
     tripwire: TripwireShape | None = None
     expires_at: str | None = None
     auto_publish: bool = False
+    auto_publish_operations: list[AutoPublishOperation] = Field(
+        default_factory=default_auto_publish_operations, description="Any other waits for review."
+    )
+    auto_publish_unmeasured: list[Label] = Field(
+        default_factory=list, description="Number fields that need no check, such as `variant.stock`."
+    )
     owner: Annotated[Message, Field(description="The person who answers for it.")] | None = None
 
 
@@ -152,6 +159,12 @@ def _apply(actor: Actor, credential: Credential, change: CredentialChange, sent:
             raise Invalid.at("owner", missing.detail) from None
     if "auto_publish" in sent and change.auto_publish != (credential.auto_publisher_id is not None):
         credential.auto_publisher = _choose_auto_publisher(actor, credential) if change.auto_publish else None
+    if "auto_publish_operations" in sent:
+        credential.auto_publish_operations = list(dict.fromkeys(change.auto_publish_operations))
+    if "auto_publish_unmeasured" in sent:
+        credential.auto_publish_unmeasured = unmeasured_ids(
+            change.auto_publish_unmeasured, credential.scope, list_sites(actor)
+        )
     try:
         credential.save()
     except IntegrityError:

@@ -7,6 +7,10 @@ from cms.core.columns import ExactText, JsonText
 from cms.core.models import UUIDModel
 
 
+def default_auto_publish_operations() -> list[str]:
+    return ["update"]
+
+
 class Credential(UUIDModel):
     """One agent's identity. It is revoked, never removed, since the record names it."""
 
@@ -22,6 +26,9 @@ class Credential(UUIDModel):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="credentials")
     # The operator in whose name its change sets are published without review.
     auto_publisher = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    auto_publish_operations = JsonText(default=default_auto_publish_operations)
+    # The ids of the fields whose numbers may go live although no check has measured them.
+    auto_publish_unmeasured = JsonText(default=list)
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True)
     paused_at = models.DateTimeField(null=True)

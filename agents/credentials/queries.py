@@ -3,6 +3,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from agents.credentials.auto_publish import unmeasured_names
 from agents.credentials.models import Credential
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
@@ -47,6 +48,8 @@ def credential_document(credential: Credential, sites: Sequence[SiteSchema]) -> 
         "created_at": credential.created_at,
         "expires_at": credential.expires_at,
         "auto_publish": credential.auto_publisher_id is not None,
+        "auto_publish_operations": credential.auto_publish_operations,
+        "auto_publish_unmeasured": unmeasured_names(credential.auto_publish_unmeasured, sites),
         "scope": scope,
         "in_words": explain_scope(scope),
         "caps": credential.caps,

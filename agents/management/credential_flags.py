@@ -55,6 +55,19 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         help="Pause it after so many denied calls, such as 10/15m.",
     )
     parser.add_argument("--owner", help="The person who answers for it.")
+    parser.add_argument(
+        "--auto-publish",
+        action=argparse.BooleanOptionalAction,
+        help="Its change sets go live without review, in its owner's name.",
+    )
+    parser.add_argument(
+        "--auto-publish-operations", metavar="OPERATIONS", help="Of create,update,delete. At first: update."
+    )
+    parser.add_argument(
+        "--auto-publish-unmeasured",
+        metavar="FIELDS",
+        help="Number fields that need no check, such as variant.stock, separated by commas.",
+    )
     parser.add_argument("--file", type=Path, help="The credential, or its scope alone, as JSON.")
 
 
@@ -101,6 +114,11 @@ def credential_from_flags(
         document["tripwire"] = _tripwire(options["tripwire"])
     if options["owner"]:
         document["owner"] = options["owner"]
+    if options["auto_publish"] is not None:
+        document["auto_publish"] = options["auto_publish"]
+    for key in ("auto_publish_operations", "auto_publish_unmeasured"):
+        if options[key] is not None:
+            document[key] = options[key].replace(",", " ").split()
     if current and scope == current["scope"]:
         del document["scope"]
     return document

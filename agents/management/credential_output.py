@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from agents.credentials.auto_publish import auto_publish_in_words
 from cms.wording import counted
 
 _MOST_KEPT = 50
@@ -14,7 +15,8 @@ def credential_in_words(document: dict[str, Any]) -> str:
         for name, cap in document["caps"].items()
     ]
     live = (
-        "Its change sets go live by themselves when every check passes."
+        "Its change sets go live by themselves when every check passes. "
+        + auto_publish_in_words(document["auto_publish_operations"], document["auto_publish_unmeasured"])
         if document["auto_publish"]
         else "Nothing that it writes goes live without a person."
     )

@@ -47,7 +47,7 @@ class DefineTypeArguments(Writes):
 
 @writes(Need(("create", "update"), defines=True), destructive=True, idempotent=True)
 def define_type(context: Context, given: DefineTypeArguments) -> Deed[Any]:
-    """Create a content type, or revise one's labels and help or add optional fields. Any other revision goes
+    """Create a content type, or add optional fields to one. Any other revision, even of a label, goes
     through propose_changes."""
     document = given.definition
     if given.base_revision is not None:

@@ -106,7 +106,8 @@ class ApiView(GenericAPIView[Any]):
             identity or self.json,
         ]
         done = run_deed(self.actor, deed, dry_run=self.dry_run, key=key, request=request)
-        response = json_response(done.document, 200 if self.dry_run else self.route.status)
+        response = self.answer(done.document)
+        response.status_code = 200 if self.dry_run else self.route.status
         if done.replayed:
             response["Idempotent-Replayed"] = "true"
         return response

@@ -10,8 +10,9 @@ from cms.changesets.models import IN_REVIEW, ChangeSet
 from cms.changesets.proposals.check_report import CheckReport
 from cms.changesets.proposals.simulation import Simulation, simulate_change_set
 from cms.changesets.workflow import find_change_set
-from cms.checks.engine import CheckResult, CheckRun, check_runs_for_batch
+from cms.checks.engine import CheckResult, CheckRun, check_runs_for_batch, subjects_of_batch
 from cms.checks.kinds.base import CheckContext
+from cms.checks.subjects import FieldChange, Subject
 from cms.checks.verdicts import (
     FINAL_STATUSES,
     can_read_verdict,
@@ -24,6 +25,7 @@ from cms.core.actor import Actor, System
 from cms.entries.writing.publish_checks import Finding
 from cms.jobs import TryAgain, job
 from cms.schema.site_schema import SiteSchema, get_site
+from cms.schema.values import numbers_in
 
 CHECKER = System("checks")
 _RETRIES = [timedelta(seconds=seconds) for seconds in (20, 60, 300, 900, 3600)]
@@ -54,6 +56,17 @@ def unattended_findings(actor: Actor, simulation: Simulation) -> Iterator[Findin
         seen = check_run.seen_by(actor)
         outcome = seen.run(lambda kind, seen=seen: kind.review_unattended(seen.subjects))  # type: ignore[misc]
         yield from (replace(finding, severity="warn") for finding in seen.findings(outcome))
+
+
+def unmeasured_numbers(simulation: Simulation) -> Iterator[tuple[Subject, FieldChange]]:
+    """The changes that would put a number live, or take one away, with no check to bound it."""
+    runs = check_runs_for_change_set(simulation)
+    measured = {(entry, change.field.id, change.locale) for run in runs for entry, change in run.measured()}
+    for subject in subjects_of_batch(simulation.batch):
+        for change in subject.changes():
+            moves = numbers_in(change.before) != numbers_in(change.after)
+            if moves and (subject.entry, change.field.id, change.locale) not in measured:
+                yield subject, change
 
 
 def start_slow_checks(site: SiteSchema, simulation: Simulation) -> None:

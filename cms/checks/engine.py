@@ -7,7 +7,7 @@ from itertools import islice
 
 from cms.checks.kinds.base import CHECK_KINDS, CannotTell, CheckContext, CheckKind, Flag
 from cms.checks.models import Check
-from cms.checks.subjects import Subject
+from cms.checks.subjects import FieldChange, Subject
 from cms.core.actor import Actor
 from cms.core.shapes import parse
 from cms.entries.models import DraftOrLive
@@ -84,6 +84,17 @@ class CheckRun:
         unfinished = Flag(f"The check {quoted(self.check.name)} reached no verdict. {reason}")
         return CheckResult("failed" if flags else "error", [*flags, unfinished], retryable and not flags)
 
+    def measured(self) -> list[tuple[str, FieldChange]]:
+        """The changes that it bounds, each with its entry. A check that breaks measures nothing."""
+        found: list[tuple[str, FieldChange]] = []
+
+        def collect(kind: CheckKind) -> list[Flag]:
+            if type(kind).measures is not CheckKind.measures:
+                found.extend((s.entry, c) for s in self.subjects for c in s.changes() if kind.measures(c))
+            return []
+
+        return found if self.run(collect).status == "passed" else []
+
     def findings(self, outcome: CheckResult) -> list[Finding]:
         names, check = self.context.site.field_names, self.check
         return [
@@ -97,17 +108,21 @@ class CheckRun:
         return kind(parse(kind.Settings, self.check.config), self.context, self.check.field_ids)
 
 
-def check_runs_for_batch(batch: WriteBatch, context: CheckContext) -> list[CheckRun]:
-    checks = list(Check.objects.filter(site_id=batch.site.id).order_by("name"))
-    if not checks:
-        return []
-    subjects = [
+def subjects_of_batch(batch: WriteBatch) -> list[Subject]:
+    return [
         Subject(
             state.id, state.content_type, *state.before_and_after(DraftOrLive.LIVE), state.was_draft is None
         )
         for state in sorted(batch.touched, key=lambda state: state.index)
         if state.publications and (state.was_live or state.live)
     ]
+
+
+def check_runs_for_batch(batch: WriteBatch, context: CheckContext) -> list[CheckRun]:
+    checks = list(Check.objects.filter(site_id=batch.site.id).order_by("name"))
+    if not checks:
+        return []
+    subjects = subjects_of_batch(batch)
     check_runs = (
         CheckRun(
             check, context, [s for s in subjects if not check.types or s.content_type.name in check.types]

@@ -127,6 +127,10 @@ class IdempotencyConflict(Conflict):
     code, title = "idempotency_conflict", "The key was used for another request"
 
 
+class PreconditionFailed(Problem):
+    status, code, title = 412, "precondition_failed", "It has changed since it was read"
+
+
 class TooLarge(Problem):
     status, code, title = 413, "too_large", "Past a size limit"
 

@@ -64,12 +64,12 @@ def _check_needs_no_review(actor: Actor, revised: PlannedRevision) -> None:
     beyond = [each for each in revised.differences if each.kind not in ROUTINE]
     if beyond and not actor.can(Action.PUBLISH, revised.new.resource):
         raise ScopeDenied(
-            f"{beyond[0].message} An agent may directly change only labels and help, and add optional fields "
-            "without defaults. Propose the rest as a `define` operation in a change set.",
+            f"{beyond[0].message} An agent may directly only add optional fields without defaults. "
+            "Propose the rest as a `define` operation in a change set.",
             part="definition",
             content_type=revised.new.name,
             refused=[each.field or revised.new.name for each in beyond],
-            allowed=["label", "help", "new optional field"],
+            allowed=["new optional field"],
         )
 
 

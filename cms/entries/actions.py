@@ -13,6 +13,7 @@ from cms.entries.writes import Delete, Publish, Revert, Unpublish, Write, WriteR
 from cms.entries.writing.batch import WriteBatch
 from cms.entries.writing.batch_errors import Labeller, raise_problems
 from cms.entries.writing.entry_state import EntryState
+from cms.entries.writing.etags import check_etags
 from cms.entries.writing.integrity import check_integrity
 from cms.entries.writing.publish_checks import Finding
 from cms.entries.writing.publish_gate import PublishRequest, check_publish_gate, check_publish_request
@@ -29,13 +30,17 @@ def write_entries(
     label: Labeller | None = None,
     override: str | None = None,
     shown: Collection[str] | None = None,
+    if_match: Collection[str] | None = None,
 ) -> list[WriteResult]:
     """Does all the writes, in order, or none. `override` is a person's reason for publishing past a failed check.
 
     `shown` are the ids of the only findings that it may pass.
+    With `if_match`, each entry that exists must have one of those ETags.
     """
     authors, runs = [actor.author] * len(writes), [run_of(actor)] * len(writes)
-    return _write(actor, site, writes, label, PublishRequest(override, shown=shown), authors, runs)[0]
+    return _write(actor, site, writes, label, PublishRequest(override, shown=shown), authors, runs, if_match)[
+        0
+    ]
 
 
 def write_reviewed_entries(
@@ -63,13 +68,16 @@ def _write(
     request: PublishRequest,
     authors: Sequence[Author],
     runs: Sequence[RunValues],
+    if_match: Collection[str] | None = None,
 ) -> tuple[list[WriteResult], list[Finding]]:
     check_publish_request(actor, site, request)
     with transaction.atomic():
-        batch = WriteBatch(
-            actor, lock_site(actor, site.slug, exclusive=any(map(_needs_exclusive_lock, writes)))
-        )
+        site = lock_site(actor, site.slug, exclusive=any(map(_needs_exclusive_lock, writes)))
+        batch = WriteBatch(actor, site, direct=request.change_set is None)
+        batch.authors = authors
         batch.run(writes, lock=True)
+        if if_match is not None:
+            check_etags(batch, if_match)
         raise_problems(batch.problems, label)
         check_integrity(batch)
         raise_problems(batch.problems, label)

@@ -1,5 +1,9 @@
+from functools import cached_property
+from typing import Any
+
 from django.http import HttpResponse
 from django.urls import path
+from django.utils.http import parse_etags
 from rest_framework.request import Request
 
 from cms.api.routes import operation_of, route
@@ -7,6 +11,7 @@ from cms.api.views import ApiView, SiteView
 from cms.core.actor import Operation
 from cms.core.errors import Invalid, NotFound
 from cms.core.paging import Paging
+from cms.core.shapes import parse
 from cms.entries import shapes
 from cms.entries.deeds import entry_deed
 from cms.entries.reading.event_lists import all_events, entry_history, site_events
@@ -17,6 +22,7 @@ from cms.entries.reading.versions import find_version, get_entry, get_version, l
 from cms.entries.reading.where_used import where_used
 from cms.entries.shapes import EntryDocument, EventDocument, VersionDocument
 from cms.entries.writes import Create, Delete, Publish, Restore, Revert, Unpublish, Update, Write, base_number
+from cms.entries.writing.etags import entry_etag
 from cms.permissions.resources import Action
 from cms.schema.site_schema import get_content_type
 from cms.wording import quoted
@@ -25,7 +31,17 @@ _UPDATE = {"tool": "update_entry", "operation": Operation.UPDATE, "answer": Entr
 _DELETE = {"operation": Operation.DELETE, "answer": EntryDocument}
 
 
-class EntryListView(SiteView):
+class EntryAnswerView(SiteView):
+    """Gives an entry its ETag. A dry run's version was never stored, so it gets none."""
+
+    def answer(self, document: Any) -> HttpResponse:
+        response = super().answer(document)
+        if self.route.answer is EntryDocument and not self.dry_run:
+            response["ETag"] = entry_etag(document["version"], document["live_version"])
+        return response
+
+
+class EntryListView(EntryAnswerView):
     @route(
         "List a type's entries", tool="list_entries", query=shapes.ListQuery, answer=EntryDocument, page=True
     )
@@ -65,7 +81,7 @@ class DeletedEntryListView(SiteView):
         return self.page(list_deleted(self.actor, self.site, self.query, content_type))
 
 
-class BaseEntryView(SiteView):
+class BaseEntryView(EntryAnswerView):
     """A route under `/sites/{site}/entries/{id}`."""
 
     lookup_url_kwarg = "id"
@@ -80,13 +96,30 @@ class BaseEntryView(SiteView):
         entry: Snapshot = self.object
         return entry
 
+    @cached_property
+    def if_match(self) -> list[str] | None:
+        header = self.request.META.get("HTTP_IF_MATCH")
+        if header is None:
+            return None
+        if not (etags := parse_etags(header)):
+            raise Invalid.at("If-Match", "Send the entry's `ETag` as you got it, with its quotation marks.")
+        # A proxy that compresses an answer marks its ETag as weak.
+        return [each.removeprefix("W/") for each in etags]
+
     def write_entry(
         self, write: Write, override: str | None = None, shown: list[str] | None = None
     ) -> HttpResponse:
-        return self.write(entry_deed(self.actor, self.site, write, override=override, shown=shown))
+        return self.write(
+            entry_deed(self.actor, self.site, write, override=override, shown=shown, if_match=self.if_match)
+        )
 
 
 class EntryDetailView(BaseEntryView):
+    @property
+    def has_etag(self) -> bool:
+        """An ETag names the version that was read, so it stands in for `base_version`."""
+        return self.if_match not in (None, ["*"])
+
     @route("Read an entry", tool="get_entry", query=shapes.EntryQuery, answer=EntryDocument)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.answer(get_entry(self.actor, self.site, self.entry, self.query.read_options()))
@@ -103,13 +136,14 @@ class EntryDetailView(BaseEntryView):
                 raise Invalid.at(key, f"This body is of another entry. The address names {quoted(actual)}.")
         if body.deleted and not entry.deleted:
             raise Invalid.at("deleted", "PUT changes only `data`. Use DELETE to delete an entry.")
-        if not (base := body.base_version or body.version):
+        if not (base := body.base_version or body.version) and not self.has_etag:
             raise Invalid.at("base_version", "This is required: the `version` of the entry as you read it.")
         return self.write_entry(Update(entry.id, base, body.data, "put", message=body.message))
 
     @route("Change some of an entry's data", body=shapes.EntryPatch, **_UPDATE)
     def patch(self, request: Request, **kwargs: str) -> HttpResponse:
-        body = self.body
+        implied = {"base_version": "latest"} if self.has_etag and isinstance(self.json, dict) else None
+        body = parse(shapes.EntryPatch, implied | self.json) if implied else self.body
         base = base_number(body.base_version)
         return self.write_entry(
             Update(self.entry.id, base, body.data, edits=body.edits, message=body.message)

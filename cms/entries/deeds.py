@@ -1,5 +1,6 @@
 """One write of an entry as a `Deed`, which gives REST and MCP dry runs and idempotency keys."""
 
+from collections.abc import Collection
 from typing import Any
 
 from cms.core.actor import Actor, Operation
@@ -22,12 +23,13 @@ def entry_deed(
     *,
     override: str | None = None,
     shown: list[str] | None = None,
+    if_match: Collection[str] | None = None,
 ) -> Deed[Receipt]:
     new_draft: Snapshot | None = None
 
     def run() -> Receipt:
         nonlocal new_draft
-        (written,) = write_entries(actor, site, [write], override=override, shown=shown)
+        (written,) = write_entries(actor, site, [write], override=override, shown=shown, if_match=if_match)
         new_draft = written.draft
         changed = [list(path) for path in written.changed]
         return {

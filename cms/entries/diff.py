@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from cms.core.strict_json import same_json
 from cms.schema.definition import Data, Definition
+from cms.schema.values import numbers_in
 
 
 class FieldPath(NamedTuple):
@@ -71,12 +72,18 @@ def with_values(data: Data, values: Mapping[FieldPath, Any]) -> Data:
     return merged
 
 
-def conflicting_paths(base: Data, current: Data, values: Mapping[FieldPath, Any]) -> list[FieldPath]:
-    """The paths where someone has since written something else."""
+def conflicting_paths(
+    base: Data, current: Data, values: Mapping[FieldPath, Any], *, strict_numbers: bool = False
+) -> list[FieldPath]:
+    """The paths where someone has since written something else.
+
+    With `strict_numbers`, the same new number conflicts too: two writers who each take one from 10 both send 9.
+    """
     return [
         path
         for path, value in values.items()
-        if not same_json(now := value_at(current, path), value_at(base, path)) and not same_json(now, value)
+        if not same_json(now := value_at(current, path), was := value_at(base, path))
+        and (not same_json(now, value) or (strict_numbers and numbers_in(now) != numbers_in(was)))
     ]
 
 

@@ -10,13 +10,13 @@ from cms.schema.field import Field
 from cms.wording import quoted
 
 BREAKING = ("drop", "rename", "retype", "tighten")
-# What an agent may do without review.
-ROUTINE = ("relabel", "add")
+# What an agent may do without review. A label is not among them: it tells people and imports what a field holds.
+ROUTINE = ("add",)
 
 
 @dataclass(frozen=True)
 class DefinitionChange:
-    # One of BREAKING or ROUTINE, or `adjust`: harmless to data, but not routine.
+    # One of BREAKING or ROUTINE, or `relabel` or `adjust`: harmless to data, but not routine.
     kind: str
     # Dotted for a nested field, and empty for the type itself.
     field: str
@@ -100,6 +100,10 @@ def _diff_field(old: Field, new: Field) -> Iterator[tuple[str, str]]:
 
 def _diff_nested(old: Field, new: Field, name: str, top: str) -> Iterator[DefinitionChange]:
     yield from _diff_fields(old.fields, new.fields, f"{name}.", top)
+    if [each for each in old.blocks if each in new.blocks] != [
+        each for each in new.blocks if each in old.blocks
+    ]:
+        yield DefinitionChange("adjust", name, f"The blocks of {quoted(name)} are put in another order.", top)
     for block in dict.fromkeys([*old.blocks, *new.blocks]):
         path = f"{name}.{block}"
         if block not in new.blocks:
@@ -107,4 +111,6 @@ def _diff_nested(old: Field, new: Field, name: str, top: str) -> Iterator[Defini
         elif block not in old.blocks:
             yield DefinitionChange("adjust", path, f"The block {quoted(path)} is added.", top)
         else:
+            if old.blocks[block].label != new.blocks[block].label:
+                yield DefinitionChange("relabel", path, f"The block {quoted(path)} gets another label.", top)
             yield from _diff_fields(old.blocks[block].fields, new.blocks[block].fields, f"{path}.", top)

@@ -58,6 +58,15 @@ def leaves_of(field: Field, part: Any) -> Iterator[tuple[Field, Any]]:
             yield from leaves_of(inner, data[inner.id])
 
 
+def numbers_in(part: Any) -> list[float]:
+    """Every number in a stored value, however deep."""
+    if isinstance(part, dict):
+        part = [part[key] for key in sorted(part)]
+    if isinstance(part, list):
+        return [number for item in part for number in numbers_in(item)]
+    return [part] if isinstance(part, int | float) and not isinstance(part, bool) else []
+
+
 def map_part(field: Field, part: Any, on_leaf: OnLeaf, *, by_name: bool = False) -> Any:
     """A copy with each leaf replaced. With `by_name`, it is keyed as clients see it."""
 

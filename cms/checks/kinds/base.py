@@ -70,6 +70,10 @@ class CheckKind:
         """What, beside `review`, stops a change from going live with no person looking."""
         return ()
 
+    def measures(self, change: FieldChange) -> bool:
+        """Whether it bounds this change of a number. One that no check measures is not auto-published."""
+        return False
+
     def covers(self, candidate: Field) -> bool:
         """By id or by name, so that neither a rename nor dropping and adding it again escapes the check."""
         return not self.field_ids or any(

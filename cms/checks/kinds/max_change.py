@@ -30,6 +30,9 @@ class MaxChangeCheck(FieldCheck):
         if excess := self._excess(change, "its live value"):
             yield excess
 
+    def measures(self, change: FieldChange) -> bool:
+        return self.covers(change.field) and change.before is not None
+
     def review_unattended(self, subjects: Sequence[Subject]) -> Iterable[Flag]:
         from cms.checks.baselines import last_reviewed_values
 

@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
-from cms.core.actor import Actor, Operation
+from cms.core.actor import Actor, Author, Operation
 from cms.core.errors import (
     Denied,
     FieldError,
@@ -51,6 +51,7 @@ class WriteBatch:
     """A write that fails is left out and its problem kept, by the write's index.
 
     With `proposing`, moves of live are only asked for, so an agent is checked as if it wrote them to the draft.
+    A `direct` batch is in no change set, so nobody reviews its result.
     """
 
     def __init__(
@@ -59,11 +60,15 @@ class WriteBatch:
         site: SiteSchema,
         *,
         proposing: bool = False,
+        direct: bool = False,
         handles: Mapping[str, str] | None = None,
     ) -> None:
         self.actor = actor
         self.site = site
         self.proposing = proposing
+        self.direct = direct
+        # By the write's index, where the writes are not the actor's own.
+        self.authors: Sequence[Author] = ()
         self.targets = LinkValidator(actor, site)
         self.repeated_data = RepeatedDataLimit(limited=proposing)
         self.cleaner = ValueCleaner(site.locales, handles or {}, self.targets.field_id)
@@ -212,7 +217,7 @@ class WriteBatch:
         if write.seen_version:
             base = self._version(state, write.seen_version, "base_version")
             current = (state.was_live if write.target == "live" else state.was_draft) or current
-        if clashes := missed + conflicting_paths(base.data, current.data, asked):
+        if clashes := missed + conflicting_paths(base.data, current.data, asked, strict_numbers=self.direct):
             raise _version_conflict(state, field_names(content_type, clashes))
 
         draft_after = state.draft.data if write.target == "live" else after

@@ -88,6 +88,7 @@ def test_no_entry_takes_the_place_of_one_whose_value_is_measured(bot, editor, li
 
 def test_an_entry_with_no_measured_value_may_go_and_a_first_key_may_come(bot, editor, cup):
     unpriced = editor.publish(editor.create("product", name="Jug"))
+    Credential.objects.update(auto_publish_operations=["update", "delete"])
     assert submit(bot, {"op": "delete", "entry": unpriced["id"]})["status"] == "published"
     assert submit(bot, update(cup, sku="CUP"))["status"] == "published"
 
