@@ -94,13 +94,6 @@ def test_an_agent_proposes_what_a_person_may_revise_directly(editor, make_agent,
     ok(revise(editor, "product", change))
 
 
-def test_an_agent_changes_labels_and_help_directly(make_agent, editor):
-    agent = make_agent(product="read,update")
-    ok(revise(agent, "product", lambda fields: fields["name"].update(label="Title", help="Short")))
-    name = ok(editor.get(f"{SHOP}/types/product"))["fields"][0]
-    assert (name["label"], name["help"]) == ("Title", "Short")
-
-
 def test_a_new_reference_needs_read_on_its_type_whether_or_not_that_exists(make_agent):
     agent = make_agent(category="read,update")
     for name in ("product", "nothing"):

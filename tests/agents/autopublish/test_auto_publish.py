@@ -68,7 +68,9 @@ def test_small_changes_cannot_walk_past_the_last_value_that_a_person_published(b
     assert reprice(bot, cup, 150)["status"] == "published"
 
 
-def test_a_value_that_no_person_published_is_measured_from_its_first(bot):
+def test_a_value_that_no_person_published_is_measured_from_its_first(bot, operator):
+    named = {"auto_publish_operations": ["create", "update"], "auto_publish_unmeasured": ["product.price"]}
+    ok(operator.patch("/credentials/bot", **named))
     made = submit(bot, {"op": "create", "type": "product", "data": {"name": "Jug"}})
     jug = {"id": made["operations"][0]["entry"]}
     statuses = [reprice(bot, jug, price)["status"] for price in (100, 115, 130)]

@@ -1,6 +1,9 @@
 """Creates, deletes and unmeasured numbers wait, unless the operator named them."""
 
+from io import StringIO
+
 import pytest
+from django.core.management import call_command
 
 from agents.autopublish.jobs import auto_publish
 from cms.core.errors import Forbidden
@@ -75,8 +78,14 @@ def test_the_admin_form_keeps_and_changes_both_settings(bot, operator):
         "auto_publish_operations": ["update", "create"],
         "auto_publish_unmeasured": "product.cost, product.price",
     }
-    for sent in (changed, {}):
-        assert client.post(page, form_values(client.get(page), "credential") | sent).status_code == 302
+    sent = form_values(client.get(page), "credential") | changed
+    asked = client.post(page, sent)
+    assert "create live entries without review" in asked.text
+    for values in (
+        lambda: sent | {"confirm": asked.context["seal"]},
+        lambda: form_values(client.get(page), "credential"),
+    ):
+        assert client.post(page, values()).status_code == 302
         saved = ok(operator.get(BOT))
         assert saved["auto_publish_operations"] == ["update", "create"]
         assert saved["auto_publish_unmeasured"] == ["product.cost", "product.price"]
@@ -91,3 +100,12 @@ def test_a_refusal_at_the_gate_leaves_the_set_waiting_and_the_job_done(bot, cup,
     proposed = propose(bot, update(cup, price=101))
     auto_publish.call("shop", proposed["id"])
     assert (now(bot, proposed)["status"], now(bot, proposed)["approved_by"]) == ("submitted", None)
+
+
+def test_the_command_line_sets_both(bot, operator):
+    flags = ["--auto-publish-operations", "update,delete", "--auto-publish-unmeasured", "product.cost"]
+    call_command("credential", "update", "bot", *flags, stdout=(said := StringIO()))
+    assert "`update`, `delete`" in said.getvalue()
+    assert ok(operator.get(BOT))["auto_publish_unmeasured"] == ["product.cost"]
+    call_command("credential", "update", "bot", "--no-auto-publish", stdout=said)
+    assert ok(operator.get(BOT))["auto_publish"] is False
