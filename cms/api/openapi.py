@@ -120,3 +120,6 @@ def _parameters(path: str, method: str, route: Route) -> Iterator[dict[str, Any]
             "schema": _TEXT,
             "description": "Makes a retry safe.",
         }
+        if "/entries/{id}" in path:
+            about = {"description": "The entry's `ETag`. If the entry has changed, nothing is written."}
+            yield {"name": "If-Match", "in": "header", "schema": _TEXT} | about

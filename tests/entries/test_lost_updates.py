@@ -13,7 +13,7 @@ def test_the_same_new_number_conflicts_and_the_same_new_text_does_not(editor, mu
         assert problem(editor.patch(mug, data={"price": 11.5}), 409, "version_conflict")["fields"] == [
             "price"
         ]
-    ok(editor.patch(mug, data={"name": "Cup", "cost": 3}))
+    assert ok(editor.patch(mug, data={"name": "Cup", "cost": 3}))["changed"] == ["cost"]
 
 
 def test_a_number_inside_a_group_conflicts_too(editor):

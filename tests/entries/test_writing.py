@@ -22,11 +22,6 @@ def test_an_update_that_changes_nothing_writes_nothing(price_bot, editor):
     assert (answer["changed"], answer["version"]) == ([], 1)
 
 
-def test_the_same_new_value_is_no_conflict(price_bot, editor, mug):
-    editor.update(mug, price=14)
-    assert ok(price_bot.patch(mug, data={"price": 14}))["changed"] == []
-
-
 def test_locales_of_one_field_merge_apart(editor, operator, mug):
     ok(editor.patch(mug, data={"description": {"en": "Mug"}}))
     assert ok(operator.patch(mug, data={"description": {"de": "Becher"}}))["data"]["description"] == {

@@ -86,7 +86,7 @@ def may_create(grants, sent):
     return allows(grants, "create", Entry(None, data), sent=sent, change=data, states=[data])
 
 
-def update_outcome(grants, entry, base, sent):
+def update_outcome(grants, entry, base, sent, *, direct=False):
     if not sees(grants, entry):
         return "not_found"
     change = difference(base, sent)
@@ -96,6 +96,8 @@ def update_outcome(grants, entry, base, sent):
     if entry.deleted:
         return "wrong_status"
     if any(entry.draft.get(path) not in (base.get(path), value) for path, value in change.items()):
+        return "version_conflict"
+    if direct and (price := ("price", "")) in change and entry.draft.get(price) != base.get(price):
         return "version_conflict"
     return "ok"
 
@@ -141,10 +143,10 @@ def whole_entry_outcome(grants, entry, op):
 
 
 def revision_outcome(grants, kind):
-    """`kind` is `label`, `default` or `drop`. Only the first may an agent make without review."""
+    """`kind` is `add`, `label`, `default` or `drop`. Only the first may an agent make without review."""
     if any(grant.keys() != {"operations"} for grant in grants) or not allows(grants, "update"):
         return "agent_scope_denied"
-    return {"label": "ok", "default": "agent_scope_denied", "drop": "breaking_change"}[kind]
+    return {"add": "ok", "drop": "breaking_change"}.get(kind, "agent_scope_denied")
 
 
 def token_outcome(grants, narrower, entries):

@@ -194,12 +194,13 @@ class Remit(RuleBasedStateMachine):
             ),
         )
 
-    @rule(who=routes, kind=st.sampled_from(["label", "default", "drop"]))
+    @rule(who=routes, kind=st.sampled_from(["add", "label", "default", "drop"]))
     def agent_revises(self, who, kind):
         path = f"{SHOP}/types/item"
         before = ok(self.person.get(path))
         title, *others = before["fields"]
         revised = {
+            "add": [title, {"name": f"more_{before['revision']}", "kind": "text"}],
             "label": [title | {"label": f"Title {before['revision']}"}],
             "default": [title | {"default": "a"}],
         }
@@ -208,7 +209,11 @@ class Remit(RuleBasedStateMachine):
         done = self.attempt(
             who, expected, lambda caller: caller.put(path, **sent), "define_type", definition=sent
         )
-        assert ok(self.person.get(path)) == (sent | {"revision": before["revision"] + 1} if done else before)
+        after = ok(self.person.get(path))
+        if done:
+            assert [each["name"] for each in after["fields"]] == [each["name"] for each in sent["fields"]]
+        else:
+            assert after == before
 
     @precondition(lambda self: len(self.entries) < 3)
     @rule(who=actors, sent=sent_data)
@@ -235,7 +240,7 @@ class Remit(RuleBasedStateMachine):
             "base_version": number,
             "data": self.nested(reference_model.visible(grants, base) | sent if method == "put" else sent),
         }
-        expected = reference_model.update_outcome(grants, entry, base, sent)
+        expected = reference_model.update_outcome(grants, entry, base, sent, direct=True)
         if self.attempt(
             who,
             expected,

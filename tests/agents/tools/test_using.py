@@ -26,10 +26,8 @@ def test_a_type_is_defined_and_revised_from_the_definition_as_read(agent):
     answer(agent, "define_type", definition={"name": "note", "fields": [{"name": "text", "kind": "text"}]})
     note = answer(agent, "get_schema", type="note", definition=True)
     revision = note.pop("revision")
-    assert (
-        answer(agent, "define_type", definition=note | {"label": "Memo"}, base_revision=revision)["revision"]
-        == 2
-    )
+    more = {"fields": [*note["fields"], {"name": "memo", "kind": "text"}]}
+    assert answer(agent, "define_type", definition=note | more, base_revision=revision)["revision"] == 2
     stale = refused(agent, "define_type", definition=note | {"label": "Slip"}, base_revision=revision)
     assert stale["code"] == "version_conflict"
 
