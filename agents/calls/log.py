@@ -5,11 +5,12 @@ from datetime import datetime
 from time import perf_counter
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import connection
 from django.utils import timezone
 
 from agents.calls.models import CallOutcome
 from agents.calls.sliding_window import UNFLUSHED
+from cms.core.durability import unflushed_sqlite_transaction
 from cms.core.ids import new_id
 from cms.core.sql import dump_json, execute_many, on_postgresql, to_db_datetime
 
@@ -37,7 +38,7 @@ class CallInProgress:
         if on_postgresql():
             _write(_BOTH, self._tally(outcome) + row)
         else:
-            with transaction.atomic(savepoint=False):
+            with unflushed_sqlite_transaction():
                 self.count(outcome)
                 _write(_INSERT_CALL, row)
 
@@ -50,6 +51,10 @@ class CallInProgress:
 
 
 def _write(statement: str, values: list[Any]) -> None:
-    if on_postgresql() and not connection.in_atomic_block:
-        statement += f" RETURNING {UNFLUSHED}"
-    execute_many(statement, [values])
+    if connection.in_atomic_block:
+        execute_many(statement, [values])
+    elif on_postgresql():
+        execute_many(f"{statement} RETURNING {UNFLUSHED}", [values])
+    else:
+        with unflushed_sqlite_transaction():
+            execute_many(statement, [values])

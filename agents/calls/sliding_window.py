@@ -12,6 +12,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from agents.calls.models import Meter, Usage
+from cms.core.durability import unflushed_sqlite_transaction
 from cms.core.sql import fetch_all, on_postgresql
 
 TICK = timedelta(microseconds=1)
@@ -85,7 +86,7 @@ class SlidingWindow:
             first = _LOCK if hold else "1" if connection.in_atomic_block else UNFLUSHED
             rows = fetch_all(_ON_POSTGRESQL[first], values)
         else:
-            with transaction.atomic(savepoint=False):
+            with unflushed_sqlite_transaction():
                 rows = fetch_all(_ON_SQLITE[0], values) and fetch_all(_ON_SQLITE[1], values)
         return rows[0][0] if rows else None
 

@@ -8,8 +8,10 @@ import orjson
 from django.core.management import BaseCommand, CommandError
 
 from cms.core.actor import System
+from cms.core.creating_commands import may_create_installation
 from cms.core.database_setup import prepare_database
 from cms.core.errors import Problem
+from cms.core.installation import check_installation_exists, installation_exists, new_installation_notice
 from cms.core.outages import as_outage
 
 CLI = System("cli")
@@ -18,11 +20,16 @@ CLI = System("cli")
 class RemitCommand(BaseCommand):
     requires_system_checks: list[str] = []
     migrates_first = True
+    may_create = False
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        self.may_create = may_create_installation(argv[1:])
+        super().run_from_argv(argv)
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             if self.migrates_first:
-                prepare_database()
+                self.open_installation()
             return super().execute(*args, **options)
         except Problem as problem:
             raise CommandError(problem.detail) from None
@@ -31,6 +38,14 @@ class RemitCommand(BaseCommand):
                 raise
             cause = " ".join(str(error).split())
             raise CommandError(f"{outage.detail.partition('. ')[0]}: {cause}") from error
+
+    def open_installation(self) -> None:
+        if not self.may_create:
+            check_installation_exists()
+        is_new = self.may_create and not installation_exists()
+        prepare_database()
+        if is_new:
+            self.stderr.write(new_installation_notice(), str)
 
     def add_action(
         self, actions: Any, name: str, run: Callable[..., None], about: str

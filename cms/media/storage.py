@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+from pathlib import Path
 from typing import IO
 
 from django.core.files import File
@@ -38,10 +39,22 @@ def save_once(name: str, content: IO[bytes]) -> None:
     partial = f"{name}.{secrets.token_hex(8)}.part"
     try:
         default_storage.save(partial, File(content))
+        _flush(Path(default_storage.path(partial)))
     except OSError:
         default_storage.delete(partial)
         raise
     os.replace(default_storage.path(partial), default_storage.path(name))
+    # The row that names the file outlives a power cut, so the file and its folders must too.
+    for folder in Path(name).parents:
+        _flush(Path(default_storage.path(str(folder))))
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def open_stored(name: str) -> "File[bytes]":

@@ -12,6 +12,12 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 from django.db import InternalError, OperationalError
 
+from cms.core.creating_commands import may_create_installation
+from cms.core.errors import Problem
+from cms.project.demo.demo_home import demo_home
+from cms.project.home_folder import make_home_folder
+from cms.project.private_files import keep_files_private
+
 _FIRST = ["demo", "serve", "worker", "user", "token", "credential", "import", "export", "mcp", "run"]
 
 
@@ -25,6 +31,8 @@ def main() -> None:
         _run(arguments)
     except ImproperlyConfigured as error:
         sys.exit(f"remit: {error}")
+    except Problem as problem:
+        sys.exit(f"remit: {problem.detail}")
     # The second is how PostgreSQL says that it is read-only.
     except (OperationalError, InternalError) as error:
         if "--traceback" in arguments:
@@ -40,7 +48,11 @@ def _run(arguments: list[str]) -> None:
         with TemporaryDirectory() as os.environ["REMIT_HOME"]:
             django.setup()
             print(_overview())
-        return
+        return None
+    if arguments[0] == "demo" and not os.environ.get("REMIT_HOME"):
+        os.environ["REMIT_HOME"] = demo_home()
+    if may_create := may_create_installation(arguments):
+        make_home_folder()
     # Standard output is for a token or for MCP, whatever a team's settings or apps print as they load.
     with redirect_stdout(sys.stderr):
         django.setup()
@@ -48,7 +60,22 @@ def _run(arguments: list[str]) -> None:
         guess = get_close_matches(arguments[0], _own_commands(), n=1)
         advice = f"Did you mean `{guess[0]}`?" if guess else "`remit --help` lists them."
         sys.exit(f"remit: There is no command `{arguments[0]}`. {advice}")
+    # Django's other commands write source files and static files, which others must be able to read.
+    if may_create or arguments[0] in _own_commands():
+        keep_files_private()
+    if arguments[0] == "migrate" and may_create:
+        return _migrate(arguments)
     execute_from_command_line(["remit", *arguments])
+
+
+def _migrate(arguments: list[str]) -> None:
+    """Django's own command, which then says where a new installation is."""
+    from cms.core.installation import installation_exists, new_installation_notice
+
+    existed = installation_exists()
+    execute_from_command_line(["remit", *arguments])
+    if not existed and installation_exists():
+        print(new_installation_notice(), file=sys.stderr)
 
 
 def _own_commands() -> list[str]:

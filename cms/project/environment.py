@@ -87,7 +87,8 @@ def database(home: Path) -> dict[str, Any]:
         options = {
             "transaction_mode": "IMMEDIATE",
             "timeout": 60,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+            # A commit waits for the disk. On macOS only `fullfsync` does that.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON",
         }
         path = Path(str(found["NAME"])).resolve() if text("DATABASE_URL") else home / "remit.sqlite3"
         return found | {"NAME": str(path), "OPTIONS": options}

@@ -7,16 +7,24 @@ from pathlib import Path
 
 from django.core.exceptions import ImproperlyConfigured
 
+DEFAULT_HOME = ".remit"
 _SHORTEST_SECRET = 32
 
 
 def home_folder() -> Path:
-    home = Path(os.environ.get("REMIT_HOME") or ".remit").resolve()
+    """It may not exist: only the commands that can start an installation make it."""
+    home = Path(os.environ.get("REMIT_HOME") or DEFAULT_HOME).resolve()
+    if os.path.isfile(home):
+        raise ImproperlyConfigured(f"REMIT_HOME must be a folder, and `{home}` is a file.")
+    return home
+
+
+def make_home_folder() -> None:
+    home = home_folder()
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise ImproperlyConfigured(f"REMIT_HOME must be a folder. `{home}`: {error.strerror}.") from None
-    return home
 
 
 def old_secret_key() -> str:
@@ -28,6 +36,9 @@ def secret_key(home: Path) -> str:
     if given := _given_secret("REMIT_SECRET_KEY"):
         return given
     try:
+        if not home.exists():
+            # Nothing that this process signs outlives it.
+            return new_secret()
         stored = _stored_secret(home / "secret")
     except OSError as error:
         raise ImproperlyConfigured(
@@ -36,6 +47,10 @@ def secret_key(home: Path) -> str:
     if len(stored) < _SHORTEST_SECRET:
         raise ImproperlyConfigured(f"The secret in `{home / 'secret'}` is damaged. Restore or delete it.")
     return stored
+
+
+def new_secret() -> str:
+    return secrets.token_urlsafe(48)
 
 
 def _given_secret(variable: str) -> str:
@@ -49,7 +64,7 @@ def _stored_secret(path: Path) -> str:
     if not path.exists():
         # Linking a finished file lets processes that start together agree on one secret.
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
-            draft.write(secrets.token_urlsafe(48))
+            draft.write(new_secret())
             draft.flush()
             os.fsync(draft.fileno())
             try:

@@ -154,6 +154,7 @@ def export_content(actor: Actor, site_slug: str, output: Path, type_name: str | 
                     count, missing = write_archive(actor, site, file)
                 else:
                     count = _TYPE_WRITERS[suffix](actor, site, get_content_type(actor, site, type_name), file)
+            partial.chmod(0o600)
             os.replace(partial, output)
     except OSError as error:
         raise Invalid.at("--output", f"{quoted(output)} cannot be written: {error.strerror}.") from None

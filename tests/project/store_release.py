@@ -23,7 +23,7 @@ def keep(folder):
             "DJANGO_SETTINGS_MODULE": "cms.project.settings",
         }
         for command in (
-            ("verify",),
+            ("migrate",),
             ("shell", "--command", SEED),
             ("backup", folder / "backup.zip"),
             ("export", "--site", "demo", "--output", folder / "export.zip"),

@@ -45,3 +45,14 @@ def test_the_demo_never_takes_over_someones_login(db):
     add_person(System("test"), "demo", Role.EDITOR, "a long enough password")
     with nothing_written(), pytest.raises(DuplicateValue):
         prepare_demo()
+
+
+def test_the_demo_refuses_an_installation_with_a_site(shop):
+    with nothing_written(), pytest.raises(DuplicateValue, match="people or sites of its own"):
+        prepare_demo()
+
+
+def test_a_demo_that_was_added_to_still_opens(db):
+    first = prepare_demo()
+    add_person(System("test"), "ada", Role.EDITOR, "a long enough password")
+    assert prepare_demo().product["id"] == first.product["id"]

@@ -82,7 +82,9 @@ def test_a_bad_setting_reaches_the_operator_as_one_line(remit, name, value, line
 
 @pytest.mark.skipif(connection.vendor == "sqlite", reason="Only PostgreSQL has read-only sessions.")
 def test_a_database_that_cannot_be_written_is_one_line(remit, empty_installation):
-    result = remit("user", "list", **empty_installation.env, PGOPTIONS="-c default_transaction_read_only=on")
+    result = remit(
+        "user", "add", "ada", **empty_installation.env, PGOPTIONS="-c default_transaction_read_only=on"
+    )
     [line] = result.stderr.splitlines()
     assert "read-only" in line
 

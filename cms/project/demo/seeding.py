@@ -14,6 +14,8 @@ from cms.changesets.proposals.actions import open_change_set
 from cms.core.actor import Role, System
 from cms.core.errors import DuplicateValue
 from cms.core.ids import new_id
+from cms.core.installation import installation_place
+from cms.core.models import Site
 from cms.core.paging import Paging
 from cms.definitions.actions import define_types
 from cms.entries.actions import write_entries
@@ -50,14 +52,17 @@ class Demo:
 def prepare_demo() -> Demo:
     """The password and the token are new on each run, since only their hashes are kept."""
     password, site = secrets.token_hex(8), load_site_unchecked(SLUG)
-    has_login = list_people(_DEMO).filter(username=LOGIN).exists()
-    if site is None and not has_login:
+    first_person = list_people(_DEMO).order_by("id").values_list("username", flat=True).first()
+    first_site = Site.objects.order_by("id").values_list("slug", flat=True).first()
+    began_as_the_demo = (first_person, first_site) == (LOGIN, SLUG)
+    if first_person is None and first_site is None:
         site = _create_shop(password)
-    elif site and has_login and list_credentials(_DEMO).filter(name__startswith="demo-").exists():
+    elif site and began_as_the_demo and list_credentials(_DEMO).filter(name__startswith="demo-").exists():
         set_password(_DEMO, LOGIN, password)
     else:
         raise DuplicateValue(
-            "This installation has a site or a person `demo` of its own. Use another REMIT_HOME."
+            f"The installation in {installation_place()} has people or sites of its own, and the demo would add an "
+            "operator and agents to it. Run `remit demo` without REMIT_HOME and DATABASE_URL."
         )
     bots = list_credentials(_DEMO).filter(name__startswith=_PRICE_BOT)
     if usable := bots.filter(revoked_at=None, paused_at=None).first():

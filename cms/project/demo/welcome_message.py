@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 import httpx
+from django.conf import settings
 
 from cms.project.demo.seeding import LOGIN, SLUG, Demo
 
@@ -18,6 +19,7 @@ def welcome_message(demo: Demo, url: str, example_url: str) -> str:
         f"  Example site  {example_url}/",
         f"  Agent token   {demo.token}",
         f"  MCP           {url}/mcp",
+        f"  REMIT_HOME    {settings.REMIT_HOME}",
         "",
         f"The agent `{demo.agent}` may change a product's price and nothing else. Paste these into another terminal.",
         "Under each is the answer that a dry run of it got just now.",

@@ -1,0 +1,28 @@
+"""Every commit waits for the disk, so that a power cut undoes nothing that was acknowledged. Here is the exception."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import connection, transaction
+
+
+@contextmanager
+def unflushed_sqlite_transaction() -> Iterator[None]:
+    """For the record of calls only. Its commit reaches the disk with the next ordinary one.
+
+    Inside another transaction it is part of that one, and as durable.
+    """
+    if connection.in_atomic_block:
+        with transaction.atomic(savepoint=False):
+            yield
+        return
+    connection.ensure_connection()
+    database = connection.connection
+    database.execute("PRAGMA synchronous=NORMAL")
+    try:
+        with transaction.atomic():
+            yield
+    finally:
+        # A connection that failed has been closed, and the next one starts as FULL.
+        if connection.connection is database:
+            database.execute("PRAGMA synchronous=FULL")
