@@ -10,6 +10,7 @@ from agents.credentials.models import Credential, TaskToken
 from agents.permissions.agent import Agent
 from cms.core.compiled_queries import Rows, compiled_query
 from cms.core.errors import CredentialRefused
+from cms.core.restoration import held_expression, held_refusal
 from cms.core.tokens import hash_token
 
 _FIELDS = [field.attname for field in Credential._meta.concrete_fields]
@@ -18,14 +19,14 @@ _FIELDS = [field.attname for field in Credential._meta.concrete_fields]
 def get_agent_by_token(token: str) -> Agent:
     if token.startswith(TASK_TOKEN_PREFIX):
         return _get_agent_by_task_token(token)
-    return get_active_agent(_credential(_by_token_hash(hash_token(token))))
+    return _agent(_by_token_hash(hash_token(token)))
 
 
 def get_agent_by_id(credential_id: str) -> Agent:
-    return get_active_agent(_credential(_by_id(credential_id)))
+    return _agent(_by_id(credential_id))
 
 
-def get_active_agent(credential: Credential | None) -> Agent:
+def get_active_agent(credential: Credential | None, *, held: bool) -> Agent:
     if credential is None:
         raise CredentialRefused(
             "This token is unknown. It may have been replaced: ask an operator.", reason="unknown"
@@ -34,12 +35,15 @@ def get_active_agent(credential: Credential | None) -> Agent:
         raise CredentialRefused(
             f"This credential is {status}. Only an operator can change that.", reason=status
         )
+    if held:
+        raise held_refusal()
     return Agent(credential)
 
 
 def _get_agent_by_task_token(token: str) -> Agent:
     try:
-        task_token = TaskToken.objects.select_related("credential").get(token_hash=hash_token(token))
+        task_tokens = TaskToken.objects.select_related("credential").annotate(held=held_expression())
+        task_token = task_tokens.get(token_hash=hash_token(token))
     except TaskToken.DoesNotExist:
         raise CredentialRefused(
             "This task token is unknown. It may have expired: make a new one.", reason="unknown"
@@ -49,7 +53,7 @@ def _get_agent_by_task_token(token: str) -> Agent:
             "This task token ended when its credential's token was replaced. Make a new one.",
             reason="unknown",
         )
-    agent = get_active_agent(task_token.credential)
+    agent = get_active_agent(task_token.credential, held=task_token.held)
     if task_token.expires_at <= timezone.now():
         raise CredentialRefused("This task token has expired. Make a new one.", reason="expired")
     return agent.with_task_token(task_token)
@@ -57,13 +61,16 @@ def _get_agent_by_task_token(token: str) -> Agent:
 
 @compiled_query
 def _by_token_hash(token_hash: str) -> QuerySet[Any, Any]:
-    return Credential.objects.filter(token_hash=token_hash).values_list(*_FIELDS)
+    return Credential.objects.filter(token_hash=token_hash).values_list(*_FIELDS, held_expression())
 
 
 @compiled_query
 def _by_id(credential_id: str) -> QuerySet[Any, Any]:
-    return Credential.objects.filter(id=credential_id).values_list(*_FIELDS)
+    return Credential.objects.filter(id=credential_id).values_list(*_FIELDS, held_expression())
 
 
-def _credential(rows: Rows) -> Credential | None:
-    return Credential.from_db("default", _FIELDS, rows[0]) if rows else None
+def _agent(rows: Rows) -> Agent:
+    if not rows:
+        return get_active_agent(None, held=False)
+    *values, held = rows[0]
+    return get_active_agent(Credential.from_db("default", _FIELDS, values), held=held)

@@ -11,6 +11,7 @@ from agents.runner.models import Line, Run
 from cms.checks.change_sets import run_slow_checks
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
+from cms.core.restoration import is_held
 from cms.core.strict_json import check_text
 from cms.jobs import TryAgain
 
@@ -28,7 +29,7 @@ def run_agent(
     show: Callable[[Line], object] = lambda line: None,
 ) -> Run:
     """Returns when the run has ended, however it did. Call it outside any transaction."""
-    credential = get_active_agent(find_credential(actor, credential_name)).credential
+    credential = get_active_agent(find_credential(actor, credential_name), held=is_held()).credential
     check_text(task)
     if not task.strip() or len(task) > LONGEST_TASK:
         raise Invalid.at("task", f"Say what to do, in up to {LONGEST_TASK:,} characters.")

@@ -79,7 +79,7 @@ def start_slow_checks(site: SiteSchema, simulation: Simulation) -> None:
         run_slow_checks.enqueue(site.slug, simulation.change_set.id)
 
 
-@job(slow=True, retry_after=_RETRIES)
+@job(slow=True, retry_after=_RETRIES, never_held=True)
 def run_slow_checks(slug: str, change_set_id: str) -> None:
     site = get_site(CHECKER, slug)
     change_set = find_change_set(CHECKER, site, change_set_id)

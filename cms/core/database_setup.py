@@ -10,11 +10,13 @@ from django.db.migrations.executor import MigrationExecutor
 from cms.core.errors import Unavailable
 from cms.core.hash_keys import load_hash_key
 from cms.core.process_locks import process_lock
+from cms.core.restoration import check_bucket_of_copy
 
 
 def prepare_database() -> None:
     """Every command and server starts with this."""
     _migrate()
+    check_bucket_of_copy()
     load_hash_key()
 
 

@@ -136,3 +136,17 @@ class HashKey(models.Model):
     inherited_secret = models.TextField(blank=True)
     inherited_checksum = models.CharField(max_length=64, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+
+class Restoration(models.Model):
+    """Says that the installation came from a backup. The table has at most one row."""
+
+    backup_at = models.DateTimeField()
+    # True until `remit resume`. See `cms.core.restoration`.
+    held = models.BooleanField()
+    is_copy = models.BooleanField()
+    # The bucket that the files were restored into, if any.
+    bucket = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"Restored as of {self.backup_at}"

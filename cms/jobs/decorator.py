@@ -15,6 +15,8 @@ SLOW_QUEUE = "slow"
 DEFAULT_RETRIES = tuple(timedelta(seconds=seconds) for seconds in (5, 30, 120, 600, 3600))
 
 periodic_jobs: dict[str, "Job[Any]"] = {}
+# The paths of the jobs that a restore does not hold.
+never_held_jobs: set[str] = set()
 
 
 class TryAgain(Exception):
@@ -42,12 +44,13 @@ def job(
     on_failure: Callable[..., None] | None = None,
     every: timedelta | None = None,
     slow: bool = False,
+    never_held: bool = False,
 ) -> Callable[[Callable[P, None]], Job[P]]:
     """Declares a job.
 
     `retry_after` has the wait before each further attempt. `on_failure` is called with the job's arguments
     once the last has failed. `every` makes it recur. A `slow` job waits on the network or a model, and
-    never takes a worker's last free thread.
+    never takes a worker's last free thread. After a restore jobs wait for `remit resume`, unless `never_held`.
     """
 
     def declare(function: Callable[P, None]) -> Job[P]:
@@ -60,6 +63,8 @@ def job(
         )
         if every:
             periodic_jobs[declared.module_path] = declared
+        if never_held:
+            never_held_jobs.add(declared.module_path)
         return declared
 
     return declare

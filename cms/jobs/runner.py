@@ -18,7 +18,16 @@ from django_tasks.base import Task, TaskContext
 from django_tasks_db.models import DBTaskResult, get_date_max
 
 from cms.core.process_locks import process_lock
-from cms.jobs.decorator import DEFAULT_QUEUE, DEFAULT_RETRIES, SLOW_QUEUE, Job, TryAgain, periodic_jobs
+from cms.core.restoration import held_expression
+from cms.jobs.decorator import (
+    DEFAULT_QUEUE,
+    DEFAULT_RETRIES,
+    SLOW_QUEUE,
+    Job,
+    TryAgain,
+    never_held_jobs,
+    periodic_jobs,
+)
 
 logger = logging.getLogger("remit.jobs")
 
@@ -86,7 +95,8 @@ def run_next_job(
 
 def _runnable(now: datetime) -> QuerySet[DBTaskResult]:
     due = Q(run_after__lte=now) | Q(run_after=get_date_max())
-    return DBTaskResult.objects.filter(Q(status=Status.READY) & due | Q(status=Status.RUNNING))
+    released = ~held_expression() | Q(task_path__in=never_held_jobs)
+    return DBTaskResult.objects.filter(Q(status=Status.READY) & due | Q(status=Status.RUNNING), released)
 
 
 def _attempt(row: DBTaskResult, worker: str, now: datetime | None) -> Exception | None:

@@ -12,6 +12,7 @@ from cms.core.errors import CredentialRefused, Invalid, NotFound
 from cms.core.events import NewEvent, record_events, register_event
 from cms.core.ids import is_id
 from cms.core.models import PersonalToken
+from cms.core.restoration import held_expression, held_refusal
 from cms.core.tokens import hash_token, new_token
 from cms.people.queries import find_person, role_from_groups
 from cms.permissions.resources import INSTALLATION, Action
@@ -25,7 +26,9 @@ REVOKED = register_event("token.revoked", "revoked a personal token")
 @compiled_query
 def _holder_and_groups(token_hash: str) -> QuerySet[Any, Any]:
     tokens = PersonalToken.objects.filter(token_hash=token_hash, revoked_at=None, user__is_active=True)
-    return tokens.values_list("user_id", "user__username", "user__is_superuser", "user__groups__name")
+    return tokens.values_list(
+        "user_id", "user__username", "user__is_superuser", "user__groups__name", held_expression()
+    )
 
 
 def get_person_by_token(token: str) -> Person:
@@ -33,6 +36,8 @@ def get_person_by_token(token: str) -> Person:
     role = role_from_groups((row[3] for row in rows), is_superuser=rows[0][2]) if rows else None
     if role is None:
         raise CredentialRefused("This token is unknown or revoked, or its person is disabled.")
+    if rows[0][4]:
+        raise held_refusal()
     return Person(rows[0][0], rows[0][1], role)
 
 

@@ -48,7 +48,7 @@ def _run(arguments: list[str]) -> None:
         with TemporaryDirectory() as os.environ["REMIT_HOME"]:
             django.setup()
             print(_overview())
-        return None
+        return
     if arguments[0] == "demo" and not os.environ.get("REMIT_HOME"):
         os.environ["REMIT_HOME"] = demo_home()
     if may_create := may_create_installation(arguments):
@@ -64,8 +64,9 @@ def _run(arguments: list[str]) -> None:
     if may_create or arguments[0] in _own_commands():
         keep_files_private()
     if arguments[0] == "migrate" and may_create:
-        return _migrate(arguments)
-    execute_from_command_line(["remit", *arguments])
+        _migrate(arguments)
+    else:
+        execute_from_command_line(["remit", *arguments])
 
 
 def _migrate(arguments: list[str]) -> None:

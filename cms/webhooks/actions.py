@@ -43,7 +43,7 @@ def create_webhook(actor: Actor, site: SiteSchema, document: Any) -> Webhook:
         name=new.name or (urlsplit(new.url).hostname or "")[:200],
         events=new.events or ["*"],
         active=new.active is not False,
-        secret=_new_secret(),
+        secret=new_webhook_secret(),
     )
     _record(CREATED, actor, webhook)
     return webhook
@@ -76,7 +76,7 @@ def rotate_secret(actor: Actor, site: SiteSchema, webhook_id: str) -> Webhook:
     webhook = find_webhook(actor, site, webhook_id)
     webhook.previous_secret, webhook.secret, webhook.rotated_at = (
         webhook.secret,
-        _new_secret(),
+        new_webhook_secret(),
         timezone.now(),
     )
     webhook.save(update_fields=["previous_secret", "secret", "rotated_at"])
@@ -110,5 +110,5 @@ def _record(name: str, actor: Actor, webhook: Webhook, **details: Any) -> NewEve
     return event
 
 
-def _new_secret() -> str:
+def new_webhook_secret() -> str:
     return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()

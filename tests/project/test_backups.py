@@ -12,7 +12,8 @@ from django.db import connection, transaction
 from cms.core.errors import Invalid
 from cms.core.hash_keys import load_hash_key
 from cms.core.sql import fetch_all
-from cms.project.backups.archive import create_backup, restore_backup
+from cms.project.backups.archive import create_backup
+from cms.project.backups.restoring import restore_backup
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -56,7 +57,11 @@ def test_a_backup_taken_under_writes_restores_to_one_moment(
     assert empty_installation.rows("INSERT INTO auth_group (name) VALUES ('new') RETURNING id")[0][0] > len(
         groups
     )
-    for table in set(connection.introspection.table_names()) - {"auth_user", "auth_group"}:
+    for table in set(connection.introspection.table_names()) - {
+        "auth_user",
+        "auth_group",
+        "core_restoration",
+    }:
         count = f'SELECT count(*) FROM "{table}"'
         assert empty_installation.rows(count) == fetch_all(count), table
     assert (empty_installation.home / "media/ab/cd/picture").read_bytes() == b"\x00pixels"
@@ -85,7 +90,7 @@ def test_a_backup_that_cannot_be_restored_says_why(tmp_path):
             restore_backup(backup)
     for change, reason in [
         ({"format": "other"}, "not a Remit backup"),
-        ({"database": "other"}, "To move between them"),
+        ({"database": "other"}, "not a Remit backup"),
         ({"migrations": [["core", "9999_future"]]}, "needs a newer Remit"),
     ]:
         with ZipFile(backup, "w") as archive:

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 from django.core.management import call_command
-from django.db import connection
 
 from cms.project.integrity_check import find_faults
 
@@ -31,7 +30,6 @@ def test_an_export_opens_whole(db, release, tmp_path):
 
 
 @releases
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="A backup restores to its own kind of database.")
 def test_a_database_opens_whole(run_remit, empty_installation, release, tmp_path):
     export = ("export", "--site", "demo", "--type", "product", "--output", tmp_path / "products.jsonl")
     for command in (("restore", release / "backup.zip"), ("verify",), export):

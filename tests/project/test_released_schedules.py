@@ -10,8 +10,6 @@ import sys
 import zipfile
 from pathlib import Path
 
-import pytest
-from django.db import connection
 from django.utils.module_loading import import_string
 
 from cms.jobs import Job
@@ -70,10 +68,10 @@ def test_sales_start_and_end_on_time_after_an_upgrade(empty_installation, tmp_pa
     assert_schedules_are_kept(empty_installation, database)
 
 
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="A backup restores to its own kind of database.")
 def test_sales_start_and_end_on_time_after_a_restore(run_remit, empty_installation):
-    done = run_remit("restore", BACKUP, env=empty_installation.env)
-    assert done.returncode == 0, done.stderr
+    for command in (("restore", BACKUP), ("resume", "--yes")):
+        done = run_remit(*command, env=empty_installation.env)
+        assert done.returncode == 0, done.stderr
     assert_schedules_are_kept(empty_installation)
 
 

@@ -7,7 +7,6 @@ from zipfile import ZipFile
 
 import httpx
 import pytest
-from django.db import connection
 
 from cms.core.hash_keys import digest_key, load_hash_key, record_key
 from cms.core.models import HashKey
@@ -23,8 +22,6 @@ FIRST, SECOND = "the first secret, which is only for tests", "the second secret,
 BACKUP = Path(__file__).parents[1] / "released/0.1/own-secret-backup.zip"
 PRODUCTS = f"{SHOP}/types/product/entries"
 MUG = {"data": {"name": "Mug", "price": 12}}
-
-on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="The backup is of SQLite.")
 
 
 @pytest.fixture
@@ -82,7 +79,6 @@ def test_a_new_change_set_does_not_use_the_inherited_secret(shop):
         load_hash_key.cache_clear()
 
 
-@on_sqlite
 def test_what_an_earlier_release_stored_outlasts_the_upgrade_and_a_rotation(
     run_remit, start_server, start_worker, empty_installation
 ):
@@ -93,6 +89,7 @@ def test_what_an_earlier_release_stored_outlasts_the_upgrade_and_a_rotation(
 
     remit("restore", BACKUP, REMIT_SECRET_KEY=FIRST)
     assert empty_installation.rows("SELECT inherited_secret FROM core_hashkey") == [("",)]
+    remit("resume", "--yes", REMIT_SECRET_KEY=FIRST)
     token = remit("token", "create", "editor", REMIT_SECRET_KEY=SECOND, REMIT_OLD_SECRET_KEY=FIRST).stdout
 
     rotated = empty_installation.env | {"REMIT_SECRET_KEY": SECOND}
@@ -108,7 +105,6 @@ def test_what_an_earlier_release_stored_outlasts_the_upgrade_and_a_rotation(
     assert [each["data"] for each in live] == [{"name": "Mug", "price": 9}]
 
 
-@on_sqlite
 def test_a_generated_secret_is_inherited_from_the_backup(run_remit, empty_installation, tmp_path):
     with ZipFile(backup := shutil.copy(BACKUP, tmp_path), "a") as archive:
         archive.writestr("secret", FIRST)

@@ -1,12 +1,15 @@
 """Every table, copied out of one snapshot. No `pg_dump` is needed, so no version of it has to match."""
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 from zipfile import ZipFile
 
-from django.db import connection, transaction
-from django.db.migrations.executor import MigrationExecutor
+from django.db import DataError, connection, transaction
+from django.db.migrations.loader import MigrationLoader
 
 from cms.core.errors import Invalid
+from cms.project.backups.migrating import migrate_to_backup, migrate_to_today
 
 _COLUMNS = """
     SELECT table_name, array_agg(column_name::text ORDER BY ordinal_position)
@@ -31,7 +34,7 @@ def dump(archive: ZipFile) -> dict[str, Any]:
             with (
                 archive.open(f"tables/{table}", "w", force_zip64=True) as member,
                 connection.wrap_database_errors,
-                cursor.copy(f"COPY {_target(table, columns)} TO STDOUT") as rows,
+                cursor.copy(f"COPY {target(table, columns)} TO STDOUT") as rows,
             ):
                 for row in rows:
                     member.write(row)
@@ -39,46 +42,62 @@ def dump(archive: ZipFile) -> dict[str, Any]:
         return {"tables": tables, "sequences": dict(cursor.fetchall())}
 
 
-@transaction.atomic(durable=True)
+def all_or_nothing() -> AbstractContextManager[None]:
+    return transaction.atomic(durable=True)
+
+
 def load(archive: ZipFile, manifest: dict[str, Any]) -> None:
-    _migrate_to({(app, name) for app, name in manifest["migrations"]})
-    tables = manifest["tables"]
+    make_empty_tables(manifest, list(manifest["tables"]))
+    with connection.cursor() as cursor:
+        for table, columns in manifest["tables"].items():
+            with archive.open(f"tables/{table}") as member, copy_into(cursor, table, columns) as rows:
+                while chunk := member.read(_CHUNK_BYTES):
+                    rows.write(chunk)
+        for sequence, value in manifest["sequences"].items():
+            cursor.execute("SELECT setval(%s, %s)", [quoted(sequence), value])
+        connection.check_constraints()
+        cursor.execute("ANALYZE")
+
+
+def make_empty_tables(manifest: dict[str, Any], tables: list[str]) -> None:
+    """As they were when the backup was made. The caller has checked that nothing of value is in them."""
+    applied = set(MigrationLoader(connection).applied_migrations)
+    with connection.cursor() as cursor:
+        if applied - {(app, name) for app, name in manifest["migrations"]}:
+            # First up to date, so that Django knows the name of every table.
+            migrate_to_today()
+            ours = [*connection.introspection.django_table_names(only_existing=True), "django_migrations"]
+            cursor.execute(f"DROP TABLE {', '.join(map(quoted, ours))}")
+        migrate_to_backup(manifest)
+        check_tables_exist(tables)
+        cursor.execute(f"TRUNCATE {', '.join(map(quoted, tables))}")
+
+
+def check_tables_exist(tables: list[str]) -> None:
     if missing := sorted(set(tables) - set(connection.introspection.table_names())):
         raise Invalid.at(
             "", f"The backup has a table that Remit did not make: `{missing[0]}`. Create it first."
         )
-    with connection.cursor() as cursor:
-        # Checks that a migration left pending would forbid the truncation.
-        cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
-        cursor.execute(f"TRUNCATE {', '.join(map(_quoted, tables))}")
-        cursor.execute("SET CONSTRAINTS ALL DEFERRED")
-        for table, columns in tables.items():
-            with (
-                archive.open(f"tables/{table}") as member,
-                connection.wrap_database_errors,
-                cursor.copy(f"COPY {_target(table, columns)} FROM STDIN") as rows,
-            ):
-                while chunk := member.read(_CHUNK_BYTES):
-                    rows.write(chunk)
-        for sequence, value in manifest["sequences"].items():
-            cursor.execute("SELECT setval(%s, %s)", [_quoted(sequence), value])
-        cursor.execute("ANALYZE")
 
 
-def _migrate_to(migrations: set[tuple[str, str]]) -> None:
-    """Migrates to the schema that the backup was made with, since its rows fit only that."""
-    executor = MigrationExecutor(connection)
-    applied = set(executor.loader.applied_migrations)
-    if applied - migrations:
-        raise Invalid.at("", "This backup is older than the tables here. Restore it into a new database.")
-    everything = executor.migration_plan(executor.loader.graph.leaf_nodes())
-    plan = [(step, False) for step, _ in everything if (step.app_label, step.name) in migrations]
-    executor.migrate(targets=[], plan=plan)
+@contextmanager
+def copy_into(cursor: Any, table: str, columns: list[str]) -> Iterator[Any]:
+    try:
+        with (
+            connection.wrap_database_errors,
+            cursor.copy(f"COPY {target(table, columns)} FROM STDIN") as rows,
+        ):
+            yield rows
+    except DataError as error:
+        cause = " ".join(str(error).split())[:300]
+        raise Invalid.at(
+            "", f"PostgreSQL refuses a value in `{table}`, so nothing was restored: {cause}"
+        ) from None
 
 
-def _target(table: str, columns: list[str]) -> str:
-    return f"{_quoted(table)} ({', '.join(map(_quoted, columns))})"
+def target(table: str, columns: list[str]) -> str:
+    return f"{quoted(table)} ({', '.join(map(quoted, columns))})"
 
 
-def _quoted(name: str) -> str:
+def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'

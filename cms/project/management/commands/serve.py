@@ -3,6 +3,7 @@ from collections.abc import Callable
 from typing import Any
 
 from cms.core.commands import RemitCommand
+from cms.core.restoration import is_held
 from cms.project.serving.server import serve
 
 
@@ -30,6 +31,10 @@ class Command(RemitCommand):
         parser.add_argument("--no-jobs", action="store_true", help="Leave jobs to `remit worker`.")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if is_held():
+            self.stderr.write(
+                "Tokens, agents, schedules and webhooks are held since the restore. See `remit resume`."
+            )
         serve(
             host=options["host"],
             port=options["port"],

@@ -1,0 +1,44 @@
+"""The hold on a restored installation.
+
+A backup knows nothing of what was revoked, rejected or sent after it. So until `remit resume`, no API token works, no
+agent acts, and no job runs that could publish or send.
+"""
+
+from django.conf import settings
+from django.db.models import Exists, QuerySet
+
+from cms.core.errors import CredentialRefused, Unavailable
+from cms.core.models import Restoration
+
+
+def is_held() -> bool:
+    return _hold().exists()
+
+
+def held_expression() -> Exists:
+    """For a query that has to run anyway, so that asking costs no second one."""
+    return Exists(_hold())
+
+
+def held_refusal() -> CredentialRefused:
+    return CredentialRefused(
+        "This installation was restored from a backup. Tokens and agents wait until an operator runs `remit resume`.",
+        reason="held",
+    )
+
+
+def bucket_name() -> str:
+    """Empty if files are kept in a folder."""
+    return str(settings.STORAGES["default"].get("OPTIONS", {}).get("bucket_name", ""))  # type: ignore[attr-defined]
+
+
+def check_bucket_of_copy() -> None:
+    """A copy that is started with the original's settings must not write to the original's bucket."""
+    if (bucket := bucket_name()) and Restoration.objects.filter(is_copy=True).exclude(bucket=bucket).exists():
+        raise Unavailable(
+            f"This installation is a copy, and its files were not restored into `{bucket}`. Check REMIT_S3_BUCKET."
+        )
+
+
+def _hold() -> QuerySet[Restoration]:
+    return Restoration.objects.filter(held=True)

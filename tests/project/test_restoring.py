@@ -1,0 +1,184 @@
+"""A restored installation does nothing by itself, a copy is cut off from its original, and both work on either database."""
+
+import json
+from datetime import timedelta
+from zipfile import ZipFile
+
+import httpx
+import pytest
+from django.conf import settings as django_settings
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.core.management import CommandError
+from django.db import connection
+from django.utils import timezone
+
+from agents.credentials.models import Credential
+from agents.permissions.token_lookup import get_agent_by_id
+from agents.runner.actions import start_run
+from cms.core.actor import System
+from cms.core.errors import CredentialRefused, Invalid, Unavailable
+from cms.core.hash_keys import load_hash_key
+from cms.core.models import Restoration
+from cms.core.restoration import check_bucket_of_copy
+from cms.jobs.runner import run_due_jobs
+from cms.project.backups.archive import create_backup
+from cms.project.backups.restoring import restore_backup
+from tests.api_client import SHOP, Caller, ok, problem
+from tests.change_sets import at, propose, update
+from tests.commands import remit
+from tests.project.conftest import Installation
+
+
+@pytest.fixture
+def sale(operator, price_bot, live_mug, receiver):
+    """The agent's change set, which is due in an hour, and a webhook that would hear of it."""
+    ok(operator.post(f"{SHOP}/webhooks", name="Site", url=receiver.url, events=["entry.*"]), 201)
+    change_set = propose(price_bot, update(live_mug, price=9))
+    due = (timezone.now() + timedelta(hours=1)).isoformat()
+    return ok(operator.post(f"{at(change_set)}/schedule", digest=change_set["digest"], publish_at=due))
+
+
+def mark_as_restored(**values):
+    Restoration.objects.create(backup_at=timezone.now(), **{"held": True, "is_copy": False} | values)
+
+
+def use_bucket(settings, name):
+    settings.STORAGES = settings.STORAGES | {
+        "default": {"BACKEND": "django.core.files.storage.InMemoryStorage", "OPTIONS": {"bucket_name": name}}
+    }
+
+
+def test_everything_is_held_until_it_is_resumed(sale, operator, price_bot, live_mug, receiver, clock, client):
+    ok(operator.patch(SHOP, delivery={"product": {"public": True}}))
+    narrower = {"types": {"product": {"operations": ["read"]}}}
+    task = Caller(ok(price_bot.post("/me/tokens", scope=narrower), 201)["token"])
+    credential = Credential.objects.get()
+    mark_as_restored()
+
+    for caller in (operator, price_bot, task):
+        assert problem(caller.get("/me"), 401, "credential_refused")["reason"] == "held"
+    # OAuth tokens and the built-in agent's turns come this way.
+    with pytest.raises(CredentialRefused, match="remit resume"):
+        get_agent_by_id(credential.id)
+    with pytest.raises(CredentialRefused, match="remit resume"):
+        start_run(System("test"), credential.name, "Lower the prices")
+    clock(timedelta(hours=2))
+    with pytest.raises(CommandError, match="still held"):
+        remit("resume")
+    run_due_jobs()
+    delivered = f"/api/v1/delivery/shop/product/{live_mug['id']}"
+    assert (ok(client.get(delivered))["data"]["price"], receiver.requests) == (12.5, [])
+
+    listed = remit("resume", "--yes")
+    assert all(text in listed for text in ("Held: tokens", "price-bot", sale["id"], receiver.url))
+    run_due_jobs()
+    assert ok(client.get(delivered))["data"]["price"] == 9
+    assert receiver.requests
+    assert [caller.get("/me").status_code for caller in (operator, price_bot)] == [200, 200]
+    assert remit("resume") == "Nothing is held.\n"
+
+
+def test_a_backup_moves_between_databases_and_arrives_held(
+    transactional_db, sale, editor, run_remit, empty_installation, tmp_path
+):
+    """To SQLite, and from there to the kind of database under test."""
+    editor.create("product", name='Tab\t"line"\r\n\\N \\t é 🍵', sku="ODD", price=0.1)
+    load_hash_key().save()
+    create_backup(tmp_path / "first.zip")
+    on_sqlite = Installation(tmp_path / "between", "")
+    for installation, *command in (
+        (on_sqlite, "restore", tmp_path / "first.zip"),
+        (on_sqlite, "verify"),
+        (on_sqlite, "backup", tmp_path / "second.zip"),
+        (empty_installation, "restore", tmp_path / "second.zip"),
+    ):
+        done = run_remit(*command, env=installation.env)
+        assert done.returncode == 0, done.stdout + done.stderr
+    assert "`remit resume`" in done.stdout
+    assert empty_installation.rows("SELECT held FROM core_restoration") == [(True,)]
+    original = Installation(tmp_path, "")
+    if connection.vendor == "sqlite":
+        (tmp_path / "remit.sqlite3").symlink_to(connection.settings_dict["NAME"])
+    else:
+        original.database_url = empty_installation.database_url.removesuffix("_empty")
+    for table in set(connection.introspection.table_names()) - {"core_restoration"}:
+        rows = [
+            sorted(map(repr, each.rows(f'SELECT * FROM "{table}"')))
+            for each in (original, empty_installation)
+        ]
+        assert rows[0] == rows[1], table
+
+
+def test_a_copy_can_do_nothing_in_the_originals_name(
+    transactional_db, sale, operator, price_bot, run_remit, start_server, empty_installation, tmp_path
+):
+    website = ok(operator.post(f"{SHOP}/delivery-tokens", name="Site"), 201)["token"]
+    ok(operator.patch(SHOP, delivery={"product": {}}))
+    key = load_hash_key()
+    key.inherited_secret = django_settings.SECRET_KEY
+    key.save()
+    create_backup(backup := tmp_path / "backup.zip")
+    # The second replaces the first.
+    for _ in range(2):
+        done = run_remit("restore", backup, "--copy", "--json", env=empty_installation.env)
+        assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["copy"] is True
+
+    rows = empty_installation.rows
+    assert (empty_installation.home / "secret").read_text() != django_settings.SECRET_KEY
+    [(new_key, inherited)] = rows("SELECT key, inherited_secret FROM core_hashkey")
+    assert (new_key != key.key, inherited) == (True, "")
+    assert rows("SELECT status FROM changesets_changeset") == [("submitted",)]
+    assert rows("SELECT count(*) FROM django_tasks_database_dbtaskresult") == [(0,)]
+    assert rows("SELECT active FROM webhooks_webhook") == [(False,)]
+    assert rows("SELECT count(*) FROM credentials_credential WHERE paused_at IS NULL") == [(0,)]
+    rows("UPDATE credentials_credential SET paused_at = NULL RETURNING id")
+    server = start_server(env=empty_installation.env)
+    for token, path in ((operator.token, "me"), (price_bot.token, "me"), (website, "delivery/shop/product")):
+        answer = httpx.get(
+            f"{server.url}/api/v1/{path}", headers={"Authorization": f"Bearer {token}"}, timeout=60
+        )
+        assert answer.status_code == 401, path
+
+
+def test_a_copy_replaces_only_a_copy(transactional_db, shop, tmp_path):
+    create_backup(backup := tmp_path / "backup.zip")
+    mark_as_restored(held=False)
+    with pytest.raises(Invalid, match="is not a copy"):
+        restore_backup(backup, copy=True)
+
+
+def test_a_copy_is_refused_the_originals_secret_and_files(transactional_db, settings, tmp_path, monkeypatch):
+    settings.MEDIA_ROOT = tmp_path / "media"
+    create_backup(backup := tmp_path / "backup.zip")
+    with pytest.raises(Invalid, match="secret here is the original's"):
+        restore_backup(backup, copy=True)
+    settings.SECRET_KEY = "another secret, which is only for tests"
+    default_storage.save("files/ab/picture", ContentFile(b"pixels"))
+    with pytest.raises(Invalid, match="may hold the original's files"):
+        restore_backup(backup, copy=True)
+
+    with ZipFile(backup) as archive:
+        manifest = json.loads(archive.read("manifest.json"))
+    with ZipFile(backup, "w") as archive:
+        archive.writestr("manifest.json", json.dumps(manifest | {"bucket": "production"}))
+    settings.MEDIA_ROOT = tmp_path / "empty"
+    monkeypatch.setattr("cms.project.backups.copies.bucket_name", lambda: "production")
+    with pytest.raises(Invalid, match="`production` may hold the original's files"):
+        restore_backup(backup, copy=True)
+
+
+def test_a_copy_does_not_start_on_another_bucket(db, settings):
+    mark_as_restored(held=False, is_copy=True, bucket="staging")
+    use_bucket(settings, "staging")
+    check_bucket_of_copy()
+    use_bucket(settings, "production")
+    with pytest.raises(Unavailable, match="not restored into `production`"):
+        check_bucket_of_copy()
+
+
+def test_a_backup_from_the_wrong_folder_is_refused(transactional_db, settings, tmp_path):
+    settings.REMIT_HOME = tmp_path / "elsewhere"
+    with pytest.raises(Invalid, match="would lack them"):
+        create_backup(tmp_path / "backup.zip")
