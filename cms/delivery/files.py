@@ -1,7 +1,10 @@
 """Files in delivery. One is served while its asset is live, and delivered itself or used by delivered content."""
 
+import mimetypes
+import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import urlencode
 
@@ -56,8 +59,18 @@ def file_documents(
 def delivered_file(visitor: Visitor, asset_id: str, size: str | None) -> AssetFile:
     for asset in _live_assets(visitor, [asset_id] if is_id(asset_id) else []):
         if visitor.may_read(ASSET_TYPE) or _is_used(visitor, asset.id):
-            return asset_file(_FILES, visitor.site, asset, size)
+            file = replace(asset_file(_FILES, visitor.site, asset, size), with_metadata=False)
+            if visitor.may_read(ASSET_TYPE) and "filename" in asset.content_type.seen_by(visitor).by_name:
+                return file
+            return replace(file, original_filename=asset.id + _extension(file))
     raise NotFound("There is no such file, or it is not live.")
+
+
+def _extension(file: AssetFile) -> str:
+    """A download needs one to open. What follows the last dot of `photo.smith` is part of a name."""
+    own = PurePosixPath(file.original_filename).suffix.lower()
+    is_known = own in mimetypes.types_map or re.fullmatch(r"\.[a-z0-9]{1,4}", own)
+    return own if is_known else mimetypes.guess_extension(file.original_mime) or ""
 
 
 def _live_assets(visitor: Visitor, asset_ids: Collection[str]) -> list[Snapshot]:

@@ -1,5 +1,6 @@
 """Reading an asset's bytes. They are reached only through a version that the actor may read."""
 
+import threading
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import PurePosixPath
@@ -14,10 +15,13 @@ from cms.entries.reading.serializing import serialize_data, view_for
 from cms.entries.reading.snapshots import Snapshot
 from cms.entries.reading.versions import find_version
 from cms.media import images, storage
+from cms.media.metadata.removal import HEAD_BYTES, find_remover, without_metadata
 from cms.media.uploads import clean_filename
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema
 from cms.wording import listed, quoted
+
+_one_file_in_memory = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,12 @@ class AssetFile:
     original_filename: str
     # The rendition's name, or None for the original.
     size: str | None = None
+    # False for visitors. A rendition never has any.
+    with_metadata: bool = True
+
+    @property
+    def variant(self) -> str:
+        return self.size or ("original" if self.with_metadata else "delivered")
 
     @property
     def mime(self) -> str:
@@ -41,13 +51,26 @@ class AssetFile:
         """A rendition is made when it is first asked for."""
         original = storage.original_name(self.sha256)
         if self.size is None:
-            return storage.open_stored(original)
+            return storage.open_stored(original) if self.with_metadata else self._open_without_metadata()
         name = storage.rendition_name(self.sha256, self.size)
         if not default_storage.exists(name):
             with storage.open_stored(original) as content:
                 storage.save_once(
                     name, BytesIO(images.make_rendition(content, self.original_mime, self.size))
                 )
+        return storage.open_stored(name)
+
+    def _open_without_metadata(self) -> "File[bytes]":
+        original, name = storage.original_name(self.sha256), storage.delivered_name(self.sha256)
+        if default_storage.exists(name):
+            return storage.open_stored(name)
+        content = storage.open_stored(original)
+        if find_remover(content.read(HEAD_BYTES), self.original_mime) is None:
+            return content
+        with content, _one_file_in_memory:
+            if not default_storage.exists(name):
+                content.seek(0)
+                storage.save_once(name, BytesIO(without_metadata(content.read(), self.original_mime)))
         return storage.open_stored(name)
 
 

@@ -21,7 +21,7 @@ _TYPED = re.compile(r"(image|font)/[\w.-]+|image/svg\+xml|application/(pdf|zip)|
 def file_response(
     request: HttpRequest, file: AssetFile, *, cache: str = "private, no-cache"
 ) -> HttpResponseBase:
-    tag = f'"{file.sha256[:32]}-{file.size or "original"}"'
+    tag = f'"{file.sha256[:32]}-{file.variant}"'
     headers = {
         "ETag": tag,
         "Cache-Control": cache,

@@ -22,6 +22,11 @@ def rendition_name(sha256: str, size: str) -> str:
     return f"renditions/{_sharded_path(sha256)}-{size}.webp"
 
 
+def delivered_name(sha256: str) -> str:
+    """The original without its metadata."""
+    return f"renditions/{_sharded_path(sha256)}-delivered"
+
+
 def _sharded_path(sha256: str) -> str:
     if not _HASH.fullmatch(sha256):
         raise NotFound("This asset does not name a stored file. Upload the file again.")

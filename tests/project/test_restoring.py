@@ -1,4 +1,4 @@
-"""A restored installation does nothing by itself, a copy is cut off from its original, and both work on either database."""
+"""A restored installation does nothing by itself, a copy is cut off from its original."""
 
 import json
 from datetime import timedelta
@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from agents.credentials.models import Credential
 from agents.permissions.token_lookup import get_agent_by_id
-from agents.runner.actions import start_run
+from agents.runner.actions import run_agent
 from cms.core.actor import System
 from cms.core.errors import CredentialRefused, Invalid, Unavailable
 from cms.core.hash_keys import load_hash_key
@@ -51,7 +51,7 @@ def use_bucket(settings, name):
 
 def test_everything_is_held_until_it_is_resumed(sale, operator, price_bot, live_mug, receiver, clock, client):
     ok(operator.patch(SHOP, delivery={"product": {"public": True}}))
-    narrower = {"types": {"product": {"operations": ["read"]}}}
+    narrower = {"sites": ["shop"], "types": {"product": {"operations": ["read"]}}}
     task = Caller(ok(price_bot.post("/me/tokens", scope=narrower), 201)["token"])
     credential = Credential.objects.get()
     mark_as_restored()
@@ -62,8 +62,8 @@ def test_everything_is_held_until_it_is_resumed(sale, operator, price_bot, live_
     with pytest.raises(CredentialRefused, match="remit resume"):
         get_agent_by_id(credential.id)
     with pytest.raises(CredentialRefused, match="remit resume"):
-        start_run(System("test"), credential.name, "Lower the prices")
-    clock(timedelta(hours=2))
+        run_agent(System("test"), credential.name, "Lower the prices")
+    clock.now += timedelta(hours=2)
     with pytest.raises(CommandError, match="still held"):
         remit("resume")
     run_due_jobs()
