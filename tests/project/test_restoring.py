@@ -36,7 +36,7 @@ def sale(operator, price_bot, live_mug, receiver):
     ok(operator.post(f"{SHOP}/webhooks", name="Site", url=receiver.url, events=["entry.*"]), 201)
     change_set = propose(price_bot, update(live_mug, price=9))
     due = (timezone.now() + timedelta(hours=1)).isoformat()
-    return ok(operator.post(f"{at(change_set)}/schedule", digest=change_set["digest"], publish_at=due))
+    return ok(operator.post(f"{at(change_set)}/publish", digest=change_set["digest"], at=due))
 
 
 def mark_as_restored(**values):
