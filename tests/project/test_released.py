@@ -39,7 +39,6 @@ def test_a_database_opens_whole(run_remit, empty_installation, release, tmp_path
     assert empty_installation.rows("SELECT status FROM changesets_changeset") == [("submitted",)] * 2
 
 
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="A backup restores to its own kind of database.")
 def test_a_where_that_release_1_stored_on_a_read_only_grant_is_kept(run_remit, empty_installation):
     """Its credential was made with `--allow product:read --where product:price__lt=10`."""
     backup = Path(__file__).parents[1] / "released/0.1/read-only-where-backup.zip"
