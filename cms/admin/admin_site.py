@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.views import LogoutView
 from django.core.exceptions import ValidationError
@@ -13,6 +14,7 @@ from unfold.sites import UnfoldAdminSite
 from cms.admin.decorators import actor_for_user, admin_view, declared_pages, with_content_security_policy
 from cms.core.actor import Actor, Role
 from cms.core.errors import NotFound
+from cms.core.restoration import HELD_NOTICE, is_held
 
 
 class SignInForm(AuthenticationForm):
@@ -34,6 +36,13 @@ class RemitAdminSite(UnfoldAdminSite):
 
     def has_permission(self, request: HttpRequest) -> bool:
         return actor_for_user(request.user) is not None
+
+    def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        response: HttpResponse = super().login(request, extra_context)
+        # A restore ends every session, so everyone comes by here.
+        if request.method == "POST" and request.user.is_authenticated and is_held():
+            messages.warning(request, HELD_NOTICE)
+        return response
 
     def get_urls(self) -> list[URLPattern]:
         return [

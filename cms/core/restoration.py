@@ -10,6 +10,11 @@ from django.db.models import Exists, QuerySet
 from cms.core.errors import CredentialRefused, Unavailable
 from cms.core.models import Restoration
 
+HELD_NOTICE = (
+    "This installation was restored from a backup. "
+    "API tokens, agents, schedules and webhooks wait until an operator runs `remit resume`."
+)
+
 
 def is_held() -> bool:
     return _hold().exists()
@@ -21,10 +26,7 @@ def held_expression() -> Exists:
 
 
 def held_refusal() -> CredentialRefused:
-    return CredentialRefused(
-        "This installation was restored from a backup. Tokens and agents wait until an operator runs `remit resume`.",
-        reason="held",
-    )
+    return CredentialRefused(HELD_NOTICE, reason="held")
 
 
 def bucket_name() -> str:

@@ -11,7 +11,9 @@ def main():
         def work(number):
             connection.connection.execute(f"PRAGMA synchronous={mode}")
             price = {"base_version": "latest", "data": {"price": number + len(mode) / 10}}
-            send(token, method, f"{shop.path}/entries/{shop.ids[number]}", price if method == "PATCH" else None)
+            send(
+                token, method, f"{shop.path}/entries/{shop.ids[number]}", price if method == "PATCH" else None
+            )
 
         return work
 

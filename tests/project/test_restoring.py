@@ -16,12 +16,13 @@ from django.utils import timezone
 from agents.credentials.models import Credential
 from agents.permissions.token_lookup import get_agent_by_id
 from agents.runner.actions import run_agent
-from cms.core.actor import System
+from cms.core.actor import Role, System
 from cms.core.errors import CredentialRefused, Invalid, Unavailable
 from cms.core.hash_keys import load_hash_key
 from cms.core.models import Restoration
 from cms.core.restoration import check_bucket_of_copy
 from cms.jobs.runner import run_due_jobs
+from cms.people.actions import add_person
 from cms.project.backups.archive import create_backup
 from cms.project.backups.restoring import restore_backup
 from tests.api_client import SHOP, Caller, ok, problem
@@ -182,3 +183,10 @@ def test_a_backup_from_the_wrong_folder_is_refused(transactional_db, settings, t
     settings.REMIT_HOME = tmp_path / "elsewhere"
     with pytest.raises(Invalid, match="would lack them"):
         create_backup(tmp_path / "backup.zip")
+
+
+def test_whoever_signs_in_is_told_of_the_hold(shop, client):
+    add_person(System("test"), "ada", Role.OPERATOR, "a long enough password")
+    mark_as_restored()
+    login = {"username": "ada", "password": "a long enough password"}
+    assert "remit resume" in client.post("/admin/login/", login, follow=True).text

@@ -15,6 +15,8 @@ from cms.transfer.reading.unzip import ZIP_DAMAGE
 
 MANIFEST = "remit.json"
 FORMAT = 1
+# A zip from the first release has none of these.
+CHECKS, CHANGE_SETS, OPERATIONS = "checks.jsonl", "change_sets.jsonl", "operations.jsonl"
 TYPE_COLUMNS = ("content_type_id", "type_id")
 # These point at change sets, calls, runs and credentials, which stay with the installation.
 _COLUMNS_NOT_EXPORTED = ("site_id", "change_set_id", "call_id", "credential_id", "owner_id", *RUN_COLUMNS)
@@ -42,6 +44,11 @@ class ArchiveTable:
             for name in names
             if name not in _COLUMNS_NOT_EXPORTED and (name != "id" or self.model is not Revision)
         ]
+
+    @property
+    def names_change_sets(self) -> bool:
+        """A row then keeps its `change_set_id` if that set is in the zip."""
+        return self.model in (Revision, Version, Publication)
 
     @property
     def order(self) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ copied. What is derived from them is built as any write builds it.
 """
 
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -30,12 +30,17 @@ from cms.schema.models import ContentType
 from cms.schema.parse_definition import parse_definition
 from cms.schema.site_schema import SiteSchema, get_site, invalidate_site_cache, load_site_unchecked, lock_site
 from cms.sites.actions import create_site, update_site
+from cms.transfer.archive import schedules
+from cms.transfer.archive.checks import restore_check
 from cms.transfer.archive.files import restore_files
 from cms.transfer.archive.layout import (
+    CHANGE_SETS,
+    CHECKS,
     ENTRIES,
     FORMAT,
     LATER_COLUMNS,
     MANIFEST,
+    OPERATIONS,
     TABLES,
     TYPE_COLUMNS,
     ArchiveTable,
@@ -99,6 +104,7 @@ def restore_archive(actor: Actor, path: Path, report: Report, progress: Progress
         _refuse_if_checks_would_be_skipped(site)
         with _reading(ENTRIES.member):
             rebuild_derived_data(site, Entry.objects.filter(site=site.id))
+        _restore_checks_and_schedules(actor, site, archive, manifest["rows"], report)
         with _reading("files"):
             restore_files(site, archive, manifest["missing_files"], dry_run=report.dry_run)
     record_events(NewEvent(SITE_IMPORTED, actor.author, site.id))
@@ -109,6 +115,23 @@ def restore_archive(actor: Actor, path: Path, report: Report, progress: Progress
         about.created, about.published = entries.count(), entries.aggregate(count=live)["count"]
 
 
+def _restore_checks_and_schedules(
+    actor: Actor, site: SiteSchema, archive: zipfile.ZipFile, counts: Mapping[str, int], report: Report
+) -> None:
+    def each_row(name: str, use: Callable[[dict[str, Any]], object]) -> None:
+        if counts.get(name):
+            with _reading(name), archive.open(name) as member:
+                for _ in range(counts[name]):
+                    use(orjson.loads(member.readline(limits.REQUEST_BYTES)))
+
+    each_row(CHECKS, lambda row: restore_check(site, row))
+    if count := counts.get(CHECKS):
+        report.notes.append(Note("checks", "A check came with the site.", count))
+    each_row(CHANGE_SETS, lambda row: schedules.restore_set(actor, site, row))
+    each_row(OPERATIONS, lambda row: schedules.restore_operation(site, row))
+    each_row(CHANGE_SETS, lambda row: report.notes.extend(schedules.submit_for_review(actor, site, row)))
+
+
 def _rows(archive: zipfile.ZipFile, table: ArchiveTable) -> Iterator[list[dict[str, Any]]]:
     rows: list[dict[str, Any]] = []
     size = number = 0
@@ -116,7 +139,8 @@ def _rows(archive: zipfile.ZipFile, table: ArchiveTable) -> Iterator[list[dict[s
         while line := member.readline(limits.REQUEST_BYTES):
             with _reading(f"{table.member}, line {(number := number + 1)}"):
                 row = LATER_COLUMNS.get(table.model, {}) | orjson.loads(line)
-                rows.append({column: row[column] for column in table.columns})
+                kept = ["change_set_id"] if table.names_change_sets and "change_set_id" in row else []
+                rows.append({column: row[column] for column in (*table.columns, *kept)})
             if len(rows) == _ROWS_AT_A_TIME or (size := size + len(line)) > limits.ENTRY_BYTES:
                 yield rows
                 rows, size = [], 0

@@ -8,8 +8,19 @@ import orjson
 from cms.core.actor import Actor
 from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.site_schema import SiteSchema
+from cms.transfer.archive import schedules
+from cms.transfer.archive.checks import check_rows
 from cms.transfer.archive.files import write_files
-from cms.transfer.archive.layout import ENTRIES, FORMAT, MANIFEST, TABLES, TYPE_COLUMNS
+from cms.transfer.archive.layout import (
+    CHANGE_SETS,
+    CHECKS,
+    ENTRIES,
+    FORMAT,
+    MANIFEST,
+    OPERATIONS,
+    TABLES,
+    TYPE_COLUMNS,
+)
 from cms.transfer.exporting.entries import write_json_lines
 
 # A version may be 2 MB.
@@ -22,18 +33,30 @@ def write_archive(actor: Actor, site: SiteSchema, file: IO[bytes]) -> tuple[int,
     actor.check(Action.ADMINISTER, INSTALLATION)
     names = {each.id: each.name for each in site.types.values()}
     counts = dict.fromkeys((table.name for table in TABLES), 0)
+    carried = set(schedules.carried_sets(site).values_list("id", flat=True))
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for table in TABLES:
             with archive.open(table.member, "w", force_zip64=True) as member:
                 for row in (
                     table.rows(site.id)
                     .order_by(*table.order)
-                    .values(*table.columns)
+                    .values(*table.columns, *["change_set_id"] * table.names_change_sets)
                     .iterator(_ROWS_IN_MEMORY)
                 ):
                     row |= {column: names[row[column]] for column in TYPE_COLUMNS if column in row}
+                    if row.get("change_set_id") not in carried:
+                        row.pop("change_set_id", None)
                     member.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
                     counts[table.name] += 1
+        for name, rows in (
+            (CHECKS, check_rows(site)),
+            (CHANGE_SETS, schedules.set_rows(site)),
+            (OPERATIONS, schedules.operation_rows(site)),
+        ):
+            with archive.open(name, "w", force_zip64=True) as member:
+                for row in rows:
+                    member.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
+                    counts[name] = counts.get(name, 0) + 1
         # For whoever leaves Remit. Importing does not read these.
         for content_type in site.types.values():
             definition = orjson.dumps(content_type.document(), option=orjson.OPT_INDENT_2)

@@ -3,7 +3,7 @@ from collections.abc import Callable
 from typing import Any
 
 from cms.core.commands import RemitCommand
-from cms.core.restoration import is_held
+from cms.core.restoration import HELD_NOTICE, is_held
 from cms.project.serving.server import serve
 
 
@@ -32,9 +32,7 @@ class Command(RemitCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         if is_held():
-            self.stderr.write(
-                "Tokens, agents, schedules and webhooks are held since the restore. See `remit resume`."
-            )
+            self.stderr.write(HELD_NOTICE)
         serve(
             host=options["host"],
             port=options["port"],
