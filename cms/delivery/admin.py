@@ -57,7 +57,8 @@ def delivery_settings(request: HttpRequest, actor: Actor, site: str) -> HttpResp
 
 def _row(content_type: Definition, delivered: dict[str, Any] | None) -> dict[str, Any]:
     audience = "nobody" if delivered is None else "public" if delivered["public"] else "token"
-    chosen = content_type.by_name if delivered is None else delivered["fields"]
+    usual = [each.name for each in content_type.fields if not each.internal]
+    chosen = usual if delivered is None else delivered["fields"]
     return {
         "type": content_type,
         "audiences": choice_options(_AUDIENCES, [audience]),

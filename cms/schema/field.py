@@ -14,7 +14,19 @@ NAME = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 NAME_RULE = (
     "Use lower-case letters, digits and single underscores, starting with a letter, up to 64 characters."
 )
-SHARED_KEYS = ("id", "name", "kind", "label", "help", "required", "many", "localized", "unique", "default")
+SHARED_KEYS = (
+    "id",
+    "name",
+    "kind",
+    "label",
+    "help",
+    "required",
+    "many",
+    "localized",
+    "unique",
+    "internal",
+    "default",
+)
 
 
 def new_field_id() -> str:
@@ -75,6 +87,8 @@ class Field:
     many: bool
     localized: bool
     unique: bool
+    # Delivered only where an operator names it.
+    internal: bool
     # As a client would send it, or None.
     default: Any
     options: Mapping[str, Any]
@@ -103,6 +117,7 @@ class Field:
             many=many,
             localized=localized,
             unique=stored.get("unique", False),
+            internal=stored.get("internal", False),
             default=stored.get("default"),
             options={k: v for k, v in stored.items() if k not in (*SHARED_KEYS, "fields", "blocks")},
             fields=load_fields(stored),

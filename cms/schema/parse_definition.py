@@ -17,7 +17,7 @@ from cms.wording import did_you_mean, listed, quoted
 
 StoredDocument = dict[str, Any]
 _DEEPEST_FIELD = 5
-_FLAGS = ("required", "many", "localized", "unique", "entity")
+_FLAGS = ("required", "many", "localized", "unique", "internal", "entity")
 
 
 def _validate_name(name: str) -> str:
@@ -42,6 +42,7 @@ class FieldShape(NamedShape):
     many: bool = False
     localized: bool = False
     unique: bool = False
+    internal: bool = False
     default: Any = None
     renamed_from: str | None = None
 
@@ -156,6 +157,8 @@ class _DefinitionParser:
             raise Invalid.at("", f"Fields may be nested at most {_DEEPEST_FIELD} deep.")
         if depth > 1 and (shape.localized or shape.unique):
             raise Invalid.at("", "Only a top-level field can be `localized` or `unique`.")
+        if depth > 1 and shape.internal:
+            raise Invalid.at("internal", "Only a top-level field can be `internal`.")
         if shape.unique and kind.index is None:
             raise Invalid.at("unique", f"A {quoted(kind.name)} field cannot be unique.")
         if shape.unique and shape.default is not None:

@@ -89,6 +89,7 @@ def _diff_field(old: Field, new: Field) -> Iterator[tuple[str, str]]:
         ("localized", "retype", "retype"),
         ("required", "tighten", "adjust"),
         ("unique", "tighten", "adjust"),
+        ("internal", "adjust", "adjust"),
     ):
         if getattr(old, flag) != getattr(new, flag):
             yield (gained, f"becomes `{flag}`") if getattr(new, flag) else (lost, f"is no longer `{flag}`")

@@ -49,7 +49,9 @@ Locales = Annotated[
 
 class Delivered(Shape):
     public: bool = False
-    fields: list[str] | None = Field(None, description="Left out: the fields that the type has now.")
+    fields: list[str] | None = Field(
+        None, description="Left out: the type's present fields, but no `internal` one."
+    )
 
 
 class SiteChange(Shape):
@@ -122,7 +124,8 @@ def _stored_delivery(site: SiteSchema, delivery: Mapping[str, Delivered | None])
         if delivered is None:
             continue
         fields = site.types[name].by_name
-        names = list(fields) if delivered.fields is None else delivered.fields
+        usual = [each for each, field in fields.items() if not field.internal]
+        names = usual if delivered.fields is None else delivered.fields
         for each in names:
             if each not in fields:
                 raise Invalid.at(

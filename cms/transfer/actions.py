@@ -99,6 +99,7 @@ def _import(
     # The file is read, and its media fetched, before the site is locked.
     source.known = known_definitions(actor, site) if site else {}
     reading = importer.read(source)
+    report.format = reading.format or importer.name
     for record in reading.records:
         record_store.add(record)
         progress("reading", record_store.count, None)

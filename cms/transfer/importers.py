@@ -53,7 +53,13 @@ def importer_for(path: Path, name: str | None = None) -> Importer:
     raise Invalid.at("", message)
 
 
+def _read_any_table(source: Source) -> Reading:
+    return (excel if excel.recognizes(source.path) else csv_file).read(source)
+
+
 register_importer("csv", recognizes=csv_file.recognizes, read=csv_file.read)
+# Only its cells tell it from any other table, so `csv` and `xlsx` detect it.
+register_importer("woocommerce", recognizes=lambda path: False, read=_read_any_table)
 register_importer("xlsx", recognizes=excel.recognizes, read=excel.read)
 register_importer("markdown", recognizes=markdown.recognizes, read=markdown.read)
 register_importer("json", recognizes=json_file.recognizes, read=json_file.read)

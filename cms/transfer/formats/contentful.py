@@ -3,17 +3,20 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from cms.core.errors import Invalid
 from cms.schema.kinds.links import ASSET_TYPE
+from cms.transfer.formats.contentful_locales import LocaleFallbacks
 from cms.transfer.formats.contentful_rich_text import to_html
 from cms.transfer.formats.contentful_types import convert_types, relax_rules_to_fit
 from cms.transfer.reading.dates import parse_date_or_datetime, to_aware_datetime
 from cms.transfer.reading.encoding import detect_encoding, read_start
 from cms.transfer.reading.field_inference import to_json_value
 from cms.transfer.reading.json_stream import JsonStream
+from cms.transfer.reading.scratch_store import ScratchStore
 from cms.transfer.reading.source import (
     EDITED,
     ByLocale,
@@ -63,6 +66,11 @@ def _id(item: dict[str, Any]) -> str:
     return found
 
 
+def _each(value: Any) -> list[Any]:
+    parts = value.values() if isinstance(value, ByLocale) else [value]
+    return [item for part in parts for item in (part if isinstance(part, list) else [part])]
+
+
 class _Space:
     def __init__(self, source: Source) -> None:
         self.source, self.notes, self.encoding = source, source.notes, detect_encoding(source)
@@ -78,13 +86,71 @@ class _Space:
                     )
         with _malformed_as_invalid("contentTypes"):
             self.types = convert_types(model["contentTypes"], model["editorInterfaces"], self.notes)
+        for each in self.types.values():
+            for name in (field["name"] for field in each.fields.values() if field.get("internal")):
+                message = "Contentful did not deliver this field. It is `internal`: delivered only where it is listed."
+                self.notes.add("omitted_field", message, f"{each.definition['name']}.{name}")
         with _malformed_as_invalid("locales"):
             self.locales = [
                 each["code"] for each in sorted(model["locales"], key=lambda each: not each.get("default"))
             ]
+            self.fallbacks = LocaleFallbacks(model["locales"], self.notes)
+        # By type and field. Contentful has one kind for days and for times, and only the values tell which.
+        self._dates = {
+            (each.definition["name"], field["name"]): field
+            for each in self.types.values()
+            for field in each.fields.values()
+            if field["kind"] == "datetime"
+        }
         self._names = tuple(each.definition["name"] for each in self.types.values())
 
     def records(self) -> Iterator[Record]:
+        with ScratchStore() as self._seen, ScratchStore() as dated:
+            dated_types, with_days, with_times = {name for name, _ in self._dates}, set(), set()
+            for record in self._items():
+                if record.type not in dated_types:
+                    yield record
+                    continue
+                dated.put("", record)
+                for name, value in record.data.items():
+                    if (place := (record.type, name)) in self._dates:
+                        with _malformed_as_invalid(record.where):
+                            for one in _each(value):
+                                is_time = isinstance(parse_date_or_datetime(one), datetime)
+                                (with_times if is_time else with_days).add(place)
+            for (type_name, name), field in self._dates.items():
+                usual = "date" if (type_name, name) in with_days - with_times else "datetime"
+                field["kind"] = self.source.known_fields(type_name).get(name, {}).get("kind", usual)
+            for record in dated.values():
+                for name, value in record.data.items():
+                    if field := self._dates.get((record.type, name)):
+                        record.data[name] = self._date(field["kind"], value, record.where)
+                yield record
+
+    def _date(self, kind: str, value: Any, where: str) -> Any:
+        if isinstance(value, ByLocale):
+            return ByLocale({code: self._date(kind, part, where) for code, part in value.items()})
+        if isinstance(value, list):
+            return [self._date(kind, item, where) for item in value]
+        if not (moment := parse_date_or_datetime(value)):
+            return value
+        if kind != "date":
+            return to_aware_datetime(moment, self.source.options.timezone).isoformat()
+        if isinstance(moment, datetime):
+            self.notes.add("time_of_day", "A time of day was left out, since its field holds dates.", where)
+        return moment.isoformat()[:10]
+
+    def _relax_unique(self, type_id: str, field: Document, by_locale: dict[str, Any], where: str) -> None:
+        """Contentful asks for a unique value only when an entry is published. Remit asks it of drafts too."""
+        claims = (f"{type_id} {field['name']} {code} {value}" for code, value in by_locale.items() if value)
+        if any(self._seen.count(claim) > 1 for claim in claims):
+            field["unique"] = False
+            message = (
+                f"The rule `unique` of {quoted(field['name'])} was dropped, since two entries share a value."
+            )
+            self.notes.add("validation", message, where)
+
+    def _items(self) -> Iterator[Record]:
         with self.source.path.open(encoding=self.encoding) as file:
             stream = JsonStream(file)
             for name in stream.members():
@@ -135,8 +201,8 @@ class _Space:
         url = file.get("url") or file.get("upload")
         data = {
             "filename": file.get("fileName") or file_name(url or ""),
-            "title": ByLocale(fields.get("title") or {}),
-            "alt": ByLocale(fields.get("description") or {}),
+            "title": self.fallbacks.filled(fields.get("title") or {}, where),
+            "alt": self.fallbacks.filled(fields.get("description") or {}, where),
             "source_url": f"https:{url}" if url and url.startswith("//") else url,
         }
         return Record(ASSET_TYPE, _id(item), data, where, held=self._held(item, where))
@@ -164,6 +230,10 @@ class _Space:
             if values or not held:
                 relax_rules_to_fit(field, values, self.notes, where)
             if field.get("localized"):
+                by_locale = self.fallbacks.filled(by_locale, where)
+            if field.get("unique"):
+                self._relax_unique(type_id, field, by_locale, where)
+            if field.get("localized"):
                 converted = {code: self._value(field, value, where) for code, value in by_locale.items()}
                 data[field["name"]] = ByLocale(converted)
             elif by_locale:
@@ -178,8 +248,6 @@ class _Space:
             return link if link.types == (ASSET_TYPE,) else Ref(tuple(field["to"]), link.key)
         if field["kind"] == "html":
             return to_html(value, self._link, self.notes, where)
-        if field["kind"] == "datetime" and (moment := parse_date_or_datetime(value)):
-            return to_aware_datetime(moment, self.source.options.timezone).isoformat()
         return value
 
     def _link(self, link: dict[str, Any]) -> Ref:

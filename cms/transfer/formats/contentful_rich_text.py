@@ -5,7 +5,7 @@ from html import escape
 from typing import Any
 
 from cms.schema.kinds.links import ASSET_TYPE
-from cms.transfer.reading.source import Notes, Ref, Spliced
+from cms.transfer.reading.source import Address, Notes, Ref, Spliced
 from cms.wording import quoted
 
 _TAGS = {
@@ -28,7 +28,7 @@ _MARKS = {
     "subscript": "sub",
     "strikethrough": "s",
 }
-_ENTRY_TAGS = {"embedded-entry-block": "div", "embedded-entry-inline": "span", "entry-hyperlink": "a"}
+_ENTRY_TAGS = {"embedded-entry-block": "div", "embedded-entry-inline": "span"}
 
 
 def to_html(document: dict[str, Any], link: Callable[[Any], Ref], notes: Notes, where: str) -> Spliced:
@@ -47,6 +47,10 @@ def to_html(document: dict[str, Any], link: Callable[[Any], Ref], notes: Notes, 
             yield from (f'<img src="{ASSET_TYPE}:', link(data["target"]), '" alt="">')
         elif kind == "asset-hyperlink":
             yield from (f'<a href="{ASSET_TYPE}:', link(data["target"]), '">', *inside, "</a>")
+        elif kind == "entry-hyperlink":
+            entry = link(data["target"])
+            address = Address(entry.types, entry.key, "")
+            yield from ('<a href="', address, '" data-entry="', entry, '">', *inside, "</a>")
         elif tag := _ENTRY_TAGS.get(kind):
             notes.add("embedded_entry", "An entry in rich text is kept as its id, in `data-entry`.", where)
             yield from (f'<{tag} data-entry="', link(data["target"]), '">', *inside, f"</{tag}>")

@@ -74,6 +74,7 @@ def _field(source: dict[str, Any], name: str, types: dict[str, str], notes: Note
         "many": source["type"] == "Array",
         "localized": source.get("localized"),
         "required": source.get("required"),
+        "internal": source.get("omitted"),
     }
     field |= {flag: True for flag, on in flags.items() if on}
     if field["kind"] == "reference":

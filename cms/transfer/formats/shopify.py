@@ -50,7 +50,15 @@ _COLUMNS = (
 _BY_HEADER = {
     comparable_name(header): (name, kind) for name, kind, *headers in _COLUMNS for header in headers
 }
-_OF_A_VARIANT = re.compile(r"variant|price|compare_at|included|google_shopping_mpn")
+_OF_A_VARIANT = re.compile(
+    r"variant|price|compare_at|included|barcodes|unit_price|packed_product"
+    r"|google_shopping_(?:mpn|manufacturer_part)|.*_variant_metafields_"
+)
+_NUMBER = re.compile(
+    r"price|compare_at|.*(?:unit_price_(?:total|base)_measure|packed_product_(?:length|width|height))$"
+)
+# Shopify puts a quote before digits and signs, so that spreadsheets leave them alone.
+_GUARDED = re.compile(r"'[-+]?\d[\d.,;\s]*")
 _BUILT: dict[str, list[Document]] = {
     "product": [
         {"name": "handle", "kind": "text", "unique": True},
@@ -90,7 +98,7 @@ def read_products(source: Source, grid: Grid, *, european: bool) -> Reading:
     ):
         message = "A Shopify file makes the types `product` and `variant`, with their own keys."
         raise Invalid.at("", f"{message} Leave out --type and --key, or pass --format csv for a plain table.")
-    table = SourceTable(source, grid, _columns(grid), european=european)
+    table = SourceTable(source, grid.rewritten(_without_quotes), _columns(source, grid), european=european)
     definitions = []
     names: _Names = {"product": {}, "variant": {}}
     for type_name, key in (("product", "handle"), ("variant", "key")):
@@ -106,7 +114,11 @@ def read_products(source: Source, grid: Grid, *, european: bool) -> Reading:
     return Reading(definitions, _records(source, table, names))
 
 
-def _columns(grid: Grid) -> list[SourceColumn]:
+def _without_quotes(cells: list[str]) -> list[str]:
+    return [cell[1:] if cell[:1] == "'" and _GUARDED.fullmatch(cell) else cell for cell in cells]
+
+
+def _columns(source: Source, grid: Grid) -> list[SourceColumn]:
     columns: list[SourceColumn] = []
     built = {f"{owner}.{each['name']}" for owner, fields in _BUILT.items() for each in fields}
     for index, header in enumerate(grid.headers):
@@ -116,7 +128,9 @@ def _columns(grid: Grid) -> list[SourceColumn]:
             plain = snake_case(header or str(index + 1), "column")
             owner = "variant" if _OF_A_VARIANT.match(plain) else "product"
             name = unique_name(f"{owner}.{plain.removeprefix('variant_')}", taken | built)
-            kind = "decimal" if plain.startswith(("price", "compare_at")) else "text"
+            kind = "decimal" if _NUMBER.match(plain) else "text"
+            if source.known_fields(owner).get(name.partition(".")[2], {}).get("kind") == "text":
+                kind = "text"
         columns.append(column := SourceColumn(index, header, name, {"kind": kind}))
         column.money = kind == "decimal"
     return columns
@@ -181,8 +195,7 @@ def _variant(
         data["title"] = title if options in ("Default Title", title) else f"{title} ({options})"
     if "vendor" in product:
         data["vendor"] = product["vendor"]
-    for name in ("sku", "barcode"):
-        # Shopify puts a quote before digits, so that spreadsheets leave them alone.
+    for name in ("sku", "barcode", "barcodes"):
         if data.get(name):
             data[name] = data[name].removeprefix("'")
     if "variant_image" in row:

@@ -1,10 +1,10 @@
 """A table as one type: a column is a field and a row is an entry. CSV files and workbooks both end here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from cms.core.errors import Invalid
-from cms.transfer.formats import shopify
+from cms.transfer.formats import shopify, woocommerce
 from cms.transfer.reading.column_inference import SourceColumn
 from cms.transfer.reading.field_names import snake_case, unique_name
 from cms.transfer.reading.header_detection import Grid
@@ -26,7 +26,22 @@ _BOOKKEEPING: dict[str, Document] = {
 def read_table(source: Source, grid: Grid, type_name: str, *, european: bool = False) -> Reading:
     if source.options.format != "csv" and ID not in grid.headers and shopify.is_product_table(grid.headers):
         return shopify.read_products(source, grid, european=european)
-    columns = _columns(source, grid, type_name)
+    if ID not in grid.headers and (roles := woocommerce.product_columns(source, grid)):
+        type_name = woocommerce.product_type_name(source, type_name)
+        columns = _columns(source, grid, type_name)
+        shop = woocommerce.ProductTable(source, grid, type_name, roles, columns)
+        return shop.reading(_read_columns(source, shop.grid, type_name, columns, european, shop.likely_keys))
+    return _read_columns(source, grid, type_name, _columns(source, grid, type_name), european)
+
+
+def _read_columns(
+    source: Source,
+    grid: Grid,
+    type_name: str,
+    columns: list[SourceColumn],
+    european: bool,
+    likely_keys: Sequence[str] = (),
+) -> Reading:
     exported = {ID, VERSION} <= {column.name for column in columns}
     chosen = find_column(columns, source.options.key, "--key") if source.options.key else None
     table = SourceTable(source, grid, columns, european=european, verbatim=exported)
@@ -41,7 +56,7 @@ def read_table(source: Source, grid: Grid, type_name: str, *, european: bool = F
     by_name = {column.name: column for column in table.columns if column.name not in _BOOKKEEPING}
     # Looking for a key reads the rows once more, and what that notices would be counted twice.
     notes, source.notes = source.notes, Notes()
-    key = chosen.name if chosen else default_key(source, type_name, list(by_name), items)
+    key = chosen.name if chosen else default_key(source, type_name, list(by_name), items, likely_keys)
     source.notes = notes
     if key and not by_name[key].fixed and table.field(by_name[key])["kind"] != "integer":
         table.keep_as_text(by_name[key])

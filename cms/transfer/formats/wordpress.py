@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import timedelta, timezone
 from email.utils import parsedate_to_datetime
 from html import unescape
 from pathlib import Path
@@ -10,6 +11,8 @@ from urllib.parse import unquote
 
 from cms.core.errors import Invalid
 from cms.schema.kinds.links import ASSET_TYPE
+from cms.transfer.formats.wordpress_links import BlogAddresses
+from cms.transfer.formats.wordpress_paragraphs import with_paragraphs
 from cms.transfer.formats.wordpress_types import AUTHOR, COMMENT, WordPressTypes, term_field
 from cms.transfer.formats.wordpress_xml import XmlElement, channel_elements
 from cms.transfer.reading.dates import parse_date_or_datetime, to_aware_datetime
@@ -17,7 +20,7 @@ from cms.transfer.reading.encoding import read_start
 from cms.transfer.reading.name_hints import is_in_the_future
 from cms.transfer.reading.numbers import as_json, parse_number
 from cms.transfer.reading.scratch_store import ScratchStore
-from cms.transfer.reading.source import Notes, Reading, Record, Ref, Source, file_name
+from cms.transfer.reading.source import Notes, Reading, Record, Ref, Source, Spliced, file_name
 from cms.wording import quoted
 
 # Each kind of term: its taxonomy, then where its slug, name, description and parent are.
@@ -35,6 +38,13 @@ _TERMS = {
 _SHOP_NUMBERS = ("price", "regular_price", "sale_price", "stock")
 _LISTED = ("category", "tag")
 _FOLLOW_THEIR_PARENT = ("attachment", "product_variation")
+# Post types whose content is CSS, JSON or PHP's serialized data.
+_NOT_PROSE = re.compile(
+    r"custom_css|customize_changeset|oembed_cache|wp_(?:global_styles|font_)|acf-|wpcf7_|wpforms"
+)
+_INLINE_TAG = re.compile(
+    r"</?(?:a|b|i|u|s|em|strong|span|sub|sup|code|small|mark|del|ins|cite)(?:\s[^<>]*+)?>"
+)
 
 
 class _Post(NamedTuple):
@@ -59,6 +69,7 @@ class _Blog:
 
     def records(self) -> Iterator[Record]:
         with ScratchStore() as self.shelf:
+            self.addresses = BlogAddresses(self.shelf, self._post)
             yield from self._survey()
             for element in channel_elements(self.source, Notes()):
                 if element.name == "item":
@@ -73,6 +84,7 @@ class _Blog:
                 version = element.text.strip()
             elif element.name in ("link", "wp:base_blog_url"):
                 self.address = re.sub(r"^https?:(//)?(www\.)?", "", element.text.strip()).rstrip("/")
+                self.addresses.home = f"https://{self.address}/"
             elif element.name == "wp:author":
                 yield self._author(element.get("wp:author_login"), where, element)
             elif element.name in _TERMS:
@@ -82,8 +94,21 @@ class _Blog:
                     element.get("wp:post_id"),
                     _Post(element.get("wp:post_type") or "post", _held(element), _follows(element)),
                 )
+                self._remember_addresses(element)
         if not re.fullmatch(r"\d+\.\d+", version):
             raise Invalid.at("", "This is no WordPress export: its `wp:wxr_version` is missing or not valid.")
+
+    def _remember_addresses(self, item: XmlElement) -> None:
+        post_id, post_type = item.get("wp:post_id"), item.get("wp:post_type")
+        if post_type == "attachment":
+            self.addresses.add_file(item.get("wp:attachment_url") or item.get("guid"), post_id)
+        if post_type not in ("nav_menu_item", "revision", "product_variation"):
+            self.addresses.add_post(item.get("link"), post_id)
+            self.addresses.add_post(f"?p={post_id}", post_id)
+
+    def _html(self, stored: str) -> str | Spliced:
+        """A text as WordPress shows it."""
+        return self.addresses.spliced(with_paragraphs(stored)) if stored else ""
 
     def _record(self, type_name: str, key: str, data: dict[str, Any], where: str, **more: Any) -> Record:
         data = {name: value for name, value in data.items() if value not in (None, "", [], {})}
@@ -110,7 +135,10 @@ class _Blog:
         taxonomy, slug, name, description, parent = _TERMS[element.name]
         taxonomy = taxonomy or element.get("wp:term_taxonomy") or "term"
         record = self._term(taxonomy, element.get(slug), element.get(name), where)
-        data = record.data | {"description": element.get(description), "meta": _meta(element, "wp:termmeta")}
+        data = record.data | {
+            "description": unescape(element.get(description)),
+            "meta": _meta(element, "wp:termmeta"),
+        }
         if element.get(parent):
             data["parent"] = Ref.to(record.type, f"slug={_slug(element.get(parent))}")
         self.shelf.count(f"{record.type}:{record.key}")
@@ -180,11 +208,13 @@ class _Blog:
             yield self._comment(comment, post, number)
 
     def _post_data(self, item: XmlElement, meta: dict[str, Any]) -> dict[str, Any]:
+        body, excerpt = item.raw("content:encoded"), item.raw("excerpt:encoded") or item.get("description")
         data: dict[str, Any] = {
-            "title": item.get("title"),
+            "title": _words(item.get("title")),
             "slug": unquote(item.get("wp:post_name")),
-            "body": item.raw("content:encoded"),
-            "excerpt": item.raw("excerpt:encoded") or item.get("description"),
+            "body": body if _NOT_PROSE.match(item.get("wp:post_type")) else self._html(body),
+            # Themes put a one-line excerpt in a paragraph of their own.
+            "excerpt": self._html(excerpt) if "\n" in excerpt.strip() else self.addresses.spliced(excerpt),
             "date": self._time(item, "wp:post_date") or _published(item),
             "modified": self._time(item, "wp:post_modified"),
             "status": item.get("wp:status"),
@@ -228,10 +258,10 @@ class _Blog:
         url = item.get("wp:attachment_url") or item.get("guid")
         data = {
             "filename": file_name(url),
-            "title": item.get("title"),
-            "alt": str(meta.pop("_wp_attachment_image_alt", "")),
-            "caption": item.get("excerpt:encoded"),
-            "description": item.get("content:encoded"),
+            "title": _words(item.get("title")),
+            "alt": unescape(str(meta.pop("_wp_attachment_image_alt", ""))),
+            "caption": _words(item.get("excerpt:encoded")),
+            "description": with_paragraphs(item.get("content:encoded")),
             "source_url": url,
         }
         if data["description"]:
@@ -250,11 +280,11 @@ class _Blog:
         data = {
             "post": Ref.to(post.type, post.key),
             "parent": Ref.to(type_name, f"{post.key}&comment={parent}") if parent not in ("", "0") else None,
-            "author_name": comment.get("wp:comment_author"),
+            "author_name": unescape(comment.get("wp:comment_author")),
             "author_url": comment.get("wp:comment_author_url"),
             "comment_type": comment.get("wp:comment_type"),
             "date": self._time(comment, "wp:comment_date"),
-            "body": comment.raw("wp:comment_content"),
+            "body": self._html(comment.raw("wp:comment_content")),
             "meta": _meta(comment, "wp:commentmeta"),
         }
         held = post.held or (None if comment.get("wp:comment_approved") == "1" else "unapproved")
@@ -264,11 +294,20 @@ class _Blog:
         )
 
     def _time(self, element: XmlElement, name: str) -> str | None:
-        """A draft's time in GMT is all zeros, which reads as none."""
-        for tag, zone in ((f"{name}_gmt", None), (name, self.source.options.timezone)):
-            if moment := parse_date_or_datetime(element.get(tag)):
-                return to_aware_datetime(moment, zone).isoformat()
-        return None
+        """The blog's own time, with its distance from GMT. A draft's time in GMT is all zeros, which is none."""
+        local, gmt = (parse_date_or_datetime(element.get(tag)) for tag in (name, f"{name}_gmt"))
+        if not gmt:
+            return to_aware_datetime(local, self.source.options.timezone).isoformat() if local else None
+        moment = to_aware_datetime(gmt)
+        offset = to_aware_datetime(local or gmt) - moment
+        # Plugins sometimes move only one of the two.
+        is_a_zone = abs(offset) <= timedelta(hours=14) and not offset % timedelta(minutes=15)
+        return (moment.astimezone(timezone(offset)) if is_a_zone else moment).isoformat()
+
+
+def _words(html: str) -> str:
+    """WordPress keeps a title as HTML."""
+    return unescape(_INLINE_TAG.sub("", html))
 
 
 def _held(item: XmlElement) -> str | None:

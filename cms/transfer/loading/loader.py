@@ -21,6 +21,7 @@ from cms.transfer.loading.matching import (
     RecordMatch,
     match_records,
     save_import_state,
+    target_by_value,
     targets_from_earlier_imports,
     with_entries,
 )
@@ -33,7 +34,17 @@ from cms.transfer.loading.report import Progress, Report
 from cms.transfer.loading.spreadsheet_edits import edits_in
 from cms.transfer.loading.vanished_rows import VanishedRows
 from cms.transfer.reading.scratch_store import ScratchStore
-from cms.transfer.reading.source import EDITED, HIDDEN_ROW, Cell, Reading, Record, Ref, Source, Spliced
+from cms.transfer.reading.source import (
+    EDITED,
+    HIDDEN_ROW,
+    Address,
+    Cell,
+    Reading,
+    Record,
+    Ref,
+    Source,
+    Spliced,
+)
 from cms.wording import quoted
 
 _SAMPLES = 3
@@ -118,6 +129,8 @@ class RecordLoader:
             with_entries(self.actor, self.site, [each for each, _ in portion]), portion, strict=True
         ):
             record = match.record
+            # Until an asset has its file, a text is better off with the address that it had.
+            refs = [ref for ref in refs if not (_is_file_address(ref) and self.record_store.is_fileless(ref))]
             if match.snapshot and match.snapshot.deleted:
                 self.report.of(record.type).skipped += 1
                 self.notes.add(
@@ -174,6 +187,9 @@ class RecordLoader:
             )
             targets = {ref: placed for ref in refs if (placed := self.record_store.placed(ref))}
             targets |= targets_from_earlier_imports(self.site, refs - targets.keys())
+            for leader in {item.match.record.follows for item in items} - targets.keys():
+                if leader and (found := target_by_value(self.fields[leader.types[0]], leader)):
+                    targets[leader] = found
             stuck = [item for item in items if item.goes_live and self._lacks_a_live_target(item, targets)]
             if not stuck:
                 return targets
@@ -188,6 +204,8 @@ class RecordLoader:
     def _lacks_a_live_target(self, item: _Item, targets: dict[Ref, LoadedEntry]) -> bool:
         if all(ref in targets and targets[ref].live for ref in item.refs):
             return False
+        if (leader := item.match.record.follows) and not (leader in targets and targets[leader].live):
+            return True
         by_id, live = self.site.types[item.match.record.type].by_id, _live_values(item, targets)
         emptied = (path for path, value in item.values.items() if value is not None and live[path] is None)
         return any(by_id[path.partition(" ")[0]].required for path in emptied)
@@ -210,11 +228,14 @@ class RecordLoader:
                 self.notes.add(
                     "missing_reference", "A reference to what is not in the file was left out.", record.where
                 )
-            elif item.goes_live and not targets[ref].live:
+            elif item.goes_live and not _may_be_in_live(ref, targets):
                 live = _live_values(item, targets)
                 self.notes.add(
                     "draft_reference", "A reference to a draft is in the draft only.", record.where
                 )
+        if record.held_locales:
+            held = tuple(f" {self.aliases.get(each, each)}" for each in record.held_locales)
+            live = {path: None if path.endswith(held) else value for path, value in live.items()}
         if match.snapshot is None:
             check_new_cells(record, record.cells.values())
             self.vanished.see_new(record, self.keys.get(record.type))
@@ -315,8 +336,17 @@ class RecordLoader:
 
 def _live_values(item: _Item, targets: dict[Ref, LoadedEntry]) -> Values:
     return resolve_references(
-        item.values, lambda ref: targets[ref].entry if ref in targets and targets[ref].live else None
+        item.values, lambda ref: targets[ref].entry if _may_be_in_live(ref, targets) else None
     )
+
+
+def _may_be_in_live(ref: Ref, targets: dict[Ref, LoadedEntry]) -> bool:
+    """A link in text may lead to a draft, since delivery then gives only its words."""
+    return ref in targets and (targets[ref].live or (isinstance(ref, Address) and not ref.is_asset))
+
+
+def _is_file_address(ref: Ref) -> bool:
+    return isinstance(ref, Address) and ref.is_asset
 
 
 def _replace_ids_with_file_positions(problem: Problem, matches: list[RecordMatch]) -> None:

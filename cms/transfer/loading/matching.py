@@ -128,6 +128,20 @@ def targets_from_earlier_imports(site: SiteSchema, refs: Collection[Ref]) -> dic
     }
 
 
+def target_by_value(fields: Mapping[str, Field], ref: Ref) -> LoadedEntry | None:
+    """The one entry that a key such as `sku=MUG` describes, where entries are remembered by another field."""
+    name, _, text = ref.key.partition("=")
+    if (field := fields.get(name)) is None:
+        return None
+    rows = Value.objects.filter(field=field.id, view=DraftOrLive.DRAFT, locale="")
+    if field.kind.index == "number" and text.isdecimal():
+        rows = rows.filter(number=float(text), text__isnull=True)
+    else:
+        rows = rows.filter(text=text)
+    found = list(Entry.objects.filter(id__in=rows.values("entry")).values_list("id", "live_id")[:2])
+    return LoadedEntry(found[0][0], found[0][1] is not None) if len(found) == 1 else None
+
+
 def save_import_state(site: SiteSchema, memories: Sequence[tuple[RecordMatch, ImportState]]) -> None:
     changed = [(match, memory) for match, memory in memories if not match.by_key or memory != match.memory]
     if stale := [match.entry for match, _ in changed if match.memory]:

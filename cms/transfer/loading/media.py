@@ -89,10 +89,12 @@ def find_files(
                 for record in lacking:
                     fetching = "A file would be fetched." if source.options.fetch_media else _NO_BYTES
                     source.notes.add("no_file", fetching, record.where)
+            unmeasured = [*lacking, *(record for record in records if record.file)]
             for record in records:
                 _measure(source, record)
                 if "sha256" in record.data:
                     record_store.replace(record)
+            record_store.mark_fileless(each for each in unmeasured if "sha256" not in each.data)
 
 
 def _records_without_files(actor: Actor, site: SiteSchema | None, records: list[Record]) -> list[Record]:

@@ -156,6 +156,10 @@ def _extended(existing: Definition, document: Document, remembered: Mapping[str,
                     f"It is {quoted(held['kind'])} on this site, and {quoted(wanted['kind'])} in the file."
                 )
                 raise Invalid.at(f"{existing.name}.{held['name']}", f"{message} Import into another site.")
+            if wanted.get("unique") is False and held["name"] != revised.get("key_field"):
+                held.pop("unique", None)
+            if wanted.get("internal"):
+                held["internal"] = True
             for setting in ("to", "choices"):
                 if setting in held and (
                     more := [each for each in wanted.get(setting, []) if each not in held[setting]]

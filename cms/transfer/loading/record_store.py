@@ -16,6 +16,7 @@ _ASSETS_AT_A_TIME = 500
 _SCHEMA = """
     CREATE TABLE record (id INTEGER PRIMARY KEY, key TEXT, type TEXT, body BLOB, UNIQUE (key, type));
     CREATE TABLE early (id INTEGER PRIMARY KEY);
+    CREATE TABLE fileless (key TEXT PRIMARY KEY);
     CREATE TABLE placed (id INTEGER PRIMARY KEY, entry TEXT, live INTEGER);
 """
 
@@ -89,6 +90,12 @@ class RecordStore:
             "UPDATE record SET body = ? WHERE key = ? AND type = ?",
             (body, key_digest(record.key), record.type),
         )
+
+    def mark_fileless(self, assets: Iterable[Record]) -> None:
+        self._db.executemany("INSERT OR IGNORE INTO fileless VALUES (?)", ((each.key,) for each in assets))
+
+    def is_fileless(self, asset: Ref) -> bool:
+        return self._db.execute("SELECT 1 FROM fileless WHERE key = ?", (asset.key,)).fetchone() is not None
 
     def of_type(self, type_name: str) -> Iterator[list[Record]]:
         sql = "SELECT id, body FROM record WHERE type = ? AND id > ? ORDER BY id LIMIT ?"

@@ -5,7 +5,7 @@ from typing import Any
 
 from cms.schema.field import Field
 from cms.transfer.loading.previous_import import Values
-from cms.transfer.reading.source import SCALARS, ByLocale, Cell, Notes, Record, Ref, Spliced
+from cms.transfer.reading.source import SCALARS, Address, ByLocale, Cell, Notes, Record, Ref, Spliced
 from cms.wording import quoted
 
 IdOf = Callable[[Ref], str | None]
@@ -56,10 +56,15 @@ def resolve_references(values: Values, id_of: IdOf) -> Values:
 
 
 def _with_ids(value: Any, id_of: IdOf) -> Any:
+    if isinstance(value, Address):
+        scheme = "asset" if value.is_asset else "entry"
+        return f"{scheme}:{entry}" if (entry := id_of(value)) else value.otherwise
     if isinstance(value, Ref):
         return id_of(value)
     if isinstance(value, Spliced):
-        return "".join(part if isinstance(part, str) else id_of(part) or "" for part in value.parts)
+        return "".join(
+            part if isinstance(part, str) else _with_ids(part, id_of) or "" for part in value.parts
+        )
     if isinstance(value, dict):
         return resolve_references(value, id_of)
     if isinstance(value, list) and value:

@@ -12,6 +12,12 @@ import yaml
 from cms.core.errors import Invalid
 
 _FENCED = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
+# Hexo lets the opening fence be left out, and fences JSON, without its braces, with semicolons.
+_CLOSED_ONLY = re.compile(
+    r"((?:[\w-]+ ?:(?: .*)?\n)(?:(?:[\w-]+ ?:.*|[ \t#].*|- .*|)\n)*?)-{3,}[ \t]*(?:\n|\Z)"
+)
+_USUAL_KEY = re.compile(r"^(?:title|date|layout|published|draft|tags|categories) ?:", re.MULTILINE)
+_SEMICOLONS = re.compile(r'(?:;{3,}\n)?("[\w-]+" ?:.*?)^;{3,}[ \t]*(?:\n|\Z)', re.DOTALL | re.MULTILINE)
 _OPENED = re.compile(r"(?:---|\+\+\+)[ \t]*\n[\w\"'-]+ ?[:=]")
 _MOST_VALUES = 100_000
 
@@ -45,6 +51,11 @@ def split(text: str, where: str) -> tuple[dict[str, Any], str]:
         elif re.match(r'\{\s*"', text):
             matter, end = json.JSONDecoder(parse_float=Decimal, parse_constant=str).raw_decode(text)
             body = text[end:]
+        elif (match := _CLOSED_ONLY.match(text)) and _USUAL_KEY.search(match[1]):
+            matter, body = yaml.load(match[1], _Loader), text[match.end() :]
+        elif match := _SEMICOLONS.match(text):
+            matter = json.loads(f"{{{match[1]}}}", parse_float=Decimal, parse_constant=str)
+            body = text[match.end() :]
         elif _OPENED.match(text):
             raise Invalid.at(f"{where}, line 1", "The front matter is never closed.")
         else:

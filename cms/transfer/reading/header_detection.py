@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Container, Iterator
+from copy import copy
 from itertools import islice
 
 from cms.core import limits
@@ -39,6 +40,7 @@ class Grid:
         ends_mid_line: bool = False,
     ) -> None:
         self._read, self._sheet = read, sheet
+        self._rewrite: Callable[[list[str]], list[str]] | None = None
         self.hidden_rows, self._ends_mid_line = hidden_rows, ends_mid_line
         top = list(islice(self._filled(source.options.header_row or 1), _ROWS_SEARCHED))
         if not top:
@@ -55,6 +57,12 @@ class Grid:
                 "This looks like data, not column names. Add a header, or name its row with --header-row."
             )
             raise Invalid.at(self.place(self.header_row), message)
+
+    def rewritten(self, rewrite: Callable[[list[str]], list[str]]) -> "Grid":
+        """The same table, with each row of data passed through `rewrite`."""
+        grid = copy(self)
+        grid._rewrite = rewrite
+        return grid
 
     def place(self, row: int, column: str | None = None) -> str:
         parts = [self._sheet, f"row {row}", f"column {quoted(column)}" if column else ""]
@@ -89,10 +97,8 @@ class Grid:
                         padding = MissingCell.because(_CUT_SHORT)
                     is_ragged = True
                     notes.add("short_row", "Cells missing at a row's end count as empty.", self.place(number))
-                yield (
-                    number,
-                    cells if len(cells) == width else cells[:width] + [padding] * (width - len(cells)),
-                )
+                cells = cells if len(cells) == width else cells[:width] + [padding] * (width - len(cells))
+                yield number, self._rewrite(cells) if self._rewrite else cells
             first = False
 
     def _filled(self, start: int) -> Iterator[Row]:

@@ -24,12 +24,16 @@ class Item(NamedTuple):
 
 
 def default_key(
-    source: Source, type_name: str, names: list[str], items: Callable[[], Iterable[Item]]
+    source: Source,
+    type_name: str,
+    names: list[str],
+    items: Callable[[], Iterable[Item]],
+    others: Iterable[str] = (),
 ) -> str | None:
-    """The type's key field, else a field that is named like a key and is one."""
+    """The type's key field, else a field that is named like a key, or among `others`, and is one."""
     if (known := source.known.get(type_name, {}).get("key_field")) in names:
         return str(known)
-    for name in name_hints.likely_keys(names):
+    for name in dict.fromkeys([*name_hints.likely_keys(names), *others]):
         with ScratchStore() as seen:
             values = (item.data.get(name) for item in items())
             if all(isinstance(value, str | int) and seen.count(str(value)) == 1 for value in values):

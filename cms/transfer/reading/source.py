@@ -102,6 +102,17 @@ class Ref:
 
 
 @dataclass(frozen=True)
+class Address(Ref):
+    """In `Spliced` text, `entry:<id>` or `asset:<id>`. Where there is no such entry or file, it is `otherwise`."""
+
+    otherwise: str
+
+    @property
+    def is_asset(self) -> bool:
+        return self.types == (ASSET_TYPE,)
+
+
+@dataclass(frozen=True)
 class Spliced:
     """Text with entry ids in it, which are known only when it is loaded."""
 
@@ -160,6 +171,10 @@ class Record:
     # An asset's bytes, if they lie beside the source.
     file: Path | None = None
     exported: Exported | None = None
+    # A reference in `data` that must be live for this to go live, as a variation's product must.
+    follows: Ref | None = None
+    # Locales whose values are for the draft only.
+    held_locales: tuple[str, ...] = ()
     # A status, as the file spells it, that may or may not mean live. Publishing asks which it is.
     unreadable_status: str | None = None
     # Whether `key` stands for all of its data, so that a change to the data makes it another record.
@@ -177,6 +192,8 @@ class Reading:
     locales: list[str] = field(default_factory=list)
     # Whether a field that a record lacks was emptied. In a table it only means that the column was left out.
     whole: bool = False
+    # What the file turned out to be, if the importer's own name does not say.
+    format: str | None = None
 
 
 def asset_record(url: str, where: str, *, held: str | None = None, **data: Any) -> Record:

@@ -27,6 +27,8 @@ _HIDING = ("draft", "private", "hidden", "deleted", "archived", "disabled", "ina
 _HIDING_COLUMNS = (*_HIDING, *(f"is_{name}" for name in _HIDING))
 _SHOWING = ("published", "publish", "visible", "active", "enabled", "public", "live")
 _SHOWING_COLUMNS = (*_SHOWING, *(f"is_{name}" for name in _SHOWING))
+_HIDING_COLUMNS += ("entwurf", "brouillon", "borrador", "bozza", "rascunho")
+_SHOWING_COLUMNS += ("veroffentlicht", "publie", "publicado", "pubblicato", "gepubliceerd", "opublikowano")
 _PASSWORDS = ("password", "post_password", "password_protected")
 # Not a bare `date`, which in a table of events lies ahead for good reason.
 _RELEASES = {"publish_date", "publishdate", "publish_at", "publish_on", "published_at", "published_on"}
@@ -66,6 +68,10 @@ def unreadable_status(data: Mapping[str, Any]) -> str | None:
         # `published` is often a year or a date, and `visibility` a distance.
         if name in _STATUSES[:-1] or not re.search(r"\d", said[name]):
             return str(data[name])
+    for name in ("draft", "is_draft"):
+        # A ship's draft is a number.
+        if name in said and said[name] not in _NO | _YES and not re.search(r"\d", said[name]):
+            return f"{name}: {data[name]}"
     return None
 
 

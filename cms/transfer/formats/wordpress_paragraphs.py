@@ -1,0 +1,69 @@
+"""Paragraphs and line breaks, which WordPress stores as bare newlines and turns into tags when it shows a text."""
+
+import re
+
+_PIECES = re.compile(
+    r"(<!--.*?(?:-->|\Z)|<(pre|script|style|svg|math|textarea|select|video|audio|object|iframe)\b.*?(?:</\2\s*>|\Z)"
+    r"|</?([a-z][a-z0-9]*+)[^<>]*+>)",
+    re.DOTALL | re.IGNORECASE,
+)
+_BLOCKS = frozenset(
+    {
+        *("address", "area", "article", "aside", "blockquote", "caption", "col", "colgroup", "dd", "details"),
+        *("div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "h1", "h2", "h3", "h4"),
+        *("h5", "h6", "header", "hgroup", "hr", "legend", "li", "map", "menu", "nav", "ol", "p", "pre"),
+        *("section", "style", "summary", "table", "tbody", "td", "tfoot", "th", "thead", "tr", "ul"),
+    }
+)
+_EMPTY_BLOCKS = ("area", "col", "hr")
+_ONE_LINE_BLOCKS = ("p", "h1", "h2", "h3", "h4", "h5", "h6")
+_TWO_BREAKS = re.compile(r"<br\s*+/?>\s*+<br\s*+/?>", re.IGNORECASE)
+_BLANK_LINE = re.compile(r"\n[ \t]*+\n\s*+")
+_BARE_NEWLINE = re.compile(r"(<br\s*+/?>[ \t]*+)?\n", re.IGNORECASE)
+# No text holds these, since neither XML nor an entry may.
+_HELD_NEWLINE, _HELD_TAG = "\0n", "\0t"
+_INVISIBLE = re.compile(rf"(?:\s|{_HELD_TAG}(?:!--.*?-->|script\b.*?</script>))*+", re.DOTALL | re.IGNORECASE)
+
+
+def with_paragraphs(html: str) -> str:
+    """A text of the block editor has its tags already."""
+    if "<!-- wp:" in html:
+        return html
+    pieces = _PIECES.split(html.replace("\r\n", "\n").replace("\r", "\n"))
+    done: list[str] = []
+    run, open_blocks = pieces[0], []
+    for markup, verbatim, tag, text in zip(*(pieces[start::4] for start in (1, 2, 3, 4)), strict=True):
+        name = (verbatim or tag or "").lower()
+        if name not in _BLOCKS:
+            kept = markup if name == "br" else _HELD_TAG + markup[1:].replace("\n", _HELD_NEWLINE)
+            run += kept + text
+            continue
+        done += [_paragraphs(run, open_blocks[-1] if open_blocks else None), markup]
+        run = text
+        if markup[1] == "/":
+            # Whatever was left open inside it ends too.
+            while name in open_blocks[-8:] and open_blocks.pop() != name:
+                pass
+        elif not verbatim and name not in _EMPTY_BLOCKS:
+            open_blocks.append(name)
+    done.append(_paragraphs(run, open_blocks[-1] if open_blocks else None))
+    return "".join(done).replace(_HELD_NEWLINE, "\n").replace(_HELD_TAG, "<")
+
+
+def _paragraphs(run: str, inside: str | None) -> str:
+    """`run` is the text between two block tags, and `inside` the block that holds it."""
+    if _INVISIBLE.fullmatch(run):
+        return run
+    before, after = run[: len(run) - len(run.lstrip())], run[len(run.rstrip()) :]
+    parts = [
+        _BARE_NEWLINE.sub(lambda end: end[0] if end[1] else "<br />\n", part.strip())
+        for part in _BLANK_LINE.split(_TWO_BREAKS.sub("\n\n", run))
+        if part.strip()
+    ]
+    if inside in _ONE_LINE_BLOCKS:
+        text = ("</p>\n<p>" if inside == "p" else "<br />\n").join(parts)
+    elif inside in (None, "blockquote") or len(parts) > 1:
+        text = "\n".join(part if _INVISIBLE.fullmatch(part) else f"<p>{part}</p>" for part in parts)
+    else:
+        text = "".join(parts)
+    return before + text + after
