@@ -15,6 +15,7 @@ from cms.changesets.publishing import publish_change_set
 from cms.changesets.queries import ChangeSetReader, list_change_sets
 from cms.changesets.reverts.actions import revert_change_set
 from cms.changesets.review import decisions
+from cms.changesets.schedules.times import reschedule_change_set
 from cms.changesets.shapes import ChangeSetDocument, CommentDocument
 from cms.core.paging import Paging
 from cms.core.times import parse_aware_datetime
@@ -156,6 +157,14 @@ class PublishChangeSetView(BaseChangeSetView):
         return self.move(publish_change_set, **body | times)
 
 
+class RescheduleChangeSetView(BaseChangeSetView):
+    @route("Move its start or its end", action=Action.PUBLISH, body=shapes.NewTimes, answer=ChangeSetDocument)
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
+        sent = self.body.model_dump(exclude_unset=True)
+        times = {key: None if text is None else parse_aware_datetime(text, key) for key, text in sent.items()}
+        return self.move(reschedule_change_set, times=times)
+
+
 class UnscheduleChangeSetView(BaseChangeSetView):
     @route("Cancel its schedule, or its end", action=Action.UNSCHEDULE, answer=ChangeSetDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
@@ -182,6 +191,7 @@ urlpatterns = [
     path(f"{_SET}/request-changes", RequestChangesView.as_view()),
     path(f"{_SET}/reject", RejectChangeSetView.as_view()),
     path(f"{_SET}/publish", PublishChangeSetView.as_view()),
+    path(f"{_SET}/reschedule", RescheduleChangeSetView.as_view()),
     path(f"{_SET}/unschedule", UnscheduleChangeSetView.as_view()),
     path(f"{_SET}/revert", RevertChangeSetView.as_view()),
 ]

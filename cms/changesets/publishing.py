@@ -1,7 +1,8 @@
 """Publishing a change set, all or nothing, or scheduling that."""
 
 from collections.abc import Collection
-from datetime import datetime, timedelta
+from contextlib import nullcontext
+from datetime import datetime
 
 from django.db import transaction
 from django.utils import timezone
@@ -11,27 +12,22 @@ from cms.changesets.models import WITH_APPROVALS, ChangeSet, ChangeSetStatus
 from cms.changesets.proposals.actions import check_digest
 from cms.changesets.proposals.simulation import Simulation, simulate_change_set
 from cms.changesets.review.approvals import approved_digest, record_approvals
-from cms.changesets.schedules.overrides import check_no_new_findings, fingerprint_findings
+from cms.changesets.schedules.carry_over import carrying_other_schedules_over
 from cms.changesets.schedules.storage import clear_schedule, set_schedule
+from cms.changesets.schedules.times import check_times, enqueue_next_step
 from cms.changesets.workflow import begin_transition, finish_transition
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem, WrongStatus
+from cms.core.models import Event
 from cms.core.prepare_and_retry import prepare_and_retry
 from cms.definitions.actions import publish_revision
 from cms.definitions.planning import plan_revision
 from cms.entries.actions import write_reviewed_entries
 from cms.entries.writing.batch_errors import raise_problems
-from cms.entries.writing.publish_checks import Finding
+from cms.entries.writing.publish_checks import Finding, override_record
 from cms.entries.writing.publish_gate import PublishRequest
-from cms.jobs.decorator import enqueue_by_path
 from cms.schema.site_schema import SiteSchema
 from cms.wording import quoted
-
-# By path, since these jobs call `publish_change_set`.
-_START_JOB = "cms.changesets.jobs.publish_when_due"
-_END_JOB = "cms.changesets.jobs.revert_when_due"
-# Clocks differ, so an instant that has only just passed still counts as due.
-_JUST_PASSED = timedelta(minutes=1)
 
 
 @prepare_and_retry
@@ -47,13 +43,18 @@ def publish_change_set(
     override: str | None = None,
     automatic: bool = False,
     foreseen: Collection[str] | None = None,
+    is_planned: bool = False,
 ) -> ChangeSet:
     """A `digest` approves at once. With `at`, the set is only scheduled, once it is clear that it could go live.
 
-    `foreseen` are the fingerprints of the only findings that `override` may pass.
+    `foreseen` are the ids of the only findings that `override` may pass. `is_planned` marks a sale's end.
+    On a scheduled set, a time that is left out stays. With neither, it goes live now and keeps its end.
     """
     site, change_set = begin_transition(actor, site, change_set_id, "publish")
-    _check_times(at, revert_at)
+    if revert_at:
+        at = at or change_set.publish_at
+    revert_at = revert_at or change_set.revert_at
+    check_times(at, revert_at)
     if digest is None and change_set.status not in WITH_APPROVALS:
         raise WrongStatus(
             f"This change set is {quoted(change_set.status)}. Approve it first, or send the `digest` that you reviewed.",
@@ -64,14 +65,12 @@ def publish_change_set(
         raise Invalid.at("operations", "This change set has no operations to publish.")
     simulation = simulate_change_set(actor, site, change_set)
     check_digest(simulation, approved_digest(simulation) if digest is None else digest)
-    # Publishing a scheduled sale early keeps its end.
-    revert_at = revert_at or (None if at else change_set.revert_at)
     # Before the gate, where approval rules count the approval that a `digest` gives.
     record_approvals(simulation, None if digest is None else actor.author, simulation.digest)
-    with transaction.atomic():
-        overridden = _go_live(actor, site, simulation, override, automatic)
-        if foreseen is not None:
-            check_no_new_findings(overridden, foreseen)
+    sale = _reverted_sale(change_set)
+    is_step = at is None and (is_planned or sale or revert_at or change_set.publish_at)
+    with carrying_other_schedules_over(site, change_set) if is_step else nullcontext(), transaction.atomic():
+        overridden = _go_live(actor, site, simulation, override, automatic, foreseen)
         transaction.set_rollback(at is not None)
     if at is not None:
         set_schedule(
@@ -80,7 +79,7 @@ def publish_change_set(
             publish_at=at,
             revert_at=revert_at,
             override=override or "",
-            overridden=fingerprint_findings(overridden),
+            overridden=sorted({each.id for each in overridden}),
         )
         finish_transition(
             actor,
@@ -89,16 +88,15 @@ def publish_change_set(
             ChangeSetStatus.SCHEDULED,
             publish_at=at,
             revert_at=revert_at,
+            **override_record(override, overridden),
         )
-        enqueue_by_path(_START_JOB, at, site.slug, change_set.id)
+        enqueue_next_step(site, change_set)
         return change_set
     if revert_at:
         set_schedule(change_set, actor.author, revert_at=revert_at)
-        enqueue_by_path(_END_JOB, revert_at, site.slug, change_set.id)
     else:
         clear_schedule(change_set)
     change_set.published_at, change_set.automatic = timezone.now(), automatic
-    reason = {"override": override} if override else {}
     finish_transition(
         actor,
         change_set,
@@ -106,13 +104,21 @@ def publish_change_set(
         ChangeSetStatus.PUBLISHED,
         digest=simulation.digest,
         automatic=automatic,
-        **reason,
+        **override_record(override, overridden),
     )
+    enqueue_next_step(site, change_set)
+    if sale:
+        _end_early(actor, sale, change_set)
     return change_set
 
 
 def _go_live(
-    actor: Actor, site: SiteSchema, simulation: Simulation, override: str | None, automatic: bool
+    actor: Actor,
+    site: SiteSchema,
+    simulation: Simulation,
+    override: str | None,
+    automatic: bool,
+    shown: Collection[str] | None,
 ) -> list[Finding]:
     """Returns the findings that the override passed."""
     plan, operations, change_set = simulation.plan, simulation.operations, simulation.change_set
@@ -130,16 +136,21 @@ def _go_live(
         actor,
         site,
         list(plan.writes.values()),
-        PublishRequest(override, change_set.id, automatic, defined),
+        PublishRequest(override, change_set.id, automatic, defined, shown),
         label=lambda place: f"operations.{indexes[place]}",
         authors=[operations[index].author for index in indexes],
         runs=[operations[index].run for index in indexes],
     )
 
 
-def _check_times(at: datetime | None, revert_at: datetime | None) -> None:
-    now = timezone.now()
-    if at and at < now - _JUST_PASSED:
-        raise Invalid.at("at", "That has passed. Leave it out to publish now.")
-    if revert_at and revert_at <= (at or now):
-        raise Invalid.at("revert_at", "The end must come after the start.")
+def _reverted_sale(change_set: ChangeSet) -> ChangeSet | None:
+    """The running sale that this set ends early."""
+    reverted = change_set.reversal.reverts if change_set.is_reversal else None
+    return reverted if reverted and reverted.revert_at else None
+
+
+def _end_early(actor: Actor, sale: ChangeSet, revert: ChangeSet) -> None:
+    # What was dropped from the revert is still on sale, and so keeps its end.
+    if not Event.objects.filter(change_set_id=revert.id, name=workflow.CHANGED).exists():
+        clear_schedule(sale)
+        finish_transition(actor, sale, workflow.ENDED, revert=revert.id, kept_count=0, kept_entries=[])

@@ -128,6 +128,11 @@ class Release(Shape):
     override: Message | None = Field(None, description="A reason to publish past a failed check.")
 
 
+class NewTimes(Shape):
+    at: str | None = Field(None, description="The new start. Left out, it stays.")
+    revert_at: str | None = Field(None, description="The new end. Left out, it stays. Null removes it.")
+
+
 class ChangeSetQuery(Paging):
     status: str | None = Field(None, description="One or more, with commas between.")
 

@@ -60,6 +60,8 @@ class Update:
     # In place of a base, for a stored operation that builds on an earlier one: the version that its writer saw.
     # All that it names then counts as changed, and conflicts with what others have written since.
     seen_version: int | None = None
+    # For a schedule: where someone has written the draft since, only live changes, and nothing conflicts.
+    keeps_later_draft: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,8 @@ class Delete:
     target: WriteTarget | None = None
     pin: ExpectedVersions | None = None
     message: str = ""
+    # For a schedule: someone has written the draft since, so the entry only leaves live.
+    keeps_later_draft: bool = False
 
 
 @dataclass(frozen=True)

@@ -210,21 +210,21 @@ def test_a_cancelled_or_moved_schedule_does_not_fire(editor, live_mug, repricing
 
 @pytest.mark.parametrize(
     ("mishap", "code"),
-    [("conflict", "version_conflict"), ("revoked", "stale_digest"), ("disabled", "forbidden")],
+    [("published", "stale_digest"), ("revoked", "stale_digest"), ("disabled", "forbidden")],
 )
 def test_a_schedule_that_cannot_go_through_publishes_nothing_and_says_why(
     editor, operator, price_bot, live_mug, repricing, hours_later, mishap, code
 ):
     ok(release(editor, repricing, at=in_hours(1)))
     {
-        "conflict": lambda: editor.update(live_mug, price=1),
+        "published": lambda: editor.publish(editor.update(live_mug, price=1)),
         "revoked": lambda: operator.post(f"/credentials/{price_bot.credential.id}/revoke"),
         "disabled": lambda: set_active(SETUP, "editor", active=False),
     }[mishap]()
     hours_later(2)
     after = ok(operator.get(at(repricing)))
     assert (after["status"], after["failure"]["code"], after["publish_at"]) == ("submitted", code, None)
-    assert operator.data(live_mug, view="live")["price"] == 12.5
+    assert operator.data(live_mug, view="live")["price"] == (1 if mishap == "published" else 12.5)
     assert operator.list(f"{SHOP}/events")[0]["name"] == "change_set.schedule_failed"
 
 

@@ -4,15 +4,16 @@ import hashlib
 import hmac
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import orjson
 
-from cms.changesets.models import ChangeOperation, ChangeSet, OperationScopes
+from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetStatus, OperationScopes
 from cms.changesets.proposals.proposers import current_person
 from cms.changesets.proposals.size_limits import size_limit_problems
 from cms.changesets.proposals.stored_operations import fits_definition, payload_paths, write_from_stored
+from cms.changesets.schedules.later_drafts import past_later_drafts
 from cms.core.actor import Actor, Author, Operation, System
 from cms.core.errors import Denied, DuplicateValue, Problem
 from cms.core.hash_keys import digest_key
@@ -56,6 +57,7 @@ class ChangeSetPlan:
     site: SiteSchema
     # Whether size limits apply. A revert or an undo has none, since whatever was done must be possible to take back.
     limited: bool
+    is_scheduled: bool = False
     revisions: dict[int, PlannedRevision] = field(default_factory=dict)
     writes: dict[int, Write] = field(default_factory=dict)
     # By the operation's index in the set, as are the two above.
@@ -89,6 +91,8 @@ class ChangeSetPlan:
                     self.writes[index] = write_from_stored(self.site, operation)
                 except Problem as problem:
                     self.problems[index] = problem
+        if self.is_scheduled:
+            self.writes = past_later_drafts(self.site, self.writes)
 
     def run(self, actor: Actor, handles: dict[str, str] | None = None) -> WriteBatch:
         for index, problem in size_limit_problems(
@@ -127,17 +131,19 @@ def simulate_change_set(actor: Actor, site: SiteSchema, change_set: ChangeSet) -
     """`change_set` is from `find_change_set`, and unfinished."""
     actor.check_site(site.slug)
     operations = list(change_set.operations.order_by("position"))
-    limited = not change_set.is_reversal
+    new_plan = partial(
+        ChangeSetPlan, site, not change_set.is_reversal, change_set.status == ChangeSetStatus.SCHEDULED
+    )
     proposer, warnings = _proposer_of(actor, change_set)
     scopes = _scopes_by_id(operations)
     if len({each.made_under_id for each in operations}) == 1 and scopes:
         proposer = proposer.narrowed(scopes.popitem()[1])
     try:
-        plan, batch = _simulate(proposer, ChangeSetPlan(site, limited), operations)
+        plan, batch = _simulate(proposer, new_plan(), operations)
         problems = plan.problems
         for scopes_id, narrower in scopes.items():
             own = {index: each for index, each in enumerate(operations) if each.made_under_id == scopes_id}
-            problems = problems | _refusals(proposer.narrowed(narrower), ChangeSetPlan(site, limited), own)
+            problems = problems | _refusals(proposer.narrowed(narrower), new_plan(), own)
     except Denied as denied:
         problems = dict.fromkeys(range(len(operations) or 1), denied)
     if refused := [problem for problem in problems.values() if isinstance(problem, Denied | HiddenEntry)]:
@@ -149,7 +155,7 @@ def simulate_change_set(actor: Actor, site: SiteSchema, change_set: ChangeSet) -
             ),
         ]
     if problems and proposer is not REVIEWER:
-        plan, batch = _simulate(REVIEWER, ChangeSetPlan(site, limited), operations)
+        plan, batch = _simulate(REVIEWER, new_plan(), operations)
     # From here on it is read for people and for checks, which see all of it.
     batch.actor = batch.targets.actor = REVIEWER
     digest = _digest(change_set, operations, site, batch, warnings)

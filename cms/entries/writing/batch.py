@@ -16,8 +16,17 @@ from cms.core.errors import (
     WrongStatus,
 )
 from cms.core.ids import is_id, new_id
+from cms.core.strict_json import same_json
 from cms.entries import events
-from cms.entries.diff import Change, FieldPath, changed_paths, conflicting_paths, field_names, with_values
+from cms.entries.diff import (
+    Change,
+    FieldPath,
+    changed_paths,
+    conflicting_paths,
+    field_names,
+    value_at,
+    with_values,
+)
 from cms.entries.models import version_id
 from cms.entries.readable import get_read_limit, matches_clauses, no_such_entry, within_limit
 from cms.entries.writes import (
@@ -201,7 +210,7 @@ class WriteBatch:
         field_errors = self.targets.check_new(
             content_type, fields, [current.data], after, live=write.target == "live"
         )
-        live_after = after if live else None
+        live_after, live_missed = after if live else None, missed if live is current else []
         if live and live is not current:
             live_values, live_missed = requested.reapply_edits(live.data) if following else (values, [])
             live_after, missed = with_values(live.data, live_values), missed + live_missed
@@ -212,12 +221,15 @@ class WriteBatch:
             )
         field_errors += check_measured_fields(write, content_type, current.data, after)
         self._check_result(content_type, requested.field_errors + field_errors, after)
-        if current.deleted:
+        if current.deleted and not (write.keeps_later_draft and live):
             raise WrongStatus("This entry is deleted. Restore it before changing it.", entry=state.id)
         if write.seen_version:
             base = self._version(state, write.seen_version, "base_version")
             current = (state.was_live if write.target == "live" else state.was_draft) or current
-        if clashes := missed + conflicting_paths(base.data, current.data, asked, strict_numbers=self.direct):
+        clashes = missed + conflicting_paths(base.data, current.data, asked, strict_numbers=self.direct)
+        if write.keeps_later_draft:
+            after, clashes = _with_later_draft(state, after, clashes), live_missed
+        if clashes:
             raise _version_conflict(state, field_names(content_type, clashes))
 
         draft_after = state.draft.data if write.target == "live" else after
@@ -239,7 +251,7 @@ class WriteBatch:
             raise _version_conflict(state, [])
         if state.draft.deleted and (target == "draft" or state.live is None):
             raise WrongStatus("This entry is already deleted. It can be restored.", entry=state.id)
-        if not state.draft.deleted:
+        if not (state.draft.deleted or write.keeps_later_draft):
             state.move_draft(state.draft.data, Operation.DELETE, events.DELETED, write.message)
         if target != "draft":
             state.move_live(None)
@@ -332,6 +344,22 @@ class WriteBatch:
             raise Invalid(field_errors)
         # Only readable fields count. Otherwise padding an entry to the limit would reveal the size of hidden values.
         check_stored_size(self.site, content_type.seen_by(self.actor), data)
+
+
+def _with_later_draft(state: EntryState, after: Data, clashes: list[FieldPath]) -> Data:
+    """A draft value that is also live is nobody's unpublished work, so it follows live."""
+    if state.draft.deleted:
+        return state.draft.data
+    later = {path: value_at(state.draft.data, path) for path in clashes}
+    live = state.was_live.data if state.was_live else None
+    return with_values(
+        after,
+        {
+            path: value
+            for path, value in later.items()
+            if live is None or not same_json(value, value_at(live, path))
+        },
+    )
 
 
 def _hidden_unique_field_error(type_name: str) -> ScopeDenied:

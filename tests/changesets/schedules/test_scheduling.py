@@ -7,10 +7,10 @@ from cms.changesets.models import ChangeSet
 from cms.changesets.proposals.actions import open_change_set
 from cms.changesets.publishing import publish_change_set
 from cms.changesets.review.decisions import unschedule_change_set
-from cms.core.errors import Invalid
+from cms.core.errors import Forbidden, Invalid
 from cms.core.models import Event
 from cms.entries.models import Publication
-from cms.people.actions import set_active
+from cms.entries.writing import publish_gate
 from tests.change_sets import update
 from tests.check_fixtures import add_check
 from tests.conftest import SETUP
@@ -48,10 +48,14 @@ def test_a_schedule_is_on_record_with_its_times(sale, release, clock):
     assert Event.objects.get(name="change_set.scheduled").details.keys() == {"publish_at", "revert_at"}
 
 
-def test_publishing_early_keeps_the_end_but_a_new_schedule_does_not(sale, release, clock):
+def test_a_time_that_is_left_out_stays(sale, release, clock):
     start, end = clock.now + HOUR, clock.now + 2 * HOUR
     release(sale, at=start, revert_at=end)
-    assert release(sale, at=start).revert_at is None
+    assert release(sale, at=start + HOUR / 2).revert_at == end
+    moved = release(sale, revert_at=end + HOUR)
+    assert (moved.status, moved.publish_at, moved.revert_at) == ("scheduled", start + HOUR / 2, end + HOUR)
+    with pytest.raises(Invalid, match=r"^revert_at: "):
+        release(sale, at=end + 2 * HOUR)
     release(sale, at=start, revert_at=end)
     assert release(sale).revert_at == end
 
@@ -67,10 +71,10 @@ def test_a_schedule_that_no_person_set_starts_and_ends_on_the_instant_in_its_own
 
 def test_a_job_that_was_left_behind_does_nothing(shop, sale, release, clock):
     release(sale, at=clock.now + HOUR, revert_at=clock.now + 2 * HOUR)
-    clock.advance(hours=3)
-    assert run(revert_when_due, sale).revert_at is not None
+    clock.advance(hours=1)
     run(publish_when_due, sale)
     unschedule_change_set(SETUP, shop, sale.id)
+    clock.advance(hours=2)
     assert run(revert_when_due, sale).status == run(publish_when_due, sale).status == "published"
     assert ChangeSet.objects.count() == 1
 
@@ -100,9 +104,12 @@ def test_an_end_passes_every_check_and_leaves_other_sales_running(
     assert ChangeSet.objects.get(id=other.id).revert_at == other.revert_at
 
 
-def test_an_end_that_cannot_go_through_waits_for_review_and_says_why(editor, operator, sale, release, clock):
-    release(sale, by=editor.actor, revert_at=clock.now + HOUR)
-    set_active(SETUP, "editor", active=False)
+def test_an_end_that_cannot_go_through_waits_for_review_and_says_why(monkeypatch, sale, release, clock):
+    def refuse(*_):
+        raise Forbidden("Not today.")
+
+    release(sale, revert_at=clock.now + HOUR)
+    monkeypatch.setattr(publish_gate, "APPROVAL_RULES", [refuse])
     clock.advance(hours=1)
     revert = run(revert_when_due, sale).reversals.get().change_set
     assert (revert.status, revert.failure["code"], "at" in revert.failure) == ("submitted", "forbidden", True)

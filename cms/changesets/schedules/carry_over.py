@@ -1,0 +1,47 @@
+"""The live values that one schedule leaves, going as planned, never void another.
+
+An approval is bound to the live values that its set would replace. So when a start or an end moves those, the
+approvals that held just before are bound to the new ones.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from cms.changesets.models import ChangeSet
+from cms.changesets.proposals.simulation import REVIEWER, Simulation, simulate_change_set
+from cms.changesets.review.approvals import approved_digest
+from cms.changesets.schedules.queries import scheduled_on_same_entries
+from cms.changesets.schedules.risks import blocking_findings, unforeseen_findings
+from cms.schema.site_schema import SiteSchema, get_site
+
+_REASON = "Its checks had passed, until another schedule changed the live values as planned."
+
+
+@contextmanager
+def carrying_other_schedules_over(site: SiteSchema, change_set: ChangeSet) -> Iterator[None]:
+    """Goes around the publishing of `change_set`. The caller holds the site alone."""
+    sound = []
+    for other in scheduled_on_same_entries(site, change_set):
+        before = simulate_change_set(REVIEWER, site, other)
+        if approved_digest(before):
+            passes = all(each.unfinished for each in unforeseen_findings(before))
+            sound.append((other, before.valid_digests, before.warnings, passes))
+    yield
+    for other, digests, warnings, passes in sound:
+        after = simulate_change_set(REVIEWER, get_site(REVIEWER, site.slug), other)
+        if after.warnings == warnings:
+            other.digest = after.digest_without_conflicts
+            other.save(update_fields=["digest"])
+            other.approvals.filter(digest__in=digests).update(digest=other.digest)
+            if passes:
+                _foresee_findings(after)
+
+
+def _foresee_findings(simulation: Simulation) -> None:
+    """A check such as `max_change` now compares with the other schedule's value. A dead link still stops it."""
+    findings = [each for each in blocking_findings(simulation) if each.overridable and not each.target]
+    if findings:
+        schedule = simulation.change_set.schedule
+        schedule.override = schedule.override or _REASON
+        schedule.overridden = sorted({*schedule.overridden, *(each.id for each in findings)})
+        schedule.save(update_fields=["override", "overridden"])

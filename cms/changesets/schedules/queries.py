@@ -1,0 +1,79 @@
+"""The sets that have a start or an end ahead, and which of them touch the same entries and fields."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetStatus
+from cms.changesets.proposals.stored_operations import payload_paths
+from cms.entries.diff import FieldPath
+from cms.schema.site_schema import SiteSchema
+
+SCHEDULED = Q(status=ChangeSetStatus.SCHEDULED)
+# A sale: live now, and to be taken back.
+RUNNING = Q(status=ChangeSetStatus.PUBLISHED, schedule__revert_at__isnull=False)
+
+# By entry, the paths that are written. None stands for the whole entry.
+Touched = dict[str, set[FieldPath] | None]
+
+
+@dataclass(frozen=True)
+class Overlap:
+    change_set: ChangeSet
+    entry_count: int
+    # Empty where whole entries are published or removed.
+    labels: list[str]
+
+
+def planned_change_sets(site: SiteSchema) -> QuerySet[ChangeSet]:
+    return ChangeSet.objects.filter(SCHEDULED | RUNNING, site_id=site.id).select_related(
+        "schedule", "reversal"
+    )
+
+
+def scheduled_on_same_entries(site: SiteSchema, change_set: ChangeSet) -> list[ChangeSet]:
+    entries = change_set.operations.values("entry_id")
+    others = planned_change_sets(site).filter(SCHEDULED, operations__entry_id__in=entries)
+    return list(others.exclude(id=change_set.id).distinct().order_by("id"))
+
+
+def touched_by(operations: Iterable[ChangeOperation]) -> Touched:
+    touched: Touched = {}
+    for operation in operations:
+        if operation.entry_id and operation.payload.get("target") != "draft":
+            paths = touched.get(operation.entry_id, set())
+            is_whole = paths is None or operation.op != "update"
+            touched[operation.entry_id] = (
+                None if is_whole else {*(paths or ()), *payload_paths(operation.payload)}
+            )
+    return touched
+
+
+def find_overlaps(site: SiteSchema, touched: Touched, *, but: Collection[str] = ()) -> list[Overlap]:
+    """The schedules that write any of the same live fields, in the order of their next times."""
+    planned = {each.id: each for each in planned_change_sets(site).exclude(id__in=but)}
+    operations = defaultdict(list)
+    if planned and touched:
+        for each in ChangeOperation.objects.filter(
+            change_set_id__in=planned, entry_id__in_list=list(touched)
+        ):
+            operations[each.change_set_id].append(each)
+    overlaps = []
+    for change_set_id, theirs in operations.items():
+        types = {each.entry_id: site.types.get(each.type_name) for each in theirs}
+        count, labels = 0, set()
+        for entry_id, paths in touched_by(theirs).items():
+            own = touched[entry_id]
+            shared = own if paths is None else paths if own is None else own & paths
+            count += shared is None or bool(shared)
+            if content_type := types[entry_id]:
+                fields = (content_type.by_id.get(path.field) for path in shared or ())
+                labels |= {field.label or field.name for field in fields if field}
+        if count:
+            overlaps.append(Overlap(planned[change_set_id], count, sorted(labels)))
+    return sorted(
+        overlaps,
+        key=lambda each: (each.change_set.publish_at or each.change_set.revert_at, each.change_set.id),
+    )
