@@ -15,6 +15,7 @@ from django.views.decorators.csrf import csrf_protect
 
 from cms.admin.hidden_characters import mark_hidden_characters
 from cms.admin.navigation import PageFrame
+from cms.admin.repeated_forms import answer_once
 from cms.core.actor import Actor, Role
 from cms.core.errors import Denied, Invalid, MethodNotAllowed, NotFound, Problem
 from cms.people.queries import get_person_for_user
@@ -81,7 +82,7 @@ def admin_view(view: View, *, role: Role, methods: tuple[str, ...] = ("GET", "HE
             if request.method not in methods:
                 raise MethodNotAllowed("This address belongs to a button. Go back and press it.")
             _refuse_null_characters(request, parts)
-            response = view(request, actor, **parts)
+            response = answer_once(request, lambda: view(request, actor, **parts))
         except Http404:
             response = _problem_response(request, NotFound("There is nothing at this address."))
         except Problem as problem:

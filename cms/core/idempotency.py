@@ -17,6 +17,8 @@ from cms.core.prepare_and_retry import prepare_and_retry
 
 R = TypeVar("R")
 _LONGEST_KEY = 255
+# In place of an actor's id, on the records of the admin's forms.
+FORM_SENDER = "form"
 
 
 @dataclass(frozen=True)

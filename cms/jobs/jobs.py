@@ -6,12 +6,14 @@ from django.core.management import call_command
 from django.utils import timezone
 from django_tasks_db.models import DBTaskResult
 
+from cms.core.idempotency import FORM_SENDER
 from cms.core.models import IdempotencyRecord
 from cms.jobs.decorator import job
 
 KEEP_SUCCESSFUL = timedelta(hours=1)
 KEEP_FAILED = timedelta(days=30)
 KEEP_IDEMPOTENCY_KEYS = timedelta(days=7)
+KEEP_FORM_ANSWERS = timedelta(hours=1)
 
 
 @job(every=timedelta(minutes=15))
@@ -29,3 +31,4 @@ def clear_expired_sessions() -> None:
 @job(every=timedelta(hours=1))
 def forget_idempotency_keys() -> None:
     IdempotencyRecord.objects.filter(at__lt=timezone.now() - KEEP_IDEMPOTENCY_KEYS).delete()
+    IdempotencyRecord.objects.filter(actor_id=FORM_SENDER, at__lt=timezone.now() - KEEP_FORM_ANSWERS).delete()

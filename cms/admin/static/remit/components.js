@@ -119,6 +119,17 @@
       if (offset) offset.value = input.value ? written : "";
     }
   });
+  for (const input of document.querySelectorAll("[type=datetime-local][data-instant]")) {
+    const at = new Date(input.dataset.instant);
+    input.value = new Date(at - at.getTimezoneOffset() * 60000).toISOString().slice(0, 16);
+  }
+  // The calendar needs it to know where the person's days begin.
+  document.cookie = `remit_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/admin; max-age=31536000; samesite=lax`;
+
+  // A new password ends the old session, so the server could not tell whose the second click was.
+  on("click", "form:has([autocomplete=current-password]) button", (_, event) => {
+    if (event.detail > 1) event.preventDefault();
+  });
   document.querySelector("dialog[data-reopen]")?.showModal();
 
   // Reloading a page that shows a secret must not send the form again and make another.
