@@ -14,7 +14,7 @@ from cms.changesets.proposals.proposers import current_person
 from cms.changesets.publishing import publish_change_set
 from cms.changesets.reverts.actions import revert_change_set
 from cms.changesets.schedules.queries import planned_change_sets
-from cms.changesets.schedules.storage import clear_schedule, set_schedule
+from cms.changesets.schedules.storage import clear_schedule, set_failure
 from cms.changesets.workflow import find_change_set, finish_transition
 from cms.core.actor import Actor, Author, System
 from cms.core.errors import Forbidden, Problem, WrongStatus
@@ -121,7 +121,7 @@ def _scheduler(author: Author) -> Actor | None:
 
 
 def _fail(change_set: ChangeSet, author: Author, problem: Problem) -> None:
-    set_schedule(change_set, author, failure=problem.document() | {"at": timezone.now()})
+    set_failure(change_set, author, problem)
     finish_transition(
         SCHEDULE, change_set, workflow.SCHEDULE_FAILED, ChangeSetStatus.SUBMITTED, code=problem.code
     )

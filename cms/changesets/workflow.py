@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from cms.changesets.models import WITH_APPROVALS, ChangeSet, ChangeSetStatus
-from cms.changesets.schedules.storage import clear_schedule
+from cms.changesets.schedules.storage import clear_schedule, set_failure
 from cms.core.actor import Actor
 from cms.core.errors import NotFound, WrongStatus
 from cms.core.events import NewEvent, record_events, register_event
@@ -123,7 +123,13 @@ def finish_transition(
     if status is not None:
         if change_set.status in WITH_APPROVALS and status not in WITH_APPROVALS:
             change_set.approvals.all().delete()
-        if status not in (ChangeSetStatus.SCHEDULED, ChangeSetStatus.PUBLISHED) and event != SCHEDULE_FAILED:
+        if change_set.publish_at and (event, status) == (CHANGED, ChangeSetStatus.SUBMITTED):
+            # Whoever scheduled it may not be the one who changed it, and must find out.
+            problem = WrongStatus(f"“{actor.author.name}” changed what it holds, so it needs a new review.")
+            set_failure(change_set, change_set.schedule.author, problem)
+        elif (
+            status not in (ChangeSetStatus.SCHEDULED, ChangeSetStatus.PUBLISHED) and event != SCHEDULE_FAILED
+        ):
             clear_schedule(change_set)
         change_set.status = status
     change_set.updated_at = timezone.now()

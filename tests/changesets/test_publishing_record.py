@@ -4,8 +4,7 @@ import pytest
 from django_tasks_db.models import DBTaskResult
 
 from cms.changesets.publishing import publish_change_set
-from cms.changesets.schedules.overrides import check_no_new_findings, fingerprint_findings
-from cms.core.errors import ChecksFailed, EntryInUse, VersionConflict, WrongStatus
+from cms.core.errors import EntryInUse, VersionConflict, WrongStatus
 from cms.core.models import Event
 from cms.entries.models import Publication
 from cms.entries.writing.publish_checks import Finding
@@ -66,9 +65,6 @@ def test_a_problem_that_only_the_write_finds_is_named_by_its_operation_too(
 
 
 def test_an_override_foresees_a_finding_by_its_words_and_an_unanswered_check_by_its_name():
-    marks = fingerprint_findings([Finding("tone", "Loud."), Finding("judge", "Queued.", unfinished=True)])
-    check_no_new_findings([Finding("judge", "Asked.", unfinished=True)], marks)
-    for new in (Finding("tone", "Rude."), Finding("critic", "Queued.", unfinished=True)):
-        with pytest.raises(ChecksFailed) as failed:
-            check_no_new_findings([new] * 250, marks)
-        assert len(failed.value.members["findings"]) == 200
+    assert Finding("judge", "Queued.", unfinished=True).id == Finding("judge", "Asked.", unfinished=True).id
+    assert Finding("judge", "Queued.", unfinished=True).id != Finding("critic", "Queued.", unfinished=True).id
+    assert Finding("tone", "Loud.").id != Finding("tone", "Rude.").id

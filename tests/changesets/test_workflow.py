@@ -106,7 +106,7 @@ def test_an_approval_and_a_schedule_last_only_in_the_statuses_that_rest_on_them(
         change_set.status = ChangeSetStatus.SCHEDULED
         change_set.approvals.create(digest="0", **SETUP.author.columns())
         set_schedule(change_set, SETUP.author, publish_at=clock.now)
-        finish_transition(SETUP, change_set, workflow.CHANGED, status)
+        finish_transition(SETUP, change_set, workflow.COMMENTED, status)
         stored = ChangeSet.objects.filter(id=change_set.id)
         if left := [
             name for name in ("approvals", "schedule") if stored.filter(**{f"{name}__isnull": False})

@@ -26,12 +26,7 @@ def get_diff_layout(actor: Actor, site: SiteSchema, change_set_id: str, *, use_c
     review = ChangeSetReader(actor, site, change_set_id)
     if review.change_set.operation_count <= MIN_OPERATIONS_TO_CACHE:
         return DiffLayout(review)
-    # A credential's events belong to no site.
-    newest = [
-        Event.objects.filter(where).order_by("-id").values_list("id", flat=True).first()
-        for where in (Q(site_id=site.id), Q(site_id__isnull=True))
-    ]
-    key = (actor.author, change_set_id, review.change_set.updated_at, site.stamp, *newest)
+    key = (actor.author, change_set_id, review.change_set.updated_at, site.stamp, *newest_event_ids(site))
     if use_cache and (layout := _cache.get(key)):
         return layout
     _cache.clear()
@@ -40,6 +35,14 @@ def get_diff_layout(actor: Actor, site: SiteSchema, change_set_id: str, *, use_c
     if review.checks.status not in ("running", "error"):
         _store(key, layout)
     return layout
+
+
+def newest_event_ids(site: SiteSchema) -> list[str | None]:
+    # A credential's events belong to no site.
+    return [
+        Event.objects.filter(where).order_by("-id").values_list("id", flat=True).first()
+        for where in (Q(site_id=site.id), Q(site_id__isnull=True))
+    ]
 
 
 def _store(key: tuple[Any, ...], layout: DiffLayout) -> None:

@@ -1,14 +1,17 @@
 """The sets that have a start or an end ahead, and which of them touch the same entries and fields."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetStatus
 from cms.changesets.proposals.stored_operations import payload_paths
-from cms.entries.diff import FieldPath
+from cms.entries.diff import FieldPath, changed_paths
+from cms.entries.models import DraftOrLive
+from cms.entries.reading.snapshots import Snapshot, load_snapshots_unchecked
 from cms.schema.site_schema import SiteSchema
 
 SCHEDULED = Q(status=ChangeSetStatus.SCHEDULED)
@@ -51,29 +54,50 @@ def touched_by(operations: Iterable[ChangeOperation]) -> Touched:
     return touched
 
 
-def find_overlaps(site: SiteSchema, touched: Touched, *, but: Collection[str] = ()) -> list[Overlap]:
-    """The schedules that write any of the same live fields, in the order of their next times."""
-    planned = {each.id: each for each in planned_change_sets(site).exclude(id__in=but)}
+def find_overlaps(
+    site: SiteSchema, get_touched: Callable[[], Touched], *, but: Collection[str] = ()
+) -> list[Overlap]:
+    """The schedules that write any of the same live fields, soonest first. Most sites have none, and load nothing."""
+    ordered = planned_change_sets(site).order_by(Coalesce("schedule__publish_at", "published_at"), "id")
+    planned = list(ordered.exclude(id__in=but))
+    if not planned or not (touched := get_touched()):
+        return []
     operations = defaultdict(list)
-    if planned and touched:
-        for each in ChangeOperation.objects.filter(
-            change_set_id__in=planned, entry_id__in_list=list(touched)
-        ):
-            operations[each.change_set_id].append(each)
-    overlaps = []
-    for change_set_id, theirs in operations.items():
-        types = {each.entry_id: site.types.get(each.type_name) for each in theirs}
-        count, labels = 0, set()
-        for entry_id, paths in touched_by(theirs).items():
-            own = touched[entry_id]
-            shared = own if paths is None else paths if own is None else own & paths
-            count += shared is None or bool(shared)
-            if content_type := types[entry_id]:
-                fields = (content_type.by_id.get(path.field) for path in shared or ())
-                labels |= {field.label or field.name for field in fields if field}
-        if count:
-            overlaps.append(Overlap(planned[change_set_id], count, sorted(labels)))
-    return sorted(
-        overlaps,
-        key=lambda each: (each.change_set.publish_at or each.change_set.revert_at, each.change_set.id),
-    )
+    for each in ChangeOperation.objects.filter(change_set__in=planned, entry_id__in_list=list(touched)):
+        operations[each.change_set_id].append(each)
+    overlaps = (_overlap(site, touched, each, operations[each.id]) for each in planned)
+    return [each for each in overlaps if each.entry_count]
+
+
+def overlaps_of(site: SiteSchema, change_set: ChangeSet) -> list[Overlap]:
+    return find_overlaps(site, lambda: touched_by(change_set.operations.all()), but=[change_set.id])
+
+
+def stopped_by_publishing(site: SiteSchema, drafts: Collection[Snapshot]) -> list[Overlap]:
+    """The schedules that have not started, and whose approval these drafts would void by going live."""
+
+    def touched() -> Touched:
+        live = load_snapshots_unchecked(site, [each.id for each in drafts], DraftOrLive.LIVE)
+        return {
+            each.id: None
+            if each.deleted or each.id not in live
+            else set(changed_paths(each.content_type, live[each.id].data, each.data))
+            for each in drafts
+        }
+
+    return [each for each in find_overlaps(site, touched) if each.change_set.publish_at]
+
+
+def _overlap(
+    site: SiteSchema, touched: Touched, change_set: ChangeSet, operations: list[ChangeOperation]
+) -> Overlap:
+    types = {each.entry_id: site.types.get(each.type_name) for each in operations}
+    count, labels = 0, set()
+    for entry_id, paths in touched_by(operations).items():
+        own = touched[entry_id]
+        shared = own if paths is None else paths if own is None else own & paths
+        count += shared is None or bool(shared)
+        if content_type := types[entry_id]:
+            fields = (content_type.by_id.get(path.field) for path in shared or ())
+            labels |= {field.label or field.name for field in fields if field}
+    return Overlap(change_set, count, sorted(labels))

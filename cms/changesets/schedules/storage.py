@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from django.utils import timezone
+
 from cms.changesets.models import ChangeSet, ChangeSetSchedule
 from cms.core.actor import Author
+from cms.core.errors import Problem
 
 
 def set_schedule(
@@ -29,6 +32,12 @@ def set_schedule(
         failure=failure,
         **author.columns(),
     ).save(force_insert=is_first)
+
+
+def set_failure(change_set: ChangeSet, author: Author, problem: Problem) -> None:
+    """The failure remembers the times, so that scheduling it again need not start from nothing."""
+    times = {"at": timezone.now(), "publish_at": change_set.publish_at, "revert_at": change_set.revert_at}
+    set_schedule(change_set, author, failure=problem.document() | times)
 
 
 def clear_schedule(change_set: ChangeSet) -> None:

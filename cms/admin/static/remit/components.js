@@ -14,7 +14,8 @@
     event.stopPropagation();
     const dialog = document.getElementById("confirm");
     const yes = dialog.querySelector("[value=yes]");
-    dialog.querySelector("p").textContent = button.dataset.confirm;
+    const warnings = [...document.querySelectorAll("[data-warns]")].filter((each) => button.matches(each.dataset.warns));
+    dialog.querySelector("p").textContent = [button.dataset.confirm, ...warnings.map((each) => each.textContent)].join(" ");
     yes.textContent = button.textContent.trim() || button.getAttribute("aria-label");
     yes.className = `button primary ${button.classList.contains("danger") ? "danger" : ""}`;
     yes.onclick = (answer) => {

@@ -1,0 +1,54 @@
+"""What the review page says about its set's schedule, and about the others on the same fields."""
+
+from typing import Any
+
+from cms.admin.entry_titles import replace_ids_with_titles, titles_of
+from cms.changesets import workflow
+from cms.changesets.models import ChangeSet
+from cms.changesets.queries import ChangeSetReader
+from cms.changesets.schedules.queries import Overlap, overlaps_of
+from cms.changesets.schedules.risks import overdue_risk, start_risk
+from cms.core.models import Event
+
+
+def schedule_context(review: ChangeSetReader) -> dict[str, Any]:
+    actor, site, change_set = review.actor, review.site, review.change_set
+    overlaps = overlaps_of(site, change_set) if review.is_unfinished or change_set.revert_at else []
+    risk = overdue_risk(change_set) or (
+        change_set.publish_at and start_risk(site, change_set, review.simulation)
+    )
+    reverted = change_set.reversal.reverts if change_set.is_reversal else None
+    # Ending a sale early stops no other schedule.
+    stops_none = bool(change_set.publish_at or (reverted and reverted.revert_at))
+    stopped = [] if stops_none else [each for each in overlaps if each.change_set.publish_at]
+    return {
+        "risk": risk and replace_ids_with_titles(actor, [site], [risk])[0],
+        "overlaps": overlaps,
+        "stopped": stopped,
+        "publish_question": _publish_question(change_set, stopped),
+        "end": _end(review) if review.is_published else None,
+    }
+
+
+def _publish_question(change_set: ChangeSet, stopped: list[Overlap]) -> str | None:
+    if change_set.publish_at:
+        return "Publish it now, ahead of its schedule?" + (
+            " It keeps its end." if change_set.revert_at else ""
+        )
+    said = []
+    if change_set.failure and change_set.failure.get("revert_at"):
+        said.append(
+            "It was meant to end. Published now it stays for good, so use Schedule to give it an end."
+        )
+    said += [f"This stops the schedule of “{each.change_set.title}”." for each in stopped]
+    return " ".join([*said, "Publish it now?"]) if said else None
+
+
+def _end(review: ChangeSetReader) -> dict[str, Any] | None:
+    event = (
+        Event.objects.filter(change_set_id=review.change_set.id, name=workflow.ENDED).order_by("id").last()
+    )
+    if event is None:
+        return None
+    titles = titles_of(review.actor, review.site, event.details["kept_entries"])
+    return {"at": event.at, "titles": titles, **event.details}
