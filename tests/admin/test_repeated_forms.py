@@ -64,7 +64,7 @@ def test_publish_says_once_that_it_published(browser, price_bot, live_mug, first
 
 def test_two_clicks_at_one_moment_make_one_webhook(transactional_db, browser):
     form = Form(browser.get("/admin/sites/shop/webhooks/new/"), "url")
-    sent = form.inputs | {"url": "https://example.com/hook", "events": "*"}
+    sent = form.inputs | {"url": "http://127.0.0.1:9/hook", "events": "*"}
     clicks = [signed_in("operator"), signed_in("operator")]
     first, second = at_once(*(lambda each=each: secret_in(each.post(form.action, sent)) for each in clicks))
     assert (second, Webhook.objects.count()) == (first, 1)

@@ -2,6 +2,7 @@ import pytest
 
 from cms.changesets.proposals.actions import open_change_set
 from tests.change_sets import update
+from tests.changesets.sales import Sales
 from tests.conftest import SETUP
 
 
@@ -14,3 +15,8 @@ def submit(shop):
 @pytest.fixture
 def sale(submit, live_mug):
     return submit(update(live_mug, price=10))
+
+
+@pytest.fixture
+def sales(operator, live_mug, clock):
+    return Sales(operator, live_mug, clock)

@@ -1,7 +1,5 @@
 from datetime import timedelta
 
-import pytest
-
 from cms.jobs.runner import run_due_jobs
 from tests.api_client import ok
 from tests.change_sets import at, propose, release, update
@@ -31,8 +29,3 @@ class Sales:
 
     def read(self, change_set):
         return ok(self.person.get(at(change_set)))
-
-
-@pytest.fixture
-def sales(operator, live_mug, clock):
-    return Sales(operator, live_mug, clock)
