@@ -62,7 +62,8 @@ def test_publish_says_once_that_it_published(browser, price_bot, live_mug, first
     assert browser.get(form.send(do="publish")["Location"]).text.count("It is published.") == 1
 
 
-def test_two_clicks_at_one_moment_make_one_webhook(transactional_db, browser):
+def test_two_clicks_at_one_moment_make_one_webhook(transactional_db, browser, settings):
+    settings.REMIT_OUTBOUND_ALLOW = ["127.0.0.1"]
     form = Form(browser.get("/admin/sites/shop/webhooks/new/"), "url")
     sent = form.inputs | {"url": "http://127.0.0.1:9/hook", "events": "*"}
     clicks = [signed_in("operator"), signed_in("operator")]

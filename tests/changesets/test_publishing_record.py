@@ -28,7 +28,14 @@ def test_an_override_and_an_automatic_publication_are_on_record(shop, submit, mu
     published = publish_change_set(
         SETUP, shop, change_set.id, digest=change_set.digest, override="Soon", automatic=True
     )
-    assert published_event() == {"digest": change_set.digest, "automatic": True, "override": "Soon"}
+    details = published_event()
+    assert [each["check"] for each in details.pop("overridden")] == ["not_live"]
+    assert details == {
+        "digest": change_set.digest,
+        "automatic": True,
+        "override": "Soon",
+        "overridden_count": 1,
+    }
     assert published.automatic is Publication.objects.get(change_set_id=change_set.id).automatic is True
     # Only a schedule needs to remember which findings it may pass.
     assert not published.has_schedule
