@@ -16,7 +16,7 @@ from cms.core.models import Event
 from cms.core.strict_json import same_json
 from cms.entries.diff import value_at
 from cms.entries.models import DraftOrLive, Version, version_id
-from cms.entries.writing.publish_checks import Finding
+from cms.entries.writing.findings import Finding
 from cms.people.queries import get_person_for_user, get_role
 from cms.schema.asset_type import MEASURED_FIELDS
 from cms.schema.kinds.links import ASSET_TYPE

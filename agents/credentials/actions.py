@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 
 from agents.credentials.auto_publish import AutoPublishOperation, unmeasured_ids
 from agents.credentials.caps import CapShape, TripwireShape, clean_caps
-from agents.credentials.models import Credential, Switch, default_auto_publish_operations
+from agents.credentials.models import Credential, Switch
 from agents.credentials.queries import find_credential
 from agents.credentials.scopes import AgentScopeShape, store_agent_scope
 from cms.core.actor import Actor, Person, Role
@@ -53,7 +53,7 @@ class CredentialChange(Shape):
     expires_at: str | None = None
     auto_publish: bool = False
     auto_publish_operations: list[AutoPublishOperation] = Field(
-        default_factory=default_auto_publish_operations, description="Any other waits for review."
+        ["update"], description="Any other waits for review."
     )
     auto_publish_unmeasured: list[Label] = Field(
         default_factory=list, description="Number fields that need no check, such as `variant.stock`."

@@ -18,7 +18,7 @@ from cms.checks.verdicts import (
 )
 from cms.core.errors import ChecksFailed
 from cms.entries.writing.batch import WriteBatch
-from cms.entries.writing.publish_checks import Finding
+from cms.entries.writing.findings import Finding
 
 # A person waits while a slow check is asked outside a change set, so that is kept short.
 MAX_ENTRIES_CHECKED_INLINE = 100

@@ -22,7 +22,7 @@ from cms.checks.verdicts import (
     run_slow_check,
 )
 from cms.core.actor import Actor, System
-from cms.entries.writing.publish_checks import Finding
+from cms.entries.writing.findings import Finding
 from cms.jobs import TryAgain, job
 from cms.schema.site_schema import SiteSchema, get_site
 from cms.schema.values import numbers_in

@@ -14,7 +14,7 @@ from cms.entries.models import DraftOrLive
 from cms.entries.readable import get_readable_types, matches_clauses
 from cms.entries.reading.snapshots import hidden_entry_ids
 from cms.entries.writing.batch import WriteBatch
-from cms.entries.writing.publish_checks import Finding
+from cms.entries.writing.findings import Finding
 from cms.wording import quoted
 
 logger = logging.getLogger(__name__)

@@ -1,7 +1,7 @@
 """Who is acting. Every action and query takes an actor, and asks it before doing anything."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from dataclasses import dataclass
@@ -150,6 +150,13 @@ class Actor:
     def readable_fields(self, content_type: TypeDefinition) -> frozenset[str] | None:
         """Field ids, or None for every field."""
         return self.scopes.readable_fields(content_type.resource.type or "")
+
+    def listed_facts(self, content_type: TypeDefinition) -> Collection[str] | None:
+        """The ids of the fields that it gets as cited facts without reading them.
+
+        None leaves it to the scope: a type that it cannot read at all lends any fact to a text that it can.
+        """
+        return None
 
     def narrowed(self, stored_scopes: Sequence[Mapping[str, Any]]) -> Self:
         """The same actor, holding only what each of these scopes allows too."""

@@ -10,19 +10,21 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from cms.admin.decorators import action, page
-from cms.admin.forms import choice_options, post_data, problems_as_form_errors
+from cms.admin.forms import post_data, problems_as_form_errors
 from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
 from cms.changesets.workflow import find_change_set
 from cms.core.actor import Actor, Role
+from cms.core.errors import EntryInUse, VersionConflict
 from cms.delivery.previews import make_preview
+from cms.delivery.settings_form import delivery_from_ticks, posted_ticks, rows_from_ticks, stored_ticks
 from cms.delivery.tokens import create_delivery_token, list_delivery_tokens, revoke_delivery_token
 from cms.delivery.url_builders import preview_urls
-from cms.schema.definition import Definition
+from cms.entries.models import LIVE
+from cms.entries.reading.serializing import entry_title
+from cms.entries.reading.snapshots import load_snapshots
 from cms.schema.site_schema import SiteSchema, get_site
 from cms.sites.actions import update_site
-from cms.sites.queries import site_document
-
-_AUDIENCES = {"nobody": "Not delivered", "token": "With a token", "public": "Public"}
+from cms.sites.delivery import delivery_fingerprint
 
 
 @sidebar
@@ -40,30 +42,34 @@ def delivery_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink
 @page("sites/<slug:site>/delivery/", "delivery", role=Role.OPERATOR)
 def delivery_settings(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     opened = get_site(actor, site)
-    if request.method == "POST":
-        audiences = {name: request.POST.get(f"{name}.audience") for name in opened.types}
-        delivery = {
-            name: {"public": audience == "public", "fields": request.POST.getlist(f"{name}.fields")}
-            for name, audience in audiences.items()
-            if audience in ("token", "public")
-        }
-        update_site(actor, opened, {"delivery": delivery})
-        messages.success(request, "Saved. Delivery follows it from the next request.")
-        return redirect("admin:delivery", site)
-    delivered = site_document(actor, opened)["delivery"]
-    rows = [_row(content_type, delivered.get(name)) for name, content_type in opened.types.items()]
-    return render(request, "delivery/settings.html", {"site": site, "rows": rows})
-
-
-def _row(content_type: Definition, delivered: dict[str, Any] | None) -> dict[str, Any]:
-    audience = "nobody" if delivered is None else "public" if delivered["public"] else "token"
-    usual = [each.name for each in content_type.fields if not each.internal]
-    chosen = usual if delivered is None else delivered["fields"]
-    return {
-        "type": content_type,
-        "audiences": choice_options(_AUDIENCES, [audience]),
-        "fields": choice_options({each.name: each.label for each in content_type.fields}, chosen),
+    offered = request.GET.getlist("fact")
+    ticks = stored_ticks(opened, offered)
+    context: dict[str, Any] = {
+        "offered": offered if ticks != stored_ticks(opened) and not request.POST else []
     }
+    if request.method == "POST":
+        posted = posted_ticks(opened, request.POST)
+        change = {"delivery": delivery_from_ticks(posted), "hide_facts": request.POST.getlist("hide_facts")}
+        try:
+            update_site(actor, opened, change, seen_delivery=request.POST.get("seen", ""))
+        except VersionConflict:
+            opened = get_site(actor, site)
+            ticks, context["is_stale"] = stored_ticks(opened), True
+        except EntryInUse as gaps:
+            found = load_snapshots(actor, opened, [each["id"] for each in gaps.members["used_by"]], LIVE)
+            texts = {
+                key: entry_title(actor, opened, each.content_type, each.data) for key, each in found.items()
+            }
+            ticks = posted
+            context |= {
+                "hidden_facts": [*change["hide_facts"], *gaps.members["facts"]],
+                "texts": texts,
+            }
+        else:
+            messages.success(request, "Saved. Delivery follows it from the next request.")
+            return redirect("admin:delivery", site)
+    context |= {"site": site, "rows": rows_from_ticks(opened, ticks), "seen": delivery_fingerprint(opened)}
+    return render(request, "delivery/settings.html", context, status=409 if request.method == "POST" else 200)
 
 
 class DeliveryTokenForm(forms.Form):

@@ -1,6 +1,6 @@
 """Presented entries in delivery's shape: nothing about drafts or authors, files as addresses, text as HTML."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,7 +45,8 @@ class _DocumentBuilder:
         self.entry_urls: dict[str, str] = {}
 
     def document(self, entry: Document) -> Document:
-        data = self._data(self.site.types[entry["type"]].fields, entry["data"])
+        raw = self.site.delivery[entry["type"]]["raw"]
+        data = self._data(self.site.types[entry["type"]].fields, entry["data"], raw.__contains__)
         document = {
             "id": entry["id"],
             "type": entry["type"],
@@ -54,21 +55,23 @@ class _DocumentBuilder:
         }
         return document | {"file": self._file(entry["id"])} if entry["type"] == ASSET_TYPE else document
 
-    def _data(self, fields: Iterable[Field], data: Document) -> Document:
+    def _data(self, fields: Iterable[Field], data: Document, is_raw: Callable[[str], bool]) -> Document:
         shaped = {}
         for field in fields:
             if (value := data.get(field.name)) is None:
                 continue
             if field.localized and self.style.locale is None:
-                shaped[field.name] = {locale: self._part(field, part) for locale, part in value.items()}
+                shaped[field.name] = {
+                    locale: self._part(field, part, is_raw(field.id)) for locale, part in value.items()
+                }
             else:
-                shaped[field.name] = self._part(field, value)
+                shaped[field.name] = self._part(field, value, is_raw(field.id))
         return shaped
 
-    def _part(self, field: Field, part: Any) -> Any:
-        return [self._item(field, item) for item in part] if field.many else self._item(field, part)
+    def _part(self, field: Field, part: Any, raw: bool) -> Any:
+        return [self._item(field, item, raw) for item in part] if field.many else self._item(field, part, raw)
 
-    def _item(self, field: Field, item: Any) -> Any:
+    def _item(self, field: Field, item: Any, raw: bool) -> Any:
         kind = field.kind
         if kind.is_prose:
             text = (
@@ -76,15 +79,19 @@ class _DocumentBuilder:
             )
             if "entry:" in text:
                 text = kind.address_entry_links(text, self._entry_url)
-            return kind.to_html(text) if self.style.as_html and kind.is_formatted else text
+            is_cleaned = (self.style.as_html and kind.is_formatted) or (kind.is_html and not raw)
+            return kind.to_html(text) if is_cleaned else text
         if kind.name == "file":
             asset_id = item["id"] if isinstance(item, dict) else item
             return self._file(asset_id) or asset_id
         if kind.is_link:
             return self.document(item) if isinstance(item, dict) else item
         if field.blocks:
-            return {"type": item["type"], "data": self._data(field.blocks[item["type"]].fields, item["data"])}
-        return self._data(field.fields, item) if field.fields else item
+            return {
+                "type": item["type"],
+                "data": self._data(field.blocks[item["type"]].fields, item["data"], lambda _: raw),
+            }
+        return self._data(field.fields, item, lambda _: raw) if field.fields else item
 
     def _file(self, asset_id: str) -> Document | None:
         self.named_assets.add(asset_id)

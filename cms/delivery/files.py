@@ -74,7 +74,7 @@ def _extension(file: AssetFile) -> str:
 
 
 def _live_assets(visitor: Visitor, asset_ids: Collection[str]) -> list[Snapshot]:
-    if ASSET_TYPE in visitor.site.delivery and not visitor.may_read(ASSET_TYPE):
+    if ASSET_TYPE in visitor.site.delivered_types and not visitor.may_read(ASSET_TYPE):
         return []
     found = load_snapshots_unchecked(visitor.site, asset_ids, DraftOrLive.LIVE).values()
     return [each for each in found if each.content_type.name == ASSET_TYPE]

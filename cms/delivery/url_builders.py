@@ -13,4 +13,4 @@ def delivery_base_url(request: HttpRequest, slug: str) -> str:
 def preview_urls(request: HttpRequest, site: SiteSchema, token: str) -> dict[str, str]:
     """By the name of each delivered type."""
     base = delivery_base_url(request, site.slug)
-    return {name: f"{base}/{name}?preview={token}" for name in site.delivery}
+    return {name: f"{base}/{name}?preview={token}" for name in site.delivered_types}

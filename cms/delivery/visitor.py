@@ -1,12 +1,13 @@
 """Whoever reads through delivery, as an actor. It sees the types and fields that the site lists, and writes nothing."""
 
+from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
 from django.core import signing
 from django.db.models import QuerySet
 
-from cms.core.actor import Actor, Author
+from cms.core.actor import Actor, Author, TypeDefinition
 from cms.core.compiled_queries import Rows, compiled_query
 from cms.core.errors import CredentialRefused, Forbidden, NotFound, Problem
 from cms.core.tokens import hash_token
@@ -29,7 +30,7 @@ def delivery_scopes(site: SiteSchema, has_token: bool) -> Scopes:
             read_fields=frozenset(delivered["fields"]),
             read_view="live",
         )
-        for name, delivered in site.delivery.items()
+        for name, delivered in site.delivered_types.items()
     }
     return Scopes([Scope((site.slug,), grants, definitions=False, holder="Delivery")])
 
@@ -43,6 +44,9 @@ class Visitor(Actor):
     def may_read(self, name: str) -> bool:
         return self.can(Action.READ, Resource(self.site.slug, name))
 
+    def listed_facts(self, content_type: TypeDefinition) -> Collection[str]:
+        return self.site.delivery.get(content_type.resource.type or "", {}).get("facts", ())
+
     def refusal(self, denial: Denial, action: str) -> Problem:
         """A visitor is not told what else there is."""
         if denial.part == "site":
@@ -50,7 +54,7 @@ class Visitor(Actor):
         if action != Action.READ:
             return Forbidden("Delivery only reads.")
         name = denial.content_type
-        if name in self.site.delivery:
+        if name in self.site.delivered_types:
             return CredentialRefused(f"{quoted(name)} needs a delivery token: `Authorization: Bearer TOKEN`.")
         return NotFound(
             f"This site delivers no type {quoted(name)}. An operator lists types in its `delivery`."

@@ -14,8 +14,8 @@ from cms.entries.writing.batch import WriteBatch
 from cms.entries.writing.batch_errors import Labeller, raise_problems
 from cms.entries.writing.entry_state import EntryState
 from cms.entries.writing.etags import check_etags
+from cms.entries.writing.findings import Finding
 from cms.entries.writing.integrity import check_integrity
-from cms.entries.writing.publish_checks import Finding
 from cms.entries.writing.publish_gate import PublishRequest, check_publish_gate, check_publish_request
 from cms.entries.writing.saving import Attribution, save_batch, stored_draft
 from cms.schema.site_schema import SiteSchema, lock_site

@@ -59,13 +59,14 @@ def replacement_deed(
     *,
     base_version: int | None,
     dry_run: bool,
+    if_match: Sequence[str] | None = None,
 ) -> Deed[Receipt]:
     """Gives an asset's draft other bytes, or its first. Live keeps the old file until that is published."""
     actor.check_write(entry.content_type, Operation.UPDATE)
     check_is_asset(entry)
     upload = None if asset.content is None else inspect_upload(asset.content)
     write = Update(entry.id, base_version, _data(asset, upload), "set", message=asset.message, measured=True)
-    return _deed(actor, site, write, upload, dry_run)
+    return _deed(actor, site, write, upload, dry_run, if_match)
 
 
 def _create_write(asset: NewAsset, upload: Upload | None) -> Create:
@@ -80,9 +81,14 @@ def _data(asset: NewAsset, upload: Upload | None) -> dict[str, Any]:
 
 
 def _deed(
-    actor: Actor, site: SiteSchema, write: Create | Update, upload: Upload | None, dry_run: bool
+    actor: Actor,
+    site: SiteSchema,
+    write: Create | Update,
+    upload: Upload | None,
+    dry_run: bool,
+    if_match: Sequence[str] | None = None,
 ) -> Deed[Receipt]:
-    deed = entry_deed(actor, site, write)
+    deed = entry_deed(actor, site, write, if_match=if_match)
 
     def run() -> Receipt:
         receipt = deed.run()

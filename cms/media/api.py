@@ -75,7 +75,13 @@ class EntryFileView(BaseEntryView):
         with _parse_upload(self) as (form, asset, identity):
             base = base_number(form.base_version)
             deed = replacement_deed(
-                self.actor, self.site, self.entry, asset, base_version=base, dry_run=self.dry_run
+                self.actor,
+                self.site,
+                self.entry,
+                asset,
+                base_version=base,
+                dry_run=self.dry_run,
+                if_match=self.if_match,
             )
             return self.write(deed, identity=identity)
 

@@ -51,6 +51,15 @@ class SiteSchema:
     def field_names(self) -> dict[str, str]:
         return {field.id: field.name for each in self.types.values() for field in each.fields}
 
+    @cached_property
+    def prose_fields(self) -> set[str]:
+        return {field.id for each in self.types.values() for field in each.fields if field.kind.is_prose}
+
+    @cached_property
+    def delivered_types(self) -> dict[str, Any]:
+        """The `delivery` of the types whose entries are delivered. Others may be there for their `facts`."""
+        return {name: each for name, each in self.delivery.items() if "fields" in each}
+
     def with_types(self, definitions: Iterable[Definition]) -> "SiteSchema":
         """The site as it would be with these definitions."""
         return replace(self, stamp="", types={**self.types, **{each.name: each for each in definitions}})

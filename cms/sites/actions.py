@@ -1,7 +1,7 @@
 """Making and changing sites. Operators only."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import product
 from typing import Annotated, Any
 
@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field
 
 from cms.core import limits
 from cms.core.actor import Actor
-from cms.core.errors import DuplicateValue, EntryInUse, Invalid
+from cms.core.errors import DuplicateValue, EntryInUse, Invalid, VersionConflict
 from cms.core.events import NewEvent, record_events, register_event
 from cms.core.ids import new_id
 from cms.core.models import Site
@@ -21,7 +21,8 @@ from cms.entries.reading.locales import find_content_in_locales
 from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.asset_type import ASSET_DEFINITION
 from cms.schema.site_schema import SiteSchema, get_site, lock_site
-from cms.wording import did_you_mean, quoted
+from cms.sites.delivery import Delivered, check_no_fact_is_hidden, delivery_fingerprint, stored_delivery
+from cms.wording import quoted
 
 CREATED = register_event("site.created", "created the site")
 UPDATED = register_event("site.updated", "changed the settings of the site")
@@ -47,18 +48,14 @@ Locales = Annotated[
 ]
 
 
-class Delivered(Shape):
-    public: bool = False
-    fields: list[str] | None = Field(
-        None, description="Left out: the type's present fields, but no `internal` one."
-    )
-
-
 class SiteChange(Shape):
     slug: Annotated[str, AfterValidator(_validate_slug)] | None = None
     name: Label | None = None
     locales: Locales | None = Field(None, description="The first is the default.")
     delivery: dict[str, Delivered | None] | None = Field(None, description="By type. It is replaced whole.")
+    hide_facts: list[str] = Field(
+        default_factory=list, description="Cited facts, as `type.field`, that `delivery` may leave a gap for."
+    )
 
 
 class NewSite(SiteChange):
@@ -80,10 +77,15 @@ def create_site(actor: Actor, document: Any) -> SiteSchema:
 
 
 @transaction.atomic
-def update_site(actor: Actor, site: SiteSchema, document: Any) -> SiteSchema:
+def update_site(
+    actor: Actor, site: SiteSchema, document: Any, *, seen_delivery: str | None = None
+) -> SiteSchema:
+    """With `seen_delivery`, a `delivery_fingerprint`, it fails if the settings have changed since."""
     actor.check(Action.MANAGE, site.resource)
     change = parse(SiteChange, document)
     site = lock_site(actor, site.slug, exclusive=True)
+    if seen_delivery not in (None, delivery_fingerprint(site)):
+        raise VersionConflict("The delivery settings or the types have changed meanwhile.")
     if change.slug not in (None, site.slug):
         raise Invalid.at("slug", "A site keeps its slug for good, since scopes and addresses name it.")
     columns: dict[str, Any] = {}
@@ -92,7 +94,8 @@ def update_site(actor: Actor, site: SiteSchema, document: Any) -> SiteSchema:
     if change.locales and tuple(change.locales) != site.locales:
         _change_locales(site, change.locales)
         columns["locales"] = change.locales
-    if change.delivery is not None and (delivery := _stored_delivery(site, change.delivery)) != site.delivery:
+    if change.delivery is not None and (delivery := stored_delivery(site, change.delivery)) != site.delivery:
+        check_no_fact_is_hidden(site, delivery, change.hide_facts)
         columns["delivery"] = delivery
     if columns:
         Site.objects.filter(id=site.id).update(stamp=new_id(), **columns)
@@ -112,28 +115,3 @@ def _change_locales(site: SiteSchema, locales: Sequence[str]) -> None:
     for content_type in site.types.values():
         localized = [field.id for field in content_type.fields if field.localized]
         update_empty_fields(content_type, list(product(localized, added)), list(product(localized, removed)))
-
-
-def _stored_delivery(site: SiteSchema, delivery: Mapping[str, Delivered | None]) -> dict[str, Any]:
-    stored = {}
-    for name, delivered in delivery.items():
-        if name not in site.types:
-            raise Invalid.at(
-                f"delivery.{name}", f"There is no type {quoted(name)}. {did_you_mean(name, site.types)}"
-            )
-        if delivered is None:
-            continue
-        fields = site.types[name].by_name
-        usual = [each for each, field in fields.items() if not field.internal]
-        names = usual if delivered.fields is None else delivered.fields
-        for each in names:
-            if each not in fields:
-                raise Invalid.at(
-                    f"delivery.{name}.fields",
-                    f"There is no field {quoted(each)}. {did_you_mean(each, fields)}",
-                )
-        stored[name] = {
-            "public": delivered.public,
-            "fields": [fields[each].id for each in dict.fromkeys(names)],
-        }
-    return stored

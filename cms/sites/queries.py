@@ -4,6 +4,7 @@ from cms.core.actor import Actor
 from cms.core.models import Site
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, get_cached_site
+from cms.sites.delivery import delivery_document
 
 
 def list_sites(actor: Actor) -> list[SiteSchema]:
@@ -17,12 +18,4 @@ def site_document(actor: Actor, site: SiteSchema) -> dict[str, Any]:
     document = {"slug": site.slug, "name": site.name, "locales": list(site.locales)}
     if not actor.can(Action.REVIEW, site.resource):
         return document
-    names = site.field_names
-    delivery = {
-        name: {
-            "public": each["public"],
-            "fields": [names[field] for field in each["fields"] if field in names],
-        }
-        for name, each in site.delivery.items()
-    }
-    return document | {"delivery": delivery}
+    return document | {"delivery": delivery_document(site, site.delivery)}

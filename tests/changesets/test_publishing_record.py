@@ -7,7 +7,7 @@ from cms.changesets.publishing import publish_change_set
 from cms.core.errors import EntryInUse, VersionConflict, WrongStatus
 from cms.core.models import Event
 from cms.entries.models import Publication
-from cms.entries.writing.publish_checks import Finding
+from cms.entries.writing.findings import Finding
 from tests.change_sets import update
 from tests.conftest import SETUP
 

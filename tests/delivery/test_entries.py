@@ -69,7 +69,10 @@ def test_only_operators_manage_tokens_and_never_see_one_again(editor, operator, 
 def test_a_published_fact_changes_the_page_and_its_etag_at_once(editor, visitor, mug):
     editor.publish(editor.update(mug, cost=4))
     body = f"Now {fact_token(mug['id'], 'price')}, from [{fact_token(mug['id'], 'cost')}]"
-    page = f"{PAGES}/{editor.publish(editor.create('page', body=body))['id']}"
+    cited = ok(
+        editor.post(editor.create("page", body=body), "/publish", version=1, override="The gap is fine.")
+    )
+    page = f"{PAGES}/{cited['id']}"
     first = visitor.get(page)
     assert ok(first)["data"]["body"] == "Now 12.50, from []"
     editor.update(mug, price=14)

@@ -2,7 +2,8 @@ import pytest
 
 from cms.entries.actions import write_entries
 from cms.entries.writes import Update
-from cms.entries.writing.publish_checks import GUARDS, Finding
+from cms.entries.writing.findings import Finding
+from cms.entries.writing.publish_checks import GUARDS
 from tests.api_client import SHOP, nothing_written, ok
 from tests.form_filling import Form
 

@@ -8,7 +8,8 @@ from cms.core.ids import new_id
 from cms.core.prepare_and_retry import PreparationNeeded
 from cms.entries.writes import Create, Delete, Publish, Restore, Unpublish, Update
 from cms.entries.writing import publish_checks
-from cms.entries.writing.publish_checks import Finding, built_in_findings, check_going_live
+from cms.entries.writing.findings import Finding
+from cms.entries.writing.publish_checks import built_in_findings, check_going_live
 from tests.change_sets import carry_out, redefine
 
 BLOCK = Finding("tone", "Too loud.")

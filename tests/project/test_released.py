@@ -5,12 +5,18 @@ its products as JSON Lines. `store_release.py` adds one. Do that when a format c
 """
 
 import json
+import zipfile
 from pathlib import Path
 
 import pytest
 from django.core.management import call_command
 
 from cms.project.integrity_check import find_faults
+from cms.schema.site_schema import get_site
+from cms.sites.queries import site_document
+from cms.transfer.archive.layout import MANIFEST
+from tests.api_client import Caller
+from tests.conftest import SETUP
 
 releases = pytest.mark.parametrize(
     "release", sorted(Path(__file__).parents[1].glob("released/*")), ids=lambda each: each.name
@@ -19,6 +25,23 @@ releases = pytest.mark.parametrize(
 
 def records(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def test_an_export_of_release_1_lists_the_facts_that_its_visitors_got(db, tmp_path):
+    """The demo's posts cite products' names and prices. Here, products are not delivered."""
+    with (
+        zipfile.ZipFile(Path(__file__).parents[1] / "released/0.1/export.zip") as released,
+        zipfile.ZipFile(tmp_path / "export.zip", "w") as changed,
+    ):
+        manifest = json.loads(released.read(MANIFEST))
+        del manifest["delivery"]["product"]
+        for name in released.namelist():
+            changed.writestr(name, json.dumps(manifest) if name == MANIFEST else released.read(name))
+    call_command("import", tmp_path / "export.zip", "--site", "demo")
+    site = get_site(SETUP, "demo")
+    assert sorted(site_document(SETUP, site)["delivery"]["product"]["facts"]) == ["name", "price"]
+    assert "Start with the Harbour mug" in Caller().get("/delivery/demo/post").text
+    assert Caller().get("/delivery/demo/product").status_code == 404
 
 
 @releases

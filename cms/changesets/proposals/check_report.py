@@ -8,7 +8,8 @@ from cms.core.actor import Actor
 from cms.entries.readable import get_read_limit, get_readable_types, within_limit
 from cms.entries.reading.snapshots import hidden_entry_ids
 from cms.entries.writing.batch import WriteBatch
-from cms.entries.writing.publish_checks import Finding, built_in_findings
+from cms.entries.writing.findings import Finding
+from cms.entries.writing.publish_checks import built_in_findings
 from cms.schema.site_schema import SiteSchema
 
 _WORST_FIRST = ("failed", "error", "running", "passed")
@@ -56,6 +57,11 @@ def readable_findings(actor: Actor, simulation: Simulation, findings: Sequence[F
         content_type = seen.get(state.content_type.id) if state and state.id not in hidden else None
         if content_type is None:
             return finding.entry is None
+        if finding.fact:
+            type_name, _, name = finding.fact.partition(".")
+            source = seen.get(batch.site.types[type_name].id)
+            if source is None or name not in source.by_name:
+                return False
         return finding.field in content_type.by_name if finding.field else not content_type.has_hidden_fields
 
     return [finding for finding in findings if is_readable(finding) and finding.target not in hidden_targets]
@@ -63,8 +69,10 @@ def readable_findings(actor: Actor, simulation: Simulation, findings: Sequence[F
 
 def get_check_report(actor: Actor, simulation: Simulation) -> CheckReport:
     """A change set's `checks` and `findings`, as the actor may know them. The worst status counts."""
-    built_in = readable_findings(actor, simulation, list(built_in_findings(simulation.batch)))
-    reports = [CheckReport("failed" if built_in else "passed", built_in)]
+    built_in = readable_findings(actor, simulation, list(built_in_findings(simulation.batch, actor)))
+    reports = [
+        CheckReport("failed" if any(each.severity == "block" for each in built_in) else "passed", built_in)
+    ]
     reports += [report for reporter in REPORTERS for report in reporter(actor, simulation)]
     status = min((each.status for each in reports), key=_WORST_FIRST.index)
     return CheckReport(

@@ -158,6 +158,7 @@ def simulate_change_set(actor: Actor, site: SiteSchema, change_set: ChangeSet) -
         plan, batch = _simulate(REVIEWER, new_plan(), operations)
     # From here on it is read for people and for checks, which see all of it.
     batch.actor = batch.targets.actor = REVIEWER
+    batch.authors = [operations[index].author for index in plan.writes]
     digest = _digest(change_set, operations, site, batch, warnings)
     return Simulation(
         change_set,

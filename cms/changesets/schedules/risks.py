@@ -8,7 +8,8 @@ from cms.changesets.models import ChangeSet, ChangeSetStatus
 from cms.changesets.proposals.proposers import current_person
 from cms.changesets.proposals.simulation import REVIEWER, Simulation, simulate_change_set
 from cms.changesets.review.approvals import approved_digest
-from cms.entries.writing.publish_checks import Finding, all_findings
+from cms.entries.writing.findings import Finding
+from cms.entries.writing.publish_checks import all_findings
 from cms.schema.site_schema import SiteSchema
 from cms.wording import quoted
 

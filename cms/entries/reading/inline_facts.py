@@ -8,11 +8,20 @@ from cms.core.actor import Actor
 from cms.entries.links import find_links
 from cms.entries.reading.snapshots import Snapshot, load_fact_sources
 from cms.permissions.resources import Action
+from cms.schema.definition import Data
 from cms.schema.facts import FACT, name_facts
 from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
 
 LONGEST_FACT = 500
+
+
+def fact_text(site: SiteSchema, field: Field, data: Data, locale: str) -> str | None:
+    """A field's whole value as a text in this locale cites it."""
+    value: Any = data.get(field.id)
+    if field.localized and value is not None:
+        value = value.get(locale, value.get(site.default_locale))
+    return None if value is None else name_facts(field.kind.to_text(value, field.options), site.field_names)
 
 
 class FactResolver:
@@ -56,13 +65,19 @@ class FactResolver:
         return FACT.sub(replace, text)
 
     def _text(self, source: Snapshot, field_id: str, locale: str) -> str | None:
-        field = source.content_type.seen_by(self.actor).by_id.get(field_id)
+        field = self._field(source, field_id)
         if field is None or not field.is_fact or not source.content_type.entity:
             return None
-        value: Any = source.data.get(field_id)
-        if field.localized and value is not None:
-            value = value.get(locale, value.get(self.site.default_locale))
-        if value is None:
+        text = fact_text(self.site, field, source.data, locale)
+        if text is None or len(text) <= LONGEST_FACT:
+            return text
+        # Publishing refuses a longer one, so this is a draft's, or was live before that rule.
+        return (text[:LONGEST_FACT].rpartition(" ")[0] or text[: LONGEST_FACT - 1]) + "…"
+
+    def _field(self, source: Snapshot, field_id: str) -> Field | None:
+        content_type, listed = source.content_type, self.actor.listed_facts(source.content_type)
+        if listed and field_id in listed:
+            return content_type.by_id.get(field_id)
+        if listed is not None and content_type not in self.readable:
             return None
-        text = name_facts(field.kind.to_text(value, field.options), self.site.field_names)
-        return text if len(text) <= LONGEST_FACT else text[: LONGEST_FACT - 1] + "…"
+        return content_type.seen_by(self.actor).by_id.get(field_id)

@@ -1,17 +1,17 @@
 """The checks that run on whatever is about to go live: the built-in ones, and those that a site has configured."""
 
-import hashlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
-import orjson
-
+from cms.core.actor import Actor
 from cms.core.errors import ChecksFailed, ChecksRunning, Invalid
 from cms.core.prepare_and_retry import PreparationNeeded
 from cms.entries.links import find_links
 from cms.entries.writing.batch import WriteBatch
 from cms.entries.writing.entry_state import EntryState, VersionData
+from cms.entries.writing.fact_findings import fact_findings
+from cms.entries.writing.findings import Finding, going_live
+from cms.entries.writing.markup_findings import markup_findings
 from cms.schema.cleaning import ValueCleaner
 from cms.schema.facts import LINKED
 from cms.schema.values import missing_required, show_value
@@ -19,36 +19,6 @@ from cms.wording import counted, quoted
 
 _FINDINGS_IN_DETAIL = 3
 FINDINGS_IN_PROBLEM = 200
-
-
-@dataclass(frozen=True)
-class Finding:
-    check: str
-    message: str
-    entry: str | None = None
-    # The top-level field's name.
-    field: str | None = None
-    severity: str = "block"
-    # Live data must fit its schema document, whatever the reason given.
-    overridable: bool = True
-    # The check has not answered yet. `finish`, called with no lock held, would get its answer.
-    unfinished: bool = False
-    finish: Callable[[], object] | None = None
-    # The linked entry whose state it tells of.
-    target: str | None = None
-
-    @property
-    def id(self) -> str:
-        """The same for as long as it says the same. An override names the findings that it passes by this."""
-        # The words for a check that has not answered change while it is awaited.
-        said = [self.check] if self.unfinished else self._said()
-        return hashlib.blake2b(orjson.dumps(said), digest_size=12).hexdigest()
-
-    def document(self) -> dict[str, Any]:
-        return self._said() | {"id": self.id}
-
-    def _said(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in ("check", "severity", "entry", "field", "message")}
 
 
 def override_record(reason: str | None, findings: Sequence[Finding]) -> dict[str, Any]:
@@ -67,17 +37,13 @@ Guard = Callable[[WriteBatch, str | None], Iterable[Finding]]
 GUARDS: list[Guard] = []
 
 
-def going_live(batch: WriteBatch) -> list[tuple[EntryState, VersionData]]:
-    return [(state, state.live) for state in batch.touched if state.publications and state.live]
-
-
 def check_going_live(
     batch: WriteBatch, change_set: str | None, override: str | None, shown: Collection[str] | None = None
 ) -> list[Finding]:
     """Returns the findings that the override let pass. With `shown`, it passes only those of these ids."""
     if not any(state.publications for state in batch.touched):
         return []
-    findings = all_findings(batch, change_set)
+    findings = all_findings(batch, change_set, notes=False)
     blocking = [each for each in findings if each.severity == "block"]
     ids = None if shown is None else set(shown)
     if standing := [
@@ -105,8 +71,11 @@ def check_going_live(
     return blocking
 
 
-def all_findings(batch: WriteBatch, change_set: str | None) -> list[Finding]:
-    return [*built_in_findings(batch), *(each for guard in GUARDS for each in guard(batch, change_set))]
+def all_findings(batch: WriteBatch, change_set: str | None, *, notes: bool = True) -> list[Finding]:
+    return [
+        *built_in_findings(batch, notes=notes),
+        *(each for guard in GUARDS for each in guard(batch, change_set)),
+    ]
 
 
 def _still_running(detail: str, findings: list[Finding]) -> ChecksRunning:
@@ -116,10 +85,15 @@ def _still_running(detail: str, findings: list[Finding]) -> ChecksRunning:
     return ChecksRunning(detail, findings=documents)
 
 
-def built_in_findings(batch: WriteBatch) -> Iterator[Finding]:
+def built_in_findings(
+    batch: WriteBatch, reader: Actor | None = None, *, notes: bool = True
+) -> Iterator[Finding]:
+    """Their messages are for `reader`, or else for the batch's actor. `notes` adds those that block nothing."""
     for state, live in going_live(batch):
         yield from _schema_findings(batch, state, live)
     yield from _link_findings(batch)
+    yield from fact_findings(batch, reader or batch.actor)
+    yield from markup_findings(batch, notes=notes)
 
 
 def _schema_findings(batch: WriteBatch, state: EntryState, live: VersionData) -> Iterator[Finding]:

@@ -11,7 +11,8 @@ from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.strict_json import check_text
 from cms.entries.writing.batch import WriteBatch
-from cms.entries.writing.publish_checks import Finding, check_going_live
+from cms.entries.writing.findings import Finding
+from cms.entries.writing.publish_checks import check_going_live
 from cms.permissions.resources import Action
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema

@@ -29,7 +29,8 @@ from cms.entries.models import (
 )
 from cms.entries.reading.snapshots import Snapshot
 from cms.entries.writing.entry_state import EntryState
-from cms.entries.writing.publish_checks import Finding, override_record
+from cms.entries.writing.findings import Finding
+from cms.entries.writing.publish_checks import override_record
 from cms.schema.site_schema import SiteSchema
 
 _AUTHORED = ("author_kind", "author_id", "author_name", "at")

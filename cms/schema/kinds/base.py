@@ -8,6 +8,7 @@ from django.utils.html import linebreaks
 from cms.core.errors import Invalid
 from cms.core.shapes import Shape
 from cms.schema.facts import Mention, mentions_in, without_mentions
+from cms.schema.markup.active_markup import ActiveMarkup
 from cms.schema.markup.blocks import plain_blocks
 from cms.schema.markup.entry_links import EntryUrl, address_plain_links
 from cms.schema.markup.link_targets import links_in_plain_text
@@ -28,6 +29,8 @@ class Kind:
     is_prose: ClassVar[bool] = False
     # Prose with markup, which delivery can render as HTML.
     is_formatted: ClassVar[bool] = False
+    # A front end puts it in a page as it is, so delivery cleans it.
+    is_html: ClassVar[bool] = False
     # Its values are text that search finds by word.
     is_searchable: ClassVar[bool] = False
     # Short enough to be cited as a fact.
@@ -78,6 +81,10 @@ class Kind:
     def link_targets(self, text: str) -> list[str]:
         """Where its links lead once it is rendered."""
         return links_in_plain_text(text)
+
+    def active_markup(self, text: str) -> set[ActiveMarkup]:
+        """What in it would run, or load another page, if a front end rendered it without cleaning."""
+        return set()
 
     def plain_text(self, text: str) -> str:
         """Its own words, without markup, facts or assets. Search indexes this."""

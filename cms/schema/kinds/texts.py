@@ -13,6 +13,7 @@ from cms.core.strict_json import check_text
 from cms.schema.facts import without_mentions
 from cms.schema.kinds.base import Kind, Options, expected, has_tighter_bounds, register_field_kind
 from cms.schema.markup import markdown
+from cms.schema.markup.active_markup import ActiveMarkup, active_markup_in_html, active_markup_in_markdown
 from cms.schema.markup.blocks import html_blocks, markdown_blocks
 from cms.schema.markup.entry_links import EntryUrl, address_html_links, address_markdown_links
 from cms.schema.markup.link_targets import links_in_html
@@ -103,6 +104,9 @@ class MarkdownKind(Formatted):
     def link_targets(self, text: str) -> list[str]:
         return links_in_html(markdown.every_link_parser().render(text))
 
+    def active_markup(self, text: str) -> set[ActiveMarkup]:
+        return active_markup_in_markdown(text)
+
     def plain_text(self, text: str) -> str:
         return self._without_tags(self._MARKS_AND_ADDRESSES.sub(" ", without_mentions(text)))
 
@@ -119,6 +123,7 @@ class MarkdownKind(Formatted):
 @register_field_kind
 class HtmlKind(Formatted):
     name = "html"
+    is_html = True
     in_schema = {"contentMediaType": "text/html"}
 
     def escape(self, fact: str) -> str:
@@ -126,6 +131,9 @@ class HtmlKind(Formatted):
 
     def link_targets(self, text: str) -> list[str]:
         return links_in_html(text)
+
+    def active_markup(self, text: str) -> set[ActiveMarkup]:
+        return active_markup_in_html(text)
 
     def split_blocks(self, text: str) -> list[str]:
         return html_blocks(text)

@@ -23,7 +23,7 @@ def block_parser() -> "MarkdownIt":
 
 
 @cache
-def every_link_parser() -> "MarkdownIt":
+def every_link_parser(*, tables: bool = False) -> "MarkdownIt":
     """Refuses no address, since a front end's renderer may link what `parser` would leave as text."""
     from markdown_it import MarkdownIt
 
@@ -31,4 +31,4 @@ def every_link_parser() -> "MarkdownIt":
         def validateLink(self, url: str) -> bool:
             return True
 
-    return EveryLink("commonmark")
+    return EveryLink("commonmark").enable(["table"] if tables else [])

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import orjson
+from django.apps import apps
 from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError
 from django.db.models import Count, Exists, OuterRef, Q
@@ -30,6 +31,8 @@ from cms.schema.models import ContentType
 from cms.schema.parse_definition import parse_definition
 from cms.schema.site_schema import SiteSchema, get_site, invalidate_site_cache, load_site_unchecked, lock_site
 from cms.sites.actions import create_site, update_site
+from cms.sites.delivery import delivery_document
+from cms.sites.old_delivery import with_raw_and_facts
 from cms.transfer.archive import schedules
 from cms.transfer.archive.checks import restore_check
 from cms.transfer.archive.files import restore_files
@@ -99,11 +102,11 @@ def restore_archive(actor: Actor, path: Path, report: Report, progress: Progress
         invalidate_site_cache(site.id)
         site = get_site(actor, site.slug)
         _check_definitions(site, manifest["types"])
-        site = update_site(actor, site, {"delivery": _by_name(site, manifest["delivery"])})
         _check_pointers(site)
         _refuse_if_checks_would_be_skipped(site)
         with _reading(ENTRIES.member):
             rebuild_derived_data(site, Entry.objects.filter(site=site.id))
+        site = _restore_delivery(actor, site, manifest["delivery"])
         _restore_checks_and_schedules(actor, site, archive, manifest["rows"], report)
         with _reading("files"):
             restore_files(site, archive, manifest["missing_files"], dry_run=report.dry_run)
@@ -113,6 +116,13 @@ def restore_archive(actor: Actor, path: Path, report: Report, progress: Progress
         about, entries = report.of(name), Entry.objects.filter(content_type=content_type.id)
         about.new, about.fields = True, content_type.document()["fields"]
         about.created, about.published = entries.count(), entries.aggregate(count=live)["count"]
+
+
+def _restore_delivery(actor: Actor, site: SiteSchema, stored: Mapping[str, Any]) -> SiteSchema:
+    """It is sent as an operator would send it, so that it is checked alike. A fact that was hidden stays so."""
+    delivery = delivery_document(site, with_raw_and_facts(apps, site.id, stored))
+    facts = [f"{name}.{field}" for name, each in site.types.items() for field in each.by_name]
+    return update_site(actor, site, {"delivery": delivery, "hide_facts": facts})
 
 
 def _restore_checks_and_schedules(
@@ -212,16 +222,3 @@ def _refuse_if_checks_would_be_skipped(site: SiteSchema) -> None:
             f"This export's live entries would skip the checks of {quoted(site.slug)}: {listed(names)}. "
             "Import it into a site with no `block` check, and add them afterwards.",
         )
-
-
-def _by_name(site: SiteSchema, delivery: Mapping[str, Any]) -> dict[str, Any]:
-    """As an operator would send it, so that it is checked alike."""
-    return {
-        name: each
-        | {
-            "fields": [
-                site.types[name].by_id[one].name for one in each["fields"] if one in site.types[name].by_id
-            ]
-        }
-        for name, each in delivery.items()
-    }

@@ -13,6 +13,7 @@ from cms.entries.reading.chunks import chunks_by_size, stored_sizes
 from cms.entries.reading.serializing import serialize_entry
 from cms.entries.reading.snapshots import Snapshot, load_versions
 from cms.entries.writes import Unpublish, Write, WriteTarget
+from cms.entries.writing.markup_findings import markup_notes
 from cms.schema.site_schema import SiteSchema
 from cms.transfer.loading.damaged_cells import check_cells, check_new_cells
 from cms.transfer.loading.live_statuses import settle_statuses
@@ -320,6 +321,9 @@ class RecordLoader:
         except Problem as problem:
             _replace_ids_with_file_positions(problem, [match for _, match in writes])
             raise
+        for written, (_, match) in zip(results, writes, strict=True):
+            for message in markup_notes(self.site, self.site.types[match.record.type], written.values):
+                self.notes.add("active_markup", message, match.record.where)
         last = {written.entry: written for written in results}
         for match, plan in plans:
             about, before, after = self.report.of(match.record.type), match.snapshot, last.get(match.entry)

@@ -1,0 +1,66 @@
+"""No publish leaves a gap, or a cut value, where a live text cites a fact."""
+
+import pytest
+
+from tests.api_client import nothing_written, ok, problem
+from tests.change_sets import carry_out, propose, update
+
+
+@pytest.fixture
+def plan(editor):
+    editor.define(
+        "plan",
+        {"name": "fee", "kind": "text"},
+        {"name": "terms", "kind": "text", "localized": True},
+        entity=True,
+    )
+    return editor.publish(editor.create("plan", fee="5 euros", terms={"en": "Monthly", "de": "Monatlich"}))
+
+
+@pytest.fixture
+def page(editor, plan):
+    return editor.publish(editor.create("page", body=f"Fee is {{{{fact:{plan['id']}.fee}}}} by card."))
+
+
+def refused(editor, entry):
+    with nothing_written():
+        response = editor.post(entry, "/publish", version=entry["version"], override="I am sure.")
+    (finding,) = problem(response, 409, "checks_failed")["findings"]
+    assert finding["check"] == "cited_fact"
+    return finding["message"]
+
+
+@pytest.mark.parametrize(("fee", "said"), [(None, "empty"), (" ", "empty"), ("x" * 501, "over 500")])
+def test_a_cited_fact_is_not_cleared_or_made_too_long(editor, plan, page, fee, said):
+    message = refused(editor, editor.update(plan, fee=fee))
+    assert said in message
+    assert page["id"] in message
+    editor.publish(editor.update(plan, fee="x" * 500))
+
+
+@pytest.mark.parametrize("fee", [None, "x" * 501])
+def test_no_text_starts_to_cite_such_a_fact(editor, plan, fee):
+    editor.publish(editor.update(plan, fee=fee))
+    assert "`plan.fee`" in refused(editor, editor.create("page", body=f"{{{{fact:{plan['id']}.fee}}}}"))
+
+
+def test_the_fact_and_its_citation_may_go_together(editor, plan, page):
+    kept = propose(editor, update(plan, fee=None), update(page, title="Fees"))
+    assert [each["check"] for each in kept["findings"]] == ["cited_fact"]
+    carry_out(editor, update(plan, fee=None), update(page, body="It is free."))
+
+
+def test_only_the_locales_that_show_it_count(editor, plan):
+    editor.publish(
+        editor.create("product", name="Mug", description={"de": f"{{{{fact:{plan['id']}.terms}}}}"})
+    )
+    editor.publish(editor.update(plan, terms={"en": None}))
+    refused(editor, editor.update(plan, terms=None))
+
+
+def test_an_agent_is_told_only_of_texts_that_it_may_read(make_agent, plan, page):
+    for grants, is_named in (({}, False), ({"page": "read"}, True)):
+        agent = make_agent(plan="read,update", **grants)
+        proposed = propose(agent, update(ok(agent.get(plan)), fee=None))
+        assert proposed["checks"] == "failed"
+        assert (page["id"] in str(proposed)) is is_named
