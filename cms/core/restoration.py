@@ -31,7 +31,7 @@ def held_refusal() -> CredentialRefused:
 
 def bucket_name() -> str:
     """Empty if files are kept in a folder."""
-    return str(settings.STORAGES["default"].get("OPTIONS", {}).get("bucket_name", ""))  # type: ignore[attr-defined]
+    return str(settings.STORAGES["default"].get("OPTIONS", {}).get("bucket_name", ""))
 
 
 def check_bucket_of_copy() -> None:
