@@ -151,6 +151,7 @@ class PublishChangeSetView(BaseChangeSetView):
     @route("Publish it, now or later", action=Action.PUBLISH, body=shapes.Release, answer=ChangeSetDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         body = dict(self.body)
+        body["foreseen"] = body.pop("findings")
         times = {
             key: parse_aware_datetime(body[key], key) for key in ("at", "revert_at") if body[key] is not None
         }

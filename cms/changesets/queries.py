@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
+from itertools import groupby, islice
+from operator import attrgetter
 from typing import Any
 
 from cms.changesets.models import UNFINISHED, ChangeOperation, ChangeSet, ChangeSetStatus, Comment
@@ -9,6 +11,8 @@ from cms.changesets.proposals.check_report import CheckReport, get_check_report,
 from cms.changesets.proposals.simulation import Simulation, simulate_change_set
 from cms.changesets.proposals.stored_operations import operation_document
 from cms.changesets.review.diff import Diff, EntryDiff, proposed_diff, published_diff
+from cms.changesets.review.notes.change_sets import change_set_notes
+from cms.changesets.review.notes.note import Note
 from cms.changesets.workflow import (
     find_change_set,
     transitions_for_actor,
@@ -27,6 +31,7 @@ from cms.wording import listed, quoted
 
 _NEWEST_COMMENTS = 100
 _MOST_FINDINGS = 500
+_MOST_NOTES_OF_A_KIND = 20
 
 
 class ChangeSetReader:
@@ -95,6 +100,10 @@ class ChangeSetReader:
         readable = {each.id for each in self.operations}
         return [item for item in items if self._may_read_diff(item, readable)]
 
+    @cached_property
+    def notes(self) -> list[Note]:
+        return change_set_notes(self.actor, self.diff, self.checks.findings) if self.is_unfinished else []
+
     def document(self) -> dict[str, Any]:
         shown = self.operations[: limits.OPERATIONS_PER_CHANGE_SET]
         operations = take_within_bytes(
@@ -112,6 +121,11 @@ class ChangeSetReader:
             "checks": self.checks.status,
             "findings": [each.document() for each in self.checks.findings[:_MOST_FINDINGS]],
             "conflicts": conflicts,
+            "notes": [
+                note.document()
+                for _, of_kind in groupby(self.notes, key=attrgetter("kind"))
+                for note in islice(of_kind, _MOST_NOTES_OF_A_KIND)
+            ],
             "warnings": [vars(each) for each in self.simulation.warnings] if self.is_unfinished else [],
             "moves": transitions_for_actor(self.actor, self.site, self.change_set),
             "comments": [comment_document(each) for each in comments],

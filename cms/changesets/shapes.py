@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, SkipValidation
 from cms.core.errors import Invalid
 from cms.core.paging import Paging
 from cms.core.shapes import Label, Message, PositiveInt32, Shape, Storable, parse
-from cms.entries.shapes import AuthorDocument
+from cms.entries.shapes import AuthorDocument, FindingIds
 from cms.entries.writes import TextEdit
 from cms.wording import listed, quoted
 
@@ -126,6 +126,7 @@ class Release(Shape):
     at: str | None = Field(None, description="Publish then.")
     revert_at: str | None = Field(None, description="Take it back then.")
     override: Message | None = Field(None, description="A reason to publish past a failed check.")
+    findings: FindingIds = None
 
 
 class NewTimes(Shape):
@@ -168,6 +169,7 @@ class ChangeSetDocument(ChangeSetSummary):
     conflicts: list[dict[str, Any]] = Field(
         description="Operations that could not be published as things stand."
     )
+    notes: list[dict[str, Any]] = Field(description="What its reviewer is told to look at first.")
     warnings: list[dict[str, Any]]
     moves: list[str]
 

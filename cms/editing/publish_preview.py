@@ -4,6 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cms.admin.entry_titles import reviewed_title, titles_in_changes
+from cms.changesets.admin.look_here_first import note_sections, notes_by_entry
+from cms.changesets.review.changed_values import entry_change
+from cms.changesets.review.notes.collect import collect_notes
+from cms.changesets.review.notes.note import Place, gather_notes
 from cms.core.actor import Actor
 from cms.core.ids import ids_in
 from cms.editing.agent_edits import AgentEdit, unpublished_agent_edits
@@ -44,7 +48,10 @@ class EntryToPublish:
 
 
 class PublishPreview:
-    def __init__(self, actor: Actor, site: SiteSchema, chosen: Sequence[Snapshot]) -> None:
+    def __init__(
+        self, actor: Actor, site: SiteSchema, chosen: Sequence[Snapshot], *, show_unasked: bool = False
+    ) -> None:
+        """With `show_unasked`, a slow check that has given no answer is a finding, which a reason can pass."""
         drafts = [each for each in chosen if each.live_version != (None if each.deleted else each.version)]
         self.unchanged = len(chosen) - len(drafts)
         live = load_snapshots(actor, site, [draft.id for draft in drafts], DraftOrLive.LIVE)
@@ -66,7 +73,6 @@ class PublishPreview:
             )
             for draft in drafts
         ]
-        self.entries = sorted(going, key=lambda each: not each.edits)
         self.titles = titles_in_changes(actor, site, (part for each in going for part in each.parts))
         self.by_agents = len(edits)
 
@@ -77,13 +83,32 @@ class PublishPreview:
                 for index, problem in batch.problems.items()
             ),
             # A slow check that has not been asked yet is asked when the button is pressed.
-            *(finding for finding in all_findings(batch, None) if not finding.finish),
+            *(finding for finding in all_findings(batch, None) if show_unasked or not finding.finish),
         ]
         uses = (use for draft in drafts for use in find_links(draft.content_type.fields, draft.data))
         # A link is no reason to publish what it leads to.
+        changes = [
+            entry_change(
+                each.id,
+                each.content_type.seen_by(actor),
+                before.get(each.id),
+                None if each.deleted else each.data,
+            )
+            for each in drafts
+        ]
+        removals = gather_notes("deletion", (("Deleted.", Place(each.id)) for each in drafts if each.deleted))
+        notes = collect_notes(changes, self.findings, removals)
+        self.sections = note_sections(notes, lambda place: f"#entry-{place.entry}")
+        self.notes = notes_by_entry(note for note in notes if note.kind != "deletion")
+        self.entries = sorted(going, key=lambda each: (not each.edits, each.draft.id not in self.notes))
         used = {use.target for use in uses if use.target_field != LINKED}
         named = ids_in(" ".join(finding.message for finding in self.findings))
         self.cards = cards_of(actor, site, {*used, *named}) | {each.card.id: each.card for each in going}
+        self.titles = (
+            {key: card.title for key, card in self.cards.items()}
+            | self.titles
+            | {each.draft.id: each.title for each in going}
+        )
         # What these entries use and visitors could not yet see.
         outside = sorted(used - {draft.id for draft in drafts})
         self.not_live = [key for key in outside if key in self.cards and self.cards[key].status == "draft"]

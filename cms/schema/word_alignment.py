@@ -73,7 +73,7 @@ def _shared_runs(old: str, new: str, i: int, j: int) -> Iterator[Run]:
         return
     else:
         opcodes = Levenshtein.opcodes(old, new, score_hint=_FEW_EDITS)
-    yield from ((i + a, j + b, c - a) for tag, a, c, b, _ in opcodes if tag == "equal")
+    yield from ((i + a, j + b, c - a) for tag, a, c, b, _ in opcodes.as_list() if tag == "equal")
 
 
 def _anchors(old: str, new: str) -> list[tuple[int, int]]:
@@ -85,7 +85,7 @@ def _anchors(old: str, new: str) -> list[tuple[int, int]]:
             found[at] = new.index(phrase)
     places = list(found)
     in_order = Indel.opcodes(places, sorted(places, key=found.__getitem__))
-    return [(at, found[at]) for tag, a, c, _, _ in in_order if tag == "equal" for at in places[a:c]]
+    return [(at, found[at]) for tag, a, c, _, _ in in_order.as_list() if tag == "equal" for at in places[a:c]]
 
 
 def _cut_in_half(old: str, new: str) -> list[tuple[int, int]]:

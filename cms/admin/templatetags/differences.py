@@ -64,6 +64,7 @@ def _with_facts_named(html: SafeString, titles: Titles) -> SafeString:
     return SafeString(FACT.sub(name, html))
 
 
+@register.filter
 def is_short(field: Field) -> bool:
     return not field.many and field.kind.index is not None and not field.kind.is_prose
 
@@ -178,6 +179,11 @@ def with_code_points(text: str) -> str:
 def hidden_characters(typed: object) -> str:
     """The hidden characters in a form control's value, which the control itself cannot show."""
     return "".join(dict.fromkeys(HIDDEN.findall(typed)))[:_MOST_HIDDEN] if isinstance(typed, str) else ""
+
+
+@register.filter
+def of_key(mapping: Mapping[Any, Any], key: Any) -> Any:
+    return mapping.get(key)
 
 
 @register.filter

@@ -8,16 +8,20 @@ from functools import cached_property
 from typing import Any
 
 from cms.admin.entry_titles import reviewed_title
-from cms.admin.templatetags.differences import is_short, percent_change
+from cms.admin.templatetags.differences import is_short
+from cms.changesets.admin.look_here_first import notes_by_entry
 from cms.changesets.queries import ChangeSetReader
+from cms.changesets.review.changed_values import ChangedValue, changed_numbers, is_number, percent_moved
 from cms.changesets.review.diff import DefinitionDiff, EntryDiff
-from cms.entries.diff import changed_paths
+from cms.changesets.review.notes.note import Note, Place
 from cms.entries.models import DraftOrLive, Link
+from cms.entries.reading.changed_parts import ChangedPart, changed_parts
+from cms.schema.definition import Data, Definition
 from cms.schema.field import Field
 from cms.schema.kinds.links import ASSET_TYPE
 
 SORTS: dict[str, Callable[["DiffRow"], Any]] = {
-    "title": lambda part: part.item["title"] or None,
+    "title": lambda part: part.item.title or None,
     "field": lambda part: part.field.label or None,
     "before": lambda part: part.before,
     "after": lambda part: part.after,
@@ -26,19 +30,82 @@ SORTS: dict[str, Callable[["DiffRow"], Any]] = {
 _ROWS_ON_A_SCREEN = 10
 
 
-@dataclass(frozen=True)
-class DiffRow:
-    """One field, in one locale, of one entry."""
+class DiffEntry:
+    """One entry. What costs time is worked out only for the entries on the page that is shown."""
 
-    item: dict[str, Any]
-    field: Field
-    locale: str | None
-    before: Any
-    after: Any
+    def __init__(self, layout: "DiffLayout", diff: EntryDiff) -> None:
+        self.layout, self.diff, self.entry = layout, diff, diff.id
+        self.live, self.draft = diff.changes_for(layout.review.actor)
 
     @cached_property
+    def title(self) -> str:
+        diff, review = self.diff, self.layout.review
+        named = (diff.live[0], diff.draft[0])
+        if diff.live[0] is None:
+            named = (
+                None,
+                next((data for data in (*diff.draft[::-1], diff.live[1]) if data is not None), None),
+            )
+        return reviewed_title(review.actor, review.site_after, diff.content_type, *named)
+
+    @cached_property
+    def live_parts(self) -> list[ChangedPart]:
+        return self._parts(*self.diff.live) if self.live else []
+
+    @cached_property
+    def draft_parts(self) -> list[ChangedPart]:
+        return self._parts(*self.diff.draft) if self.draft else []
+
+    @property
+    def operation_ids(self) -> str:
+        return " ".join(each.id for each in self.diff.operations)
+
+    @property
+    def messages(self) -> list[str]:
+        return [each.payload["message"] for each in self.diff.operations if "message" in each.payload]
+
+    @property
+    def notes(self) -> list[tuple[Note, Place]]:
+        """Its card shows a conflict or a deletion by itself."""
+        found = self.layout.notes.get(self.entry, [])
+        return [pair for pair in found if pair[0].kind not in ("conflict", "deletion")]
+
+    @property
+    def stored(self) -> tuple[Definition, Data | None, Data | None]:
+        return self.diff.content_type, *(self.diff.live if self.live else self.diff.draft)
+
+    def _parts(self, before: Data | None, after: Data | None) -> list[ChangedPart]:
+        review = self.layout.review
+        return changed_parts(review.actor, review.site_after, self.diff.content_type, before, after)
+
+
+@dataclass(slots=True)
+class DiffRow:
+    """One short value of one entry. `field` is inside `value.field` if that is a group or blocks."""
+
+    item: DiffEntry
+    value: ChangedValue
+    field: Field
+    before: Any
+    after: Any
+    draft_only: bool
+
+    @property
     def percent(self) -> Decimal | None:
-        return percent_change(self.field, self.before, self.after)
+        return percent_moved(self.before, self.after) if is_number(self.field) else None
+
+    @property
+    def anchor(self) -> str:
+        return f"row-{self.value.entry}-{self.value.field.name}"
+
+    @property
+    def notes(self) -> list[tuple[Note, Place]]:
+        name, locale = self.value.field.name, self.value.locale
+        return [
+            (note, place)
+            for note, place in self.item.notes
+            if place.field in (None, name) and place.locale in (None, locale)
+        ]
 
     def key(self, column: str) -> tuple[Any, ...] | None:
         value = SORTS[column](self)
@@ -51,18 +118,19 @@ class DiffLayout:
     def __init__(self, review: ChangeSetReader) -> None:
         self.review = review
         self.rows: list[DiffRow] = []
-        self.cards: list[dict[str, Any]] = []
+        self.cards: list[DiffEntry] = []
+        self.entries: dict[str, DiffEntry] = {}
         self.definitions: list[dict[str, Any]] = []
         self.actions: Counter[str] = Counter()
+        self.notes = notes_by_entry(review.notes)
         for item in review.diff:
-            document = item.document(review.actor, review.site_after)
             if isinstance(item, DefinitionDiff):
+                document = item.document(review.actor, review.site_after)
                 self.definitions.append(document | {"fields": item.revised.new.fields})
             else:
-                self.actions[item.action] += 1
-                self._place(item, document)
-        # What cannot go through is read first.
-        self.cards.sort(key=lambda card: "conflict" not in card)
+                self._place(DiffEntry(self, item))
+        # What cannot go through is read first, and then what has a note.
+        self.cards.sort(key=lambda card: (not card.diff.problem, card.entry not in self.notes))
 
     def sorted_rows(self, sort: str) -> list[DiffRow]:
         column = sort.removeprefix("-")
@@ -83,21 +151,26 @@ class DiffLayout:
 
     @cached_property
     def mixes_types(self) -> bool:
-        return len({row.item["type"] for row in self.rows}) > 1
+        return len({row.item.diff.content_type for row in self.rows}) > 1
 
     @cached_property
     def percent_range(self) -> tuple[Decimal, Decimal] | None:
-        changes = [row.percent for row in self.rows if row.percent is not None]
-        return (min(changes), max(changes)) if len(changes) > 1 else None
+        moved = [row for row in self.rows if row.before and row.after is not None and is_number(row.field)]
+        if len(moved) < 2:
+            return None
+        least, most = (
+            end(moved, key=lambda row: (row.after - row.before) / abs(row.before)) for end in (min, max)
+        )
+        return least.percent or Decimal(), most.percent or Decimal()
 
     @cached_property
     def citing_pages(self) -> dict[str, list[tuple[str, str]]]:
         """The live entries whose resolved text will alter, each with the (entry, field label) facts that do it."""
         changed = {
-            (item.id, path.field): item.content_type.by_id[path.field].label
-            for item in self.review.diff
-            if isinstance(item, EntryDiff) and item.content_type.entity and item.live[0] is not None
-            for path in changed_paths(item.content_type, item.live[0], item.live[1] or {})
+            (item.entry, value.field.id): value.field.label
+            for item in self.entries.values()
+            if item.live and item.live.before is not None and item.diff.content_type.entity
+            for value in item.live.values
         }
         links = Link.objects.readable_by(self.review.actor, self.review.site).filter(
             view=DraftOrLive.LIVE,
@@ -114,46 +187,31 @@ class DiffLayout:
                 pages[page].append((fact[0], changed[fact[0], fact[1]]))
         return pages
 
-    def _title(self, item: EntryDiff, document: dict[str, Any]) -> str:
-        if item.live[0] is None:
-            return document["title"] or "Untitled"
-        return reviewed_title(
-            self.review.actor, self.review.site_after, item.content_type, item.live[0], item.draft[0]
-        )
-
-    def _place(self, item: EntryDiff, document: dict[str, Any]) -> None:
-        fields = item.content_type.by_name
-        document |= {"title": self._title(item, document), "type_label": item.content_type.label}
-        document["messages"] = [
-            each.payload["message"] for each in item.operations if "message" in each.payload
-        ]
-        live, draft = (
-            [
-                DiffRow(document, fields[each["field"]], each["locale"], each["before"], each["after"])
-                for each in document.get(key, [])
-            ]
-            for key in ("changes", "draft_changes")
-        )
-        document["draft_only"] = not live
-        parts = live or draft
-        is_plain = (
-            item.action == "update"
-            and not (live and draft)
-            and not item.problem
-            and len(item.operations) == 1
+    def _place(self, item: DiffEntry) -> None:
+        diff, action = item.diff, item.diff.action
+        self.entries[item.entry] = item
+        self.actions[action] += 1
+        change = item.live or item.draft
+        if (
+            change
+            and action == "update"
+            and not (item.live and item.draft)
+            and not diff.problem
+            and len(diff.operations) == 1
             # A card has room to show the file.
-            and item.content_type.name != ASSET_TYPE
-            and not any(part.field.kind.name == "file" for part in parts)
-        )
-        if is_plain and parts and all(is_short(part.field) for part in parts):
-            self.rows += parts
-        else:
-            self.cards.append(
-                document
-                | {
-                    "live_parts": live,
-                    "draft_parts": draft,
-                    "operations": item.operations,
-                    "stored": (item.content_type, *(item.live if live else item.draft)),
-                }
-            )
+            and diff.content_type.name != ASSET_TYPE
+            and all(is_short(each.field) and each.field.kind.name != "file" for each in change.values)
+        ):
+            self.rows += [
+                DiffRow(item, each, each.field, each.before, each.after, not item.live)
+                for each in change.values
+            ]
+            return
+        self.cards.append(item)
+        # Its numbers stand in the table too, where they can be sorted among the others.
+        if change and change.after is not None:
+            self.rows += [
+                DiffRow(item, value, *number, not item.live)
+                for value in change.values
+                for number in changed_numbers(value)
+            ]

@@ -13,6 +13,7 @@ from cms.admin.forms import get_paging
 from cms.admin.home import home_panel
 from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
 from cms.changesets.admin.agent_drafts import list_agent_drafts, unpublished_agent_drafts
+from cms.changesets.admin.inbox_marks import inbox_marks
 from cms.changesets.models import UNFINISHED, ChangeSet, ChangeSetStatus
 from cms.changesets.queries import list_change_sets
 from cms.changesets.workflow import visible_change_sets
@@ -47,6 +48,9 @@ def inbox(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
         found = list_agent_drafts(actor, schema, get_paging(request))
     else:
         found = list_change_sets(actor, schema, get_paging(request), _TABS[shown][1])
+        marks = inbox_marks(actor, schema, [each["id"] for each in found.results])
+        for each in found.results:
+            each["marks"] = marks.get(each["id"], [])
     tabs = [(f"?show={key}", label, counts[key], key == shown) for key, (label, _) in _TABS.items()]
     return render(
         request, "changesets/inbox.html", {"site": schema, "shown": shown, "tabs": tabs, "page": found}

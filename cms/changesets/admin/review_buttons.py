@@ -4,26 +4,43 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from django.http import QueryDict
+
 from cms.changesets.proposals import actions
 from cms.changesets.publishing import publish_change_set
 from cms.changesets.reverts.actions import revert_change_set
 from cms.changesets.review import decisions
+from cms.changesets.review.conflicts import resolve_conflict
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.times import parse_aware_datetime
 from cms.schema.site_schema import SiteSchema
 
 
-def handle_button(
-    actor: Actor, site: SiteSchema, change_set_id: str, form: Mapping[str, Any]
-) -> tuple[str, str]:
+def handle_button(actor: Actor, site: SiteSchema, change_set_id: str, form: QueryDict) -> tuple[str, str]:
     """Returns the change set to show next, and what to tell the reviewer."""
     on = actor, site, change_set_id
     digest, override = form.get("digest", ""), form.get("override", "").strip() or None
     match "drop" if "drop" in form else form.get("do"):
         case "drop":
-            actions.edit_change_set(*on, drop=form["drop"].split(), digest=digest)
+            if not (dropped := " ".join(form.getlist("drop")).split()):
+                raise Invalid.at("", "Tick at least one row first.")
+            actions.edit_change_set(*on, drop=dropped, digest=digest)
             news = "That is dropped from the change set."
+        case "keep-edit" | "use-proposal" as choice:
+            version = form.get("version", "")
+            resolve_conflict(
+                *on,
+                form.get("operation", ""),
+                use_proposal=choice == "use-proposal",
+                version=int(version) if version.isdecimal() and len(version) < 10 else 0,
+                digest=digest,
+            )
+            news = (
+                "The proposal replaces that edit when you publish."
+                if choice == "use-proposal"
+                else "That edit is kept."
+            )
         case "comment":
             actions.comment_on_change_set(*on, form.get("text", ""))
             news = "Your comment is added."

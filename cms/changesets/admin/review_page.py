@@ -5,14 +5,16 @@ from urllib.parse import urlencode
 
 import orjson
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from cms.admin.decorators import page
 from cms.admin.entry_titles import reviewed_titles
+from cms.changesets.admin.conflict_choices import conflict_choices
 from cms.changesets.admin.diff_layout import DiffLayout
+from cms.changesets.admin.diff_pages import DiffPages
+from cms.changesets.admin.look_here_first import entries_named, note_sections
 from cms.changesets.admin.review_buttons import handle_button
 from cms.changesets.admin.review_cache import get_diff_layout
 from cms.changesets.models import ChangeSet
@@ -26,8 +28,7 @@ from cms.entries.reading.event_lists import readable_events
 from cms.media.admin.changed_files import changed_files
 from cms.schema.site_schema import get_site
 
-_ROWS_A_PAGE, _CARDS_A_PAGE = 250, 25
-_MOST_LISTED = 100
+_MOST_LISTED, _MOST_OVERRIDDEN = 100, 5
 _NO_DIGEST = "changed"
 
 
@@ -44,8 +45,7 @@ def review_page(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpR
         else:
             messages.success(request, news)
             return redirect(reverse("admin:change-set", args=[site, shown]) + _place_after(request))
-    use_cache = request.method == "GET" and "seen" in request.GET
-    layout = get_diff_layout(actor, get_site(actor, site), id, use_cache=use_cache)
+    layout = get_diff_layout(actor, get_site(actor, site), id, use_cache=request.method == "GET")
     review = layout.review
     seen = request.POST.get("digest") or request.GET.get("seen")
     if not seen or isinstance(problem, StaleDigest):
@@ -71,7 +71,7 @@ def _place(request: HttpRequest) -> dict[str, str]:
 
 def _place_after(request: HttpRequest) -> str:
     """A reviewer who drops or comments goes on reading where they were."""
-    if "drop" in request.POST:
+    if "drop" in request.POST or "operation" in request.POST:
         kept = _place(request)
     elif request.POST.get("do") in ("comment", "submit"):
         # These check no digest, so the next page has to.
@@ -83,10 +83,9 @@ def _place_after(request: HttpRequest) -> str:
 
 def _context(request: HttpRequest, layout: DiffLayout) -> dict[str, Any]:
     review, change_set = layout.review, layout.review.change_set
-    rows = Paginator(layout.sorted_rows(request.GET.get("sort", "")), _ROWS_A_PAGE).get_page(
-        request.GET.get("page")
-    )
-    cards = Paginator(layout.cards, _CARDS_A_PAGE).get_page(request.GET.get("cards"))
+    pages = DiffPages(layout, request.GET)
+    rows, cards, sections = pages.rows, pages.cards, note_sections(review.notes, pages.address)
+    conflicts, timeline = conflict_choices(review, {card.entry for card in cards}), _timeline(review)
     citing = layout.citing_pages
     findings = sorted(review.checks.findings, key=lambda each: each.severity != "block")
     kept = change_set.reversal.kept if change_set.is_reversal else []
@@ -94,15 +93,27 @@ def _context(request: HttpRequest, layout: DiffLayout) -> dict[str, Any]:
     listed = {
         "citing": list(citing.items())[:_MOST_LISTED],
         "kept": kept[:_MOST_LISTED],
-        "findings": findings[:_MOST_LISTED],
     }
-    parts = [*rows, *(part for card in cards for part in (*card["live_parts"], *card["draft_parts"]))]
-    named = [[(part.before, part.after) for part in parts], misfits, listed]
-    titles = reviewed_titles(review.actor, review.site, set(ids_in(orjson.dumps(named).decode())))
-    titles |= {each["entry"]: each["title"] for each in (*layout.cards, *(row.item for row in layout.rows))}
-    files = changed_files(review.actor, review.site, {card["entry"]: card["stored"] for card in cards})
-    for card in cards:
-        card["files"] = files[card["entry"]]
+    parts = [*rows, *(part for card in cards for part in (*card.live_parts, *card.draft_parts))]
+    shown = [*cards, *(row.item for row in rows)]
+    named = [
+        [(part.before, part.after) for part in parts],
+        [
+            (part["base"], part["theirs"])
+            for of in conflicts.values()
+            for each in of
+            for part in each["parts"]
+        ],
+        [note.message for item in shown for note, _ in item.notes],
+        [(step["overridden"], step["resolved"]) for step in timeline],
+        [each.document() for each in findings[:_MOST_LISTED]],
+        [card.diff.problem.detail for card in cards if card.diff.problem],
+        misfits,
+        listed,
+    ]
+    ids = {*ids_in(orjson.dumps(named).decode()), *entries_named(sections)}
+    titles = reviewed_titles(review.actor, review.site, ids - layout.entries.keys())
+    titles |= {key: layout.entries[key].title for key in ids & layout.entries.keys()}
     return listed | {
         "site": review.site,
         "review": review,
@@ -114,15 +125,18 @@ def _context(request: HttpRequest, layout: DiffLayout) -> dict[str, Any]:
         "warnings": review.simulation.warnings if review.is_unfinished else [],
         "layout": layout,
         "blocking": [each for each in findings if each.severity == "block"],
+        "sections": sections,
+        "only_note": pages.only_note,
+        "conflicts": conflicts,
+        "files": changed_files(review.actor, review.site, {card.entry: card.stored for card in cards}),
         "rows": rows,
         "cards": cards,
         "titles": titles,
         "more": {
             "citing": len(citing) - _MOST_LISTED,
             "kept": len(kept) - _MOST_LISTED,
-            "findings": len(findings) - _MOST_LISTED,
         },
-        "timeline": _timeline(review),
+        "timeline": timeline,
         "reverted_by": ChangeSet.objects.filter(reversal__reverts=change_set).order_by("-id").first(),
     }
 
@@ -138,6 +152,9 @@ def _timeline(review: ChangeSetReader) -> list[dict[str, Any]]:
             "event": event,
             "phrase": EVENT_PHRASES.get(event.name, event.name),
             "text": comments.get(event.details.get("comment")) or event.details.get("override"),
+            "overridden": event.details.get("overridden", [])[:_MOST_OVERRIDDEN],
+            "more_overridden": event.details.get("overridden_count", 0) - _MOST_OVERRIDDEN,
+            "resolved": event.details.get("resolved"),
         }
         for event in newest
     ]

@@ -97,10 +97,12 @@ def edit_change_set(
     drop: Sequence[str] = (),
     submit: bool = False,
     digest: str | None = None,
+    resolved: dict[str, Any] | None = None,
 ) -> ChangeSet:
     """Drops operations by id, then adds others. That voids an approval and a schedule.
 
-    With a `digest`, it fails if the set is no longer the one that the caller saw.
+    With a `digest`, it fails if the set is no longer the one that the caller saw. `resolved` goes on record:
+    it tells of the conflict that this settles.
     """
     site, change_set = begin_transition(actor, site, change_set_id, "edit")
     if digest is not None:
@@ -134,7 +136,10 @@ def edit_change_set(
             if in_review
             else None
         )
-        finish_transition(actor, change_set, workflow.CHANGED, status, added=len(add), dropped=len(set(drop)))
+        details = {"added": len(add), "dropped": len(set(drop))} | (
+            {"resolved": resolved} if resolved else {}
+        )
+        finish_transition(actor, change_set, workflow.CHANGED, status, **details)
     if add or drop or not in_review:
         _refresh_digest(actor, site, change_set, submit=submit and not in_review)
     return change_set

@@ -1,7 +1,7 @@
 """An operation as it is stored, by field id, and the write and the document that it stands for."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -91,6 +91,17 @@ def payload_paths(payload: Mapping[str, Any]) -> list[FieldPath]:
             FieldPath(*each[:2]) for each in (*payload.get("values", ()), *payload.get("edits", ()))
         )
     )
+
+
+def narrowed_payload(
+    content_type: Definition, payload: Mapping[str, Any], without: Container[FieldPath]
+) -> dict[str, Any]:
+    """An update's payload that no longer writes those paths."""
+    rest = dict(payload) | {
+        key: [each for each in payload[key] if FieldPath(*each[:2]) not in without]
+        for key in ("values", "edits")
+    }
+    return rest | {"shape": _shape(content_type, frozenset(path.field for path in payload_paths(rest)))}
 
 
 def fits_definition(site: SiteSchema, operation: ChangeOperation) -> bool:

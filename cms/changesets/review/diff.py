@@ -8,7 +8,8 @@ from typing import Any
 from cms.changesets.models import ChangeOperation, ChangeSet
 from cms.changesets.proposals.simulation import Simulation
 from cms.changesets.proposals.stored_operations import fits_definition
-from cms.core.actor import Actor
+from cms.changesets.review.changed_values import EntryChange, entry_change
+from cms.core.actor import Actor, Author
 from cms.core.errors import Problem
 from cms.definitions.impact import get_impact
 from cms.definitions.planning import PlannedRevision
@@ -35,6 +36,21 @@ class EntryDiff:
     draft: BeforeAndAfter
     operations: list[ChangeOperation] = field(default_factory=list)
     problem: Problem | None = None
+    _changes_by_reader: dict[Author, tuple[EntryChange | None, EntryChange | None]] = field(
+        default_factory=dict
+    )
+
+    def changes_for(self, actor: Actor) -> tuple[EntryChange | None, EntryChange | None]:
+        """To live and to the draft. The second is None where the draft changes just as live does."""
+        if (known := self._changes_by_reader.get(actor.author)) is None:
+            seen = self.content_type.seen_by(actor)
+            live = entry_change(self.id, seen, *self.live)
+            draft = live if self.draft == self.live else entry_change(self.id, seen, *self.draft)
+            known = self._changes_by_reader[actor.author] = (
+                live if live.values else None,
+                draft if draft.values and draft.values != live.values else None,
+            )
+        return known
 
     @property
     def action(self) -> str:

@@ -68,7 +68,13 @@ def publish(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
                 for draft in drafts.values()
                 if f"saw.{draft.id}" in inputs
             ]
-            write_entries(actor, schema, writes, override=inputs.get("override", "").strip() or None)
+            write_entries(
+                actor,
+                schema,
+                writes,
+                override=inputs.get("override", "").strip() or None,
+                shown=inputs.get("findings", "").split(),
+            )
         except Denied:
             raise
         except Problem as problem:
@@ -78,7 +84,9 @@ def publish(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
         else:
             messages.success(request, f"Published {counted(len(writes), 'entry', 'entries')}.")
             return redirect(context["back"])
-    context["release"] = PublishPreview(actor, schema, list(drafts.values()))
+    context["release"] = PublishPreview(
+        actor, schema, list(drafts.values()), show_unasked="problem" in context
+    )
     status = context["problem"].status if "problem" in context else 200
     return render(request, "editing/publish.html", context, status=status)
 

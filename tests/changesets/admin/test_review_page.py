@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from cms.admin.word_diff import word_diff_html
 from cms.changesets.admin.agent_drafts import unpublished_agent_drafts
+from cms.changesets.models import ChangeSet
 from cms.entries.actions import write_entries
 from cms.entries.writes import Create
 from tests.api_client import ok
@@ -51,7 +52,10 @@ def test_the_review_page_and_the_inbox_take_the_same_queries_at_any_size(browser
         with CaptureQueriesContext(connection) as captured:
             for path in (address(change_set), "/admin/sites/shop/change-sets/"):
                 assert browser_of_editor.get(path).status_code == 200
-        return len(captured)
+        count = len(captured)
+        # The inbox simulates each set that waits, so the next round starts with none.
+        ChangeSet.objects.update(status="rejected")
+        return count
 
     queries(1)
     assert queries(2) == queries(40)

@@ -1,0 +1,62 @@
+"""The notes on a change set's diff."""
+
+from collections.abc import Iterator, Sequence
+
+from cms.changesets.review.changed_values import EntryChange
+from cms.changesets.review.diff import DefinitionDiff, Diff, EntryDiff
+from cms.changesets.review.notes.collect import collect_notes
+from cms.changesets.review.notes.note import Note, Place, gather_notes
+from cms.core.actor import Actor
+from cms.core.errors import Problem, VersionConflict
+from cms.entries.writing.publish_checks import Finding
+from cms.wording import quoted
+
+
+def change_set_notes(actor: Actor, diff: Sequence[Diff], findings: Sequence[Finding]) -> list[Note]:
+    """The diff and the findings are as the actor may read them, and its hidden fields are left out here."""
+    entries = [item for item in diff if isinstance(item, EntryDiff)]
+    changes: list[EntryChange] = [each for item in entries for each in item.changes_for(actor) if each]
+    others = [
+        *gather_notes(
+            "conflict", ((_conflict(item.problem), Place(item.id)) for item in entries if item.problem)
+        ),
+        *(
+            note
+            for item in diff
+            if isinstance(item, DefinitionDiff)
+            for note in _definition_notes(actor, item)
+        ),
+        *gather_notes(
+            "deletion", ((message, Place(item.id)) for item in entries if (message := _removal(item)))
+        ),
+    ]
+    return collect_notes(changes, findings, others)
+
+
+def _conflict(problem: Problem) -> str:
+    if isinstance(problem, VersionConflict) and "current_version" in problem.members:
+        return "Someone else has changed this since it was proposed."
+    return problem.detail
+
+
+def _removal(item: EntryDiff) -> str | None:
+    if item.draft[0] is not None and item.draft[1] is None:
+        return "Deleted."
+    return "Taken off the site." if item.live[0] is not None and item.live[1] is None else None
+
+
+def _definition_notes(actor: Actor, item: DefinitionDiff) -> Iterator[Note]:
+    content_type = item.content_type
+    if content_type.seen_by(actor).has_hidden_fields:
+        return
+    if item.problem:
+        yield Note("conflict", item.problem.detail, [], content_type.name)
+    elif item.revised.old and not item.revised.old.seen_by(actor).has_hidden_fields:
+        for each in item.revised.differences:
+            if each.kind == "drop":
+                yield Note(
+                    "deletion",
+                    f"In the type {quoted(content_type.name)}, {each.message}",
+                    [],
+                    content_type.name,
+                )
