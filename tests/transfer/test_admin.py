@@ -14,7 +14,7 @@ from cms.transfer import pending_uploads
 from cms.transfer.admin import progress
 from tests.admin_client import signed_in
 from tests.api_client import nothing_written
-from tests.transfer.import_shortcuts import data
+from tests.transfer.import_shortcuts import data, edit, entries
 
 PAGE = "/admin/sites/shop/import/"
 SAMPLES = Path(__file__).parent / "samples"
@@ -133,3 +133,22 @@ def test_an_upload_that_is_never_imported_goes_after_a_day(client, monkeypatch):
     monkeypatch.setattr(time, "time", lambda: tomorrow)
     pending_uploads.discard_old_uploads()
     assert waiting_files() == []
+
+
+def test_the_page_asks_about_statuses_and_rows_without_a_key_and_can_overwrite(client):
+    asked = upload(client, b"Code,Name,Status\ntenmoku,Tenmoku,Fired\n", publish="on")
+    assert asked.text.index('name="live_statuses"') < asked.text.index("More options")
+    answer = {"publish": "on", "live_statuses": "Fired"}
+    press(client, press(client, asked, "preview", **answer), "import", **answer)
+    edit(entries("glaze", "code", "live")["tenmoku"], name="Mine")
+    changed = b"Code,Name,Status\ntenmoku,Theirs,Fired\n"
+    kept = upload(client, changed, publish="on")
+    assert kept.text.index('name="overwrite"') < kept.text.index("More options")
+    press(client, upload(client, changed, overwrite="on"), "import", overwrite="on")
+    assert data("glaze", "code")["tenmoku"]["name"] == "Theirs"
+
+    press(client, upload(client, b"Note,Mood\nRain,low\n", "diary.csv"), "import")
+    stopped = upload(client, b"Note,Mood\nSun,high\n", "diary.csv")
+    assert stopped.text.index('name="append"') < stopped.text.index("More options")
+    press(client, press(client, stopped, "preview", append="on"), "import", append="on")
+    assert set(data("diary", "note")) == {"Rain", "Sun"}

@@ -76,6 +76,8 @@ def test_fields_are_named_in_snake_case_and_labelled_with_their_headers(saved):
         ("Zip", ["90210", "10001"], "text", None),
         ("Country", ["NO", "NO"], "text", None),
         ("Release", ["10.11.12", "1.2.10"], "text", None),
+        ("Sale date", ["45376", "45377"], "date", ["2024-03-25", "2024-03-26"]),
+        ("Visits per day", ["45376", "45377"], "integer", [45376, 45377]),
         ("Stock", ["-2", "0"], "integer", [-2, 0]),
         ("Price", ["20", "18"], "decimal", [20, 18]),
         ("Ratio", [".5", "1.25"], "decimal", [0.5, 1.25]),
@@ -140,13 +142,60 @@ def test_a_column_kept_as_text_for_one_cell_is_reported(saved):
         ("SKU,Name\na,Mug\n", {"key": "SKUs"}, "Did you mean `SKU`?"),
         ("a,Mug,12.50\nb,Cup,3.00\n", {}, "--header-row"),
         ("SKU,Name\na,M\0ug\n", {}, "NUL"),
-        ("SKU,Name\na,Кружка\n".encode("cp1251"), {}, "line 2: The file is neither"),
+        ("SKU,Name\na,Кружка\n".encode("cp1251"), {"encoding": "utf-8"}, "line 2: This is not `utf-8`"),
+        ("SKU,Name,Price\na,Mug,1\nb,Pl", {}, "row 3, column `Price`: The last row stops"),
+        ("SKU,Born\na,3/25/55\n", {}, "row 2, column `Born`: `3/25/55` may be in 1955 or 2055"),
+        ("SKU,Seen\na,2024-01-02 25:00 am\n", {"kinds": {"seen": "datetime"}}, "is not a date"),
+        ("SKU,Seen\na,2024-01-02 13:00 am\n", {"kinds": {"seen": "datetime"}}, "is not a date"),
         ("SKU,Name\na,Café\n".encode() + b"b,Caf\xe9\n", {}, "line 3"),
         ("SKU;Size\na;1,5\nb;2.5\n", {}, "row 3, column `Size`: `2.5` is not written like `1,5`"),
     ],
 )
 def test_a_broken_file_is_refused_with_its_cause(saved, content, options, words):
     assert words in refusal(saved(content), **options)
+
+
+WESTERN = [
+    "Café mug",
+    "Größe",
+    "naïve",
+    "£5",
+    "Señor",
+    "Þór",
+    "½ cup",
+    "20°C",
+    "« Un café\xa0»",
+    "Tasse à thé",
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *((text, "Windows-1252") for text in WESTERN),
+        ("Wrocław", "Windows-1250"),
+        ("Кружка", "Windows-1251"),
+        ("Işık", "Windows-1254"),
+        ("マグカップ", "CP932"),
+    ],
+)
+def test_the_encoding_is_found_and_named_however_much_ascii_comes_first(saved, text, encoding):
+    result = read(saved(f"SKU,Name\na,{'plain ' * 40_000}\nb,{text}\n", encoding=encoding))
+    assert result.rows[1]["name"] == text
+    assert encoding in result.notes["encoding"].message
+
+
+def test_a_stated_encoding_wins(saved):
+    assert (
+        read(saved("SKU,Name\na,Wroc³aw\n", encoding="cp1252"), encoding="cp1252").rows[0]["name"]
+        == "Wroc³aw"
+    )
+
+
+def test_a_two_digit_year_is_asked_about_only_if_it_lies_far_ahead(saved):
+    rows = read(saved("SKU,Born\na,3/25/55\nb,3/25/85\nc,3/25/30\nd,3/25/2055\n"), century="1900").rows
+    assert [row["born"][:4] for row in rows] == ["1955", "1985", "2030", "2055"]
+    assert "--century" in refusal(saved('[{"born": "3/25/55"}]', "people.json"))
 
 
 def test_a_row_that_says_it_is_not_public_is_held(saved):

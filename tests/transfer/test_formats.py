@@ -200,7 +200,10 @@ def test_json_is_read_across_the_ends_of_its_buffer(saved):
     [
         ('{"a": }', "line 2: This is not valid JSON"),
         ('{"a": 1, "a": 2}', "`a` comes twice"),
-        ('{"a": NaN}', "`NaN`"),
+        ('{"a": NaN}', "line 2: This is not valid JSON"),
+        pytest.param('{"a": ' + "1" * 9000 + "}", "digits", id="long number"),
+        pytest.param('{"a": ' + " " * 6000 + "1" * 5000 + "}", "digits", id="long number in two pieces"),
+        ('{"a": 1e99999999999999999999}', "too large"),
         ('{"a": "\\ud800"}', "surrogate"),
         ("7", "item 2 (line 2)"),
         ('{"a": ' + "[" * 40 + "]" * 40 + "}", "nested"),

@@ -15,7 +15,7 @@ from cms.transfer.formats.contentful_types import convert_types, relax_rules_to_
 from cms.transfer.reading.dates import parse_date_or_datetime, to_aware_datetime
 from cms.transfer.reading.encoding import detect_encoding, read_start
 from cms.transfer.reading.field_inference import to_json_value
-from cms.transfer.reading.json_stream import JsonStream
+from cms.transfer.reading.json_items import member_items, outer_members
 from cms.transfer.reading.scratch_store import ScratchStore
 from cms.transfer.reading.source import (
     EDITED,
@@ -75,15 +75,20 @@ class _Space:
     def __init__(self, source: Source) -> None:
         self.source, self.notes, self.encoding = source, source.notes, detect_encoding(source)
         model: dict[str, list[Any]] = {name: [] for name in _MODEL}
-        with source.path.open(encoding=self.encoding) as file:
-            stream = JsonStream(file)
-            for name in stream.members():
-                if name in _MODEL:
-                    model[name] = [to_json_value(item) for _, item in stream.items()]
-                elif (count := stream.skip()) and name not in _CONTENT:
-                    self.notes.add(
-                        "skipped_section", f"The space's {quoted(name)} were skipped.", count=count
-                    )
+        if (members := outer_members(source.path, self.encoding)) is None:
+            raise Invalid.at("", "An export from Contentful is one JSON object, and this is not.")
+        self._sections = [name for name in members if name in _CONTENT]
+        for name, member in members.items():
+            if name in (*_MODEL, *_CONTENT) and not member.is_list:
+                raise Invalid.at(name, "It must be a list.")
+            if name in _MODEL:
+                model[name] = [
+                    to_json_value(item) for _, item in member_items(source.path, self.encoding, name)
+                ]
+            elif member.count and name not in _CONTENT:
+                self.notes.add(
+                    "skipped_section", f"The space's {quoted(name)} were skipped.", count=member.count
+                )
         with _malformed_as_invalid("contentTypes"):
             self.types = convert_types(model["contentTypes"], model["editorInterfaces"], self.notes)
         for each in self.types.values():
@@ -151,19 +156,12 @@ class _Space:
             self.notes.add("validation", message, where)
 
     def _items(self) -> Iterator[Record]:
-        with self.source.path.open(encoding=self.encoding) as file:
-            stream = JsonStream(file)
-            for name in stream.members():
-                if name not in _CONTENT:
-                    stream.skip()
-                    continue
-                for number, (line, item) in enumerate(stream.items(), 1):
-                    where = f"{name}, item {number} (line {line})"
-                    with _malformed_as_invalid(where):
-                        record = (self._asset if name == "assets" else self._entry)(
-                            to_json_value(item), where
-                        )
-                    yield record
+        for name in self._sections:
+            for number, (line, item) in enumerate(member_items(self.source.path, self.encoding, name), 1):
+                where = f"{name}, item {number} (line {line})"
+                with _malformed_as_invalid(where):
+                    record = (self._asset if name == "assets" else self._entry)(to_json_value(item), where)
+                yield record
 
     def _held(self, item: dict[str, Any], where: str) -> str | None:
         about = item["sys"]

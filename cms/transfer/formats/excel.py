@@ -24,6 +24,8 @@ from cms.transfer.reading.unzip import ZIP_DAMAGE, check_unpacked_size
 from cms.wording import did_you_mean, listed, quoted
 
 _UNCALCULATED = "A formula has no saved result, so its cell is empty. Open the workbook and save it."
+# Excel's built-in date formats of East Asia and Thailand, which openpyxl takes for numbers.
+_LOCAL_DATE_FORMATS = frozenset((*range(27, 37), *range(50, 59), *range(71, 79), 81))
 _BESIDE_CELLS = re.compile(r"xl/(comments.*\.xml|worksheets/_rels/.*\.rels)")
 
 
@@ -146,10 +148,17 @@ def _text(cell: Any) -> str:
         # A postcode is often a number that its format pads with zeros.
         if re.fullmatch("00+", cell.number_format or "") and value == int(value):
             return str(int(value)).zfill(len(cell.number_format))
+        if cell.style_array.numFmtId in _LOCAL_DATE_FORMATS:
+            from openpyxl.utils.datetime import from_excel
+
+            return _moment_text(from_excel(value, cell.parent.parent.epoch))
         return NumericCell(value if isinstance(value, int) else f"{value:.15g}")
-    if isinstance(value, datetime) and value.time() == time():
-        value = value.date()
-    return value.isoformat() if isinstance(value, date | time) else str(value).replace("_x000D_", "")
+    return _moment_text(value) if isinstance(value, date | time) else str(value).replace("_x000D_", "")
+
+
+def _moment_text(value: Any) -> str:
+    is_day = isinstance(value, datetime) and value.time() == time()
+    return str((value.date() if is_day else value).isoformat())
 
 
 def _chosen(source: Source, sheets: dict[str, ScratchStore]) -> list[str]:

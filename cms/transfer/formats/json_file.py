@@ -10,7 +10,7 @@ from cms.core.ids import is_id
 from cms.transfer.reading.encoding import detect_encoding, read_start
 from cms.transfer.reading.field_inference import FieldInferrer, to_json_value
 from cms.transfer.reading.field_names import comparable_name, snake_case
-from cms.transfer.reading.json_stream import JsonStream
+from cms.transfer.reading.json_items import json_items, member_items, outer_members
 from cms.transfer.reading.record_keys import Item, default_key, keyed_definition, keyed_records
 from cms.transfer.reading.source import Exported, Reading, Record, Source
 from cms.transfer.reading.statuses import exported_status
@@ -54,46 +54,42 @@ def read(source: Source) -> Reading:
 
 def _lists(source: Source, encoding: str) -> list[str]:
     """The members that hold the records, if the file is one object around lists of objects."""
-    with source.path.open(encoding=encoding) as file:
-        stream = JsonStream(file)
-        if not stream.peek():
-            raise Invalid.at("", "There is nothing to import: the file is empty.")
-        if stream.peek() != "{" or source.path.suffix.lower() in _LINES:
-            return []
-        lists: list[str] = []
-        others: list[str] = []
-        for key in stream.members():
-            if stream.peek() == "[":
-                objects = {isinstance(item, dict) for _, item in stream.items()} == {True}
-            else:
-                objects = False
-                stream.skip()
-            (lists if objects else others).append(key)
-        if stream.peek() or not lists or {"id", "sku", "slug"} & set(others):
-            return []
+    if not _first_character(source, encoding):
+        raise Invalid.at("", "There is nothing to import: the file is empty.")
+    members = None if source.path.suffix.lower() in _LINES else outer_members(source.path, encoding)
+    lists = [
+        key for key, each in (members or {}).items() if each.is_list and each.count and each.only_objects
+    ]
+    others = [key for key in members or () if key not in lists]
+    if not lists or {"id", "sku", "slug"} & set(others):
+        return []
     for key in others:
         source.notes.add("skipped_member", "A member beside the records was skipped.", quoted(key))
     return lists
 
 
 def _objects(source: Source, encoding: str, member: str | None) -> Iterator[tuple[str, dict[str, Any]]]:
-    with source.path.open(encoding=encoding) as file:
-        for number, (line, item) in enumerate(_values(JsonStream(file), member), 1):
-            where = f"item {number} (line {line})"
-            if not isinstance(item, dict):
-                raise Invalid.at(where, f"Each item must be an object, and this is {quoted(item)}.")
-            yield where, item
+    for number, (line, item) in enumerate(_values(source, encoding, member), 1):
+        where = f"item {number} (line {line})"
+        if not isinstance(item, dict):
+            raise Invalid.at(where, f"Each item must be an object, and this is {quoted(item)}.")
+        yield where, item
 
 
-def _values(stream: JsonStream, member: str | None) -> Iterator[tuple[int, Any]]:
+def _values(source: Source, encoding: str, member: str | None) -> Iterator[tuple[int, Any]]:
     if member is not None:
-        for key in stream.members():
-            if key == member:
-                yield from stream.items()
-            else:
-                stream.skip()
-    while start := stream.peek():
-        yield from stream.items() if start == "[" else [(stream.line, stream.value())]
+        return member_items(source.path, encoding, member)
+    if _first_character(source, encoding) == "[" and source.path.suffix.lower() not in _LINES:
+        return json_items(source.path, encoding, "item")
+    values = json_items(source.path, encoding, "")
+    return (
+        (line, item) for line, value in values for item in (value if isinstance(value, list) else [value])
+    )
+
+
+def _first_character(source: Source, encoding: str) -> str:
+    with source.path.open(encoding=encoding) as file:
+        return next((start[0] for text in iter(lambda: file.read(4096), "") if (start := text.lstrip())), "")
 
 
 def _is_entry(item: dict[str, Any]) -> bool:

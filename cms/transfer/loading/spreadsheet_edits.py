@@ -42,7 +42,9 @@ def edits_in(
         elif cell and cell.fault:
             raise Invalid.at(cell.place(record), cell.fault)
         elif (
-            cell and isinstance(value, str | int) and (is_shortened(cell.text) or is_day_and_month(cell.text))
+            cell
+            and isinstance(value, str | int)
+            and (is_shortened(cell.text) or is_day_and_month(cell.text, spelled))
         ):
             raise retyped_error(record, cell)
     return edits

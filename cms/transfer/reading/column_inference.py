@@ -62,7 +62,8 @@ class SourceColumn:
         self._padded: set[str] = set()
         self._has_times = self._has_html = False
         # The forms that every cell so far has.
-        self._all_are = {"url", "email", "serial"} if self.dated else {"url", "email"}
+        may_be_serial = self.dated or name_hints.SURE_DATE.search(name)
+        self._all_are = {"url", "email", "serial"} if may_be_serial else {"url", "email"}
         self._words: set[str] = set()
         self._numeric = not fixed or self._fixed_as("integer", "decimal")
         self._temporal = not fixed or self._fixed_as("date", "datetime")
@@ -128,6 +129,8 @@ class SourceColumn:
     def kind(self, mark: str) -> str:
         if self._is_boolean():
             return "boolean"
+        if self.filled and "serial" in self._all_are and name_hints.SURE_DATE.search(self.name):
+            return "datetime" if any(self._places[mark]) else "date"
         if self.may_be_numbers():
             if self.money or name_hints.MEASURE.search(self.name):
                 return "decimal"
@@ -161,6 +164,10 @@ class SourceColumn:
     def doubt(self, kind: str) -> str | None:
         """What a person would want to be told about the kind that was chosen."""
         name = quoted(self.header)
+        if kind in ("date", "datetime") and "serial" in self._all_are:
+            return (
+                f"{name} was read as spreadsheet dates. If they are numbers, pass --kind {self.name}=decimal."
+            )
         if kind in ("integer", "decimal") and "serial" in self._all_are:
             return f"{name} was read as numbers. If they are spreadsheet dates, pass --kind {self.name}=date."
         if kind == "decimal" and self.currencies:

@@ -20,6 +20,8 @@ IDENTIFIER = re.compile(r"(?:^|_)(?:id|number|no|nr|num|ref|reference|accession|
 MONEY = _word("price|prices|cost|amount|fee|msrp|total|balance|preis|prix|precio|prezzo|prijs")
 MEASURE = _word("weight|length|width|height|depth|rate|rating|percent|lat|latitude|lon|lng|longitude")
 DATE = _word("date|day|datum|at|on|released|created|updated|modified|published|expires")
+# Here even a bare number is a date: a spreadsheet's count of days.
+SURE_DATE = re.compile(r"(?:^|_)(?:date|datum)$|^date_|ed_(?:at|on)$|^(?:released|born|expires)$")
 FLAG = re.compile(r"^(?:is|has|can)_")
 URL = _word("url|link|website")
 EMAIL = _word("email|mail")

@@ -24,7 +24,7 @@ _SYMBOL = re.compile(r"[%$€£¥]")
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?\d+(?:,\d{3})+(?:\.\d*)?", re.ASCII)
 _FRACTION = re.compile(r"(\d+) (\d+)/([1-9]\d*)", re.ASCII)
-_SHORTENED = re.compile(r"-?\d(?:[.,]\d{1,10})?E\+[1-9]\d", re.ASCII)
+_SHORTENED = re.compile(r"-?\d(?:[.,]\d{1,10})?E\+0?[1-9]\d", re.ASCII)
 _THOUSANDTHS = re.compile(r"-?\d+\.\d{3}", re.ASCII)
 _CLOCK = re.compile(r"(\d{1,4}):(\d\d?)(?::(\d\d?))? ?([ap]m)?", re.ASCII | re.IGNORECASE)
 _DATE_PARTS = re.compile(r"\d{1,4}|[^\W\d]+")
@@ -51,8 +51,12 @@ def has_thousandths(cell: str) -> bool:
     return bool(_THOUSANDTHS.fullmatch(cell))
 
 
-def is_day_and_month(cell: str) -> bool:
-    """Whether it is what a spreadsheet makes of a code like 3/4: `4-Mar` or `04. Mrz`."""
+def is_day_and_month(cell: str, was: str) -> bool:
+    """Whether it is what a spreadsheet makes of a code like 3/4: `4-Mar`, `04. Mrz`, or that day of this year."""
+    if any(len(parts) == 2 for parts in _date_readings(was)) and (
+        day := parse_date_or_datetime(cell, "mdy", surely=True) or parse_date_or_datetime(cell, surely=True)
+    ):
+        return day.year == date.today().year
     found = re.fullmatch(r"\d\d?(?:-|\. )([^\W\d]{3})", cell)
     return bool(found and found[1].lower() in MONTHS)
 
@@ -85,7 +89,9 @@ def _numbers(text: str) -> Iterator[Decimal]:
 
 
 def _is_same_number(cell: str, was: str) -> bool:
-    if not isinstance(cell, NumericCell) and _SYMBOL.findall(cell) != _SYMBOL.findall(was):
+    # A workbook keeps the sign in the cell's format, and LibreOffice drops the one of `5 €`.
+    may_lose_sign = isinstance(cell, NumericCell) or (was.endswith(" €") and not _SYMBOL.search(cell))
+    if not may_lose_sign and _SYMBOL.findall(cell) != _SYMBOL.findall(was):
         return False
     # A spreadsheet adds no zero to a plain number, so a person did.
     is_plain = not re.search(r"^-?[.,]|[%$€£¥eE/()]", was + cell)
@@ -108,22 +114,26 @@ def _is_same_date(cell: str, was: str) -> bool:
     if moment := parse_date_or_datetime(was, surely=True) or parse_date_or_datetime(was, "mdy", surely=True):
         # Both are read in the same order, or 01/02/2024 would be the same as 02/01/2024.
         return any(
-            _is_same_moment(parse_date_or_datetime(cell, order, surely=True), old, cell)
+            _is_same_moment(parse_date_or_datetime(cell, order, surely=True), old, cell, was)
             for order in DATE_ORDERS
             if (old := parse_date_or_datetime(was, order, surely=True))
-        ) or _is_same_moment(parse_spreadsheet_date(cell), moment, cell)
+        ) or _is_same_moment(parse_spreadsheet_date(cell), moment, cell, was)
     # A code like 3/4 or MARCH1 gains what it lacks of a date: this year, or the first of the month.
     is_date = re.search(r"[^\W\d]", cell) or len(_DATE_PARTS.findall(cell)) == 3
+    keeps_order = not re.search(r"[^\W\d]|^\d{4}", cell) and not re.search(r"[^\W\d]|\d{4}", was)
     return bool(is_date) and any(
-        _is_completion(new, old) for new in _date_readings(cell) for old in _date_readings(was)
+        _is_completion(new, old) and (new[:2] == old[:2] or not keeps_order)
+        for new in _date_readings(cell)
+        for old in _date_readings(was)
     )
 
 
-def _is_same_moment(new: date | datetime | None, old: date | datetime, cell: str) -> bool:
+def _is_same_moment(new: date | datetime | None, old: date | datetime, cell: str, was: str) -> bool:
     if new is None:
         return False
     now, before = to_aware_datetime(new), to_aware_datetime(old)
-    if has_short_year(cell) and now.year % 100 == before.year % 100 and (now.month, now.day) != (2, 29):
+    is_short = has_short_year(cell) or has_short_year(was)
+    if is_short and now.year % 100 == before.year % 100 and (now.month, now.day) != (2, 29):
         now = now.replace(year=before.year)
     if isinstance(new, datetime) and cell.count(":") == 1:
         before = before.replace(second=0)
