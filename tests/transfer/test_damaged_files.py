@@ -117,6 +117,7 @@ def test_a_changed_row_without_a_key_stops_unless_rows_are_appended(saved, name)
         ("Status", "deleted", "published"),
         ("Status", "Not published", ""),
         ("Status", "0", "1"),
+        ("Status", "Draft.", "ａｃｔｉｖｅ"),
         ("visible", "false", "true"),
         ("Is hidden", "yes", "no"),
     ],

@@ -6,7 +6,6 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from fractions import Fraction
 
-from cms.transfer.reading.column_inference import TRUTH
 from cms.transfer.reading.dates import (
     DATE_ORDERS,
     MONTHS,
@@ -20,6 +19,7 @@ from cms.transfer.reading.numbers import NumericCell
 # No longer text is a number or a date to a spreadsheet.
 LONGEST_RESPELLED = 48
 _DIGITS_KEPT = 15
+_TRUTH = {"true": True, "false": False, "wahr": True, "falsch": False}
 _SYMBOL = re.compile(r"[%$€£¥]")
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?\d+(?:,\d{3})+(?:\.\d*)?", re.ASCII)
@@ -36,8 +36,8 @@ def is_respelling(cell: str, was: str) -> bool:
     """Whether a spreadsheet that opened `was` may save it as `cell`."""
     if len(was) > LONGEST_RESPELLED or len(cell) > LONGEST_RESPELLED:
         return False
-    if was.lower() in TRUTH and was.lower() not in ("yes", "no"):
-        return TRUTH.get(cell.lower()) is TRUTH[was.lower()]
+    if was.lower() in _TRUTH:
+        return _TRUTH.get(cell.lower()) is _TRUTH[was.lower()]
     return _is_same_number(cell, was) or _is_same_date(cell, was) or _is_same_time(cell, was)
 
 
@@ -65,7 +65,7 @@ def likenesses(text: str) -> set[str]:
     """A text and its respellings share one of these, so that they can be looked up instead of compared."""
     if len(text) > LONGEST_RESPELLED:
         return set()
-    found = {str(TRUTH[text.lower()])} if text.lower() in TRUTH else set()
+    found = {str(_TRUTH[text.lower()])} if text.lower() in _TRUTH else set()
     for number in _numbers(text):
         digits = len(number.as_tuple().digits)
         shown = [digits] if is_shortened(text) else range(1, 12) if number.adjusted() >= 10 else []

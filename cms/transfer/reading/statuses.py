@@ -1,7 +1,9 @@
 """What a row or object says about being public."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from cms.transfer.reading.name_hints import is_in_the_future
@@ -36,9 +38,11 @@ _RELEASES |= {"pub_date", "pubdate", "post_date", "date_published", "published_d
 _ON_PUBLISHING = frozenset((*_STATUSES, *_HIDING_COLUMNS, *_SHOWING_COLUMNS, *_PASSWORDS, *_RELEASES))
 
 
-def comparable_status(value: object) -> str:
+@lru_cache(maxsize=256)
+def comparable_status(value: str) -> str:
     """What `Not_Published` and `not published` share."""
-    return " ".join(re.sub(r"(?<=\w)[-_]", " ", str(value)).lower().split())
+    plain = unicodedata.normalize("NFKC", str(value)).lower()
+    return " ".join(re.sub(r"(?<=\w)(?:[-_]|\.$)", " ", plain).split())
 
 
 def reason_not_to_publish(data: Mapping[str, Any]) -> str | None:
@@ -90,7 +94,7 @@ def _said(data: Mapping[str, Any]) -> dict[str, str]:
         if isinstance(value, dict | list):
             value = next(iter(value.values() if isinstance(value, dict) else value), None)
         if value not in (None, ""):
-            said[name] = comparable_status(value)
+            said[name] = comparable_status(str(value))
     return said
 
 

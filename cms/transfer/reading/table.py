@@ -98,8 +98,7 @@ class SourceTable:
                 elif is_missing := _is_formula_error(column, raw) and raw not in self._blanks:
                     fault = f"The cell holds {quoted(raw)}. Correct it, or pass --blank with that text."
                     message = f"A formula's error, {quoted(raw)}, is no value, and was left out."
-                    if not self._verbatim:
-                        self._source.notes.add("formula", message, self.grid.place(number, column.header))
+                    self._source.notes.add("formula", message, self.grid.place(number, column.header))
                 elif raw:
                     try:
                         value = self._value(column, reader, raw)
