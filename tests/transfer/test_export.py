@@ -108,6 +108,8 @@ def test_an_edit_of_a_cell_that_someone_has_changed_since_is_a_conflict(mug, tmp
     with nothing_written(), pytest.raises(VersionConflict) as raised:
         run(path)
     assert raised.value.detail.startswith("row 2: `price`")
+    run(path, overwrite=True)
+    assert entries("product")[mug["id"]]["data"]["price"] == 14
 
 
 def test_an_edited_line_can_remove_a_field(editor, mug, tmp_path):

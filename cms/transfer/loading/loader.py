@@ -8,6 +8,7 @@ from functools import partial
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem
 from cms.core.ids import ID_PATTERN, is_id
+from cms.core.strict_json import same_json
 from cms.entries.actions import write_entries
 from cms.entries.reading.chunks import chunks_by_size, stored_sizes
 from cms.entries.reading.serializing import serialize_entry
@@ -40,6 +41,7 @@ from cms.transfer.reading.source import (
     HIDDEN_ROW,
     Address,
     Cell,
+    Exported,
     Reading,
     Record,
     Ref,
@@ -242,20 +244,7 @@ class RecordLoader:
             self.vanished.see_new(record, self.keys.get(record.type))
             return self.planner.create(match, content_type, draft, live if item.goes_live else None)
         if record.exported and not match.by_key:
-            if (base := shown.get((match.entry, record.exported.version))) is None:
-                raise Invalid.at(record.where, f"The entry has no version {record.exported.version}.")
-            edits = edits_in(record, draft, self._cells(record), self._presented(base), self.notes)
-            target: WriteTarget = "both" if self.options.publish and item.is_live else "draft"
-            return RecordPlan(
-                [
-                    self.planner.update(
-                        match, content_type, edits, target, None if self.options.overwrite else base.version
-                    )
-                ]
-                * bool(edits),
-                None,
-                edits,
-            )
+            return self._plan_edits(item, match.snapshot, record.exported, draft, shown)
         revise = partial(self.planner.revise, match, content_type, draft, live if item.goes_live else None)
         plan = revise()
         if (plan.changed or plan.to_live or record.exported) and (record.cells or edited.get(match.entry)):
@@ -270,6 +259,37 @@ class RecordLoader:
             )
             plan.memory = replace(plan.memory, waiting=match.snapshot.live_version, shown=False)
         return plan
+
+    def _plan_edits(
+        self,
+        item: _Item,
+        snapshot: Snapshot,
+        exported: Exported,
+        values: Values,
+        shown: dict[tuple[str, int], Snapshot],
+    ) -> RecordPlan:
+        """For a row of Remit's own export: what differs from the version that it was made from."""
+        match, record = item.match, item.match.record
+        if (base := shown.get((match.entry, exported.version))) is None:
+            raise Invalid.at(record.where, f"The entry has no version {exported.version}.")
+        edits = edits_in(record, values, self._cells(record), self._presented(base), self.notes)
+        if not edits:
+            return RecordPlan([], None)
+        # An edit that is in already, as when the file is imported twice, is no conflict.
+        current = self._presented(snapshot)
+        done = {
+            path: value
+            for path, value in edits.items()
+            if self.options.overwrite or same_json(value, current.get(path))
+        }
+        rest = {path: value for path, value in edits.items() if path not in done}
+        target: WriteTarget = "both" if self.options.publish and item.is_live else "draft"
+        writes: list[Write] = [
+            self.planner.update(match, snapshot.content_type, part, target, version)
+            for part, version in ((rest, base.version), (done, None))
+            if part
+        ]
+        return RecordPlan(writes, None, edits)
 
     def _presented(self, snapshot: Snapshot) -> Values:
         return by_path(snapshot.content_type, serialize_entry(self.actor, self.site, snapshot)["data"])
