@@ -8,10 +8,10 @@ from functools import cached_property
 from typing import Any
 
 from cms.admin.entry_titles import reviewed_title
-from cms.admin.templatetags.differences import is_short
+from cms.admin.templatetags.differences import is_short, percent_change
 from cms.changesets.admin.look_here_first import notes_by_entry
 from cms.changesets.queries import ChangeSetReader
-from cms.changesets.review.changed_values import ChangedValue, changed_numbers, is_number, percent_moved
+from cms.changesets.review.changed_values import ChangedValue, changed_numbers, is_number
 from cms.changesets.review.diff import DefinitionDiff, EntryDiff
 from cms.changesets.review.notes.note import Note, Place
 from cms.entries.models import DraftOrLive, Link
@@ -92,7 +92,7 @@ class DiffRow:
 
     @property
     def percent(self) -> Decimal | None:
-        return percent_moved(self.before, self.after) if is_number(self.field) else None
+        return percent_change(self.field, self.before, self.after)
 
     @property
     def anchor(self) -> str:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from decimal import Decimal
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -65,10 +64,3 @@ def changed_numbers(value: ChangedValue) -> Iterator[tuple[Field, Any, Any]]:
             kept = set(old) & set(new)
             old, new = ([each for each in items if each not in kept] for items in (old, new))
         yield from ((fields[key], *pair) for pair in zip_longest(old, new) if pair[0] != pair[1])
-
-
-def percent_moved(before: Any, after: Any) -> Decimal | None:
-    if not before or after is None:
-        return None
-    old, new = Decimal(repr(before)), Decimal(repr(after))
-    return (new - old) / abs(old) * 100

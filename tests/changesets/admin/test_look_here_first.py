@@ -190,7 +190,7 @@ def test_a_deletion_that_an_edit_overtook(admin, editor, bot, live_mug, choice, 
     assert (settled["operation_count"], len(settled["operations"]), settled["conflicts"]) == (left, left, [])
 
 
-@pytest.mark.parametrize("how", ["change set", "entry"])
+@pytest.mark.parametrize("how", ["publish", "entry"])
 def test_an_override_passes_only_the_findings_shown_and_names_them(
     admin, operator, editor, bot, live_mug, how
 ):
@@ -211,3 +211,21 @@ def test_an_override_passes_only_the_findings_shown_and_names_them(
         ["banned_terms", "max_change"],
     )
     assert not {"override", "overridden", "overridden_count"} & bot.list(live_mug, "/history")[0].keys()
+
+
+def test_an_override_in_a_schedule_passes_only_the_findings_shown(admin, operator, bot, live_mug):
+    add_check(operator, "max_change", field="price", percent=20)
+    page = admin.get(address(propose(bot, update(live_mug, price=1, name="Cheap mug"))))
+    add_check(operator, "banned_terms", terms=["cheap"])
+    typed = {"do": "schedule", "at": "2099-01-01T09:00", "override": "Clearance"}
+    refused = send(admin, page, 'value="schedule"', **typed)
+    assert refused.status_code == 409
+    scheduled = words(send(admin, refused, 'value="schedule"', **typed).text)
+    assert "Clearance Passed banned_terms on Mug" in scheduled
+
+
+def test_publishing_over_a_conflict_is_refused_in_the_pages_own_words(admin, contested):
+    lamp, proposed = contested
+    refused = words(send(admin, admin.get(address(proposed)), 'id="move"', do="publish").text)
+    assert "Nothing was done. Settle or drop" in refused
+    assert lamp["id"] not in refused
