@@ -37,6 +37,18 @@ def test_a_secret_is_made_once_shown_again_and_not_stored_readably(browser):
     assert form["csrfmiddlewaretoken"] not in stored
 
 
+def test_adding_a_person_shows_the_one_password_again(browser):
+    form = Form(browser.get("/admin/people/"), "role")
+    assert secret_in(form.send(name="new-editor")) == secret_in(form.send(name="new-editor"))
+
+
+def test_an_import_shows_its_report_again(browser):
+    form = Form(browser.get("/admin/sites/shop/import/"), "ticket")
+    sent = {"file": SimpleUploadedFile("notes.csv", b"title,pages\nOne,3\nTwo,4\n"), "do": "preview"}
+    form = Form(browser.post(form.action, form.inputs | sent), "ticket")
+    assert all("2 written" in form.send(do="import").text for _ in range(2))
+
+
 def test_other_values_or_the_page_opened_anew_act_again(browser):
     one, two = (Form(browser.get("/admin/account/"), "label") for _ in range(2))
     assert (
