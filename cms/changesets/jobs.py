@@ -83,12 +83,12 @@ def _start(site: SiteSchema, change_set: ChangeSet) -> None:
 def _end(site: SiteSchema, change_set: ChangeSet) -> None:
     author = change_set.schedule.author
     clear_schedule(change_set)
+    revert = None
     try:
         revert = revert_change_set(SCHEDULE, site, change_set.id)
-    except WrongStatus as nothing_left:
-        revert, kept = None, nothing_left.members.get("kept", [])
-    else:
         kept = revert.reversal.kept
+    except WrongStatus as nothing_left:
+        kept = nothing_left.members.get("kept", [])
     if revert:
         try:
             # It only puts back what was live before, which neither a check nor a person's leaving should hold up.

@@ -6,6 +6,8 @@ from itertools import groupby, islice
 from operator import attrgetter
 from typing import Any
 
+from django.db.models import Q
+
 from cms.changesets.models import UNFINISHED, ChangeOperation, ChangeSet, ChangeSetStatus, Comment
 from cms.changesets.proposals.check_report import CheckReport, get_check_report, hidden_in_batch
 from cms.changesets.proposals.simulation import Simulation, simulate_change_set
@@ -178,9 +180,11 @@ class ChangeSetReader:
         return self.actor.can(Action.READ, Resource(self.site.slug, type_name))
 
 
-def list_change_sets(actor: Actor, site: SiteSchema, paging: Paging, statuses: Sequence[str] = ()) -> Page:
+def list_change_sets(
+    actor: Actor, site: SiteSchema, paging: Paging, statuses: Sequence[str] = (), where: Q | None = None
+) -> Page:
     """Newest first, and without their operations."""
-    change_sets = with_summaries(visible_change_sets(actor, site))
+    change_sets = with_summaries(visible_change_sets(actor, site).filter(where or Q()))
     for status in statuses:
         if status not in ChangeSetStatus.values:
             raise Invalid.at(

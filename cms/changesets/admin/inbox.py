@@ -16,6 +16,7 @@ from cms.changesets.admin.agent_drafts import list_agent_drafts, unpublished_age
 from cms.changesets.admin.inbox_marks import inbox_marks
 from cms.changesets.models import UNFINISHED, ChangeSet, ChangeSetStatus
 from cms.changesets.queries import list_change_sets
+from cms.changesets.schedules.queries import RUNNING, SCHEDULED, planned_change_sets
 from cms.changesets.workflow import visible_change_sets
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
@@ -44,10 +45,14 @@ def inbox(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
         key: sum(by_status.get(status, 0) for status in statuses) for key, (_, statuses) in _TABS.items()
     }
     counts["drafts"] = unpublished_agent_drafts(actor, schema).count()
+    counts["scheduled"] = planned_change_sets(schema).count()
     if shown == "drafts":
         found = list_agent_drafts(actor, schema, get_paging(request))
     else:
-        found = list_change_sets(actor, schema, get_paging(request), _TABS[shown][1])
+        # A running sale is published, but it is not done.
+        where = {"scheduled": SCHEDULED | RUNNING, "done": ~RUNNING}.get(shown)
+        statuses = () if shown == "scheduled" else _TABS[shown][1]
+        found = list_change_sets(actor, schema, get_paging(request), statuses, where)
         marks = inbox_marks(actor, schema, [each["id"] for each in found.results])
         for each in found.results:
             each["marks"] = marks.get(each["id"], [])

@@ -1,19 +1,16 @@
 """From the review page's buttons to the actions."""
 
-from collections.abc import Mapping
-from datetime import datetime
-from typing import Any
-
 from django.http import QueryDict
 
+from cms.changesets.admin.schedule_times import read_time
 from cms.changesets.proposals import actions
 from cms.changesets.publishing import publish_change_set
 from cms.changesets.reverts.actions import revert_change_set
 from cms.changesets.review import decisions
 from cms.changesets.review.conflicts import resolve_conflict
+from cms.changesets.workflow import find_change_set
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
-from cms.core.times import parse_aware_datetime
 from cms.schema.site_schema import SiteSchema
 
 
@@ -65,10 +62,20 @@ def handle_button(actor: Actor, site: SiteSchema, change_set_id: str, form: Quer
             )
             news = "It is published."
         case "schedule":
-            at, revert_at = _instant(form, "at"), _instant(form, "revert_at")
+            at, revert_at = read_time(form, "at"), read_time(form, "revert_at")
             if not (at or revert_at):
                 raise Invalid.at("", "Give a start, an end or both.")
-            publish_change_set(*on, digest=digest, at=at, revert_at=revert_at, override=override)
+            # In a form an empty box says "none", which a scheduled set would read as "as it was".
+            was = find_change_set(*on)
+            if (was.publish_at and not at) or (was.revert_at and not revert_at):
+                raise Invalid.at(
+                    "",
+                    "It already has a schedule. Give its times here, or use “Change times” to remove its end.",
+                )
+            shown = form.get("findings", "").split()
+            publish_change_set(
+                *on, digest=digest, at=at, revert_at=revert_at, override=override, foreseen=shown
+            )
             news = "It is scheduled." if at else "It is live until the end that you set."
         case "unschedule":
             decisions.unschedule_change_set(*on)
@@ -80,12 +87,3 @@ def handle_button(actor: Actor, site: SiteSchema, change_set_id: str, form: Quer
         case _:
             raise Invalid.at("", "That is not a move. Press one of the page's buttons.")
     return change_set_id, news
-
-
-def _instant(form: Mapping[str, Any], name: str) -> datetime | None:
-    """The browser's script adds its offset on that day. Without it, the page says UTC."""
-    return (
-        parse_aware_datetime(form[name] + (form.get(f"{name}_offset") or "Z"), name)
-        if form.get(name)
-        else None
-    )

@@ -17,6 +17,7 @@ from cms.changesets.admin.diff_pages import DiffPages
 from cms.changesets.admin.look_here_first import entries_named, note_sections
 from cms.changesets.admin.review_buttons import handle_button
 from cms.changesets.admin.review_cache import get_diff_layout
+from cms.changesets.admin.schedule_notices import schedule_context
 from cms.changesets.models import ChangeSet
 from cms.changesets.queries import ChangeSetReader
 from cms.changesets.workflow import transitions_for_actor
@@ -137,6 +138,7 @@ def _context(request: HttpRequest, layout: DiffLayout) -> dict[str, Any]:
             "kept": len(kept) - _MOST_LISTED,
         },
         "timeline": timeline,
+        **schedule_context(review),
         "reverted_by": ChangeSet.objects.filter(reversal__reverts=change_set).order_by("-id").first(),
     }
 

@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from cms.admin.decorators import page
+from cms.changesets.schedules.queries import stopped_by_publishing
 from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import Conflict, Denied, Invalid, Problem, TooLarge, VersionConflict
@@ -33,8 +34,13 @@ def publish_after_saving(
 ) -> HttpResponse:
     """After the form's Publish: at once if there is nothing that the person should be shown first."""
     entry = find_entry(actor, site, written.entry)
-    if saw_it_all and not unpublished_agent_edits(
-        actor, [entry], load_snapshots(actor, site, [entry.id], DraftOrLive.LIVE)
+    stops_a_schedule = stopped_by_publishing(site, [entry])
+    if (
+        saw_it_all
+        and not stops_a_schedule
+        and not unpublished_agent_edits(
+            actor, [entry], load_snapshots(actor, site, [entry.id], DraftOrLive.LIVE)
+        )
     ):
         try:
             write_entries(
@@ -84,6 +90,7 @@ def publish(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
         else:
             messages.success(request, f"Published {counted(len(writes), 'entry', 'entries')}.")
             return redirect(context["back"])
+    context["drafts"] = list(drafts.values())
     context["release"] = PublishPreview(
         actor, schema, list(drafts.values()), show_unasked="problem" in context
     )
