@@ -63,7 +63,7 @@ class CredentialForm(forms.Form):
         help_text="They go live in your name once every check has passed. Anything doubtful still waits.",
     )
     auto_publish_operations = forms.MultipleChoiceField(
-        label="Without review, it may",
+        label="If so, it may by itself",
         required=False,
         choices=[("update", "Change entries"), ("create", "Create entries"), ("delete", "Delete entries")],
         initial=default_auto_publish_operations,

@@ -10,6 +10,7 @@ from cms.core.actor import Actor, Author, Cap, Operation
 from cms.core.errors import BreakingChange, Problem, ScopeDenied
 from cms.core.events import NewEvent, record_events, register_event
 from cms.core.sql import dump_json
+from cms.definitions.activated_markup import check_no_markup_is_activated
 from cms.definitions.impact import get_impact
 from cms.definitions.planning import PlannedRevision, plan_definition
 from cms.entries.derived.registry import erase_derived_data, rebuild_derived_data, update_empty_fields
@@ -51,6 +52,8 @@ def publish_revision(
     """A reviewed revision, which may be breaking. The caller holds the site's lock alone."""
     actor.check(Action.PUBLISH, revised.new.resource)
     get_impact(actor, site, revised).check_fit()
+    if author.is_agent:
+        check_no_markup_is_activated(actor, site, revised)
     return _save_revision(actor, site, revised, author, change_set)
 
 

@@ -57,6 +57,8 @@ class Update:
     target: WriteTarget = "draft"
     message: str = ""
     measured: bool = False
+    # Its numbers are stated, as a file's are, not worked out from the base. So finding one already there is no conflict.
+    absolute: bool = False
     # In place of a base, for a stored operation that builds on an earlier one: the version that its writer saw.
     # All that it names then counts as changed, and conflicts with what others have written since.
     seen_version: int | None = None

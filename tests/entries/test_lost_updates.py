@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.admin_client import form_values, signed_in
 from tests.api_client import faults, nothing_written, ok, problem
 from tests.change_sets import propose, release, update
 from tests.concurrency import at_once
@@ -73,3 +74,12 @@ def test_the_scope_comes_before_the_etag_and_a_malformed_one_is_refused(price_bo
     problem(patch('"9.0"', name="Cup"), 403, "agent_scope_denied")
     assert "If-Match" in faults(patch("1.0", price=9))
     ok(patch("*", price=9))
+
+
+def test_the_admins_form_says_why_the_same_number_was_not_saved(editor, mug):
+    client, page = signed_in("editor"), f"/admin/sites/shop/entries/{mug['id']}/"
+    opened = form_values(client.get(page), "entry-form")
+    typed = opened | {key: "11" for key, value in opened.items() if value in (["12.5"], ["12.50"])}
+    editor.update(mug, price=11)
+    with nothing_written():
+        assert "meanwhile changed to the number that you typed" in client.post(page, typed).text

@@ -7,7 +7,7 @@ from django.core.management import call_command
 
 from cms.entries.models import Entry
 from tests.api_client import ok, problem
-from tests.change_sets import propose, release, update
+from tests.change_sets import propose, redefine, release, update
 
 EMBED = '<iframe src="https://example.com/film"></iframe>'
 ATTACK = "<script>steal()</script><img src=x onerror=steal()>"
@@ -79,3 +79,12 @@ def test_an_imports_is_a_note(shop, tmp_path):
     call_command("import", file, "--site", "shop", "--type", "post", "--publish", stdout=(said := StringIO()))
     assert "`body` holds active markup: `<script>`, `onerror=`" in said.getvalue()
     assert Entry.objects.filter(live__isnull=False).count() == 2
+
+
+def test_an_agents_retype_does_not_bring_plain_text_to_life(editor, make_agent):
+    editor.publish(editor.create("page", title=ATTACK))
+    agent = make_agent(page="read,update")
+    retype = redefine(agent, "page", lambda fields: fields["title"].update(kind="markdown"))
+    with_findings = problem(release(editor, propose(agent, retype)), 409, "checks_failed")
+    assert findings(with_findings) == [("active_markup", "block", "title")]
+    ok(release(editor, propose(editor, retype)))

@@ -24,7 +24,7 @@ from cms.entries.reading.versions import find_version
 from cms.entries.writes import Create, Update, WriteResult
 from cms.entries.writing.batch_errors import raise_problems
 from cms.schema.site_schema import SiteSchema, get_content_type, get_site
-from cms.wording import counted
+from cms.wording import counted, listed
 
 
 @page("sites/<slug:site>/content/<type>/new/", "new-entry")
@@ -61,9 +61,15 @@ def edit_entry(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpRe
     write = Update(entry.id, base.version, form.changes(), "set", message=request.POST.get("message", ""))
     try:
         return _save(request, actor, form, write, entry) or _show(request, actor, form, entry, base.version)
-    except VersionConflict:
+    except VersionConflict as conflict:
         schema, entry = open_entry(request, actor, site, id)
-        return _show(request, actor, form.rebased(_data(actor, schema, entry)), entry)
+        form = form.rebased(_data(actor, schema, entry))
+        if not any(slot.conflict for slot in form.slots):
+            form.errors.append(
+                f"Nothing was saved. {listed(conflict.members['fields'])} was meanwhile changed to the number that "
+                "you typed. If you counted from the old number, correct yours. Then save again."
+            )
+        return _show(request, actor, form, entry)
 
 
 def _data(actor: Actor, site: SiteSchema, entry: Snapshot) -> dict[str, Any]:

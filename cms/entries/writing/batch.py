@@ -226,7 +226,8 @@ class WriteBatch:
         if write.seen_version:
             base = self._version(state, write.seen_version, "base_version")
             current = (state.was_live if write.target == "live" else state.was_draft) or current
-        clashes = missed + conflicting_paths(base.data, current.data, asked, strict_numbers=self.direct)
+        strict = self.direct and not write.absolute
+        clashes = missed + conflicting_paths(base.data, current.data, asked, strict_numbers=strict)
         if write.keeps_later_draft:
             after, clashes = _with_later_draft(state, after, clashes), live_missed
         if clashes:

@@ -61,11 +61,11 @@ def added_markup(site: SiteSchema, field: Field, before: Any, after: Any) -> set
     """All locales count as one, so that a translation may repeat what its original has."""
     if after is None or not (field.kind.is_formatted or field.is_nested) or after == before:
         return set()
-    found = _markup_in(site, field, after)
-    return found and found - _markup_in(site, field, before)
+    found = markup_in(site, field, after)
+    return found and found - markup_in(site, field, before)
 
 
-def _markup_in(site: SiteSchema, field: Field, value: Any) -> set[ActiveMarkup]:
+def markup_in(site: SiteSchema, field: Field, value: Any) -> set[ActiveMarkup]:
     def without_checked_facts(text: str) -> str:
         # A URL, a number or a date is validated, and cannot turn into a script.
         return FACT.sub(lambda found: found[0] if found[2] in site.prose_fields else "0", text)

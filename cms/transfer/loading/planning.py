@@ -103,7 +103,14 @@ class RecordPlanner:
             EDITED_IN if match.record.exported and match.snapshot and not match.by_key else IMPORTED_FROM
         ) + self.file_name
         return Update(
-            match.entry, base, data, "set", target=target, message=message, measured=_measured(match)
+            match.entry,
+            base,
+            data,
+            "set",
+            target=target,
+            message=message,
+            measured=_measured(match),
+            absolute=True,
         )
 
 
