@@ -61,6 +61,7 @@ def box(name, *parts):
         ("WEBP", {}),
         ("WEBP", {"frames": 2, "lossless": True}),
         ("AVIF", {}),
+        ("JPEG2000", {}),
         ("TIFF", {}),
         ("TIFF", {"frames": 2}),
         ("TIFF", {"big_tiff": True}),

@@ -48,11 +48,22 @@ def _clean(file: bytearray, start: int, end: int, *, in_movie: bool) -> None:
     for name, name_at, body, stop in _boxes(file, start, end):
         if name in (b"moov", b"trak"):
             _clean(file, body, stop, in_movie=True)
+        elif name == b"jp2c":
+            _blank_comments(file, body + 2, stop)
         elif name == b"meta" and _blank_items(file, body + 4, stop) and not in_movie:
             continue
         elif name in _PRIVATE or name == b"meta":
             file[name_at : name_at + 4] = b"free"
             file[body:stop] = bytes(stop - body)
+
+
+def _blank_comments(file: bytearray, position: int, end: int) -> None:
+    """Those in a JPEG 2000 stream's header, which ends at the first tile."""
+    while position + 4 <= end and (marker := file[position : position + 2]) != b"\xff\x90":
+        stop = min(end, position + 2 + int.from_bytes(file[position + 2 : position + 4]))
+        if marker == b"\xff\x64":
+            file[position + 6 : stop] = b" " * (stop - position - 6)
+        position = stop
 
 
 def _blank_items(file: bytearray, start: int, end: int) -> bool:
