@@ -10,7 +10,7 @@ from django.utils import timezone
 from agents.credentials.actions import pause_credential
 from agents.credentials.models import Credential
 from agents.credentials.queries import find_credential
-from cms.changesets.models import UNFINISHED, ChangeSet
+from cms.changesets.models import UNFINISHED, ChangeSet, ChangeSetReversal
 from cms.changesets.proposals.actions import withdraw_change_set
 from cms.changesets.queries import summary_document
 from cms.changesets.reverts.build_change_set import build_reverting_change_set
@@ -21,7 +21,7 @@ from cms.core.errors import Invalid
 from cms.core.events import NewEvent, record_events, register_event
 from cms.core.idempotency import Deed
 from cms.core.times import parse_since
-from cms.entries.models import Publication, Version
+from cms.entries.models import Version
 from cms.permissions.resources import INSTALLATION, Action
 from cms.permissions.scope import Scope
 from cms.schema.models import Revision
@@ -99,26 +99,9 @@ def _undo_in(
     change_set, kept = build_reverting_change_set(
         actor,
         site,
+        ChangeSetReversal(undoes=credential.id, since=start),
         title=f"Undo {credential.name} since {start:%Y-%m-%d %H:%M} UTC",
         description=f"Takes back what {credential.name} did. What others have changed since is kept.",
-        versions=Version.objects.filter(author_id=credential.id, at__gte=start),
-        publications=Publication.objects.filter(change_set_id__in=its_sets.values("id"), at__gte=start),
-        kept=_definition_changes(site, credential, start),
     )
     undo.change_sets += [change_set.id] if change_set else []
     undo.kept += [{"site": site.slug} | each for each in kept]
-
-
-def _definition_changes(site: SiteSchema, credential: Credential, start: datetime) -> list[KeptChange]:
-    revisions = Revision.objects.filter(content_type__site_id=site.id, author_id=credential.id, at__gte=start)
-    return [
-        {
-            "entry": None,
-            "type": name,
-            "field": None,
-            "revision": number,
-            "reason": ("It created this type." if number == 1 else f"It made revision {number} of this type.")
-            + " Definitions are not undone, since others' data may rely on them.",
-        }
-        for name, number in revisions.order_by("id").values_list("content_type__name", "number")
-    ]

@@ -82,6 +82,13 @@ class ChangeSet(UUIDModel, AuthoredModel):
     def is_reversal(self) -> bool:
         return hasattr(self, "reversal")
 
+    @property
+    def is_empty(self) -> bool:
+        """A revert or an undo can strike changes out without moving any value, and so needs no operation."""
+        return not (
+            self.operation_count or (self.is_reversal and self.strikes.filter(operations=[]).exists())
+        )
+
 
 class ChangeSetApproval(AuthoredModel):
     """One person's approval. It counts only while the set's digest is the one that they saw."""
@@ -116,11 +123,38 @@ class ChangeSetReversal(models.Model):
     change_set = models.OneToOneField(ChangeSet, models.CASCADE, primary_key=True, related_name="reversal")
     # None for an undo, which takes back an agent's work and no one set.
     reverts = models.ForeignKey(ChangeSet, models.PROTECT, null=True, related_name="reversals")
+    # For an undo: whose work, by author id, and from when on.
+    undoes = ExactText(max_length=200, null=True)
+    since = models.DateTimeField(null=True)
     # What it leaves as it is, and why.
     kept = JsonText(default=list)
 
     def __str__(self) -> str:
         return f"Reversal {self.pk}"
+
+
+class Strike(models.Model):
+    """The changes of one entry that a revert or an undo strikes out. It counts once its set is published."""
+
+    change_set = models.ForeignKey(ChangeSet, models.CASCADE, related_name="strikes")
+    entry_id = ExactText(max_length=36)
+    versions = JsonText(default=list)
+    # Their ids, and those of sets, since a set that repeats a value makes neither a version nor a publication.
+    publications = JsonText(default=list)
+    # The ids of the change sets whose own strikes it lifts.
+    reversals = JsonText(default=list)
+    # How many publications the entry had. What a later one puts live is not struck out of live.
+    publication_count = models.PositiveIntegerField(default=0)
+    # [view, field id, locale] of the values that it could not take back, whose changes therefore still stand.
+    spared = JsonText(default=list)
+    # [op, view] of the operations that carry it out, to tell when a reviewer has dropped one.
+    operations = JsonText(default=list)
+
+    class Meta:
+        indexes = [models.Index(fields=["entry_id"], name="strike_by_entry")]
+
+    def __str__(self) -> str:
+        return f"Strike in {self.entry_id}"
 
 
 class OperationScopes(UUIDModel):
@@ -148,6 +182,7 @@ class ChangeOperation(UUIDModel, AuthoredModel, MadeInRun):
         constraints = [
             models.UniqueConstraint(fields=["change_set", "position"], name="one_operation_a_position")
         ]
+        indexes = [models.Index(fields=["entry_id"], name="operation_by_entry")]
 
 
 class Comment(UUIDModel, AppendOnlyModel):

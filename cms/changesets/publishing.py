@@ -11,6 +11,7 @@ from cms.changesets import workflow
 from cms.changesets.models import WITH_APPROVALS, ChangeSet, ChangeSetStatus
 from cms.changesets.proposals.actions import check_digest
 from cms.changesets.proposals.simulation import Simulation, simulate_change_set
+from cms.changesets.reverts.build_change_set import record_strikes
 from cms.changesets.review.approvals import approved_digest, record_approvals
 from cms.changesets.schedules.carry_over import carrying_other_schedules_over
 from cms.changesets.schedules.storage import clear_schedule, set_schedule
@@ -61,7 +62,7 @@ def publish_change_set(
             current_status=change_set.status,
             allowed=["approve", "request-changes", "reject"],
         )
-    if not change_set.operation_count:
+    if change_set.is_empty:
         raise Invalid.at("operations", "This change set has no operations to publish.")
     simulation = simulate_change_set(actor, site, change_set)
     check_digest(simulation, approved_digest(simulation) if digest is None else digest)
@@ -106,6 +107,8 @@ def publish_change_set(
         automatic=automatic,
         **override_record(override, overridden),
     )
+    if change_set.is_reversal:
+        record_strikes(site, change_set)
     enqueue_next_step(site, change_set)
     if sale:
         _end_early(actor, sale, change_set)

@@ -13,6 +13,7 @@ from cms.changesets.models import (
     ChangeSetReversal,
     ChangeSetStatus,
     Comment,
+    Strike,
 )
 from cms.changesets.proposals.check_report import AFTER_SUBMITTING
 from cms.changesets.proposals.fresh_simulations import offer_simulation
@@ -58,6 +59,7 @@ def create_change_set(
     *,
     submit: bool,
     reversal: ChangeSetReversal | None = None,
+    strikes: Sequence[Strike] = (),
 ) -> ChangeSet:
     """An unsaved `reversal` makes it a revert or an undo, which have no limit on their operations."""
     parse(NewChangeSet, {"title": title, "description": description})
@@ -81,10 +83,17 @@ def create_change_set(
     if reversal:
         reversal.change_set = change_set
         reversal.save(force_insert=True)
+        store_strikes(change_set, strikes)
     new_operations.store(change_set, limited=reversal is None)
     finish_transition(actor, change_set, workflow.OPENED)
-    _refresh_digest(actor, site, change_set, submit=submit)
+    refresh_digest(actor, site, change_set, submit=submit)
     return change_set
+
+
+def store_strikes(change_set: ChangeSet, strikes: Sequence[Strike]) -> None:
+    for strike in strikes:
+        strike.change_set = change_set
+    Strike.objects.bulk_create(strikes, batch_size=500)
 
 
 @transaction.atomic
@@ -132,7 +141,7 @@ def edit_change_set(
     in_review = change_set.status in IN_REVIEW
     if add or drop:
         status = (
-            (ChangeSetStatus.SUBMITTED if change_set.operation_count else ChangeSetStatus.OPEN)
+            (ChangeSetStatus.OPEN if change_set.is_empty else ChangeSetStatus.SUBMITTED)
             if in_review
             else None
         )
@@ -141,7 +150,7 @@ def edit_change_set(
         )
         finish_transition(actor, change_set, workflow.CHANGED, status, **details)
     if add or drop or not in_review:
-        _refresh_digest(actor, site, change_set, submit=submit and not in_review)
+        refresh_digest(actor, site, change_set, submit=submit and not in_review)
     return change_set
 
 
@@ -149,7 +158,7 @@ def edit_change_set(
 def submit_change_set(actor: Actor, site: SiteSchema, change_set_id: str) -> ChangeSet:
     actor.check(Action.PROPOSE, site.resource)
     site, change_set = begin_transition(actor, site, change_set_id, "submit")
-    _refresh_digest(actor, site, change_set, submit=True)
+    refresh_digest(actor, site, change_set, submit=True)
     return change_set
 
 
@@ -182,9 +191,9 @@ def check_digest(simulation: Simulation, digest: str) -> None:
         )
 
 
-def _refresh_digest(actor: Actor, site: SiteSchema, change_set: ChangeSet, *, submit: bool) -> None:
+def refresh_digest(actor: Actor, site: SiteSchema, change_set: ChangeSet, *, submit: bool) -> None:
     if submit:
-        if not change_set.operation_count:
+        if change_set.is_empty:
             raise Invalid.at("operations", "A change set needs an operation before it can be submitted.")
         finish_transition(actor, change_set, workflow.SUBMITTED, ChangeSetStatus.SUBMITTED)
     simulation = simulate_change_set(actor, site, change_set)

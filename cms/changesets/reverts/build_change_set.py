@@ -1,147 +1,117 @@
-"""Building the change set that reverts some versions and publications. Both revert and undo use it."""
+"""Building the change set that takes back a published one, or an agent's work. Both revert and undo use it."""
 
-from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from typing import Any
 
-from django.db.models import QuerySet
-
-from cms.changesets.models import ChangeSet, ChangeSetReversal
-from cms.changesets.proposals.actions import create_change_set
-from cms.changesets.proposals.new_operations import NewOperations
-from cms.changesets.reverts.entry_operations import EntryReversal, KeptChange
-from cms.changesets.reverts.history import EntryHistory, PublicationStep, VersionStep
-from cms.core.actor import Actor
-from cms.definitions.planning import PlannedRevision
-from cms.entries.diff import FieldPath
-from cms.entries.models import Publication, Version
-from cms.entries.reading.snapshots import Snapshot, load_snapshots_unchecked, load_versions_unchecked
-from cms.entries.writing.publish_checks import built_in_findings
+from cms.changesets import workflow
+from cms.changesets.models import UNFINISHED, ChangeSet, ChangeSetReversal, ChangeSetStatus, Strike
+from cms.changesets.proposals.actions import create_change_set, refresh_digest, store_strikes
+from cms.changesets.reverts.definitions import plan_definitions
+from cms.changesets.reverts.entry_operations import KeptChange
+from cms.changesets.reverts.planning import ReversalPlan, plan_reversal
+from cms.changesets.reverts.strikes import dropped_views, spare_dropped_rows
+from cms.changesets.workflow import find_change_set, finish_transition
+from cms.core.actor import Actor, System
+from cms.core.sql import dump_json
+from cms.core.strict_json import same_json
+from cms.definitions.planning import plan_revision
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 
-_ENTRIES_AT_A_TIME = 500
+_UPDATER = System("revert")
+_STRIKE = ("entry_id", "versions", "publications", "reversals", "publication_count", "spared")
 
 
 def build_reverting_change_set(
-    actor: Actor,
-    site: SiteSchema,
-    *,
-    title: str,
-    versions: QuerySet[Version],
-    publications: QuerySet[Publication],
-    description: str = "",
-    revisions: Sequence[PlannedRevision] = (),
-    kept: Sequence[KeptChange] = (),
-    reverts: ChangeSet | None = None,
+    actor: Actor, site: SiteSchema, reversal: ChangeSetReversal, *, title: str, description: str = ""
 ) -> tuple[ChangeSet | None, list[KeptChange]]:
-    """Opens and submits it, field by field, for drafts and live. The caller holds the site's lock.
+    """Opens and submits it. The unsaved `reversal` says what to take back, and the caller holds the site's lock.
 
-    What others have changed since is kept, and listed. There is no change set if nothing is left to take back.
+    There is no change set if nothing is left to strike out. One that already waits to take back the same is
+    returned if it is still right, and withdrawn if not.
     """
     actor.check(Action.REVERT, site.resource)
-    then = site.with_types(each.new for each in revisions)
-    own_versions = defaultdict(set)
-    for entry_id, number in versions.filter(entry__site_id=site.id).values_list("entry_id", "number"):
-        own_versions[entry_id].add(number)
-    own_publications = dict(publications.filter(entry__site_id=site.id).values_list("id", "entry_id"))
-    entry_ids = sorted({*own_versions, *own_publications.values()})
-    reversals = {
-        entry.id: EntryReversal(entry, history)
-        for start in range(0, len(entry_ids), _ENTRIES_AT_A_TIME)
-        for entry, history in _load_histories(
-            then, entry_ids[start : start + _ENTRIES_AT_A_TIME], own_versions, own_publications
-        )
-    }
-    # What cannot go through, such as deleting what someone now uses, must not hold up the rest.
-    while True:
-        operations = [*revisions, *(op for each in reversals.values() for op in each.operations(then))]
-        new_operations = NewOperations(actor, site, [], operations, limited=False)
-        if not _drop_failing_operations(reversals, operations, new_operations):
-            break
-    kept = [*kept, *(item for each in reversals.values() for item in each.kept())]
-    if not operations:
-        return None, kept
-    reversal = ChangeSetReversal(reverts=reverts, kept=kept)
-    return create_change_set(
-        actor, site, title[:200], description, new_operations, submit=True, reversal=reversal
-    ), kept
+    revisions, kept = plan_definitions(actor, site, reversal)
+    plan = plan_reversal(actor, site, reversal, revisions)
+    reversal.kept = kept = [*kept, *plan.kept]
+    waiting = ChangeSet.objects.filter(
+        site_id=site.id,
+        status__in=UNFINISHED,
+        reversal__isnull=False,
+        reversal__reverts=reversal.reverts_id,
+        reversal__undoes=reversal.undoes,
+    )
+    found = None
+    for key in waiting.order_by("id").values_list("id", flat=True):
+        change_set = find_change_set(actor, site, key, lock=True)
+        if not found and not plan.is_empty and _is_as_planned(change_set, plan):
+            found = change_set
+        else:
+            finish_transition(actor, change_set, workflow.WITHDRAWN, ChangeSetStatus.WITHDRAWN)
+    if found or plan.is_empty:
+        return found, kept
+    change_set = create_change_set(
+        actor,
+        site,
+        title[:200],
+        description,
+        plan.new_operations,
+        submit=True,
+        reversal=reversal,
+        strikes=plan.strikes,
+    )
+    return change_set, kept
 
 
-def _drop_failing_operations(
-    reversals: dict[str, EntryReversal], operations: list[Any], new_operations: NewOperations
-) -> bool:
-    # An entry's later operations may have failed only because its first did.
-    first: dict[str, int] = {}
-    for index in sorted(new_operations.problems):
-        first.setdefault(operations[index]["entry"], index)
-    for entry, index in first.items():
-        reversals[entry].give_up(operations[index], new_operations.problems[index])
-    if first:
-        return True
-    unfit = {
-        (finding.entry, finding.field): finding
-        for finding in built_in_findings(new_operations.batch)
-        if finding.entry and (finding.check == "dangling" or not finding.overridable)
-    }
-    given_up = [reversals[entry].give_up_live(finding) for (entry, _), finding in unfit.items()]
-    return any(given_up)
+def record_strikes(site: SiteSchema, published: ChangeSet) -> None:
+    """For a revert or an undo that has just been published. The caller holds the site's lock alone.
+
+    Others that wait to take back something in the same entries were worked out without it, so they are redone.
+    """
+    spare_dropped_rows(published)
+    affected: dict[str, set[str]] = {}
+    sharing = Strike.objects.filter(
+        entry_id__in=published.strikes.values("entry_id"), change_set__status__in=UNFINISHED
+    )
+    for change_set_id, entry in sharing.order_by("change_set_id").values_list("change_set_id", "entry_id"):
+        affected.setdefault(change_set_id, set()).add(entry)
+    for change_set_id, entries in affected.items():
+        _replan(site, find_change_set(_UPDATER, site, change_set_id, lock=True), entries)
 
 
-def _load_histories(
-    site: SiteSchema,
-    entry_ids: list[str],
-    own_versions: dict[str, set[int]],
-    own_publications: dict[str, str],
-) -> Iterator[tuple[Snapshot, EntryHistory]]:
-    entries = load_snapshots_unchecked(site, entry_ids)
-    steps: dict[str, dict[int, VersionStep]] = defaultdict(dict)
-    written_at = defaultdict(list)
-    columns = ("entry_id", "at", "number", "parent", "operation", "live_only", "changed")
-    for entry_id, at, number, parent, operation, live_only, changed in (
-        Version.objects.filter(entry_id__in=entry_ids).order_by("number").values_list(*columns)
-    ):
-        written_at[entry_id].append(at)
-        own = number in own_versions[entry_id]
-        if own or steps[entry_id]:
-            steps[entry_id][number] = VersionStep(
-                number, parent, operation, live_only, frozenset(FieldPath(*path) for path in changed), own
-            )
+def _replan(site: SiteSchema, change_set: ChangeSet, entries: set[str]) -> None:
+    entries -= {strike.entry_id for strike in dropped_views(change_set)}
+    operations, reversal = list(change_set.operations.order_by("position")), change_set.reversal
+    outdated = [each for each in operations if each.entry_id in entries]
+    rest = [each for each in operations if each.entry_id not in entries]
+    revisions = [plan_revision(site, each.payload["definition"]) for each in rest if each.op == "define"]
+    plan = plan_reversal(_UPDATER, site, reversal, revisions, only=entries, existing=rest)
+    change_set.strikes.filter(entry_id__in_list=entries).delete()
+    store_strikes(change_set, plan.strikes)
+    reversal.kept = [*(each for each in reversal.kept if each["entry"] not in entries), *plan.kept]
+    reversal.save()
+    if not (rest or plan.new_operations.checked or change_set.strikes.exists()):
+        finish_transition(_UPDATER, change_set, workflow.WITHDRAWN, ChangeSetStatus.WITHDRAWN)
+    elif not same_json([[each.op, each.entry_id, each.payload] for each in outdated], _operations(plan)):
+        change_set.operations.filter(id__in_list=[each.id for each in outdated]).delete()
+        change_set.operation_count = len(rest)
+        change_set.size = sum(len(dump_json(each.payload).encode()) for each in rest)
+        plan.new_operations.store(change_set, limited=False)
+        counts = {"added": len(plan.new_operations.checked), "dropped": len(outdated)}
+        finish_transition(_UPDATER, change_set, workflow.CHANGED, ChangeSetStatus.SUBMITTED, **counts)
+        refresh_digest(_UPDATER, site, change_set, submit=False)
 
-    moves: dict[str, list[PublicationStep]] = defaultdict(list)
-    for each in Publication.objects.filter(entry_id__in=entry_ids).order_by("id"):
-        move = PublicationStep(
-            each.before,
-            each.after,
-            bisect_right(written_at[each.entry_id], each.at),
-            each.id in own_publications,
-        )
-        if move.own or moves[each.entry_id] or move.draft in steps[each.entry_id]:
-            moves[each.entry_id].append(move)
 
-    needed = {
-        (entry.id, number)
-        for entry in entries.values()
-        for number in (
-            *(step.parent for step in steps[entry.id].values() if step.own),
-            *(number for move in moves[entry.id] for number in move[:2]),
-            *(entry.draft_version, entry.live_version),
-        )
-        if number
-    }
-    data: dict[str, dict[int, Any]] = defaultdict(dict)
-    for (entry_id, number), snapshot in load_versions_unchecked(site, needed).items():
-        data[entry_id][number] = snapshot.data
-    for entry in map(entries.__getitem__, entry_ids):
-        yield (
-            entry,
-            EntryHistory(
-                entry.content_type,
-                steps[entry.id],
-                moves[entry.id],
-                data[entry.id],
-                entry.draft_version,
-                entry.live_version,
-            ),
-        )
+def _operations(plan: ReversalPlan) -> list[Any]:
+    return [
+        [op, entry, payload] for _, (op, _, entry, payload) in sorted(plan.new_operations.checked.items())
+    ]
+
+
+def _is_as_planned(change_set: ChangeSet, plan: ReversalPlan) -> bool:
+    operations = change_set.operations.order_by("position").values_list("op", "entry_id", "payload")
+    strikes = {each[0]: list(each) for each in change_set.strikes.values_list(*_STRIKE)}
+    return (
+        change_set.status != ChangeSetStatus.CHANGES_REQUESTED
+        and same_json([list(each) for each in operations], _operations(plan))
+        and strikes == {each.entry_id: [getattr(each, name) for name in _STRIKE] for each in plan.strikes}
+    )

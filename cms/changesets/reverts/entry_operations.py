@@ -1,51 +1,71 @@
 """The operations that take back one entry, and what is given up when one of them cannot go through."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
+from cms.changesets.models import Strike
 from cms.changesets.proposals.stored_operations import named_values
-from cms.changesets.reverts.history import EarlierState, EntryHistory
+from cms.changesets.reverts.strikes import EVERY_FIELD, EXISTENCE, operation_views, whole_views
+from cms.changesets.reverts.striking import EarlierState, Striking
 from cms.core.errors import DuplicateValue, Invalid, Problem
 from cms.core.strict_json import same_json
 from cms.entries.diff import FieldPath, with_values
-from cms.entries.reading.snapshots import Snapshot
+from cms.entries.models import DRAFT, LIVE
 from cms.entries.writing.publish_checks import Finding
 from cms.schema.site_schema import SiteSchema
 
 KeptChange = dict[str, Any]
 _EDITED_SINCE = "Someone has changed this since, so the entry stays."
+_STAYS_DELETED = "The entry is deleted. Restoring it would bring this change back."
+_STAYS_EMPTY = "The entry is deleted, so this field stays empty. An older version of it has the value."
 
 
 class EntryReversal:
     """It holds the values to put back but not the entry's versions, so thousands fit in memory."""
 
-    def __init__(self, entry: Snapshot, history: EntryHistory) -> None:
+    def __init__(self, striking: Striking, revived: Mapping[str, Mapping[FieldPath, Any]]) -> None:
+        """`revived` has, by view, the values of fields that come back to the entry's type."""
+        history, entry = striking.history, striking.history.entry
         self.entry, self.content_type = entry.id, entry.content_type
-        self.draft_version = entry.draft_version
-        self.draft, self.live = EarlierState(), EarlierState()
+        self.draft_version, self._strike = entry.draft_version, striking.new
         self._kept: dict[tuple[FieldPath | None, str], None] = {}
         self._dropped: set[str] = set()
         # Whether the entry goes altogether, and whether live is to be just what the draft will be.
         self._removes = self._alike = False
-        if history.created:
-            if not history.changed_by_others or (entry.deleted and not history.deleted_by_own):
-                self._removes = bool(entry.live_version or not entry.deleted)
-                return
-            self._keep(history.changed_by_others, _EDITED_SINCE)
-            history = history.since_others_edited()
+        self._keep(striking.spare_what_others_built_on(), _EDITED_SINCE)
+        self.draft = draft = striking.earlier_draft()
+        self.live = live = striking.earlier_live(stays=bool(draft.edited_by_others))
+        for view, earlier in ((DRAFT, draft), (LIVE, live)):
+            if EXISTENCE not in earlier.struck:
+                self._spare(view, EXISTENCE)
+        if striking.strikes_creation and (draft.exists is False or (entry.deleted and not draft.exists)):
+            self._removes = draft.exists is False or live.exists is False
+            self._spare(DRAFT, EVERY_FIELD)
+            self._spare(LIVE, EVERY_FIELD)
+            return
 
-        self.draft = draft = history.earlier_draft()
-        self.live = live = history.earlier_live(stays=bool(draft.edited_by_others))
+        draft.values |= revived[DRAFT]
+        live.values |= revived[LIVE] if live.version else {}
         self._keep([*draft.edited_by_others, *live.edited_by_others], _EDITED_SINCE)
         self._keep([*draft.kept, *live.kept], "Someone has changed this since.")
         if entry.deleted and not draft.exists:
-            self._keep(draft.values, "The entry is deleted. Restoring it would bring this change back.")
-            draft.values = {}
+            for path in list(draft.values):
+                self._spare(DRAFT, path)
+                self._keep([path], _STAYS_EMPTY if path in revived[DRAFT] else _STAYS_DELETED)
         elif live.exists and live.version:
             self._alike = same_json(
-                with_values(history.data[entry.draft_version], draft.values),
-                with_values(history.data[live.version], live.values),
+                with_values(history.values.data(entry.id, entry.draft_version), draft.values),
+                with_values(history.values.data(entry.id, live.version), live.values),
             )
+
+    def strike(self, site: SiteSchema) -> Strike | None:
+        """Unsaved. None if all that it would strike out is struck out already, or has to stay."""
+        self._strike.operations = [
+            [each["op"], view]
+            for each in self.operations(site)
+            for view in operation_views(each["op"], each.get("target"))
+        ]
+        return self._strike if self.draft.struck or self.live.struck else None
 
     def operations(self, site: SiteSchema) -> list[dict[str, Any]]:
         return [
@@ -74,6 +94,12 @@ class EntryReversal:
             return
         self._dropped |= {"restore", "publish"} if operation["op"] == "restore" else {operation["op"]}
         self._keep([None], problem.detail)
+        if operation["op"] == "delete" and not self._removes:
+            self._spare(DRAFT, EXISTENCE)
+            return
+        for view in [LIVE] if operation["op"] in ("publish", "unpublish") else [DRAFT, LIVE]:
+            self._spare(view, EXISTENCE)
+            self._spare(view, EVERY_FIELD)
 
     def give_up_live(self, finding: Finding) -> bool:
         """Whether anything was given up. What is not, a reviewer can override."""
@@ -83,18 +109,34 @@ class EntryReversal:
         if finding.overridable:
             return False
         self.live = EarlierState()
+        self._strike.spared += whole_views([LIVE])
         self._keep([None], reason)
         return True
 
     def _give_up_fields(self, target: str, names: Collection[str], reason: str) -> bool:
-        views = {"draft": [self.draft], "live": [self.live], "both": [self.draft, self.live]}[target]
         field_names = self.content_type.field_names
-        lost = [(view, path) for view in views for path in view.values if field_names[path.field] in names]
+        lost = [
+            (view, path)
+            for view in operation_views("update", target)
+            for path in self._earlier(view).values
+            if field_names[path.field] in names
+        ]
         for view, path in lost:
-            del view.values[path]
+            self._spare(view, path)
             self._keep([path], reason)
             self._alike = False
         return bool(lost)
+
+    def _earlier(self, view: str) -> EarlierState:
+        return self.draft if view == DRAFT else self.live
+
+    def _spare(self, view: str, path: FieldPath) -> None:
+        """The value does not go back, so its changes still stand, and a later attempt can take them back."""
+        earlier = self._earlier(view)
+        self._strike.spared.append([view, *path])
+        for each in {*earlier.values, *earlier.struck} - {EXISTENCE} if path == EVERY_FIELD else [path]:
+            earlier.values.pop(each, None)
+            earlier.struck.discard(each)
 
     def _keep(self, paths: Iterable[FieldPath | None], reason: str) -> None:
         self._kept |= {(path, reason): None for path in paths}
@@ -114,6 +156,7 @@ class EntryReversal:
         draft, live = self.draft, self.live
         if self._removes:
             yield {"op": "delete"}
+            return
         if draft.exists:
             yield {"op": "restore", "target": "draft"}
         if live.exists and live.version:

@@ -1,197 +1,181 @@
-"""Reading one entry's history, to find which effects of the versions and publications being reverted remain.
+"""One entry's past as stacks of changes: one for each value, in the draft and in live."""
 
-Those being reverted are called *own* here, and all others are someone else's.
-"""
-
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from bisect import insort
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from cms.core.strict_json import same_json
-from cms.entries.diff import FieldPath, changed_paths, value_at
-from cms.schema.definition import Data, Definition
+from cms.changesets.reverts.stack import StackedChange
+from cms.changesets.reverts.strikes import EXISTENCE
+from cms.changesets.reverts.version_values import StoredValue, VersionValues
+from cms.entries.diff import FieldPath
+from cms.entries.models import DRAFT, LIVE
+from cms.entries.reading.snapshots import Snapshot
+
+PRESENT, ABSENT = StoredValue(b"present"), StoredValue()
 
 
 class VersionStep(NamedTuple):
-    """A version. `own` is whether it is one of those being taken back."""
-
     number: int
     parent: int | None
     operation: str
     live_only: bool
-    changed: frozenset[FieldPath]
-    own: bool
+    changed: Sequence[FieldPath]
+    revision: int
+    change_set: str | None
+    # A revert or an undo wrote it, so it is no change of anybody's.
+    takes_back: bool
 
 
 class PublicationStep(NamedTuple):
-    """A publication, and the draft's version number when it was made."""
-
+    id: str
+    # Among the entry's publications.
+    place: int
     before: int | None
     after: int | None
-    draft: int
-    own: bool
+    # `before`, or for an entry that comes back up, the version with which it went down.
+    previous: int | None
+    # The newest version when it was made.
+    newest: int
+    change_set: str | None
+    takes_back: bool
 
 
-@dataclass
-class EarlierState:
-    """How one view was before. `exists` is None where that has not changed, or someone else has changed it."""
+class SetStep(NamedTuple):
+    """An update in a published set."""
 
-    exists: bool | None = None
-    values: dict[FieldPath, Any] = field(default_factory=dict)
-    # Paths that someone else has changed since.
-    kept: list[FieldPath] = field(default_factory=list)
-    # What others changed after it was put in this view, which is why it is not taken out again.
-    edited_by_others: list[FieldPath] = field(default_factory=list)
-    # For live: the version to start from.
-    version: int | None = None
+    change_set: str
+    views: Sequence[str]
+    fingerprints: Mapping[FieldPath, bytes]
+    # How many versions and publications the entry had once the set was published.
+    newest: int
+    publications: int
 
 
-@dataclass(frozen=True)
-class EntryHistory:
-    """`steps` and `moves` run, oldest first, from the first that is own. `data` is by version number."""
+class Past(NamedTuple):
+    """Oldest first."""
 
-    content_type: Definition
-    steps: Mapping[int, VersionStep]
+    steps: Sequence[VersionStep]
     moves: Sequence[PublicationStep]
-    data: Mapping[int, Data]
-    draft: int
-    live: int | None
+    # Each with the version that was then the draft, and the one that was live.
+    sets: Sequence[tuple[SetStep, int, int | None]]
 
-    @property
-    def created(self) -> bool:
-        return 1 in self.steps and self.steps[1].own
 
-    @property
-    def changed_by_others(self) -> list[FieldPath]:
-        return self._changed_by_others(after=0)
+class EntryHistory:
+    """`past` starts with the first change that anything strikes."""
 
-    @property
-    def deleted_by_own(self) -> bool:
-        deletes = [step for step in self.steps.values() if step.operation == "delete"]
-        return bool(deletes) and deletes[-1].own
+    def __init__(
+        self,
+        entry: Snapshot,
+        past: Past,
+        values: VersionValues,
+        last_live: int | None,
+    ) -> None:
+        self.entry, self.steps, self.moves, self.values = entry, past.steps, past.moves, values
+        # The live version, or else the one that was live last.
+        self.last_live = last_live
+        self.stacks: dict[str, dict[FieldPath, list[StackedChange]]] = {
+            DRAFT: defaultdict(list),
+            LIVE: defaultdict(list),
+        }
+        # By version and path: the version that wrote the value there.
+        self._writers: dict[int | None, dict[FieldPath, int | None]] = defaultdict(dict)
+        self._changes: dict[tuple[int, FieldPath], StackedChange] = {}
+        # The view, the path and the set of each change.
+        self._made: set[tuple[str, FieldPath, str | None]] = set()
+        self._stack_versions()
+        self._stack_publications()
+        self._stack_repeated_values(past)
 
-    def since_others_edited(self) -> "EntryHistory":
-        """With only what came after someone else's first change as own. They built on the rest."""
-        first = next(step.number for step in self.steps.values() if step.changed and not step.own)
-        return replace(
-            self,
-            steps={n: step._replace(own=step.own and n > first) for n, step in self.steps.items()},
-            moves=[move._replace(own=move.own and move.draft >= first) for move in self.moves],
-        )
+    def value(self, number: int | None, path: FieldPath) -> StoredValue:
+        return StoredValue(self.values.fingerprints(self.entry.id, number).get(path, b""), number)
 
-    def earlier_draft(self) -> EarlierState:
-        earlier = EarlierState()
-        steps = [step for step in self.steps.values() if not step.live_only]
-        if run := _trailing_own_steps([step for step in steps if step.operation in ("delete", "restore")]):
-            was_there, is_there = run[0].operation == "delete", run[-1].operation == "restore"
-            if is_there and not was_there:
-                earlier.edited_by_others = self._changed_by_others(after=run[0].number)
-            earlier.exists = was_there if was_there != is_there and not earlier.edited_by_others else None
-        for path in self._paths(step.changed for step in steps if step.own):
-            writers = [step for step in steps if path in step.changed]
-            run = _trailing_own_steps(writers)
-            before = self._value((run or [step for step in writers if step.own])[0].parent, path)
-            self._note(earlier, path, before, self._value(self.draft, path), stands=bool(run))
-        return earlier
+    def reader(self, path: FieldPath) -> Callable[[StoredValue], Any]:
+        return lambda value: self.values.read(self.entry.id, path, value)
 
-    def earlier_live(self, *, stays: bool = False) -> EarlierState:
-        """With `stays`, an entry that is live is not taken down."""
-        earlier = EarlierState(version=self.live)
-        ups_and_downs = [
-            move._replace(own=self._owns_existence(move))
-            for move in self.moves
-            if not (move.before and move.after)
-        ]
-        if (run := _trailing_own_steps(ups_and_downs)) and (run[0].before is None) != (self.live is None):
-            earlier.edited_by_others = self._published_by_others() if self.live else []
-            if self.live is None or not (stays or earlier.edited_by_others):
-                earlier.exists, earlier.version = self.live is None, run[0].before
-        if earlier.version is None:
-            return earlier
-        for path, writers in self._live_writers(earlier.version).items():
-            if own := [move for move in writers if move.own]:
-                run = _trailing_own_steps(writers)
-                first = (run or own)[0]
-                before = (
-                    self._value(first.before, path) if first.before else self._before_own(first.after, path)
+    def _stack_versions(self) -> None:
+        by_value: dict[tuple[FieldPath, bytes], int | None] = {}
+        for step in self.steps:
+            writers = self._writers[step.number] = dict(self._writers[step.parent])
+            if step.operation != "update" and not step.takes_back:
+                sides = (PRESENT, ABSENT) if step.operation == "delete" else (ABSENT, PRESENT)
+                self.stacks[DRAFT][EXISTENCE].append(StackedChange(*sides, step.number))
+            # An entry's first values go only with the entry.
+            for path in step.changed if step.parent else ():
+                if not self._is_current(path):
+                    continue
+                before, after = self.value(step.parent, path), self.value(step.number, path)
+                by_value.setdefault((path, before.fingerprint), writers.get(path))
+                if step.takes_back:
+                    # The value that it brings back is still the work of whoever wrote it.
+                    writers[path] = by_value.get((path, after.fingerprint), writers.get(path))
+                    continue
+                writers[path] = by_value[path, after.fingerprint] = step.number
+                change = self._changes[step.number, path] = StackedChange(before, after, step.number)
+                if not step.live_only:
+                    self.stacks[DRAFT][path].append(change)
+                    self._made.add((DRAFT, path, step.change_set))
+
+    def _stack_publications(self) -> None:
+        turns, turn = self.stacks[DRAFT][EXISTENCE][::-1], None
+        for move in self.moves:
+            while turns and (turns[-1].version or 0) <= move.newest:
+                turn = turns.pop()
+            if move.takes_back:
+                continue
+            if not (move.before and move.after):
+                before, after = (ABSENT, PRESENT) if move.after else (PRESENT, ABSENT)
+                # A person who publishes someone's create, delete or restore does not make it theirs.
+                version = turn.version if turn and turn.after == after else None
+                self.stacks[LIVE][EXISTENCE].append(
+                    StackedChange(before, after, version, move.id, move.place)
                 )
-                self._note(earlier, path, before, self._value(earlier.version, path), stands=bool(run))
-        return earlier
-
-    def _live_writers(self, until: int) -> dict[FieldPath, list[PublicationStep]]:
-        """For each path, the moves that changed it, each marked by whose value it put live."""
-        writers: dict[FieldPath, list[PublicationStep]] = {}
-        last = max((index for index, move in enumerate(self.moves) if move.after == until), default=-1)
-        previous = None
-        for move in self.moves[: last + 1]:
-            # An entry that comes back up is compared with how it went down.
-            before = previous = move.before or previous
             if move.after:
-                for path, own in self._moved(move, before):
-                    writers.setdefault(path, []).append(move._replace(before=before, own=own))
-        return writers
+                self._stack_values(move)
 
-    def _moved(self, move: PublicationStep, before: int | None) -> Iterator[tuple[FieldPath, bool]]:
-        """Each path that the move changed, and whether to an own value."""
-        old, new = (self.data[number] if number else {} for number in (before, move.after))
-        for path in changed_paths(self.content_type, old, new):
-            writer = next(self._writers(move.after, path), None)
-            yield path, bool(move.own and move.before) or bool(writer and writer.own)
+    def _stack_values(self, move: PublicationStep) -> None:
+        old, new = (self.values.fingerprints(self.entry.id, each) for each in (move.previous, move.after))
+        for path in sorted(old | new):
+            if old.get(path) != new.get(path):
+                self._made.add((LIVE, path, move.change_set))
+                carried = tuple(self._carried(move, path))
+                self.stacks[LIVE][path].append(
+                    StackedChange(
+                        self.value(move.previous, path),
+                        self.value(move.after, path),
+                        carried[0].version if carried else None,
+                        # Putting an entry up is a change of its existence, and not of its values.
+                        move.id if move.before else None,
+                        move.place,
+                        carried,
+                    )
+                )
 
-    def _changed_by_others(self, *, after: int) -> list[FieldPath]:
-        steps = (step for step in self.steps.values() if not step.own and step.number > after)
-        return sorted({path for step in steps for path in step.changed})
+    def _stack_repeated_values(self, past: Past) -> None:
+        for step, draft, live in past.sets:
+            for view in step.views:
+                number = draft if view == DRAFT else live
+                for path, fingerprint in step.fingerprints.items() if number else ():
+                    value = self.value(number, path)
+                    is_repeat = (
+                        value.fingerprint == fingerprint and (view, path, step.change_set) not in self._made
+                    )
+                    if is_repeat and self._is_current(path):
+                        changes = self.stacks[view][path]
+                        when = step.newest if view == DRAFT else step.publications - 1
+                        repeat = StackedChange(value, value, None, step.change_set, repeats_after=when)
+                        insort(changes, repeat, key=lambda each: each.order)
 
-    def _published_by_others(self) -> list[FieldPath]:
-        """Since the entry last went up."""
-        moves = takewhile(lambda move: move.before, reversed(self.moves))
-        return sorted({path for move in moves for path, own in self._moved(move, move.before) if not own})
+    def _is_current(self, path: FieldPath) -> bool:
+        """Whether today's definition still has it."""
+        field = self.entry.content_type.by_id.get(path.field)
+        return field is not None and field.localized == bool(path.locale)
 
-    def _owns_existence(self, move: PublicationStep) -> bool:
-        """A person who publishes an own create, delete or restore does not make it theirs."""
-        turns = [
-            step for step in self.steps.values() if step.number <= move.draft and step.operation != "update"
-        ]
-        return move.own or bool(
-            turns and turns[-1].own and (turns[-1].operation == "delete") == (move.after is None)
-        )
-
-    def _writers(self, number: int | None, path: FieldPath) -> Iterator[VersionStep]:
-        """The version's ancestors that changed the path, newest first."""
-        while number and number in self.steps:
-            if path in (step := self.steps[number]).changed:
-                yield step
-            number = step.parent
-
-    def _before_own(self, number: int | None, path: FieldPath) -> Any:
-        run = _trailing_own_steps(list(self._writers(number, path))[::-1])
-        return self._value(run[0].parent, path)
-
-    def _paths(self, changes: Any) -> list[FieldPath]:
-        """Those that today's definition still has."""
-        fields = self.content_type.by_id
-        found = {path for changed in changes for path in changed}
-        return sorted(
-            path
-            for path in found
-            if path.field in fields and fields[path.field].localized == bool(path.locale)
-        )
-
-    def _value(self, number: int | None, path: FieldPath) -> Any:
-        return value_at(self.data[number], path) if number else None
-
-    def _note(self, earlier: EarlierState, path: FieldPath, before: Any, now: Any, *, stands: bool) -> None:
-        if not same_json(before, now):
-            if stands:
-                earlier.values[path] = before
-            else:
-                earlier.kept.append(path)
-
-
-def _trailing_own_steps(events: Sequence[Any]) -> Sequence[Any]:
-    """The own events at the end, with nobody else's after them."""
-    start = len(events)
-    while start and events[start - 1].own:
-        start -= 1
-    return events[start:]
+    def _carried(self, move: PublicationStep, path: FieldPath) -> Iterator[StackedChange]:
+        """The versions' changes that a publication put live, newest first."""
+        writer, known = self._writers[move.after].get(path), self._writers[move.previous].get(path) or 0
+        # Publishing an older version again carries only the change that wrote its value.
+        known = min(known, writer - 1) if writer and writer != known else known
+        while writer and writer > known:
+            yield (change := self._changes[writer, path])
+            writer = self._writers[change.before.version].get(path)
