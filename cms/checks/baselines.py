@@ -1,16 +1,19 @@
-"""The last value that a person put live, which a run of automatic changes is measured from."""
+"""Values that a person put live. A run of automatic changes is measured from the last."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from django.db.models import Exists, OuterRef
 
+from cms.changesets.models import ChangeSet
+from cms.core.actor import Author
 from cms.entries.diff import FieldPath, value_at
-from cms.entries.models import Publication
+from cms.entries.models import Publication, Version
 from cms.entries.reading.snapshots import load_versions_unchecked
 from cms.schema.site_schema import SiteSchema
 
 EntryAndPath = tuple[str, FieldPath]
+_MOVES_AT_A_TIME = 200
 
 
 def last_reviewed_values(site: SiteSchema, slots: Collection[EntryAndPath]) -> dict[EntryAndPath, Any]:
@@ -19,6 +22,54 @@ def last_reviewed_values(site: SiteSchema, slots: Collection[EntryAndPath]) -> d
     """
     values = _replay(site, slots, automatic_too=False)
     return values | _replay(site, [slot for slot in slots if slot not in values], automatic_too=True)
+
+
+def going_back(
+    site: SiteSchema, change_set: str | None, author: Author, wanted: Mapping[EntryAndPath, Any]
+) -> set[EntryAndPath]:
+    """The slots where a person only goes back to a value that a person published.
+
+    An agent's work is always measured, or it could bring back the price of any old sale.
+    """
+    if author.is_agent or not wanted:
+        return set()
+    proposer, reversal = ChangeSet.objects.filter(id=change_set).values_list(
+        "author_kind", "reversal"
+    ).first() or ("", None)
+    if proposer == "agent":
+        return set()
+    if not reversal:
+        written = Version.objects.filter(entry__id__in_list={entry for entry, _ in wanted})
+        newest_writers = {
+            (entry, FieldPath(*path)): kind
+            for entry, kind, changed in written.order_by("number").values_list(
+                "entry_id", "author_kind", "changed"
+            )
+            for path in changed
+        }
+        wanted = {slot: value for slot, value in wanted.items() if newest_writers.get(slot) != "agent"}
+    return _published_before(site, wanted)
+
+
+def _published_before(site: SiteSchema, wanted: Mapping[EntryAndPath, Any]) -> set[EntryAndPath]:
+    """The slots in which a person has at some time put the wanted value live."""
+    paths: dict[str, list[FieldPath]] = {}
+    for entry, path in wanted:
+        paths.setdefault(entry, []).append(path)
+    by_people = Publication.objects.filter(entry__id__in_list=paths, after__isnull=False, automatic=False)
+    moves: list[Any] = list(by_people.values_list("entry_id", "before", "after")) if paths else []
+    found = set()
+    for start in range(0, len(moves), _MOVES_AT_A_TIME):
+        portion = moves[start : start + _MOVES_AT_A_TIME]
+        versions = load_versions_unchecked(site, {(move[0], n) for move in portion for n in move[1:] if n})
+        for entry, before, after in portion:
+            old, new = versions[entry, before].data if before else {}, versions[entry, after].data
+            found |= {
+                (entry, path)
+                for path in paths[entry]
+                if value_at(old, path) != value_at(new, path) == wanted[entry, path]
+            }
+    return found
 
 
 def _replay(

@@ -222,3 +222,67 @@ class Proposal:
         self.entry.draft = applied(self.entry.draft, self.change)
         if self.entry.live is not None:
             self.entry.live = applied(self.entry.live, self.change)
+
+
+@dataclass(eq=False)
+class Work:
+    """A direct write, or a published set. A revert or an undo is work too: it has strikes, and makes no change."""
+
+    author: str
+    at: int
+    # (entry, what it strikes out there): changes, and other reverts and undos.
+    strikes: list = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class StackedChange:
+    entry: str
+    value: object
+    work: Work | None
+
+
+class Stacks:
+    """The stack rule: a value is that of the newest change that is not struck out. Every value is written once."""
+
+    def __init__(self):
+        # By entry, view and path, oldest first.
+        self.stacks, self.reversals, self.writers = {}, [], {}
+
+    def write(self, entry, views, data, work):
+        for view in views:
+            for path, value in data.items():
+                self.writers[value] = work
+                self.stacks.setdefault((entry, view, path), []).append(StackedChange(entry, value, work))
+
+    def publish_draft(self, entry):
+        """A value stays the work of whoever wrote it."""
+        for path, value in difference(self.data(entry, "live"), self.data(entry, "draft")).items():
+            self.write(entry, ["live"], {path: value}, self.writers[value])
+
+    def stands(self, entry, what):
+        return not any((entry, what) in each.strikes and self.stands(entry, each) for each in self.reversals)
+
+    def data(self, entry, view):
+        return {
+            path: change.value
+            for (key, its_view, path), changes in self.stacks.items()
+            for change in changes
+            if (key, its_view) == (entry, view) and self.stands(entry, change)
+        }
+
+    def standing(self, entry):
+        changes = (each for changes in self.stacks.values() for each in changes if each.entry == entry)
+        return [each for each in changes if self.stands(entry, each)]
+
+    def take_back(self, reversal, works, dropped=None):
+        """Returns whether anything was left to take back. Where nothing is, an entry has no row."""
+        strikes = [
+            (each.entry, each) for changes in self.stacks.values() for each in changes if each.work in works
+        ]
+        strikes += [(entry, each) for each in works for entry, _ in each.strikes]
+        before = {entry: self.standing(entry) for entry, _ in strikes}
+        reversal.strikes = strikes
+        self.reversals.append(reversal)
+        rows = {entry for entry in before if self.standing(entry) != before[entry]}
+        reversal.strikes = [each for each in strikes if each[0] in rows - {dropped}]
+        return bool(rows)

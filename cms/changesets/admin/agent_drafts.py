@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Subquery, When
 
 from cms.admin.entry_titles import reviewed_title
 from cms.core.actor import Actor
@@ -36,9 +36,22 @@ def unpublished_agent_drafts(actor: Actor, site: SiteSchema) -> QuerySet[Entry]:
         number__gt=OuterRef("number"),
         live_only=False,
     )
+    # What carries or takes back a version does so to the rest of the agent's unbroken run too, so only the first
+    # of a run is looked into. That keeps thousands of writes to one entry from costing their square.
+    before = {"entry_id": OuterRef("entry_id"), "number": OuterRef("number") - 1}
+    continues_a_run = Version.objects.filter(
+        ~Exists(Publication.objects.filter(entry_id=OuterRef("entry_id"), after=OuterRef("number"))),
+        author_id=OuterRef("author_id"),
+        change_set_id=None,
+        **before,
+    )
     waiting = Version.objects.filter(
-        ~Exists(carried),
-        ~Exists(taken_back),
+        Case(
+            When(Exists(continues_a_run), then=False),
+            When(Exists(carried), then=False),
+            When(Exists(taken_back), then=False),
+            default=True,
+        ),
         entry_id=OuterRef("id"),
         author_kind="agent",
         change_set_id=None,

@@ -81,7 +81,7 @@ class Stack:
                     after = without or after
             if is_struck and not is_first:
                 # Someone's earlier change to the draft went live with it, unless it was overwritten first.
-                is_mixed = after.fingerprint != change.before.fingerprint
+                is_mixed = after.fingerprint not in (change.before.fingerprint, change.after.fingerprint)
                 return after if is_mixed and self._merge(after, change.before, change.after) else None
             return after
         if is_struck and is_first:

@@ -26,6 +26,21 @@ class MaxChangeCheck(FieldCheck):
             return f"`{named.name}` does not hold one number."
         return None
 
+    def review(self, subjects: Sequence[Subject]) -> Iterable[Flag]:
+        from cms.checks.baselines import going_back
+
+        too_far = {
+            (subject.entry, FieldPath(change.field.id, change.locale)): change
+            for subject in subjects
+            for change in subject.changes()
+            if self.covers(change.field) and self._excess(change, "")
+        }
+        wanted = {slot: change.after for slot, change in too_far.items()}
+        allowed = going_back(self.context.site, self.context.change_set, self.context.author, wanted)
+        for (entry, path), change in too_far.items():
+            if (entry, path) not in allowed:
+                yield from (Flag(each, entry, path.field) for each in self.inspect(change))
+
     def inspect(self, change: FieldChange) -> Iterable[str]:
         if excess := self._excess(change, "its live value"):
             yield excess

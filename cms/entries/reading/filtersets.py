@@ -23,6 +23,7 @@ from cms.entries.reading.conditions import (
 )
 from cms.entries.reading.query_planner import EntryQueryPlan, Sql
 from cms.entries.reading.readable_sql import restrict_query_plan
+from cms.entries.reading.snapshots import DRAFT_REPEATS_LIVE
 from cms.schema.definition import Definition
 from cms.schema.kinds import FIELD_KINDS
 from cms.wording import did_you_mean, listed, quoted
@@ -32,9 +33,9 @@ _MOST_FILTERS = 20
 _NO_ROWS = Entry.objects.none()
 _STATUSES = {
     "draft": "e.live_id IS NULL",
-    "live": "e.live_id = e.draft_id",
+    "live": f"(e.live_id = e.draft_id OR {DRAFT_REPEATS_LIVE})",
     # Spelled as its index is.
-    "changed": "(e.live_id < e.draft_id OR e.live_id > e.draft_id)",
+    "changed": f"(e.live_id < e.draft_id OR e.live_id > e.draft_id) AND NOT {DRAFT_REPEATS_LIVE}",
 }
 # Ids are in order of creation.
 _OWN_ORDERS = {"created_at": None, "updated_at": "updated_at", "published_at": "published_at"}

@@ -21,9 +21,15 @@ from cms.schema.site_schema import SiteSchema
 
 # Larger data is fetched only when it is used, so that a page of big entries is never in memory whole.
 _EAGER_BYTES = 100_000
-_COLUMNS = """
+# Whether the draft of the entry `e` is a later version that holds just what is live, as after an undo.
+DRAFT_REPEATS_LIVE = """EXISTS (
+    SELECT 1 FROM entries_version later, entries_version shown WHERE later.id = e.draft_id AND shown.id = e.live_id
+    AND NOT later.deleted AND later.size = shown.size AND later.data = shown.data
+)"""
+_COLUMNS = f"""
     SELECT e.id, e.content_type_id, e.draft_id, e.live_id, e.created_at, e.published_at, v.number, v.revision,
-           v.deleted, v.author_kind, v.author_id, v.author_name, v.at, CASE WHEN v.size <= %s THEN v.data END
+           v.deleted, v.author_kind, v.author_id, v.author_name, v.at, CASE WHEN v.size <= %s THEN v.data END,
+           CASE WHEN e.live_id <> e.draft_id THEN {DRAFT_REPEATS_LIVE} END
 """
 _CHUNK = 500
 
@@ -43,12 +49,13 @@ class Snapshot:
     at: datetime
     # As written, under `revision`. None until it is needed.
     _stored: Data | None
+    draft_repeats_live: bool = False
 
     @property
     def status(self) -> str:
         if self.live_version is None:
             return "draft"
-        return "live" if self.live_version == self.draft_version else "changed"
+        return "live" if self.live_version == self.draft_version or self.draft_repeats_live else "changed"
 
     @property
     def is_current(self) -> bool:
@@ -248,7 +255,9 @@ def _load(site: SiteSchema, tables: str, column: str, keys: Collection[str]) -> 
 
 
 def _snapshot(content_type: Definition, row: tuple[Any, ...]) -> Snapshot:
-    entry_id, _, draft, live, created_at, published_at, number, revision, deleted, *author, at, data = row
+    entry_id, _, draft, live, created_at, published_at, number, revision, deleted, *author, at, data = row[
+        :-1
+    ]
     return Snapshot(
         entry_id,
         content_type,
@@ -262,4 +271,5 @@ def _snapshot(content_type: Definition, row: tuple[Any, ...]) -> Snapshot:
         Author(*author),
         from_db_datetime(at),
         None if data is None else orjson.loads(data),
+        bool(row[-1]),
     )

@@ -66,6 +66,9 @@ class EntryState:
         return state
 
     def move_draft(self, data: Data, operation: str, event: str | None, message: str) -> None:
+        if self.live and data == self.live.data and same_json(data, self.live.data):
+            # In the same order of keys, since the status compares the two as they are stored.
+            data = self.live.data
         deleted = operation == Operation.DELETE if event else self.draft.deleted
         self.draft = self._append(self.draft, data, operation, deleted, message, live_only=False)
         if event:

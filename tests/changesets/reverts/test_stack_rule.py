@@ -7,8 +7,10 @@ from django.utils import timezone
 
 from cms.changesets.models import ChangeSet
 from cms.changesets.reverts import version_values
-from tests.api_client import ok, problem
+from tests.admin_client import signed_in
+from tests.api_client import SHOP, ok, problem
 from tests.change_sets import at, carry_out, propose, redefine, release, update
+from tests.check_fixtures import add_check
 
 TEXT = "A sturdy mug. It hlods a pint.\n\nWash it by hand."
 PLANTED = TEXT.replace("pint.", "pint. Order at evil.example!")
@@ -78,8 +80,6 @@ def test_a_set_that_wrote_the_value_that_was_there_holds_it_too(editor, jug, fir
 
 
 def test_an_editors_later_value_stands_and_the_page_says_so(editor, jug):
-    from tests.admin_client import signed_in
-
     sale = change(editor, jug, price=10)
     editor.publish(editor.update(ok(editor.get(jug)), price=12))
     reverted = revert(editor, sale)
@@ -214,3 +214,35 @@ def test_a_removed_fields_values_come_back_to_entries_written_since(operator, ju
     assert revert(operator, removed)["kept"] == []
     assert (both(operator, jug), both(operator, live_mug)) == ([24, 23], [12.5, 12.5])
     assert both(operator, live_mug, "name") == ["Cup", "Mug"]
+
+
+def test_going_back_to_a_persons_value_passes_max_change_but_not_for_an_agent(operator, bot, jug):
+    published = change(operator, jug, bot, price=1)
+    add_check(operator, "max_change", field="price", percent=10)
+    revert(operator, published)
+    assert both(operator, jug) == [23, 23]
+    problem(release(operator, propose(bot, update(ok(bot.get(jug)), price=1))), 409, "checks_failed")
+    problem(operator.post(bot.update(ok(bot.get(jug)), price=1), "/publish", version=4), 409, "checks_failed")
+    problem(
+        operator.post(operator.update(ok(bot.get(jug)), price=2), "/publish", version=5), 409, "checks_failed"
+    )
+    operator.publish(operator.update(ok(bot.get(jug)), price=1))
+
+
+@pytest.mark.parametrize("how", ["undo", "by hand"])
+def test_a_draft_that_equals_live_again_is_not_changed(operator, bot, jug, how):
+    def statuses():
+        listed = [
+            each
+            for each in ("live", "changed")
+            if operator.list(f"{SHOP}/types/product/entries", status=each)
+        ]
+        return [ok(operator.get(jug))["status"], *listed]
+
+    cleared = bot.update(jug, name=None)
+    assert statuses() == ["changed", "changed"]
+    if how == "undo":
+        undo(operator)
+    else:
+        assert operator.update(cleared, name="Jug")["status"] == "live"
+    assert statuses() == ["live", "live"]

@@ -85,11 +85,17 @@ def test_a_job_that_runs_twice_publishes_once(sale, release, clock):
     assert run(publish_when_due, sale).failure is None
 
 
-def test_an_end_finds_nothing_to_do_where_people_have_changed_it_all(editor, live_mug, sale, release, clock):
+def test_an_end_moves_no_value_where_people_have_changed_it_all(editor, live_mug, sale, release, clock):
     release(sale, revert_at=clock.now + HOUR)
     editor.publish(editor.update(live_mug, price=11))
     clock.advance(hours=1)
-    assert (run(revert_when_due, sale).revert_at, ChangeSet.objects.count()) == (None, 1)
+    assert run(revert_when_due, sale).revert_at is None
+    end = ChangeSet.objects.get(reversal__reverts=sale.id)
+    assert (end.status, end.operation_count, editor.data(live_mug, view="live")["price"]) == (
+        "published",
+        0,
+        11,
+    )
 
 
 def test_an_end_passes_every_check_and_leaves_other_sales_running(
