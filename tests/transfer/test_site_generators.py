@@ -60,6 +60,11 @@ def test_a_translation_that_is_a_draft_is_in_the_draft_only(folder):
     assert data("post", "slug", "live")["a"]["body"] == {"de": "Eins", "en": "One"}
 
 
+def test_a_name_that_only_looks_like_a_languages_is_left_alone(folder):
+    result = read(folder({"socket.io.md": "A", "node.js.md": "B"}))
+    assert ([each["slug"] for each in result.rows], result.locales) == (["node.js", "socket.io"], [])
+
+
 def test_a_file_whose_language_cannot_be_told_is_named(folder):
     assert "defaultContentLanguage" in refusal(folder({"a.md": "Eins", "a.en.md": "One"}))
 

@@ -55,6 +55,11 @@ def test_a_column_that_may_mark_drafts_is_asked_about(saved):
     assert list(data("product", "nimi", "live")) == ["Muki"]
 
 
+def test_an_id_that_a_spreadsheet_respelled_is_the_same_and_an_emptied_status_is_asked_about(saved):
+    (record,) = read(saved("ID,Type,Name,Published\n1.0,Simple,Mug,\n")).records
+    assert (record.key, record.unreadable_status) == ("id=1", "none given")
+
+
 def test_a_variation_alone_follows_the_product_of_an_earlier_import(saved):
     head = "ID,Type,SKU,Name,Published,Parent\n"
     run(saved(f"{head}1,variable,A,Cup,1,\n2,variable,B,Jug,0,\n"), publish=True)

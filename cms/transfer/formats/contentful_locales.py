@@ -14,7 +14,8 @@ class LocaleFallbacks:
         # For each locale, those that it asks before the default one.
         self._chains: dict[str, list[str]] = {}
         for code in fallbacks:
-            chain, step = [], fallbacks[code]
+            chain: list[str] = []
+            step = fallbacks[code]
             while step and step not in (default, code, *chain):
                 chain.append(step)
                 step = fallbacks.get(step)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import yaml
 from django.conf.locale import LANG_INFO
@@ -56,7 +56,8 @@ class SiteLayout:
         languages = {top for top in tops if _locale(top)}
         # Hugo can also keep a folder for each language. One such name alone may be a section, such as `it`.
         self._language_folders = languages if len(languages) > 1 and languages == tops else set()
-        places = {file: self._without_language(file) for file in files}
+        self._settings = _hugo_settings(self.root.resolve())
+        places = self._with_real_languages({file: self._without_language(file) for file in files})
         self._in_section = Counter(
             _inside_root(path).parts[0] for path in {path for path, _ in places.values()}
         )
@@ -101,12 +102,20 @@ class SiteLayout:
         stem, _, last = file.stem.rpartition(".")
         return (file.with_stem(stem), _locale(last)) if stem and _locale(last) else (file, "")
 
+    def _with_real_languages(self, places: dict[Path, tuple[Path, str]]) -> dict[Path, tuple[Path, str]]:
+        """`socket.io.md` is not in Ido. The settings, a translation or an index file must bear a language out."""
+        files_of = Counter(path for path, _ in places.values())
+        real = {locale for path, locale in places.values() if files_of[path] > 1 or path.stem in _INDEXES}
+        real |= {_locale(str(name).lower()) for name in self._settings.get("languages") or ()}
+        real |= set(map(_locale, self._language_folders))
+        return {file: place if place[1] in real else (file, "") for file, place in places.items()}
+
     def _pages(self, places: dict[Path, tuple[Path, str]]) -> list[Page]:
         pages: dict[tuple[str, str], Page] = {}
         for file, (path, locale) in places.items():
             type_name = self._type_of(file, path)
-            body = self._source.known_fields(type_name).get("body")
-            if locale and body and not body.get("localized"):
+            known = self._source.known_fields(type_name) if locale else {}
+            if known and not known.get("body", known.get("title", {})).get("localized"):
                 message = (
                     "A translation is an entry of its own, since its type is not localized on this site."
                 )
@@ -123,7 +132,7 @@ class SiteLayout:
     def _name_locales(self, pages: list[Page]) -> None:
         """A file that names no language is in the default one."""
         used = Counter(locale for page in pages for locale in page.files)
-        default = self._default_language() or (
+        default = _locale(str(self._settings.get("defaultcontentlanguage")).lower()) or (
             "en" if {"", "en"} & used.keys() else used.most_common(1)[0][0]
         )
         for page in pages:
@@ -137,19 +146,6 @@ class SiteLayout:
                 page.files[default] = page.files.pop("")
         self.locales = [default, *sorted(used.keys() - {"", default})]
 
-    def _default_language(self) -> str:
-        root = self.root.resolve()
-        for name in _HUGO_SETTINGS:
-            path = (root.parent if root.name == "content" else root) / name
-            # Settings that Hugo could not read either name no language.
-            with suppress(OSError, ValueError, AttributeError, yaml.YAMLError):
-                text = path.read_text("utf-8-sig")
-                settings = tomllib.loads(text) if name.endswith("toml") else yaml.load(text, yaml.BaseLoader)
-                for key, value in settings.items():
-                    if key.lower() == "defaultcontentlanguage":
-                        return _locale(value.lower())
-        return ""
-
     def _type_of(self, file: Path, path: Path) -> str:
         if self._source.options.type:
             return self._source.options.type
@@ -162,6 +158,17 @@ class SiteLayout:
             # A bundle: one page in a folder with its pictures.
             return "post" if by_top_folder == "post" else _type_named_by([], inner.parts[0])
         return _type_named_by([name for name in inner.parts[:-1] if name != "content"], inner.stem)
+
+
+def _hugo_settings(root: Path) -> dict[str, Any]:
+    for name in _HUGO_SETTINGS:
+        path = (root.parent if root.name == "content" else root) / name
+        # Settings that Hugo could not read either name no language.
+        with suppress(OSError, ValueError, AttributeError, yaml.YAMLError):
+            text = path.read_text("utf-8-sig")
+            settings = tomllib.loads(text) if name.endswith("toml") else yaml.load(text, yaml.BaseLoader)
+            return {key.lower(): value for key, value in settings.items() if isinstance(value, str | dict)}
+    return {}
 
 
 def path_in_content(path: str) -> str:

@@ -18,6 +18,7 @@ from cms.transfer.reading.source import Document, Reading, Record, Ref, Source, 
 
 _ROWS_SAMPLED = 200
 _KINDS = {
+    "id": "integer",
     "sku": "text",
     "name": "text",
     "stock": "integer",
@@ -162,6 +163,8 @@ class ProductTable:
                 record.held = _STATUSES[said] or record.held
             else:
                 record.unreadable_status = str(status)
+        elif "published" in self._names:
+            record.unreadable_status = "none given"
         elif (status := self._value(record, "maybe_published")) is not None:
             record.unreadable_status = f"{self._columns['maybe_published'].header}: {int(status)}"
 

@@ -28,7 +28,9 @@ _HEADERS = {
 _ROLES = {
     comparable_name(header): role for role, headers in _HEADERS.items() for header in headers.split("|")
 }
-_PRODUCT_TYPE = re.compile(r"(?:simple|variable|variation|grouped|external)(?:, ?(?:downloadable|virtual))*")
+_PRODUCT_TYPE = re.compile(
+    r"(?:simple|variable|variation|grouped|external)(?:, ?(?:downloadable|virtual))*", re.IGNORECASE
+)
 _VISIBILITIES = {"visible", "catalog", "search", "hidden"}
 _TAX_STATUSES = {"taxable", "shipping", "none"}
 _FLAGS = {"1", "0", "-1", "2"}
@@ -60,7 +62,7 @@ def find_roles(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> dict[st
     type_at = next(filter(is_type, places), None)
     if type_at is None and "visibility" not in roles:
         return {}
-    if type_at == 1 and all(cell.isdigit() for cell in cells(0)):
+    if type_at == 1 and all(cell.removesuffix(".0").isdigit() for cell in cells(0)):
         roles["id"] = 0
     visibility, tax = first_of(_VISIBILITIES), first_of(_TAX_STATUSES)
     if "id" not in roles and visibility is None and not roles.keys() & {"published", "regular_price", "sku"}:

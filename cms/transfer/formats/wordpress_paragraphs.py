@@ -31,7 +31,8 @@ def with_paragraphs(html: str) -> str:
         return html
     pieces = _PIECES.split(html.replace("\r\n", "\n").replace("\r", "\n"))
     done: list[str] = []
-    run, open_blocks = pieces[0], []
+    open_blocks: list[str] = []
+    run = pieces[0]
     for markup, verbatim, tag, text in zip(*(pieces[start::4] for start in (1, 2, 3, 4)), strict=True):
         name = (verbatim or tag or "").lower()
         if name not in _BLOCKS:
