@@ -11,7 +11,7 @@ def test_html_that_a_blog_left_as_elements_stays_in_its_body(saved):
     body = 'a <b>raw <i>one</i></b><br/><a href="/?a=1&amp;b">tail</a>'
     item = f"<item><content:encoded>{body}</content:encoded><title>A</title></item>"
     run(saved(f"<rss><channel><wp:wxr_version>1.2</wp:wxr_version>{item}</channel></rss>", "blog.xml"))
-    assert data("post", "title")["A"]["body"] == body.replace("<br/>", "<br>")
+    assert data("post", "title")["A"]["body"] == f"<p>{body}</p>".replace("<br/>", "<br>")
 
 
 def test_a_workbooks_links_and_comments_are_reported(tmp_path):

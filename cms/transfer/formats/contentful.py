@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from cms.core.errors import Invalid
 from cms.schema.kinds.links import ASSET_TYPE
+from cms.transfer.formats.contentful_dates import with_dates
 from cms.transfer.formats.contentful_locales import LocaleFallbacks
 from cms.transfer.formats.contentful_rich_text import to_html
 from cms.transfer.formats.contentful_types import convert_types, relax_rules_to_fit
-from cms.transfer.reading.dates import parse_date_or_datetime, to_aware_datetime
 from cms.transfer.reading.encoding import detect_encoding, read_start
 from cms.transfer.reading.field_inference import to_json_value
 from cms.transfer.reading.json_items import member_items, outer_members
@@ -43,9 +42,8 @@ def recognizes(path: Path) -> bool:
 
 def read(source: Source) -> Reading:
     space = _Space(source)
-    return Reading(
-        [each.definition for each in space.types.values()], space.records(), space.locales, whole=True
-    )
+    definitions = [each.definition for each in space.types.values()]
+    return Reading(definitions, with_dates(source, definitions, space.records()), space.locales, whole=True)
 
 
 @contextmanager
@@ -64,11 +62,6 @@ def _id(item: dict[str, Any]) -> str:
     if not isinstance(found := item["sys"]["id"], str):
         raise TypeError
     return found
-
-
-def _each(value: Any) -> list[Any]:
-    parts = value.values() if isinstance(value, ByLocale) else [value]
-    return [item for part in parts for item in (part if isinstance(part, list) else [part])]
 
 
 class _Space:
@@ -100,50 +93,11 @@ class _Space:
                 each["code"] for each in sorted(model["locales"], key=lambda each: not each.get("default"))
             ]
             self.fallbacks = LocaleFallbacks(model["locales"], self.notes)
-        # By type and field. Contentful has one kind for days and for times, and only the values tell which.
-        self._dates = {
-            (each.definition["name"], field["name"]): field
-            for each in self.types.values()
-            for field in each.fields.values()
-            if field["kind"] == "datetime"
-        }
         self._names = tuple(each.definition["name"] for each in self.types.values())
 
     def records(self) -> Iterator[Record]:
-        with ScratchStore() as self._seen, ScratchStore() as dated:
-            dated_types, with_days, with_times = {name for name, _ in self._dates}, set(), set()
-            for record in self._items():
-                if record.type not in dated_types:
-                    yield record
-                    continue
-                dated.put("", record)
-                for name, value in record.data.items():
-                    if (place := (record.type, name)) in self._dates:
-                        with _malformed_as_invalid(record.where):
-                            for one in _each(value):
-                                is_time = isinstance(parse_date_or_datetime(one), datetime)
-                                (with_times if is_time else with_days).add(place)
-            for (type_name, name), field in self._dates.items():
-                usual = "date" if (type_name, name) in with_days - with_times else "datetime"
-                field["kind"] = self.source.known_fields(type_name).get(name, {}).get("kind", usual)
-            for record in dated.values():
-                for name, value in record.data.items():
-                    if field := self._dates.get((record.type, name)):
-                        record.data[name] = self._date(field["kind"], value, record.where)
-                yield record
-
-    def _date(self, kind: str, value: Any, where: str) -> Any:
-        if isinstance(value, ByLocale):
-            return ByLocale({code: self._date(kind, part, where) for code, part in value.items()})
-        if isinstance(value, list):
-            return [self._date(kind, item, where) for item in value]
-        if not (moment := parse_date_or_datetime(value)):
-            return value
-        if kind != "date":
-            return to_aware_datetime(moment, self.source.options.timezone).isoformat()
-        if isinstance(moment, datetime):
-            self.notes.add("time_of_day", "A time of day was left out, since its field holds dates.", where)
-        return moment.isoformat()[:10]
+        with ScratchStore() as self._seen:
+            yield from self._items()
 
     def _relax_unique(self, type_id: str, field: Document, by_locale: dict[str, Any], where: str) -> None:
         """Contentful asks for a unique value only when an entry is published. Remit asks it of drafts too."""

@@ -1,10 +1,12 @@
 """A table as one type: a column is a field and a row is an entry. CSV files and workbooks both end here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from cms.core.errors import Invalid
 from cms.transfer.formats import shopify, woocommerce
+from cms.transfer.reading import name_hints
 from cms.transfer.reading.column_inference import SourceColumn
 from cms.transfer.reading.field_names import snake_case, unique_name
 from cms.transfer.reading.header_detection import Grid
@@ -49,14 +51,15 @@ def _read_columns(
         source.notes.add("no_rows", "There is a header but no rows, so no type was made.")
         return Reading([], [])
 
-    def items() -> Iterator[Item]:
-        for number, data, cells in table.rows(with_cells=type_name in source.known):
+    def items(only: Container[str] | None = None) -> Iterator[Item]:
+        for number, data, cells in table.rows(with_cells=type_name in source.known, only=only):
             yield Item(grid.place(number), data, cells, HIDDEN_ROW if number in grid.hidden_rows else None)
 
     by_name = {column.name: column for column in table.columns if column.name not in _BOOKKEEPING}
     # Looking for a key reads the rows once more, and what that notices would be counted twice.
     notes, source.notes = source.notes, Notes()
-    key = chosen.name if chosen else default_key(source, type_name, list(by_name), items, likely_keys)
+    candidates = partial(items, {*name_hints.likely_keys(list(by_name)), *likely_keys})
+    key = chosen.name if chosen else default_key(source, type_name, list(by_name), candidates, likely_keys)
     source.notes = notes
     if key and not by_name[key].fixed and table.field(by_name[key])["kind"] != "integer":
         table.keep_as_text(by_name[key])

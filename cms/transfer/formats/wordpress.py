@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import timedelta, timezone
+from datetime import UTC, date, datetime, timedelta, timezone
 from email.utils import parsedate_to_datetime
 from html import unescape
 from pathlib import Path
@@ -17,7 +17,6 @@ from cms.transfer.formats.wordpress_types import AUTHOR, COMMENT, WordPressTypes
 from cms.transfer.formats.wordpress_xml import XmlElement, channel_elements
 from cms.transfer.reading.dates import parse_date_or_datetime, to_aware_datetime
 from cms.transfer.reading.encoding import read_start
-from cms.transfer.reading.name_hints import is_in_the_future
 from cms.transfer.reading.numbers import as_json, parse_number
 from cms.transfer.reading.scratch_store import ScratchStore
 from cms.transfer.reading.source import Notes, Reading, Record, Ref, Source, Spliced, file_name
@@ -69,7 +68,9 @@ class _Blog:
 
     def records(self) -> Iterator[Record]:
         with ScratchStore() as self.shelf:
-            self.addresses = BlogAddresses(self.shelf, self._post)
+            self.addresses = BlogAddresses(
+                self.shelf, lambda post_id: self.shelf.first(post_id) and self._post(post_id)
+            )
             yield from self._survey()
             for element in channel_elements(self.source, Notes()):
                 if element.name == "item":
@@ -104,7 +105,6 @@ class _Blog:
             self.addresses.add_file(item.get("wp:attachment_url") or item.get("guid"), post_id)
         if post_type not in ("nav_menu_item", "revision", "product_variation"):
             self.addresses.add_post(item.get("link"), post_id)
-            self.addresses.add_post(f"?p={post_id}", post_id)
 
     def _html(self, stored: str) -> str | Spliced:
         """A text as WordPress shows it."""
@@ -295,7 +295,7 @@ class _Blog:
 
     def _time(self, element: XmlElement, name: str) -> str | None:
         """The blog's own time, with its distance from GMT. A draft's time in GMT is all zeros, which is none."""
-        local, gmt = (parse_date_or_datetime(element.get(tag)) for tag in (name, f"{name}_gmt"))
+        local, gmt = (_moment(element.get(tag)) for tag in (name, f"{name}_gmt"))
         if not gmt:
             return to_aware_datetime(local, self.source.options.timezone).isoformat() if local else None
         moment = to_aware_datetime(gmt)
@@ -303,6 +303,14 @@ class _Blog:
         # Plugins sometimes move only one of the two.
         is_a_zone = abs(offset) <= timedelta(hours=14) and not offset % timedelta(minutes=15)
         return (moment.astimezone(timezone(offset)) if is_a_zone else moment).isoformat()
+
+
+def _moment(text: str) -> date | datetime | None:
+    """WordPress writes ISO 8601, which is quick to read. Other programs may not."""
+    try:
+        return datetime.fromisoformat(text) if text else None
+    except ValueError:
+        return parse_date_or_datetime(text)
 
 
 def _words(html: str) -> str:
@@ -317,7 +325,11 @@ def _held(item: XmlElement) -> str | None:
     if item.get("wp:post_type") == "revision":
         # Its status is `inherit`, but it holds an old text or an autosave.
         return "revision"
-    if status == "publish" and is_in_the_future(item.get("wp:post_date_gmt")):
+    if (
+        status == "publish"
+        and (gmt := _moment(item.get("wp:post_date_gmt")))
+        and to_aware_datetime(gmt) > datetime.now(UTC)
+    ):
         return "scheduled"
     return None if status in ("publish", "inherit") else {"future": "scheduled"}.get(status, status)
 

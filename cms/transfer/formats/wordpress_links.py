@@ -18,7 +18,7 @@ _ID_PARAMETERS = ("p", "page_id", "attachment_id")
 
 
 class BlogAddresses:
-    """`ref_of` gives the record that has a post id."""
+    """`ref_of` gives the record that has a post id, if the file has one."""
 
     def __init__(self, store: ScratchStore, ref_of: Callable[[str], Ref | None]) -> None:
         self._store, self._ref_of = store, ref_of
@@ -50,6 +50,9 @@ class BlogAddresses:
     def _find(self, url: str) -> Ref | None:
         if not (place := self._place(url)):
             return None
+        blog, _, number = place.partition("?p=")
+        if number and blog == self._place(self.home):
+            return self._ref_of(number)
         post_id = self._store.first(f"at {place}") or self._store.first(f"copy of {_COPY.sub('', place)}")
         return self._ref_of(post_id) if post_id else None
 

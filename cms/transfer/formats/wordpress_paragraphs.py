@@ -3,8 +3,8 @@
 import re
 
 _PIECES = re.compile(
-    r"(<!--.*?(?:-->|\Z)|<(pre|script|style|svg|math|textarea|select|video|audio|object|iframe)\b.*?(?:</\2\s*>|\Z)"
-    r"|</?([a-z][a-z0-9]*+)[^<>]*+>)",
+    r"(<(?:!--.*?(?:-->|\Z)|(pre|script|style|svg|math|textarea|select|video|audio|object|iframe)\b.*?(?:</\2\s*>|\Z)"
+    r"|/?([a-z][a-z0-9]*+)[^<>]*+>))",
     re.DOTALL | re.IGNORECASE,
 )
 _BLOCKS = frozenset(
@@ -19,7 +19,7 @@ _EMPTY_BLOCKS = ("area", "col", "hr")
 _ONE_LINE_BLOCKS = ("p", "h1", "h2", "h3", "h4", "h5", "h6")
 _TWO_BREAKS = re.compile(r"<br\s*+/?>\s*+<br\s*+/?>", re.IGNORECASE)
 _BLANK_LINE = re.compile(r"\n[ \t]*+\n\s*+")
-_BARE_NEWLINE = re.compile(r"(<br\s*+/?>[ \t]*+)?\n", re.IGNORECASE)
+_FINAL_BREAK = re.compile(r"<br\s*+/?>[ \t]*+$", re.IGNORECASE)
 # No text holds these, since neither XML nor an entry may.
 _HELD_NEWLINE, _HELD_TAG = "\0n", "\0t"
 _INVISIBLE = re.compile(rf"(?:\s|{_HELD_TAG}(?:!--.*?-->|script\b.*?</script>))*+", re.DOTALL | re.IGNORECASE)
@@ -57,9 +57,7 @@ def _paragraphs(run: str, inside: str | None) -> str:
         return run
     before, after = run[: len(run) - len(run.lstrip())], run[len(run.rstrip()) :]
     parts = [
-        _BARE_NEWLINE.sub(lambda end: end[0] if end[1] else "<br />\n", part.strip())
-        for part in _BLANK_LINE.split(_TWO_BREAKS.sub("\n\n", run))
-        if part.strip()
+        _with_breaks(part.strip()) for part in _BLANK_LINE.split(_TWO_BREAKS.sub("\n\n", run)) if part.strip()
     ]
     if inside in _ONE_LINE_BLOCKS:
         text = ("</p>\n<p>" if inside == "p" else "<br />\n").join(parts)
@@ -68,3 +66,8 @@ def _paragraphs(run: str, inside: str | None) -> str:
     else:
         text = "".join(parts)
     return before + text + after
+
+
+def _with_breaks(paragraph: str) -> str:
+    *lines, last = paragraph.split("\n")
+    return "\n".join([*(line if _FINAL_BREAK.search(line) else f"{line}<br />" for line in lines), last])

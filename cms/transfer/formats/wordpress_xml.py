@@ -40,17 +40,18 @@ class XmlElement:
     line: int
     attributes: dict[str, str]
     pieces: list[str] = field(default_factory=list)
-    children: list["XmlElement"] = field(default_factory=list)
+    # By name.
+    children: dict[str, list["XmlElement"]] = field(default_factory=dict)
 
     @property
     def text(self) -> str:
         return "".join(self.pieces)
 
     def all(self, name: str) -> list["XmlElement"]:
-        return [child for child in self.children if child.name == name]
+        return self.children.get(name, [])
 
     def raw(self, name: str) -> str:
-        return next((child.text for child in self.children if child.name == name), "")
+        return "".join(self.children[name][0].pieces) if name in self.children else ""
 
     def get(self, name: str) -> str:
         return self.raw(name).strip()
@@ -99,8 +100,10 @@ class _Builder:
             self._text("" if tag in _VOID else f"</{tag}>")
             return
         element = self._open.pop()
-        if len(self._open) >= 2:
-            (self.done if len(self._open) == 2 else self._open[-1].children).append(element)
+        if len(self._open) == 2:
+            self.done.append(element)
+        elif len(self._open) > 2:
+            self._open[-1].children.setdefault(element.name, []).append(element)
 
     def _entity(self, *_: object) -> None:
         message = "It has an XML entity of its own, which Remit never expands and WordPress never writes."

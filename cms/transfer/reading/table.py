@@ -1,7 +1,7 @@
 """A table's columns, settled in a first pass over its rows, and its values, read in a second."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -83,9 +83,15 @@ class SourceTable:
     def values(self) -> Iterator[tuple[int, dict[str, Any]]]:
         return ((number, data) for number, data, _ in self.rows())
 
-    def rows(self, *, with_cells: bool = False) -> Iterator[tuple[int, dict[str, Any], Cells]]:
+    def rows(
+        self, *, with_cells: bool = False, only: Container[str] | None = None
+    ) -> Iterator[tuple[int, dict[str, Any], Cells]]:
         """Each row's number, its values, and the cells that the loader should compare with what it has."""
-        readers = [(column, self._readers[column.index]) for column in self.columns]
+        readers = [
+            (column, self._readers[column.index])
+            for column in self.columns
+            if only is None or column.name in only
+        ]
         kept_thousandths = not self._european and any(column.has_thousandths for column in self.columns)
         exact = {column.index: _is_exact(column, reader) for column, reader in readers}
         for number, texts in self.grid.rows():
