@@ -13,8 +13,9 @@ from cms.changesets.proposals.actions import check_digest
 from cms.changesets.proposals.simulation import Simulation, simulate_change_set
 from cms.changesets.reverts.build_change_set import record_strikes
 from cms.changesets.review.approvals import approved_digest, record_approvals
+from cms.changesets.schedule_storage import clear_schedule, set_schedule
 from cms.changesets.schedules.carry_over import carrying_other_schedules_over
-from cms.changesets.schedules.storage import clear_schedule, set_schedule
+from cms.changesets.schedules.running_sales import conflicts_only_with_running_sales
 from cms.changesets.schedules.times import check_times, enqueue_next_step
 from cms.changesets.workflow import begin_transition, finish_transition
 from cms.core.actor import Actor
@@ -66,10 +67,17 @@ def publish_change_set(
         raise Invalid.at("operations", "This change set has no operations to publish.")
     simulation = simulate_change_set(actor, site, change_set)
     check_digest(simulation, approved_digest(simulation) if digest is None else digest)
+    if (at or revert_at) and conflicts_only_with_running_sales(site, simulation):
+        seen_digests = simulation.valid_digests
+        simulation = simulate_change_set(actor, site, change_set, as_scheduled=True)
+        # An approval that was given earlier covered the same values.
+        change_set.approvals.filter(digest__in=seen_digests).update(digest=simulation.digest)
     # Before the gate, where approval rules count the approval that a `digest` gives.
     record_approvals(simulation, None if digest is None else actor.author, simulation.digest)
     sale = _reverted_sale(change_set)
-    is_step = at is None and (is_planned or sale or revert_at or change_set.publish_at)
+    # An end that failed is still that end when a person publishes it.
+    is_end = is_planned or sale or (change_set.is_reversal and change_set.failure)
+    is_step = at is None and (is_end or revert_at or change_set.publish_at)
     with carrying_other_schedules_over(site, change_set) if is_step else nullcontext(), transaction.atomic():
         overridden = _go_live(actor, site, simulation, override, automatic, foreseen)
         transaction.set_rollback(at is not None)

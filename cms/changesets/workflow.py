@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from cms.changesets.models import WITH_APPROVALS, ChangeSet, ChangeSetStatus
-from cms.changesets.schedules.storage import clear_schedule, set_failure
+from cms.changesets.schedule_storage import clear_schedule, set_failure
 from cms.core.actor import Actor
 from cms.core.errors import NotFound, WrongStatus
 from cms.core.events import NewEvent, record_events, register_event

@@ -6,7 +6,7 @@ from django.utils import timezone
 from cms.changesets import workflow
 from cms.changesets.models import ChangeSet, ChangeSetSchedule, ChangeSetStatus
 from cms.changesets.proposals.actions import open_change_set
-from cms.changesets.schedules.storage import set_schedule
+from cms.changesets.schedule_storage import set_schedule
 from cms.changesets.workflow import (
     begin_transition,
     find_change_set,

@@ -10,10 +10,10 @@ from typing import Any
 import orjson
 
 from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetStatus, OperationScopes
+from cms.changesets.proposals.later_drafts import past_later_drafts
 from cms.changesets.proposals.proposers import current_person
 from cms.changesets.proposals.size_limits import size_limit_problems
 from cms.changesets.proposals.stored_operations import fits_definition, payload_paths, write_from_stored
-from cms.changesets.schedules.later_drafts import past_later_drafts
 from cms.core.actor import Actor, Author, Operation, System
 from cms.core.errors import Denied, DuplicateValue, Problem
 from cms.core.hash_keys import digest_key
@@ -127,12 +127,17 @@ class Simulation:
         return self.digest, self.digest_without_conflicts
 
 
-def simulate_change_set(actor: Actor, site: SiteSchema, change_set: ChangeSet) -> Simulation:
+def simulate_change_set(
+    actor: Actor, site: SiteSchema, change_set: ChangeSet, *, as_scheduled: bool = False
+) -> Simulation:
     """`change_set` is from `find_change_set`, and unfinished."""
     actor.check_site(site.slug)
     operations = list(change_set.operations.order_by("position"))
     new_plan = partial(
-        ChangeSetPlan, site, not change_set.is_reversal, change_set.status == ChangeSetStatus.SCHEDULED
+        ChangeSetPlan,
+        site,
+        not change_set.is_reversal,
+        as_scheduled or change_set.status == ChangeSetStatus.SCHEDULED,
     )
     proposer, warnings = _proposer_of(actor, change_set)
     scopes = _scopes_by_id(operations)

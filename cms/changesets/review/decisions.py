@@ -8,7 +8,7 @@ from cms.changesets.proposals.actions import check_digest, comment_on_change_set
 from cms.changesets.proposals.fresh_simulations import offer_simulation
 from cms.changesets.proposals.simulation import simulate_change_set
 from cms.changesets.review.approvals import record_approvals
-from cms.changesets.schedules.storage import clear_schedule
+from cms.changesets.schedule_storage import clear_schedule
 from cms.changesets.workflow import begin_transition, finish_transition
 from cms.core.actor import Actor
 from cms.schema.site_schema import SiteSchema

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from cms.changesets import workflow
 from cms.changesets.models import ChangeSet
-from cms.changesets.schedules.storage import clear_schedule, set_schedule
+from cms.changesets.schedule_storage import clear_schedule, set_schedule
 from cms.changesets.workflow import find_change_set, finish_transition
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, WrongStatus

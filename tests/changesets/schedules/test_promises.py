@@ -28,7 +28,13 @@ def test_a_sale_starts_as_another_ends(sales, order):
 
 
 @pytest.mark.parametrize(
-    ("times", "prices"), [((5, 6), [10, 10, 12.5, 5, 12.5]), ((4, 6), [10, 10, 5, 5, 12.5])]
+    ("times", "prices"),
+    [
+        ((5, 6), [10, 10, 12.5, 5, 12.5]),
+        ((4, 6), [10, 10, 5, 5, 12.5]),
+        ((2, 3), [5, 10, 12.5, 12.5, 12.5]),
+        ((2, 5), [5, 5, 5, 12.5, 12.5]),
+    ],
 )
 def test_a_sale_is_scheduled_while_another_runs(sales, price_bot, times, prices):
     sales.schedule(None, 4, price=10)
@@ -37,11 +43,22 @@ def test_a_sale_is_scheduled_while_another_runs(sales, price_bot, times, prices)
     assert sales.person.data(sales.mug)["price"] == 12.5
 
 
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_set_proposed_before_a_sale_began_conflicts_only_with_a_persons_edit(sales, editor, is_edited):
+    early = propose(editor, update(sales.mug, price=5))
+    sales.schedule(None, 2, price=10)
+    if is_edited:
+        editor.update(ok(editor.get(sales.mug)), price=11)
+    answer = release(editor, early, at=sales.time(3), revert_at=sales.time(4))
+    assert answer.status_code == (409 if is_edited else 200)
+    assert sales.prices(2, 3, 4) == [12.5, 12.5 if is_edited else 5, 12.5]
+
+
 def test_a_sale_inside_another_that_was_scheduled_with_it(sales):
     sales.schedule(1, 4, price=10)
     inner = sales.schedule(2, 3, price=5)
     assert (sales.prices(1), risk(inner), sales.read(inner)["conflicts"]) == ([10], None, [])
-    assert sales.prices(2, 3) == [5, 10]
+    assert sales.prices(2, 3, 4) == [5, 10, 12.5]
 
 
 def test_a_sale_that_is_ended_early_voids_no_other_and_has_no_end_left(sales, operator):
