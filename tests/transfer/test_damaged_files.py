@@ -83,6 +83,13 @@ def test_a_suppliers_real_change_goes_through(saved, was, now, name, value):
     assert data("product", "sku", "live")["A-2"].get(name) == value
 
 
+@pytest.mark.parametrize(("barcode", "words"), [("4.01235E+12", "would replace"), ("#N/A", "would erase")])
+def test_a_shopify_file_that_was_damaged_on_saving_is_refused(saved, barcode, words):
+    text = "Handle,Title,Option1 Name,Option1 Value,Variant SKU,Variant Price,Variant Barcode\nmug,Mug,Size,S,m,9,{}\n"
+    run(saved(text.format("4012345678901")))
+    assert words in refused(saved(text.format(barcode)))
+
+
 def test_a_formulas_error_with_nothing_to_erase_is_left_out_each_time(saved):
     path = saved("SKU,Stock\na,#N/A\nb,2\n")
     assert [noted(run(path)) for _ in range(2)] == [{"formula": 1}] * 2

@@ -40,9 +40,9 @@ def read(source: Source) -> Reading:
                 next(lines)
             yield from _rows(lines, separator)
 
-    with source.path.open("rb") as file:
-        file.seek(max(0, source.path.stat().st_size - 4))
-        ends_mid_line = not file.read().rstrip(b"\0").endswith((b"\n", b"\r"))
+    with source.path.open("rb") as raw:
+        raw.seek(max(0, source.path.stat().st_size - 4))
+        ends_mid_line = not raw.read().rstrip(b"\0").endswith((b"\n", b"\r"))
     grid = Grid(source, rows, ends_mid_line=ends_mid_line and not fenced)
     return read_table(source, grid, source.type_name, european=separator == ";")
 

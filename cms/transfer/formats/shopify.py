@@ -11,7 +11,16 @@ from cms.transfer.reading.column_inference import SourceColumn
 from cms.transfer.reading.field_names import comparable_name, label_of, snake_case, unique_name
 from cms.transfer.reading.header_detection import Grid
 from cms.transfer.reading.scratch_store import ScratchStore
-from cms.transfer.reading.source import Document, Reading, Record, Ref, Source, asset_record
+from cms.transfer.reading.source import (
+    HIDDEN_ROW,
+    Cells,
+    Document,
+    Reading,
+    Record,
+    Ref,
+    Source,
+    asset_record,
+)
 from cms.transfer.reading.table import SourceTable
 from cms.wording import quoted
 
@@ -139,7 +148,8 @@ def _columns(source: Source, grid: Grid) -> list[SourceColumn]:
 def _records(source: Source, table: SourceTable, names: _Names) -> Iterator[Record]:
     # A sorted spreadsheet scatters a product's rows, so they are gathered first.
     with ScratchStore() as shelf:
-        for number, row in table.values():
+        for number, row, cells in table.rows(with_cells="variant" in source.known):
+            row |= {"cells": cells, "hidden": HIDDEN_ROW if number in table.grid.hidden_rows else None}
             if not row["handle"]:
                 raise Invalid.at(table.grid.place(number, "Handle"), "Every row needs its product's handle.")
             row["handle"] = unicodedata.normalize("NFKC", row["handle"]).lower()
@@ -152,12 +162,18 @@ def _own(row: dict[str, Any], columns: dict[str, str]) -> dict[str, Any]:
     return {name: row[column] for name, column in columns.items()}
 
 
+def _own_cells(row: dict[str, Any], columns: dict[str, str]) -> Cells:
+    cells = row["cells"]
+    return {(name, None): cells[column, None] for name, column in columns.items() if (column, None) in cells}
+
+
 def _product(source: Source, rows: list[_Row], names: _Names) -> Iterator[Record]:
     where, head = next((row for row in rows if row[1].get("product.title")), rows[0])
     if head.get("product.title", "") is None:
         raise Invalid.at(where, f"No row of the handle {quoted(head['handle'])} has a title. Is it mistyped?")
     handle, status = head["handle"], (head.get("status") or "active").lower()
     held = status if status != "active" else "unpublished" if head.get("published") is False else None
+    held = held or head["hidden"]
     data = {"handle": handle} | _own(head, names["product"])
     for place, row in rows:
         for name, value in _own(row, names["product"]).items():
@@ -177,9 +193,11 @@ def _product(source: Source, rows: list[_Row], names: _Names) -> Iterator[Record
         yield asset_record(row["image"], place, held=held, alt=row.get("image_alt"))
     if "image" in head:
         data["images"] = list(dict.fromkeys(Ref.to(ASSET_TYPE, row["image"]) for _, row in pictured))
-    yield Record("product", f"handle={handle}", data, where, held=held)
+    yield Record(
+        "product", f"handle={handle}", data, where, held=held, cells=_own_cells(head, names["product"])
+    )
     for place, row in rows:
-        yield from _variant(place, row, data, held, names)
+        yield from _variant(place, row, data, held or row["hidden"], names)
 
 
 def _variant(
@@ -202,4 +220,4 @@ def _variant(
         data["image"] = Ref.to(ASSET_TYPE, row["variant_image"]) if row["variant_image"] else None
     if row.get("variant_image"):
         yield asset_record(row["variant_image"], where, held=held)
-    yield Record("variant", f"key={key}", data, where, held=held)
+    yield Record("variant", f"key={key}", data, where, held=held, cells=_own_cells(row, names["variant"]))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import starmap
 
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem
@@ -240,7 +241,7 @@ class RecordLoader:
             held = tuple(f" {self.aliases.get(each, each)}" for each in record.held_locales)
             live = {path: None if path.endswith(held) else value for path, value in live.items()}
         if match.snapshot is None:
-            check_new_cells(record, record.cells.values())
+            check_new_cells(record, starmap(Cell, record.cells.values()))
             self.vanished.see_new(record, self.keys.get(record.type))
             return self.planner.create(match, content_type, draft, live if item.goes_live else None)
         if record.exported and not match.by_key:

@@ -41,7 +41,7 @@ def values_by_field_id(
 
 def cells_by_field_id(record: Record, fields: Mapping[str, Field], default_locale: str) -> dict[str, Cell]:
     return {
-        f"{field.id} {locale or default_locale}" if field.localized else field.id: cell
+        f"{field.id} {locale or default_locale}" if field.localized else field.id: Cell(*cell)
         for (name, locale), cell in record.cells.items()
         if (field := fields.get(name))
     }

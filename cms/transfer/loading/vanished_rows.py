@@ -15,7 +15,7 @@ from cms.transfer.loading.spreadsheet_edits import as_cell
 from cms.transfer.models import ImportedEntry
 from cms.transfer.reading.respelling import is_respelling, likenesses
 from cms.transfer.reading.scratch_store import ScratchStore
-from cms.transfer.reading.source import Record, Source
+from cms.transfer.reading.source import Cell, Record, Source
 from cms.wording import counted, quoted
 
 _ENTRIES_AT_A_TIME = 500
@@ -41,7 +41,8 @@ class VanishedRows:
         """`key` is the name that the file gives the key of a type that was there before, and its field."""
         if record.is_keyless:
             self._first_keyless.setdefault(record.type, record.where)
-        elif key and (cell := record.cells.get((key[0], None))):
+        elif key and (key[0], None) in record.cells:
+            cell = Cell(*record.cells[key[0], None])
             for likeness in likenesses(cell.text):
                 self._with_new_keys[record.type] = key[1]
                 self._new_keys.put(f"{record.type} {likeness}", (cell.text, cell.place(record)))

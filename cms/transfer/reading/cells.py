@@ -113,7 +113,7 @@ class CellReader:
         moment = parse_date_or_datetime(cell, self.order, surely=True) or parse_spreadsheet_date(cell)
         if moment is None:
             raise UnreadableCell("a date")
-        if moment.year > date.today().year + _YEARS_AHEAD and has_short_year(cell):
+        if has_short_year(cell) and moment.year > date.today().year + _YEARS_AHEAD:
             if not self.century:
                 years = f"{moment.year - 100} or {moment.year}"
                 raise DoubtfulCell(

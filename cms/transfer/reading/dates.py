@@ -1,6 +1,7 @@
 """Dates and times as people write them. `order` is `dmy` or `mdy`, and matters only for 01/02/2024."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
@@ -23,6 +24,8 @@ _TIME = re.compile(
     r"(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$",
     re.IGNORECASE,
 )
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\d(?:Z|[+-]\d\d:\d\d)?)?", re.ASCII)
+_TWO_NUMBERS = re.compile(r"\d\D+\d")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", re.IGNORECASE)
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.]|年)(\d\d?)(?:[-/.]|月)(\d\d?)日?")
 _DOTTED = re.compile(r"(\d\d?)\. ?(\d\d?)\. ?(\d{4})")
@@ -35,6 +38,12 @@ _SERIAL_ZERO = datetime(1899, 12, 30)
 def parse_date_or_datetime(text: str, order: str = "dmy", *, surely: bool = False) -> date | datetime | None:
     """`surely` says that a date is expected, so that 10.11.12 is not taken for a version."""
     if not 6 <= len(text) <= 48:
+        return None
+    if _ISO.fullmatch(text):
+        with suppress(ValueError):
+            return date.fromisoformat(text) if len(text) == 10 else datetime.fromisoformat(text)
+    # Most texts are plainly no date, and are spared the rest.
+    if not _TWO_NUMBERS.search(text):
         return None
     text = _WEEKDAY.sub("", text.replace("\u202f", " ").replace("\xa0", " "))
     # Ruby, and so Jekyll, lets the year come again before the offset.
@@ -49,6 +58,8 @@ def parse_date_or_datetime(text: str, order: str = "dmy", *, surely: bool = Fals
 
 def has_short_year(text: str) -> bool:
     """Whether a date leaves out its century."""
+    if text[:4].isdigit():
+        return False
     time = _TIME.search(text)
     return not re.search(r"\d{4}", text[: time.start()] if time else text)
 

@@ -10,7 +10,7 @@ from cms.core.errors import Invalid
 from cms.transfer.reading import name_hints
 from cms.transfer.reading.scratch_store import ScratchStore
 from cms.transfer.reading.source import Cells, Document, Record, Source
-from cms.transfer.reading.statuses import reason_not_to_publish, unreadable_status
+from cms.transfer.reading.statuses import read_status
 from cms.wording import quoted
 
 
@@ -64,13 +64,14 @@ def keyed_records(source: Source, type_name: str, key: str | None, items: Iterab
                 raise Invalid.at(f"{where}, column {quoted(key)}", message)
             else:
                 identity = f"{key}={data[key]}"
+            reason, unreadable = read_status(data)
             yield Record(
                 type_name,
                 identity,
                 data,
                 where,
-                held=reason_not_to_publish(data) or held,
+                held=reason or held,
                 is_keyless=key is None,
                 cells=cells,
-                unreadable_status=unreadable_status(data),
+                unreadable_status=unreadable,
             )

@@ -152,8 +152,8 @@ class Cell(NamedTuple):
         return f"{record.where}, column {quoted(self.header)}"
 
 
-# By the name and locale of the field.
-Cells = dict[tuple[str, str | None], Cell]
+# By the name and locale of the field. Each is the members of a `Cell`, since plain tuples pickle much faster.
+Cells = dict[tuple[str, str | None], tuple[Any, ...]]
 
 
 @dataclass

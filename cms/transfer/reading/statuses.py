@@ -38,7 +38,6 @@ _RELEASES |= {"pub_date", "pubdate", "post_date", "date_published", "published_d
 _ON_PUBLISHING = frozenset((*_STATUSES, *_HIDING_COLUMNS, *_SHOWING_COLUMNS, *_PASSWORDS, *_RELEASES))
 
 
-@lru_cache(maxsize=256)
 def comparable_status(value: str) -> str:
     """What `Not_Published` and `not published` share."""
     plain = unicodedata.normalize("NFKC", str(value)).lower()
@@ -47,36 +46,42 @@ def comparable_status(value: str) -> str:
 
 def reason_not_to_publish(data: Mapping[str, Any]) -> str | None:
     """Why a record says that it is not public, if it does."""
-    if _ON_PUBLISHING.isdisjoint(data):
-        return None
-    said = _said(data)
-    for name in (*_STATUSES, *_SHOWING_COLUMNS):
-        if name in said and _is_held(said[name]):
-            return "unpublished" if said[name] in _NO else said[name]
-    for name in _HIDING_COLUMNS:
-        if said.get(name) in _YES:
-            return name.removeprefix("is_")
-    if any(name in said and said[name] not in _NO for name in _PASSWORDS):
-        return "password-protected"
-    return "scheduled" if any(is_in_the_future(data.get(name)) for name in _RELEASES) else None
+    return read_status(data)[0]
 
 
 def unreadable_status(data: Mapping[str, Any]) -> str | None:
-    """A status that is known to mean neither live nor held back, as the file spells it."""
-    if _ON_PUBLISHING.isdisjoint(data):
-        return None
-    said = _said(data)
-    for name in (*_STATUSES, *_SHOWING_COLUMNS):
-        if name not in said or said[name] in _LIVE or _is_held(said[name]):
-            continue
+    """A status that is not known to mean live or held back, as the file spells it."""
+    return read_status(data)[1]
+
+
+def read_status(data: Mapping[str, Any]) -> tuple[str | None, str | None]:
+    """Both `reason_not_to_publish` and `unreadable_status`."""
+    if not (names := _ON_PUBLISHING.intersection(data)):
+        return None, None
+    held, unreadable = _judge(tuple((name, _text(data[name])) for name in names - _RELEASES))
+    if not held and any(is_in_the_future(data[name]) for name in names & _RELEASES):
+        held = "scheduled"
+    return held, unreadable
+
+
+# Most rows say the same.
+@lru_cache(maxsize=256)
+def _judge(cells: tuple[tuple[str, str], ...]) -> tuple[str | None, str | None]:
+    said = {name: comparable_status(text) for name, text in cells if text}
+    statuses = [name for name in (*_STATUSES, *_SHOWING_COLUMNS) if name in said]
+    for name in statuses:
+        if _is_held(said[name]):
+            return "unpublished" if said[name] in _NO else said[name], None
+    for name in _HIDING_COLUMNS:
+        if said.get(name) in _YES:
+            return name.removeprefix("is_"), None
+    if any(name in said and said[name] not in _NO for name in _PASSWORDS):
+        return "password-protected", None
+    for name in statuses:
         # `published` is often a year or a date, and `visibility` a distance.
-        if name in _STATUSES[:-1] or not re.search(r"\d", said[name]):
-            return str(data[name])
-    for name in ("draft", "is_draft"):
-        # A ship's draft is a number.
-        if name in said and said[name] not in _NO | _YES and not re.search(r"\d", said[name]):
-            return f"{name}: {data[name]}"
-    return None
+        if said[name] not in _LIVE and (name in _STATUSES[:-1] or not re.search(r"\d", said[name])):
+            return None, dict(cells)[name]
+    return None, None
 
 
 def exported_status(status: object) -> dict[str, Any]:
@@ -86,16 +91,11 @@ def exported_status(status: object) -> dict[str, Any]:
     return {"held": {"changed": EDITED, "draft": "draft"}.get(str(status))}
 
 
-def _said(data: Mapping[str, Any]) -> dict[str, str]:
+def _text(value: Any) -> str:
     """A field that is localized, or a list, speaks with its first value."""
-    said = {}
-    for name in _ON_PUBLISHING.intersection(data):
-        value = data[name]
-        if isinstance(value, dict | list):
-            value = next(iter(value.values() if isinstance(value, dict) else value), None)
-        if value not in (None, ""):
-            said[name] = comparable_status(str(value))
-    return said
+    if isinstance(value, dict | list):
+        value = next(iter(value.values() if isinstance(value, dict) else value), None)
+    return "" if value is None else str(value)
 
 
 def _is_held(status: str) -> bool:

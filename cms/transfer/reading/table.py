@@ -23,15 +23,17 @@ from cms.transfer.reading.dates import DATE_ORDERS, parse_date_or_datetime
 from cms.transfer.reading.field_names import comparable_name
 from cms.transfer.reading.header_detection import Grid
 from cms.transfer.reading.respelling import LONGEST_RESPELLED
-from cms.transfer.reading.source import Cell, Cells, Document, Source
+from cms.transfer.reading.source import Cells, Document, Source
 from cms.wording import did_you_mean, quoted
 
 _MARKS = {"point": ".", "comma": ","}
 _NUMBER_FLAGS = "--decimal point or --decimal comma"
 _DATE_FLAGS = "--date-order dmy or --date-order mdy"
 
-# What no spreadsheet takes for a number, a date or a truth value.
-_WORDS = re.compile(r"(?!(?i:true|false|wahr|falsch)$)\D*$")
+# What a spreadsheet may have written for a number, a date or a truth value.
+_RESPELLABLE = re.compile(r"\d|^(?:TRUE|FALSE|WAHR|FALSCH|true|false)$")
+_AS_EXPORTED = re.compile(r"-?\d+(?:\.\d\d?)?|\d{4}-\d\d-\d\d.*")
+_ERROR_STARTS = "#EF"
 
 
 def find_column(columns: list[SourceColumn], wanted: str, flag: str) -> SourceColumn:
@@ -65,7 +67,7 @@ class SourceTable:
                     if "\0" in cell:
                         message = "It holds a NUL character. Remove it, or check --encoding."
                         raise Invalid.at(grid.place(number, column.header), message)
-                    if not _is_formula_error(column, cell):
+                    if cell[0] not in _ERROR_STARTS or not _is_formula_error(column, cell):
                         column.see(number, cell)
         self.columns = [column for column in columns if column.header or column.filled]
         self._marks = {mark for each in self.columns if each.may_be_numbers() for mark in each.numbers.only}
@@ -80,32 +82,33 @@ class SourceTable:
     def keep_as_text(self, column: SourceColumn) -> None:
         self._readers[column.index] = CellReader(self.field(column) | {"kind": "text"})
 
-    def values(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        return ((number, data) for number, data, _ in self.rows())
-
     def rows(
         self, *, with_cells: bool = False, only: Container[str] | None = None
     ) -> Iterator[tuple[int, dict[str, Any], Cells]]:
         """Each row's number, its values, and the cells that the loader should compare with what it has."""
+        kept_thousandths = not self._european and any(column.has_thousandths for column in self.columns)
         readers = [
-            (column, self._readers[column.index])
+            (column, reader, (column.name, column.locale), reader.field["kind"], _is_exact(column, reader))
             for column in self.columns
             if only is None or column.name in only
+            for reader in [self._readers[column.index]]
         ]
-        kept_thousandths = not self._european and any(column.has_thousandths for column in self.columns)
-        exact = {column.index: _is_exact(column, reader) for column, reader in readers}
         for number, texts in self.grid.rows():
             data: dict[str, Any] = {}
             cells: Cells = {}
-            for column, reader in readers:
-                raw, value, fault = texts[column.index], None, None
-                if is_missing := type(raw) is MissingCell:
-                    fault = raw.cause  # type: ignore[attr-defined]
-                elif is_missing := _is_formula_error(column, raw) and raw not in self._blanks:
-                    fault = f"The cell holds {quoted(raw)}. Correct it, or pass --blank with that text."
+            for column, reader, path, kind, is_exact in readers:
+                raw, value, fault, is_missing = texts[column.index], None, None, False
+                if not raw:
+                    if isinstance(raw, MissingCell):
+                        fault, is_missing = raw.cause, True
+                elif raw[0] in _ERROR_STARTS and _is_formula_error(column, raw) and raw not in self._blanks:
+                    fault, is_missing = (
+                        f"The cell holds {quoted(raw)}. Correct it, or pass --blank with that text.",
+                        True,
+                    )
                     message = f"A formula's error, {quoted(raw)}, is no value, and was left out."
                     self._source.notes.add("formula", message, self.grid.place(number, column.header))
-                elif raw:
+                else:
                     try:
                         value = self._value(column, reader, raw)
                     except (UnreadableCell, DoubtfulCell) as error:
@@ -113,10 +116,9 @@ class SourceTable:
                         # In an export it may be a respelling, which only the loader can tell.
                         if not (self._verbatim and with_cells and column.name[0] != "_"):
                             raise Invalid.at(self.grid.place(number, column.header), fault) from None
-                if with_cells and (fault or (len(raw) <= LONGEST_RESPELLED and not _WORDS.match(raw))):
+                if with_cells and (fault or (len(raw) <= LONGEST_RESPELLED and _RESPELLABLE.search(raw))):
                     text = strip_formula_guard(clean_cell(raw)) if self._verbatim else clean_cell(raw)
-                    about = (reader.field["kind"], exact[column.index], fault, is_missing, kept_thousandths)
-                    cells[column.name, column.locale] = Cell(column.header, text, *about)
+                    cells[path] = (column.header, text, kind, is_exact, fault, is_missing, kept_thousandths)
                 if column.locale:
                     data.setdefault(column.name, {})[column.locale] = value
                 else:
@@ -142,6 +144,8 @@ class SourceTable:
 
     def _read_alone(self, reader: CellReader, cell: str) -> Any:
         """An export's untouched cells say nothing of how the edited ones are spelled."""
+        if _AS_EXPORTED.fullmatch(cell):
+            return reader.read(cell)
         is_number = reader.field["kind"] in ("integer", "decimal")
         readings = []
         for each in (
@@ -233,7 +237,7 @@ class SourceTable:
 
 def _is_formula_error(column: SourceColumn, cell: str) -> bool:
     """A price is never left out without asking."""
-    return cell[:1] in "#EF" and not column.money and bool(FORMULA_ERROR.fullmatch(cell))
+    return not column.money and bool(FORMULA_ERROR.fullmatch(cell))
 
 
 def _is_exact(column: SourceColumn, reader: CellReader) -> bool:
