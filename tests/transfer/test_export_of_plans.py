@@ -93,3 +93,17 @@ def test_the_end_of_a_running_sale_arrives_as_a_set_to_review(move, operator, cl
     assert live_price(operator, mug) == 23
     for change_set in ChangeSet.objects.values("id"):
         ok(operator.get(f"{at(change_set)}/diff"))
+
+
+def test_a_sales_end_does_not_bring_back_one_that_ended_before_the_export(move, operator, clock):
+    def overlap(mug):
+        sale(operator, mug, 10, revert_at=clock.now + DAY)
+        clock.now += DAY / 2
+        sale(operator, mug, 5, revert_at=clock.now + DAY)
+        clock.now += DAY / 2
+        run_due_jobs()
+
+    mug, notes = move(overlap)
+    assert live_price(operator, mug) == 5
+    ok(release(operator, waiting(operator, notes["sale_end"])))
+    assert live_price(operator, mug) == 23

@@ -16,7 +16,8 @@ from cms.transfer.reading.unzip import ZIP_DAMAGE
 MANIFEST = "remit.json"
 FORMAT = 1
 # A zip from the first release has none of these.
-CHECKS, CHANGE_SETS, OPERATIONS = "checks.jsonl", "change_sets.jsonl", "operations.jsonl"
+CHECKS, CHANGE_SETS = "checks.jsonl", "change_sets.jsonl"
+OPERATIONS, STRIKES = "operations.jsonl", "strikes.jsonl"
 TYPE_COLUMNS = ("content_type_id", "type_id")
 # These point at change sets, calls, runs and credentials, which stay with the installation.
 _COLUMNS_NOT_EXPORTED = ("site_id", "change_set_id", "call_id", "credential_id", "owner_id", *RUN_COLUMNS)

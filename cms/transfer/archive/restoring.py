@@ -44,6 +44,7 @@ from cms.transfer.archive.layout import (
     LATER_COLUMNS,
     MANIFEST,
     OPERATIONS,
+    STRIKES,
     TABLES,
     TYPE_COLUMNS,
     ArchiveTable,
@@ -139,6 +140,7 @@ def _restore_checks_and_schedules(
         report.notes.append(Note("checks", "A check came with the site.", count))
     each_row(CHANGE_SETS, lambda row: schedules.restore_set(actor, site, row))
     each_row(OPERATIONS, lambda row: schedules.restore_operation(site, row))
+    each_row(STRIKES, lambda row: schedules.restore_strike(site, row))
     each_row(CHANGE_SETS, lambda row: report.notes.extend(schedules.submit_for_review(actor, site, row)))
 
 

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from cms.changesets import workflow
-from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetStatus
+from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetStatus, Strike
 from cms.changesets.proposals.simulation import simulate_change_set
 from cms.changesets.reverts.actions import revert_change_set
 from cms.core.actor import Actor
@@ -32,6 +32,7 @@ _SET = (
     *_AUTHOR,
 )
 _OPERATION = ("id", "change_set_id", "position", "op", "type_name", "entry_id", "payload", *_AUTHOR)
+_STRIKE = [field.attname for field in Strike._meta.concrete_fields if not field.primary_key]
 _PLANNED = Q(status=ChangeSetStatus.SCHEDULED) | Q(
     status=ChangeSetStatus.PUBLISHED, schedule__revert_at__isnull=False
 )
@@ -39,7 +40,9 @@ Row = dict[str, Any]
 
 
 def carried_sets(site: SiteSchema) -> QuerySet[ChangeSet]:
-    return ChangeSet.objects.filter(_PLANNED, site_id=site.id).order_by("id")
+    """With the published reverts, or the end of one sale could bring back the price of another that has ended."""
+    takes_back = Q(Exists(Strike.objects.filter(change_set=OuterRef("id"))), status=ChangeSetStatus.PUBLISHED)
+    return ChangeSet.objects.filter(_PLANNED | takes_back, site_id=site.id).order_by("id")
 
 
 def set_rows(site: SiteSchema) -> Iterator[Row]:
@@ -49,8 +52,13 @@ def set_rows(site: SiteSchema) -> Iterator[Row]:
 
 
 def operation_rows(site: SiteSchema) -> Iterator[Row]:
-    operations = ChangeOperation.objects.filter(change_set__in=carried_sets(site).filter(_PLANNED))
+    operations = ChangeOperation.objects.filter(change_set__in=carried_sets(site))
     return operations.order_by("change_set_id", "position").values(*_OPERATION).iterator(16)
+
+
+def strike_rows(site: SiteSchema) -> Iterator[Row]:
+    strikes = Strike.objects.filter(change_set__site_id=site.id, change_set__status=ChangeSetStatus.PUBLISHED)
+    return strikes.order_by("id").values(*_STRIKE).iterator()
 
 
 def restore_set(actor: Actor, site: SiteSchema, row: Row) -> None:
@@ -67,6 +75,11 @@ def restore_set(actor: Actor, site: SiteSchema, row: Row) -> None:
 def restore_operation(site: SiteSchema, row: Row) -> None:
     _check_is_ours(site, row)
     ChangeOperation.objects.create(**{column: row[column] for column in _OPERATION})
+
+
+def restore_strike(site: SiteSchema, row: Row) -> None:
+    _check_is_ours(site, row)
+    Strike.objects.create(**{column: row[column] for column in _STRIKE})
 
 
 def submit_for_review(actor: Actor, site: SiteSchema, row: Row) -> Iterator[Note]:

@@ -18,6 +18,7 @@ from cms.transfer.archive.layout import (
     FORMAT,
     MANIFEST,
     OPERATIONS,
+    STRIKES,
     TABLES,
     TYPE_COLUMNS,
 )
@@ -52,6 +53,7 @@ def write_archive(actor: Actor, site: SiteSchema, file: IO[bytes]) -> tuple[int,
             (CHECKS, check_rows(site)),
             (CHANGE_SETS, schedules.set_rows(site)),
             (OPERATIONS, schedules.operation_rows(site)),
+            (STRIKES, schedules.strike_rows(site)),
         ):
             with archive.open(name, "w", force_zip64=True) as member:
                 for row in rows:
