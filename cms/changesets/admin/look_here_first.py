@@ -23,11 +23,10 @@ _ICONS = {
 
 @dataclass(frozen=True)
 class NoteLine:
-    message: str
-    # An entry's id and the address of its row. A note about a type has only `type`.
+    note: Note
+    # Each with the address of its row.
     links: list[tuple[Place, str]]
     more: int
-    type: str | None
     # For the page's `?note=`, which shows only this note's entries.
     number: int
 
@@ -49,10 +48,9 @@ def note_sections(notes: Sequence[Note], address: Callable[[Place], str]) -> lis
         numbered = list(group)
         lines = [
             NoteLine(
-                note.message,
+                note,
                 [(place, address(place)) for place in note.places[:_MOST_PLACES]],
                 max(len(note.places) - _MOST_PLACES, 0),
-                note.type,
                 number,
             )
             for number, note in numbered[:_MOST_NOTES]
@@ -70,7 +68,7 @@ def note_sections(notes: Sequence[Note], address: Callable[[Place], str]) -> lis
 def entries_named(sections: Iterable[NoteSection]) -> set[str]:
     lines = [line for section in sections for line in (*section.first, *section.folded)]
     linked = {place.entry for line in lines for place, _ in line.links}
-    return linked | set(ids_in(" ".join(line.message for line in lines)))
+    return linked | set(ids_in(" ".join(line.note.message for line in lines)))
 
 
 def notes_by_entry(notes: Iterable[Note]) -> Mapping[str, list[tuple[Note, Place]]]:

@@ -1,6 +1,7 @@
 """All the notes on a change, for one reader."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from cms.changesets.review.changed_values import ChangedValue, EntryChange
 from cms.changesets.review.notes.note import NOTE_KINDS, Note, Place, gather_notes, place_of
@@ -17,24 +18,10 @@ def collect_notes(
     """The changes and findings are those that the reader may see. `others` are notes that the caller has made."""
     staying = [change for change in changes if change.after is not None]
     values = [value for change in staying for value in change.values]
-    said = {"block": "blocks", "warn": "warns"}
     notes = [
         *others,
-        *(
-            note
-            for severity, verb in said.items()
-            for note in gather_notes(
-                "finding",
-                (
-                    (
-                        f"{quoted(each.check)} {verb}: {each.message}",
-                        Place(each.entry, each.field) if each.entry else None,
-                    )
-                    for each in findings
-                    if each.severity == severity
-                ),
-            )
-        ),
+        *_finding_notes([each for each in findings if each.severity == "block"], "blocks"),
+        *_finding_notes([each for each in findings if each.severity != "block"], "warns"),
         *number_notes(values),
         *text_notes(staying),
         *gather_notes(
@@ -42,6 +29,13 @@ def collect_notes(
         ),
     ]
     return sorted(notes, key=lambda note: list(NOTE_KINDS).index(note.kind))
+
+
+def _finding_notes(findings: Sequence[Finding], verb: str) -> list[Note]:
+    said = [(f"{quoted(each.check)} {verb}: {each.message}", each) for each in findings]
+    first = dict(reversed(said))
+    found = ((message, Place(each.entry, each.field) if each.entry else None) for message, each in said)
+    return [replace(note, finding=first[note.message]) for note in gather_notes("finding", found)]
 
 
 def _emptied(value: ChangedValue) -> Iterator[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from cms.changesets.review.changed_values import ChangedValue
+from cms.entries.writing.findings import Finding
 
 # In the order in which they are shown, each with its heading.
 NOTE_KINDS = {
@@ -38,6 +39,8 @@ class Note:
     places: list[Place]
     # For a note about a definition.
     type: str | None = None
+    # For a note about findings, the first of them.
+    finding: Finding | None = None
 
     def document(self) -> dict[str, Any]:
         places = [each._asdict() for each in self.places[:_PLACES_IN_DOCUMENT]]
