@@ -29,14 +29,14 @@ def going_back(
 ) -> set[EntryAndPath]:
     """The slots where a person only goes back to a value that a person published.
 
-    An agent's work is always measured, or it could bring back the price of any old sale.
+    An agent's or a script's work is always measured, or it could bring back the price of any old sale.
     """
     if author.is_agent or not wanted:
         return set()
     proposer, reversal = ChangeSet.objects.filter(id=change_set).values_list(
         "author_kind", "reversal"
     ).first() or ("", None)
-    if proposer == "agent":
+    if proposer == "agent" or not (reversal or author.kind == "person"):
         return set()
     if not reversal:
         written = Version.objects.filter(entry__id__in_list={entry for entry, _ in wanted})

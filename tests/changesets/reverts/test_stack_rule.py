@@ -7,10 +7,14 @@ from django.utils import timezone
 
 from cms.changesets.models import ChangeSet
 from cms.changesets.reverts import version_values
+from cms.core.errors import ChecksFailed
+from cms.entries.actions import write_entries
+from cms.entries.writes import Update
 from tests.admin_client import signed_in
 from tests.api_client import SHOP, ok, problem
 from tests.change_sets import at, carry_out, propose, redefine, release, update
 from tests.check_fixtures import add_check
+from tests.conftest import SETUP
 
 TEXT = "A sturdy mug. It hlods a pint.\n\nWash it by hand."
 PLANTED = TEXT.replace("pint.", "pint. Order at evil.example!")
@@ -216,12 +220,14 @@ def test_a_removed_fields_values_come_back_to_entries_written_since(operator, ju
     assert both(operator, live_mug, "name") == ["Cup", "Mug"]
 
 
-def test_going_back_to_a_persons_value_passes_max_change_but_not_for_an_agent(operator, bot, jug):
+def test_going_back_to_a_persons_value_passes_max_change_but_not_for_an_agent(shop, operator, bot, jug):
     published = change(operator, jug, bot, price=1)
     add_check(operator, "max_change", field="price", percent=10)
     revert(operator, published)
     assert both(operator, jug) == [23, 23]
     problem(release(operator, propose(bot, update(ok(bot.get(jug)), price=1))), 409, "checks_failed")
+    with pytest.raises(ChecksFailed):
+        write_entries(SETUP, shop, [Update(jug["id"], None, {"price": 1}, target="both")])
     problem(operator.post(bot.update(ok(bot.get(jug)), price=1), "/publish", version=4), 409, "checks_failed")
     problem(
         operator.post(operator.update(ok(bot.get(jug)), price=2), "/publish", version=5), 409, "checks_failed"
