@@ -14,7 +14,7 @@ from cms.schema.field import label_for
 from cms.schema.kinds import FIELD_KINDS
 
 Document = dict[str, Any]
-FLAGS = ("required", "many", "localized", "unique")
+FLAGS = ("required", "many", "localized", "unique", "internal")
 # A default is typed as text, which does not suit these.
 KINDS_WITHOUT_DEFAULT = ("reference", "file", "group", "blocks", "json")
 

@@ -2,11 +2,6 @@
 
 import re
 
-_PIECES = re.compile(
-    r"(<(?:!--.*?(?:-->|\Z)|(pre|script|style|svg|math|textarea|select|video|audio|object|iframe)\b.*?(?:</\2\s*>|\Z)"
-    r"|/?([a-z][a-z0-9]*+)[^<>]*+>))",
-    re.DOTALL | re.IGNORECASE,
-)
 _BLOCKS = frozenset(
     {
         *("address", "area", "article", "aside", "blockquote", "caption", "col", "colgroup", "dd", "details"),
@@ -14,6 +9,13 @@ _BLOCKS = frozenset(
         *("h5", "h6", "header", "hgroup", "hr", "legend", "li", "map", "menu", "nav", "ol", "p", "pre"),
         *("section", "style", "summary", "table", "tbody", "td", "tfoot", "th", "thead", "tr", "ul"),
     }
+)
+# Comments, elements whose content is left alone, block tags, and any other tag that holds a newline.
+_PIECES = re.compile(
+    r"(<(?:!--.*?(?:-->|\Z)"
+    r"|(pre|script|style|svg|math|textarea|select|video|audio|object|iframe)\b.*?(?:</\2\s*>|\Z)"
+    rf"|/?({'|'.join(sorted(_BLOCKS))})(?![\w-])[^<>]*+>|[a-z][^<>\n]*+\n[^<>]*+>))",
+    re.DOTALL | re.IGNORECASE,
 )
 _EMPTY_BLOCKS = ("area", "col", "hr")
 _ONE_LINE_BLOCKS = ("p", "h1", "h2", "h3", "h4", "h5", "h6")
@@ -36,8 +38,7 @@ def with_paragraphs(html: str) -> str:
     for markup, verbatim, tag, text in zip(*(pieces[start::4] for start in (1, 2, 3, 4)), strict=True):
         name = (verbatim or tag or "").lower()
         if name not in _BLOCKS:
-            kept = markup if name == "br" else _HELD_TAG + markup[1:].replace("\n", _HELD_NEWLINE)
-            run += kept + text
+            run += _HELD_TAG + markup[1:].replace("\n", _HELD_NEWLINE) + text
             continue
         done += [_paragraphs(run, open_blocks[-1] if open_blocks else None), markup]
         run = text
