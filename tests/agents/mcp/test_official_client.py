@@ -58,6 +58,9 @@ async def do_the_price_task(client):
     }
     proposed = await client.call_tool("propose_changes", {"operations": [raised], "submit": True})
     assert proposed.structured_content["status"] == "submitted"
+    tenfold = raised | {"data": {"price": mug["data"]["price"] * 10}}
+    noted = await client.call_tool("propose_changes", {"operations": [tenfold], "dry_run": True})
+    assert [note["kind"] for note in noted.structured_content["notes"]] == ["outlier"]
 
 
 @asynccontextmanager
