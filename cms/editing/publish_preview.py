@@ -18,7 +18,8 @@ from cms.entries.models import DraftOrLive
 from cms.entries.reading.changed_parts import ChangedPart, changed_parts
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.entries.writes import Publish
-from cms.entries.writing.publish_checks import Finding, all_findings
+from cms.entries.writing.findings import Finding
+from cms.entries.writing.publish_checks import all_findings
 from cms.media.admin.changed_files import ChangedFile, changed_files
 from cms.schema.facts import LINKED
 from cms.schema.site_schema import SiteSchema

@@ -22,6 +22,7 @@ from cms.entries.actions import write_entries
 from cms.entries.models import DraftOrLive
 from cms.entries.reading.snapshots import Snapshot, find_entry, load_snapshots
 from cms.entries.writes import Publish, WriteResult
+from cms.entries.writing.markup_findings import markup_notes
 from cms.schema.site_schema import SiteSchema, get_site
 from cms.wording import counted
 
@@ -50,6 +51,8 @@ def publish_after_saving(
             pass  # The next page says what is in the way.
         else:
             messages.success(request, f"Version {written.version} is live.")
+            for note in markup_notes(site, entry.content_type, written.values):
+                messages.warning(request, note)
             return redirect("admin:entry", site.slug, entry.id)
     if written.changed:
         messages.info(request, "Your changes are saved as a draft. They are not live yet.")
