@@ -26,7 +26,8 @@ from cms.definitions.actions import publish_revision
 from cms.definitions.planning import plan_revision
 from cms.entries.actions import write_reviewed_entries
 from cms.entries.writing.batch_errors import raise_problems
-from cms.entries.writing.publish_checks import Finding, override_record
+from cms.entries.writing.findings import Finding
+from cms.entries.writing.publish_checks import override_record
 from cms.entries.writing.publish_gate import PublishRequest
 from cms.schema.site_schema import SiteSchema
 from cms.wording import quoted

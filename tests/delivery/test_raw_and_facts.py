@@ -8,6 +8,7 @@ from django.apps import apps
 from cms.core.models import Site
 from tests.admin_client import form_values, signed_in
 from tests.api_client import SHOP, Caller, faults, nothing_written, ok, problem
+from tests.change_sets import propose
 
 SETTINGS = "/admin/sites/shop/delivery/"
 HTML = "<p>Hi</p><script>steal()</script>"
@@ -70,6 +71,10 @@ def test_publishing_a_text_that_cites_a_private_fact_offers_to_list_it(deliver, 
     assert (finding["check"], "`supplier.bank`" in finding["message"]) == ("private_fact", True)
 
     client, offer = signed_in("operator"), f"{SETTINGS}?fact=supplier.bank"
+    proposed = propose(editor, {"op": "publish", "entry": page["id"], "version": 1})
+    for address in (f"publish/?entry={page['id']}", f"change-sets/{proposed['id']}/"):
+        assert offer in client.get(f"/admin/sites/shop/{address}").text
+        assert offer not in signed_in("editor").get(f"/admin/sites/shop/{address}").text
     client.post(SETTINGS, form_values(client.get(offer), "delivery"))
     assert delivered(editor.publish(page)) == {"body": "Pay DE89."}
 

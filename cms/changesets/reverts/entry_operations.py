@@ -11,7 +11,7 @@ from cms.core.errors import DuplicateValue, Invalid, Problem
 from cms.core.strict_json import same_json
 from cms.entries.diff import FieldPath, with_values
 from cms.entries.models import DRAFT, LIVE
-from cms.entries.writing.publish_checks import Finding
+from cms.entries.writing.findings import Finding
 from cms.schema.site_schema import SiteSchema
 
 KeptChange = dict[str, Any]
