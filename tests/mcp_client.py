@@ -47,5 +47,6 @@ def refused(caller, tool, /, **arguments):
     """The problem of a call that must be an error result."""
     result = call(caller, tool, **arguments)
     assert result["isError"], result
-    assert result["content"] == [{"type": "text", "text": result["structuredContent"]["detail"]}]
+    [block] = result["content"]
+    assert block["text"].rpartition("\n")[0] == result["structuredContent"]["detail"]
     return result["structuredContent"]

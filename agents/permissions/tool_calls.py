@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from agents.permissions.agent import Agent
+from agents.tools.argument_spellings import normalize_arguments
 from agents.tools.registry import REGISTRY
 from agents.tools.results import ToolResult, truncate_read_result, truncate_write_result
 from agents.tools.tool import Context, Tool
-from cms.core.errors import Problem, ScopeDenied
+from cms.core.errors import Invalid, Problem, ScopeDenied
 from cms.core.idempotency import run_deed
 from cms.core.outages import as_outage
 from cms.core.paging import Page
@@ -57,12 +58,12 @@ def call_tool(agent: Agent, name: str, arguments: Mapping[str, Any] | None = Non
 
 
 def _run(agent: Agent, tool: Tool, sent: dict[str, Any]) -> ToolResult:
+    sent, unreadable = normalize_arguments(tool.arguments, sent)
     check_json(sent)
-    # Some models send null for every argument that they mean to leave out.
-    known = tool.arguments.model_fields
-    sent = {key: value for key, value in sent.items() if value is not None or key not in known}
     context = Context(agent, sent, tool.on_entry)
     _check_site_type_and_entry(context, tool, sent)
+    if unreadable:
+        raise Invalid(unreadable)
     given: Any = parse(tool.arguments, sent)
     answer = tool.run(context, given)
     if tool.writes:

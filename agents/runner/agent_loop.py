@@ -113,10 +113,11 @@ class AgentLoop:
             if call.tool_name == "propose_changes" and not result.is_error:
                 self._note_change_set(result.document["id"])
         code = result.document["code"] if result.is_error else ""
-        self._write(step, tool=call.tool_name[:100], arguments=sent, text=result.text, problem=code)
+        said = result.document["detail"] if result.is_error else result.text
+        self._write(step, tool=call.tool_name[:100], arguments=sent, text=said, problem=code)
         # A cap with no period is met by asking for less, which the model can do.
         if code == CapExceeded.code and result.document["period"]:
-            raise CapExceeded(result.text)
+            raise CapExceeded(said)
         picture = result.picture and BinaryContent(result.picture.content, media_type=result.picture.mime)
         return ToolReturnPart(
             call.tool_name,

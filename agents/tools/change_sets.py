@@ -3,14 +3,14 @@
 from functools import partial
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, SkipValidation
 
 from agents.policy.surface import ANY_WRITE
 from agents.tools.tool import Context, ListArguments, Writes, reads, reject_arguments_with, writes
 from cms.changesets.deeds import change_set_deed, comment_deed
 from cms.changesets.proposals import actions
 from cms.changesets.queries import ChangeSetReader, list_change_sets
-from cms.changesets.shapes import LongText, NewComment
+from cms.changesets.shapes import LongText, NewComment, Op
 from cms.core.errors import Invalid
 from cms.core.idempotency import Deed
 from cms.core.shapes import Label
@@ -50,7 +50,7 @@ class ProposeChangesArguments(Writes):
     title: Label = ""
     description: LongText = Field("", description="Why, for the reviewer.")
     # The action parses each, so that a refusal of one comes before a mistake in another.
-    operations: list[Any] = Field(
+    operations: list[SkipValidation[Op]] = Field(
         default_factory=list,
         json_schema_extra={"items": {"type": "object"}},
         description='Each is one of: {"op": "update", "entry": ID, "base_version": N, "data": {}, "edits": []}, '

@@ -12,6 +12,8 @@ RESULT_SIZE = 50_000
 _KEPT_MEMBER_SIZE = 1000
 # Quoting a piece of JSON as a string can double it.
 _PIECE_SIZE = 20_000
+# Besides `detail`, these say no more than `code` does.
+_NOT_REPEATED = ("type", "status", "title", "detail")
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,26 @@ class ToolResult:
 
     @property
     def text(self) -> str:
-        return str(self.document["detail"]) if self.is_error else self.json
+        """Of a refusal, some clients show only this. So its other members follow the `detail`, as one line of JSON."""
+        if not self.is_error:
+            return self.json
+        members = {key: value for key, value in self.document.items() if key not in _NOT_REPEATED}
+        return f"{self.document['detail']}\n{_fitted(members)}"
+
+
+def _fitted(members: dict[str, Any]) -> str:
+    """As JSON. While that is too long, the largest member is halved if it is a list, and else left out."""
+    cut: dict[str, str] = {}
+    kept = dict(members)
+    while len(text := encode_json(kept | ({"cut": cut} if cut else {})).decode()) > RESULT_SIZE - 5000:
+        name = max(kept, key=lambda each: len(encode_json(kept[each])))
+        if isinstance(kept[name], list) and len(kept[name]) > 1:
+            kept[name] = kept[name][: len(kept[name]) // 2]
+            cut[name] = f"These are the first {len(kept[name])} of {len(members[name])}."
+        else:
+            del kept[name]
+            cut[name] = "This is too long to show."
+    return text
 
 
 def truncate_read_result(result: ToolResult, start: int | None) -> ToolResult:

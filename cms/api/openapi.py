@@ -16,6 +16,7 @@ _TEXT = {"type": "string"}
 class ProblemDocument(BaseModel, extra="allow"):
     """RFC 9457. Each `code` adds members of its own, such as `errors`, or `part`, `refused` and `allowed`."""
 
+    type: str
     status: int
     code: str
     title: str

@@ -21,7 +21,8 @@ class Problem(Exception):
 
     def document(self) -> dict[str, Any]:
         head = {"status": self.status, "code": self.code, "title": self.title, "detail": self.detail}
-        return head | self.members
+        # Without a `type` of its own, a problem's title would have to be that of its HTTP status.
+        return {"type": f"urn:remit:problem:{self.code}"} | head | self.members
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """`Shape` is the base of the pydantic models that validate input, as serializers do in DRF."""
 
+import re
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
@@ -13,6 +15,15 @@ from cms.wording import did_you_mean, quoted
 
 S = TypeVar("S", bound=BaseModel)
 _MAX_ERRORS = 200
+_UNION_MEMBER = re.compile(r"constrained-|literal\[")
+_EXPECTED = {
+    **dict.fromkeys(["model_type", "dict_type", "model_attributes_type"], "a JSON object"),
+    **dict.fromkeys(["int_type", "int_parsing"], "a whole number"),
+    **dict.fromkeys(["float_type", "float_parsing"], "a number"),
+    **dict.fromkeys(["bool_type", "bool_parsing"], "true or false"),
+    "string_type": "text",
+    "list_type": "a list",
+}
 
 
 class Shape(BaseModel):
@@ -47,20 +58,43 @@ def invalid_from_pydantic(
     error: ValidationError, shape: type[BaseModel] = Shape, noun: str = "key"
 ) -> Invalid:
     found = error.errors(include_url=False, include_input=False)[:_MAX_ERRORS]
-    return Invalid([_field_error(shape, each, noun) for each in found])
+    field_errors = []
+    for steps, group in groupby(found, _place):
+        errors = list(group)
+        expected = [words for each in errors if (words := _expected(each))]
+        if len(expected) == len(errors):
+            field_errors.append(FieldError(_path(steps), f"Expected {', or '.join(expected)}."))
+        else:
+            field_errors += [_field_error(shape, steps, each, noun) for each in errors if not _expected(each)]
+    return Invalid(field_errors)
 
 
-def _field_error(shape: type[BaseModel], error: ErrorDetails, noun: str) -> FieldError:
+def _place(error: ErrorDetails) -> tuple[int | str, ...]:
+    """Where a value may have several types, pydantic reports each, under its own name for that type."""
     steps = error["loc"]
-    path = ".".join(str(step)[:80] for step in steps)
+    return steps[:-1] if steps and _UNION_MEMBER.match(str(steps[-1])) else steps
+
+
+def _path(steps: Sequence[int | str]) -> str:
+    return ".".join(str(step)[:80] for step in steps)
+
+
+def _expected(error: ErrorDetails) -> str | None:
+    if error["type"] == "literal_error":
+        return str(error["ctx"]["expected"]).replace("'", "`")
+    return _EXPECTED.get(error["type"])
+
+
+def _field_error(
+    shape: type[BaseModel], steps: Sequence[int | str], error: ErrorDetails, noun: str
+) -> FieldError:
+    path = _path(steps)
     match error["type"]:
         case "extra_forbidden":
             hint = did_you_mean(steps[-1], _keys_at(shape, steps[:-1]))
             return FieldError(path, f"Unknown {noun} {quoted(steps[-1])}. {hint}")
         case "missing":
             return FieldError(path, "This is required.")
-        case "model_type" | "dict_type" | "model_attributes_type":
-            return FieldError(path, "Expected a JSON object.")
     return FieldError(path, error["msg"].removeprefix("Value error, ").rstrip(".") + ".")
 
 

@@ -31,15 +31,13 @@ async def _call_tool(context: ServerRequestContext[GetAgent], params: CallToolRe
     except CredentialRefused as refused:
         result = ToolResult.of_problem(refused)
     content = [{"type": "text", "text": result.text}]
+    answer = {"resultType": "complete", "content": content, "isError": result.is_error}
     if picture := result.picture:
         data = base64.b64encode(picture.content).decode()
         content.append({"type": "image", "mimeType": picture.mime, "data": data})
-    return {
-        "resultType": "complete",
-        "content": content,
-        "structuredContent": result.document,
-        "isError": result.is_error,
-    }
+        # Given `structuredContent`, some clients show the model nothing else, and the picture would be lost.
+        return answer
+    return answer | {"structuredContent": result.document}
 
 
 SERVER: Server[GetAgent] = Server(

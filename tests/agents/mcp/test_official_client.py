@@ -47,7 +47,7 @@ async def do_the_price_task(client):
     renamed = await client.call_tool("update_entry", it | {"data": {"name": "Cup"}})
     assert renamed.is_error
     assert (
-        renamed.content[0].text
+        renamed.content[0].text.splitlines()[0]
         == "This credential may not change `name` on `product`. It may change: `price`."
     )
     raised = {

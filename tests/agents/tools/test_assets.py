@@ -1,4 +1,5 @@
 import base64
+import json
 from io import BytesIO
 
 import pytest
@@ -29,7 +30,8 @@ def test_an_uploaded_picture_comes_back_at_a_size_for_a_model(agent, make_agent)
 
     shown = Image.open(BytesIO(base64.b64decode(result["content"][1]["data"])))
     assert (shown.size, shown.get_format_mimetype()) == ((960, 480), result["content"][1]["mimeType"])
-    assert result["structuredContent"] == answer(agent, "get_entry", id=asset["id"])
+    assert "structuredContent" not in result
+    assert json.loads(result["content"][0]["text"]) == answer(agent, "get_entry", id=asset["id"])
     assert refused(make_agent(product="read"), "get_entry", id=asset["id"], image=True)["part"] == "type"
 
 

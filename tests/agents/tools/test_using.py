@@ -67,14 +67,14 @@ def test_a_dry_run_writes_nothing_and_a_key_writes_once(agent):
     ("tool", "arguments", "detail"),
     [
         ("get_entry", {}, "id: This is required."),
-        ("get_entry", {"id": 7}, "id: Input should be a valid string."),
+        ("get_entry", {"id": 7}, "id: Expected text."),
         (
             "list_entries",
             {"type": "product", "filtre": {}},
             "filtre: Unknown key `filtre`. Did you mean `filter`?",
         ),
-        ("list_entries", {"type": "product", "limit": "5"}, "limit: Input should be a valid integer."),
-        ("list_entries", {"type": "product", "site": 3}, "site: Input should be a valid string."),
+        ("list_entries", {"type": "product", "limit": "five"}, "limit: Expected a whole number."),
+        ("list_entries", {"type": "product", "site": 3}, "site: Expected text."),
         (
             "list_entries",
             {},
