@@ -41,15 +41,16 @@ def test_any_move_holds_its_set_but_only_publishing_holds_up_writers(shop, propo
             assert [must_wait(each) for each in (*others, read)] == waits
 
 
-def test_a_schedule_holds_the_site_and_its_set_before_it_looks_at_the_time(
+def test_a_schedule_holds_the_site_and_its_set_before_it_starts_or_ends(
     shop, proposed, others, clock, monkeypatch
 ):
     times = {"at": clock.now, "revert_at": clock.now + timedelta(hours=1)}
     publishing.publish_change_set(SETUP, shop, proposed["id"], digest=proposed["digest"], **times)
-    waited = waits_at(monkeypatch, jobs, "_is_due", *others)
+    waited = [waits_at(monkeypatch, jobs, step, *others) for step in ("_start", "_end")]
     for job in (jobs.publish_when_due, jobs.revert_when_due):
         job.call("shop", proposed["id"])
-    assert waited == [True] * 4
+        clock.advance(hours=1)
+    assert waited == [[True, True]] * 2
 
 
 def test_a_write_holds_its_entry_and_a_simulation_does_not(shop, mug):
