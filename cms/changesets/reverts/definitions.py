@@ -31,7 +31,8 @@ def plan_definitions(
     numbers: dict[int, set[int]] = {}
     for type_id, number in own.order_by("id").values_list("content_type_id", "number"):
         numbers.setdefault(type_id, set()).add(number)
-    revisions, kept = [], []
+    revisions: list[PlannedRevision] = []
+    kept: list[KeptChange] = []
     for type_id, own_numbers in numbers.items():
         earlier = _EarlierDefinition(site.types_by_id[type_id], own_numbers, reversal)
         planned = plan_revision(site, earlier.stored())

@@ -98,10 +98,10 @@ def _new_strikes(site: SiteSchema, reversal: ChangeSetReversal) -> dict[str, Str
     for entry, publication in publications.order_by("id").values_list("entry_id", "id"):
         strikes[entry].publications.append(publication)
     updates = ChangeOperation.objects.filter(op="update", change_set__in=sets)
-    for entry, change_set in (
+    for updated, change_set in (
         updates.order_by("change_set_id").values_list("entry_id", "change_set_id").distinct()
     ):
-        strikes[entry or ""].publications.append(change_set)
+        strikes[updated or ""].publications.append(change_set)
     return strikes
 
 

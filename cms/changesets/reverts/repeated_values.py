@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
+from typing import Any
 
 from cms.changesets.models import ChangeOperation, ChangeSetStatus
 from cms.changesets.reverts.history import SetStep
@@ -28,7 +29,7 @@ def load_set_steps(
         change_set__status=ChangeSetStatus.PUBLISHED,
         change_set__reversal__isnull=True,
     ).order_by("change_set__published_at", "position")
-    rows = updates.values_list("entry_id", "change_set_id", "change_set__published_at", "payload")
+    rows: Any = updates.values_list("entry_id", "change_set_id", "change_set__published_at", "payload")
     for entry, change_set, at, payload in rows.iterator(chunk_size=200):
         steps[entry].append(
             SetStep(
