@@ -95,9 +95,10 @@ def _context(request: HttpRequest, layout: DiffLayout) -> dict[str, Any]:
         "citing": list(citing.items())[:_MOST_LISTED],
         "kept": kept[:_MOST_LISTED],
     }
-    parts = [*rows, *(part for card in cards for part in (*card.live_parts, *card.draft_parts))]
+    parts = [part for card in cards for part in (*card.live_parts, *card.draft_parts)]
     shown = [*cards, *(row.item for row in rows)]
     named = [
+        [(row.before, row.after) for row in rows],
         [(part.before, part.after) for part in parts],
         [
             (part["base"], part["theirs"])
