@@ -4,10 +4,11 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
+from email.utils import parseaddr
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
@@ -16,6 +17,7 @@ from django.http.request import split_domain_port
 from cms.outbound.addresses import Allowlist
 
 _POSTGRESQL = {"connect_timeout": 5, "keepalives_idle": 30, "prepare_threshold": 3}
+_MAIL_PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
 
 
 def text(name: str) -> str:
@@ -116,6 +118,40 @@ def file_storage() -> dict[str, Any]:
         "max_memory_size": 4 * 1024 * 1024,
     }
     return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
+
+
+def mail_server(public_url: str) -> dict[str, Any]:
+    """Django's settings for the server in EMAIL_URL. A password is only ever sent over TLS."""
+    if not text("EMAIL_URL"):
+        return {"EMAIL_HOST": ""}
+    try:
+        url = urlsplit(text("EMAIL_URL"))
+        port = url.port or _MAIL_PORTS[url.scheme]
+        understood = url.scheme in _MAIL_PORTS and url.hostname and not (url.path.strip("/") or url.query)
+    except (KeyError, ValueError):
+        understood = False
+    if not understood:
+        raise ImproperlyConfigured(
+            "EMAIL_URL must be smtp://USER:PASSWORD@HOST:PORT, with odd characters percent-encoded. "
+            "smtp+tls:// always uses STARTTLS, and smtps:// uses TLS from the start."
+        )
+    if not public_url:
+        raise ImproperlyConfigured("EMAIL_URL needs REMIT_PUBLIC_URL, for the links in mails.")
+    sender = text("REMIT_EMAIL_FROM") or f"Remit <remit@{urlsplit(public_url).hostname}>"
+    if "@" not in parseaddr(sender)[1]:
+        raise ImproperlyConfigured(
+            f"REMIT_EMAIL_FROM must be an address, such as Remit <remit@example.com>, not `{sender}`."
+        )
+    return {
+        "EMAIL_HOST": url.hostname,
+        "EMAIL_PORT": port,
+        "EMAIL_HOST_USER": unquote(url.username or ""),
+        "EMAIL_HOST_PASSWORD": unquote(url.password or ""),
+        "EMAIL_USE_SSL": url.scheme == "smtps",
+        "EMAIL_USE_TLS": url.scheme == "smtp+tls" or (url.scheme == "smtp" and bool(url.username)),
+        "EMAIL_TIMEOUT": 10,
+        "DEFAULT_FROM_EMAIL": sender,
+    }
 
 
 def custom_settings() -> dict[str, Any]:

@@ -210,6 +210,8 @@ FILE_UPLOAD_HANDLERS = [
     "cms.project.upload_handler.SelfCleaningUploadHandler",
 ]
 
+globals().update(environment.mail_server(REMIT_PUBLIC_URL))
+
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
