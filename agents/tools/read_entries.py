@@ -13,14 +13,13 @@ from cms.core.shapes import PositiveInt32, Shape
 from cms.entries.readable import get_readable_types
 from cms.entries.reading import event_lists, lists, versions
 from cms.entries.reading import where_used as uses
+from cms.entries.reading.filtersets import filter_parameters, parameter_name
 from cms.entries.reading.serializing import ReadOptions, serialize_entry
 from cms.media.files import asset_picture
 from cms.schema.definition import Definition
 from cms.schema.site_schema import get_content_type
 from cms.search.queries import search_entries
 from cms.wording import listed
-
-_OWN_COLUMNS = ("id", "created_at", "updated_at", "published_at")
 
 
 class EntryViewArguments(Shape):
@@ -134,20 +133,13 @@ def where_used(context: Context, given: WhereUsedArguments) -> Page:
 
 
 def _as_parameters(given: ListEntriesArguments, seen: Definition) -> dict[str, Any]:
-    """REST spells a field `data.price`. Here the prefix is optional."""
-
-    def spelled(name: str) -> str:
-        head = name.partition("__")[0]
-        is_own = head in _OWN_COLUMNS and head not in seen.by_name
-        return name if is_own or name.startswith("data.") else f"data.{name}"
-
-    parameters = {spelled(name): value for name, value in given.filter.items()}
-    if len(parameters) < len(given.filter):
-        raise Invalid.at("filter", "A filter is given twice, with and without `data.`.")
+    parameters = filter_parameters(given.filter, seen)
     if given.status is not None:
         parameters["status"] = given.status
     if given.search is not None:
         parameters["q"] = given.search
     if given.sort is not None:
-        parameters["sort"] = "-" * given.sort.startswith("-") + spelled(given.sort.removeprefix("-"))
+        parameters["sort"] = "-" * given.sort.startswith("-") + parameter_name(
+            given.sort.removeprefix("-"), seen
+        )
     return parameters

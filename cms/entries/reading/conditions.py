@@ -14,6 +14,8 @@ from cms.schema.site_schema import SiteSchema
 from cms.wording import did_you_mean, listed, quoted
 
 LOOKUPS = ("exact", "in", "gt", "gte", "lt", "lte", "contains", "isnull")
+# A grant's conditions do not take these two.
+LIST_LOOKUPS = (*LOOKUPS, "ne", "stale")
 
 
 @dataclass(frozen=True)
@@ -64,16 +66,21 @@ def parse_field_in_locale(
 
 
 def parse_condition(
-    site: SiteSchema, seen: Definition, name: str, sent: Any, locale: str | None = None
+    site: SiteSchema,
+    seen: Definition,
+    name: str,
+    sent: Any,
+    locale: str | None = None,
+    lookups: tuple[str, ...] = LOOKUPS,
 ) -> FieldCondition:
     """`sent` is a JSON value, or text that spells one."""
     check_json(sent)
     path, split, lookup = name.partition("__")
     slot, lookup = parse_field_in_locale(site, seen, path, locale), lookup if split else "exact"
     field = slot.field
-    if lookup not in LOOKUPS:
-        raise Invalid.at("", f"Unknown lookup {quoted(lookup)}. Choose from: {listed(LOOKUPS)}.")
-    if lookup == "isnull":
+    if lookup not in lookups:
+        raise Invalid.at("", f"Unknown lookup {quoted(lookup)}. Choose from: {listed(lookups)}.")
+    if lookup in ("isnull", "stale"):
         flag = FIELD_KINDS["boolean"]
         return FieldCondition(
             slot, lookup, flag.clean(flag.from_text(sent) if isinstance(sent, str) else sent, {})
@@ -99,7 +106,7 @@ def parse_condition(
 def _operand(field: Field, sent: Any, lookup: str) -> Any:
     kind = (
         FIELD_KINDS["decimal"]
-        if field.kind.name == "integer" and lookup not in ("exact", "in")
+        if field.kind.name == "integer" and lookup not in ("exact", "in", "ne")
         else field.kind
     )
     if isinstance(kind, BaseTextKind):

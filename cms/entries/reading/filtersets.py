@@ -1,14 +1,16 @@
 """Reading a list's filters and sort, on django-filter. The filters are made from the definition."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import django_filters
 from django import forms
 
 from cms.core import limits
+from cms.core.actor import Actor
 from cms.core.errors import FieldError, Invalid
 from cms.core.ids import is_id
 from cms.core.sql import in_clause, to_db_datetime
@@ -16,14 +18,17 @@ from cms.core.times import parse_aware_datetime
 from cms.entries.models import Entry
 from cms.entries.readable import ReadableType
 from cms.entries.reading.conditions import (
+    LIST_LOOKUPS,
     FieldCondition,
     FieldInLocale,
     parse_condition,
     parse_field_in_locale,
 )
-from cms.entries.reading.query_planner import EntryQueryPlan, Sql
+from cms.entries.reading.query_planner import EntryQueryPlan, Sql, compose_sql
 from cms.entries.reading.readable_sql import restrict_query_plan
+from cms.entries.reading.references import parse_reference_step, view_of_target
 from cms.entries.reading.snapshots import DRAFT_REPEATS_LIVE
+from cms.entries.reading.stale_translations import is_stale
 from cms.schema.definition import Definition
 from cms.schema.kinds import FIELD_KINDS
 from cms.wording import did_you_mean, listed, quoted
@@ -46,6 +51,12 @@ _TIME_FILTERS = {
 }
 # By parameter. Given the definition as the actor sees it, the view and what was sent, each selects `entry_id`.
 FURTHER_FILTERS: dict[str, Callable[[Definition, str, Any], Sql]] = {}
+
+
+class EntrySet(NamedTuple):
+    """A filter that selects `entry_id`, where others test the entry's row."""
+
+    query: Sql
 
 
 class ParsedField(forms.Field):
@@ -73,13 +84,14 @@ class EntryFilterSet(django_filters.FilterSet):
         self,
         data: Mapping[str, Any],
         *,
+        actor: Actor,
         readable: ReadableType,
         view: str,
         locale: str | None = None,
     ) -> None:
         super().__init__(data, _NO_ROWS)
         self.readable, self.site, self.seen = readable, readable.site, readable.seen
-        self.view, self.locale = view, locale
+        self.actor, self.view, self.locale = actor, view, locale
         if len(data) > _MOST_FILTERS:
             raise Invalid.at("", f"Use at most {_MOST_FILTERS} filters.")
         self.filters = {name: ParsedFilter(name, label=name, parse=self._parser(name)) for name in data}
@@ -92,18 +104,45 @@ class EntryFilterSet(django_filters.FilterSet):
         if selection.order == "published_at":
             selection.tests.append(Sql("e.live_id IS NOT NULL"))
         for name, each in found.items():
-            if isinstance(each, FieldCondition):
-                selection.conditions.append(each)
+            if name in ("id__in", *FURTHER_FILTERS):
+                selection.sets.append(each)
             else:
-                (selection.sets if name in ("id__in", *FURTHER_FILTERS) else selection.tests).append(each)
+                _narrow(selection, each)
         restrict_query_plan(selection, self.readable)
         return selection
 
+    def _data_filter(self, name: str, sent: Any) -> FieldCondition | Sql | EntrySet:
+        path, split, lookup = name.partition("__")
+        step = parse_reference_step(self.actor, self.readable, path, self.locale)
+        if step is None:
+            return self._own_filter(self.readable, self.view, name, sent)
+        targets = []
+        for target in step.targets:
+            plan = EntryQueryPlan(target.id, view_of_target(target, self.view))
+            _narrow(plan, self._own_filter(target, plan.view, step.path + split + lookup, sent))
+            restrict_query_plan(plan, target)
+            targets.append(plan)
+        return EntrySet(EntryQueryPlan(self.seen.id, self.view).referring_to(step.reference, targets))
+
+    def _own_filter(self, readable: ReadableType, view: str, name: str, sent: Any) -> FieldCondition | Sql:
+        condition = parse_condition(self.site, readable.seen, name, sent, self.locale, LIST_LOOKUPS)
+        plan, default = EntryQueryPlan(readable.id, view), self.site.default_locale
+        if condition.lookup == "ne":
+            return compose_sql("NOT {}", plan.meets(replace(condition, lookup="exact")))
+        if condition.lookup != "stale":
+            return condition
+        if readable.live_only:
+            raise Invalid.at("", "`stale` comes from an entry's history, and you may read only what is live.")
+        if condition.slot.locale in ("", default):
+            raise Invalid.at(
+                "",
+                f"`stale` is for a localized field in a locale other than {quoted(default)}: `FIELD.LOCALE__stale`.",
+            )
+        return compose_sql("{}" if condition.operand else "NOT {}", is_stale(plan, condition.slot, default))
+
     def _parser(self, name: str) -> Callable[[Any], Any]:
         if name.startswith("data."):
-            return partial(
-                parse_condition, self.site, self.seen, name.removeprefix("data."), locale=self.locale
-            )
+            return partial(self._data_filter, name.removeprefix("data."))
         if name in _TIME_FILTERS:
             test = _TIME_FILTERS[self._own_column(name)]
             return lambda sent: Sql(test, [to_db_datetime(_instant(sent))])
@@ -146,6 +185,29 @@ class EntryFilterSet(django_filters.FilterSet):
         if self.readable.live_only:
             return Sql("1 = 1" if sent == "live" else "1 = 0")
         return Sql(_STATUSES[sent])
+
+
+def filter_parameters(filters: Mapping[str, Any], seen: Definition) -> dict[str, Any]:
+    """A tool's or a rule's `filter` as REST spells it. There the prefix `data.` is optional."""
+    parameters = {parameter_name(name, seen): value for name, value in filters.items()}
+    if len(parameters) < len(filters):
+        raise Invalid.at("filter", "A filter is given twice, with and without `data.`.")
+    return parameters
+
+
+def parameter_name(name: str, seen: Definition) -> str:
+    head = name.partition("__")[0]
+    is_own = head in ("id", "status", *_OWN_ORDERS, *FURTHER_FILTERS) and head not in seen.by_name
+    return name if is_own or name.startswith("data.") else f"data.{name}"
+
+
+def _narrow(plan: EntryQueryPlan, parsed: FieldCondition | Sql | EntrySet) -> None:
+    if isinstance(parsed, FieldCondition):
+        plan.conditions.append(parsed)
+    elif isinstance(parsed, EntrySet):
+        plan.sets.append(parsed.query)
+    else:
+        plan.tests.append(parsed)
 
 
 def _ids(sent: Any) -> Sql:

@@ -37,7 +37,9 @@ def list_entries(
     view = view_for(actor, content_type, read_options.view)
     read_options = read_options if read_options.view else replace(read_options, view=view)
     read_options.check(site, readable.seen)
-    found = EntryFilterSet(filters, readable=readable, view=view, locale=read_options.locale).query_plan()
+    found = EntryFilterSet(
+        filters, actor=actor, readable=readable, view=view, locale=read_options.locale
+    ).query_plan()
     # What a cursor's position means depends on all of these.
     reshaped = content_type.reshapes[-1].revision if content_type.reshapes else 0
     name = f"entries/{content_type.id}/{reshaped}/{read_options.view}/{read_options.locale}/{filters.get('sort')}"

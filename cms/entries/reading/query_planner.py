@@ -37,7 +37,7 @@ def compose_sql(text: str, *parts: Sql) -> Sql:
     )
 
 
-def _joined(word: str, parts: Iterable[Sql]) -> Sql:
+def join_sql(word: str, parts: Iterable[Sql]) -> Sql:
     parts = list(parts)
     return compose_sql(f" {word} ".join(["{}"] * len(parts)) or "1 = 1", *parts)
 
@@ -77,20 +77,34 @@ class EntryQueryPlan:
         return [row.entry, str(row.value) if isinstance(self.order, str) else row.value]
 
     def count(self, most: int | None) -> int:
+        # The order keeps a count that stops early on the type's index.
+        order = "ORDER BY e.id" if most and not (self.sets or self.conditions) else ""
+        limit = f"LIMIT {most}" if most else ""
+        query = compose_sql(f"SELECT count(*) FROM ({{}} {order} {limit}) found", self.matches())
+        return int(fetch_all(*query)[0][0])
+
+    def matches(self) -> Sql:
+        """A query for the `entry_id` of every match, in no order."""
         groups = list(self._groups().values())
         start = self.sets[0] if self.sets else self._matching(groups[0]) if groups else None
         if start is None:
-            # The order keeps a count that stops early on the type's index.
-            order = "ORDER BY e.id" if most else ""
-            query = compose_sql(f"SELECT 1 FROM entries_entry e WHERE {{}} {order}", self._entry_tests())
-        else:
-            query = compose_sql(
-                "SELECT 1 FROM ({}) d WHERE {}",
-                start,
-                self._passes("d.entry_id", groups, unsure=bool(self.sets)),
-            )
-        limit = f"LIMIT {most}" if most else ""
-        return int(fetch_all(*compose_sql(f"SELECT count(*) FROM ({{}} {limit}) found", query))[0][0])
+            return compose_sql("SELECT e.id AS entry_id FROM entries_entry e WHERE {}", self._entry_tests())
+        passes = self._passes("d.entry_id", groups, unsure=bool(self.sets))
+        return compose_sql("SELECT d.entry_id FROM ({}) d WHERE {}", start, passes)
+
+    def meets(self, condition: FieldCondition) -> Sql:
+        """The condition as a test on `e`, which can be negated."""
+        return compose_sql("({})", self._probe("e.id", [condition]))
+
+    def referring_to(self, reference: FieldInLocale, targets: Sequence["EntryQueryPlan"]) -> Sql:
+        """A set: the entries whose reference holds a match of one of these."""
+        # An array is worked out once, whatever PostgreSQL guesses of its length.
+        held = "= ANY(ARRAY({}))" if on_postgresql() else "IN ({})"
+        return compose_sql(
+            f"SELECT DISTINCT r.entry_id FROM entries_value r WHERE {{}} AND r.text IS NOT NULL AND r.text {held}",
+            self._in_slot(reference, "r"),
+            join_sql("UNION ALL", [each.matches() for each in targets]),
+        )
 
     def _groups(self) -> dict[Any, list[FieldCondition]]:
         """Conditions that one row must meet together. In a list, each may be met by another item."""
@@ -115,12 +129,12 @@ class EntryQueryPlan:
             compose_sql(f"(SELECT count(*) FROM ({{}} LIMIT {_FEW}) few)", self._matching(each))
             for each in groups
         ]
-        found = fetch_all(*compose_sql("SELECT {}", _joined(",", counts)))[0]
+        found = fetch_all(*compose_sql("SELECT {}", join_sql(",", counts)))[0]
         return groups[found.index(min(found))] if min(found) < _FEW else None
 
     def _matching(self, group: list[FieldCondition]) -> Sql:
         slot = group[0].slot
-        tests = _joined(
+        tests = join_sql(
             "AND", [self._in_slot(slot, "m"), *(_condition_sql(each, "m", by_index=True) for each in group)]
         )
         return compose_sql(
@@ -220,7 +234,7 @@ class EntryQueryPlan:
             order = self._by("s.number" if absent else column, "s.entry_id")
             columns = f"s.entry_id AS entry, {column} AS value, {int(absent)} AS absent"
             walk = f"SELECT {columns} FROM entries_value s WHERE {{}} ORDER BY {order}"
-            walks.append(compose_sql(f"SELECT * FROM ({walk} LIMIT {count}) walk", _joined("AND", tests)))
+            walks.append(compose_sql(f"SELECT * FROM ({walk} LIMIT {count}) walk", join_sql("AND", tests)))
         return compose_sql(
             f"{{}} UNION ALL {{}} ORDER BY absent, {self._by('value', 'entry')} LIMIT {count}", *walks
         )
@@ -237,7 +251,7 @@ class EntryQueryPlan:
         tests += [self._past("s.entry_id", position), self._passes("s.entry_id", others)]
         return compose_sql(
             f"SELECT s.entry_id, NULL FROM entries_value s WHERE {{}} ORDER BY {self._by('s.entry_id')} LIMIT {count}",
-            _joined("AND", tests),
+            join_sql("AND", tests),
         )
 
     def _walk_entries(
@@ -257,7 +271,7 @@ class EntryQueryPlan:
         order = self._by(*filter(None, (column, "e.id")))
         return compose_sql(
             f"SELECT e.id, {column or 'NULL'} FROM entries_entry e WHERE {{}} ORDER BY {order} LIMIT {count}",
-            _joined("AND", tests),
+            join_sql("AND", tests),
         )
 
     def _passes(self, entry: str, groups: Iterable[list[FieldCondition]], *, unsure: bool = False) -> Sql:
@@ -271,13 +285,13 @@ class EntryQueryPlan:
                     self._entry_tests(),
                 )
             )
-        return _joined("AND", tests)
+        return join_sql("AND", tests)
 
     def _probe(self, entry: str, group: list[FieldCondition]) -> Sql:
         """A scalar subquery, which no planner turns into a join."""
         # The rows of one value lie together in its index, so many probes there read few pages.
         by_index = [each.lookup for each in group] == ["exact"]
-        tests = _joined(
+        tests = join_sql(
             "AND",
             [
                 self._in_slot(group[0].slot, "p"),
@@ -290,7 +304,7 @@ class EntryQueryPlan:
 
     def _entry_tests(self) -> Sql:
         in_view = "e.live_id IS NOT NULL" if self.view == DraftOrLive.LIVE else "NOT e.deleted"
-        return _joined("AND", [Sql(f"e.content_type_id = %s AND {in_view}", [self.type_id]), *self.tests])
+        return join_sql("AND", [Sql(f"e.content_type_id = %s AND {in_view}", [self.type_id]), *self.tests])
 
     def _in_slot(self, slot: FieldInLocale, row: str) -> Sql:
         return Sql(

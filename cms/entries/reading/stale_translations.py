@@ -1,0 +1,30 @@
+"""Whether the default locale of a field changed after a translation last did."""
+
+from cms.core.sql import dump_json, on_postgresql
+from cms.entries.models import DraftOrLive
+from cms.entries.reading.conditions import FieldCondition, FieldInLocale
+from cms.entries.reading.query_planner import EntryQueryPlan, Sql, compose_sql
+
+
+def is_stale(plan: EntryQueryPlan, translation: FieldInLocale, default_locale: str) -> Sql:
+    """A test on the entry `e`. A translation that is missing, or has no original, is not stale."""
+    original = FieldInLocale(translation.field, default_locale)
+    pointer = "live_id" if plan.view == DraftOrLive.LIVE else "draft_id"
+    # By parent and not by number, since a version made for live alone is no part of the draft's past.
+    return compose_sql(
+        f"""({{}} AND {{}} AND (
+            WITH RECURSIVE past (parent, changed) AS (
+                SELECT parent, changed FROM entries_version WHERE id = e.{pointer}
+                UNION ALL
+                SELECT v.parent, v.changed FROM past JOIN entries_version v
+                ON v.entry_id = e.id AND v.number = past.parent WHERE NOT {{}} AND NOT {{}}
+            ) SELECT 1 FROM past WHERE {{}} AND NOT {{}} LIMIT 1) IS NOT NULL)""",
+        *(plan.meets(FieldCondition(each, "isnull", False)) for each in (translation, original)),
+        *(_changed("past", each) for each in (original, translation, original, translation)),
+    )
+
+
+def _changed(version: str, slot: FieldInLocale) -> Sql:
+    return Sql(
+        f"({'strpos' if on_postgresql() else 'instr'}({version}.changed, %s) > 0)", [dump_json(slot.key)]
+    )
