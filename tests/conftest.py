@@ -21,6 +21,8 @@ from cms.definitions.actions import define_types
 from cms.people.actions import add_person
 from cms.people.queries import get_person_for_user
 from cms.people.tokens import create_token
+from cms.roles.actions import create_role
+from cms.schema.site_schema import get_site
 from cms.sites.actions import create_site
 from tests.api_client import Caller
 
@@ -130,6 +132,25 @@ def editor(shop):
 @pytest.fixture
 def operator(shop):
     return _person(Role.OPERATOR)
+
+
+@pytest.fixture
+def make_person(shop):
+    """`make_person("author")`, or with a role of the shop's own: `make_person(product="read,approve", rights=[])`."""
+    numbers = count(1)
+
+    def make(role=None, *, name=None, site=None, rights=(), **grants):
+        role = role or f"role-{next(numbers)}"
+        if grants:
+            site = site or "shop"
+            types = {
+                key: {"operations": g.split(",")} if isinstance(g, str) else g for key, g in grants.items()
+            }
+            create_role(SETUP, get_site(SETUP, site), {"name": role, "types": types, "rights": list(rights)})
+        user = add_person(SETUP, name or role, role, "a long enough password", site=site)
+        return Caller(create_token(SETUP, user.username)[1], actor=get_person_for_user(user))
+
+    return make
 
 
 @pytest.fixture

@@ -49,7 +49,7 @@ class RemitAdminSite(UnfoldAdminSite):
             path("login/", with_content_security_policy(self.login), name="login"),
             path("logout/", LogoutView.as_view(next_page="admin:login"), name="logout"),
             *declared_pages,
-            re_path(r"^(?:.*/)?$", admin_view(_no_such_page, role=Role.EDITOR)),
+            re_path(r"^(?:.*/)?$", admin_view(_no_such_page, role=Role.VIEWER)),
         ]
 
 

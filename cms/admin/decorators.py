@@ -19,7 +19,7 @@ from cms.admin.repeated_forms import answer_once
 from cms.core.actor import Actor, Role
 from cms.core.errors import Denied, Invalid, MethodNotAllowed, NotFound, Problem
 from cms.people.queries import get_person_for_user
-from cms.permissions.resources import INSTALLATION, Action
+from cms.permissions.resources import INSTALLATION, Action, Resource
 
 View = Callable[..., HttpResponseBase]
 
@@ -31,12 +31,15 @@ CONTENT_SECURITY_POLICY = (
 declared_pages: list[URLPattern] = []
 
 
-def page(route: str, name: str, *, role: Role = Role.EDITOR) -> Callable[[View], View]:
-    """Serves `view(request, actor, **parts)` at /admin/`route`, as the URL `admin:name`."""
+def page(route: str, name: str, *, role: Role = Role.VIEWER) -> Callable[[View], View]:
+    """Serves `view(request, actor, **parts)` at /admin/`route`, as the URL `admin:name`.
+
+    `Role.OPERATOR` keeps it for operators, and `Role.MANAGER` for whoever holds `manage` in the route's `site`.
+    """
     return _declare(route, name, role, ("GET", "HEAD", "POST"))
 
 
-def action(route: str, name: str, *, role: Role = Role.EDITOR) -> Callable[[View], View]:
+def action(route: str, name: str, *, role: Role = Role.VIEWER) -> Callable[[View], View]:
     """As `page`, for a button: it answers only POST."""
     return _declare(route, name, role, ("POST",))
 
@@ -79,6 +82,8 @@ def admin_view(view: View, *, role: Role, methods: tuple[str, ...] = ("GET", "HE
         try:
             if role is Role.OPERATOR:
                 actor.check(Action.ADMINISTER, INSTALLATION)
+            elif role is Role.MANAGER:
+                actor.check(Action.MANAGE, Resource(parts["site"]))
             if request.method not in methods:
                 raise MethodNotAllowed("This address belongs to a button. Go back and press it.")
             _refuse_null_characters(request, parts)

@@ -8,7 +8,7 @@ from functools import cached_property
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import reverse
 
-from cms.core.actor import Actor
+from cms.core.actor import Actor, Person
 from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.site_schema import SiteSchema
 from cms.sites.queries import list_sites
@@ -18,7 +18,7 @@ _A_YEAR = 365 * 24 * 3600
 
 
 class SidebarSection(Enum):
-    """In the sidebar's order. The last three are shown to operators alone."""
+    """In the sidebar's order. `SITE_SETTINGS` needs the right `manage`, and the other two after `LIBRARY` an operator."""
 
     TOP = ""
     CONTENT = "Content"
@@ -28,7 +28,7 @@ class SidebarSection(Enum):
     INSTALLATION = "Installation"
 
 
-_OPERATORS_SECTIONS = {SidebarSection.AGENTS, SidebarSection.SITE_SETTINGS, SidebarSection.INSTALLATION}
+_OPERATORS_SECTIONS = {SidebarSection.AGENTS, SidebarSection.INSTALLATION}
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,19 @@ class PageFrame:
         wanted = (self._slug, self._request.COOKIES.get(_SITE_COOKIE), *by_slug)
         return next((by_slug[slug] for slug in wanted if slug in by_slug), None)
 
+    @property
+    def is_manager(self) -> bool:
+        return self.site is not None and self.actor.can(Action.MANAGE, self.site.resource)
+
+    @property
+    def role_label(self) -> str:
+        role = (
+            self.actor.role_in(self.site.slug if self.site else "")
+            if isinstance(self.actor, Person)
+            else None
+        )
+        return role.label if role else ""
+
     def enter_site(self, slug: str) -> None:
         """For a page that is about a site but has no `site` in its route."""
         self._slug = slug
@@ -88,7 +101,10 @@ class PageFrame:
     @cached_property
     def links(self) -> list[SidebarLink]:
         links = [link for source in _sources for link in source(self.actor, self.site)]
-        shown = (link for link in links if self.is_operator or link.section not in _OPERATORS_SECTIONS)
+        closed = set() if self.is_operator else set(_OPERATORS_SECTIONS)
+        if not self.is_manager:
+            closed.add(SidebarSection.SITE_SETTINGS)
+        shown = (link for link in links if link.section not in closed)
         return sorted(shown, key=lambda link: (list(SidebarSection).index(link.section), link.order))
 
     @cached_property

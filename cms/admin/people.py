@@ -13,8 +13,9 @@ from cms.admin.decorators import action, page
 from cms.admin.forms import post_data, problems_as_form_errors
 from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
 from cms.core.actor import Actor, Role
-from cms.people.actions import add_person, new_password, set_active, set_password, set_role
-from cms.people.queries import find_person, list_people, person_document
+from cms.people.actions import add_person, new_password, set_active, set_password
+from cms.people.members import set_role
+from cms.people.queries import find_person, people_documents, person_document
 from cms.people.tokens import list_tokens
 
 _ROLES = [
@@ -44,7 +45,7 @@ def people_list(request: HttpRequest, actor: Actor) -> HttpResponse:
             password = new_password()
             user = add_person(actor, form.cleaned_data["name"], form.cleaned_data["role"], password)
             return _person_page(request, actor, user.username, password=password)
-    documents = [person_document(user) for user in list_people(actor)]
+    documents = people_documents(actor)
     return render(request, "people/list.html", {"people": documents, "form": form})
 
 

@@ -60,7 +60,7 @@ def new_site(request: HttpRequest, actor: Actor) -> HttpResponse:
     return render(request, "sites/form.html", {"form": form})
 
 
-@page("sites/<slug:site>/settings/", "site-settings", role=Role.OPERATOR)
+@page("sites/<slug:site>/settings/", "site-settings", role=Role.MANAGER)
 def site_settings(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     opened = get_site(actor, site)
     initial = {"name": opened.name, "slug": opened.slug, "locales": ", ".join(opened.locales)}

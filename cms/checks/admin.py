@@ -27,7 +27,7 @@ def checks_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
         )
 
 
-@page("sites/<slug:site>/checks/", "checks", role=Role.OPERATOR)
+@page("sites/<slug:site>/checks/", "checks", role=Role.MANAGER)
 def check_list_page(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     opened = get_site(actor, site)
     rows = [check_document(opened, each) for each in list_checks(actor, opened)]
@@ -40,18 +40,18 @@ def check_list_page(request: HttpRequest, actor: Actor, site: str) -> HttpRespon
     return render(request, "checks/list.html", {"site": site, "checks": rows, "kinds": kinds})
 
 
-@page("sites/<slug:site>/checks/new/<kind>/", "new-check", role=Role.OPERATOR)
+@page("sites/<slug:site>/checks/new/<kind>/", "new-check", role=Role.MANAGER)
 def new_check_page(request: HttpRequest, actor: Actor, site: str, kind: str) -> HttpResponse:
     return _edit(request, actor, get_site(actor, site), {"kind": kind, "name": kind})
 
 
-@page("sites/<slug:site>/checks/<check_id>/", "check", role=Role.OPERATOR)
+@page("sites/<slug:site>/checks/<check_id>/", "check", role=Role.MANAGER)
 def edit_check_page(request: HttpRequest, actor: Actor, site: str, check_id: str) -> HttpResponse:
     opened = get_site(actor, site)
     return _edit(request, actor, opened, check_document(opened, find_check(actor, opened, check_id)))
 
 
-@action("sites/<slug:site>/checks/<check_id>/remove/", "remove-check", role=Role.OPERATOR)
+@action("sites/<slug:site>/checks/<check_id>/remove/", "remove-check", role=Role.MANAGER)
 def remove_check_button(request: HttpRequest, actor: Actor, site: str, check_id: str) -> HttpResponse:
     delete_check(actor, get_site(actor, site), check_id)
     messages.success(request, "The check is removed.")

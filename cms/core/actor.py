@@ -9,10 +9,11 @@ from enum import StrEnum
 from typing import Any, Protocol, Self, TypeVar
 
 from cms.core.errors import Forbidden, Problem
-from cms.permissions import roles
 from cms.permissions.policy import Denial, decide
 from cms.permissions.resources import Action, ComparableValues, Resource
-from cms.permissions.scope import Scope, Scopes
+from cms.permissions.roles import OPERATOR, HeldRole, person_scope
+from cms.permissions.roles import Role as Role
+from cms.permissions.scope import EVERY, Scope, Scopes
 
 logger = logging.getLogger(__name__)
 
@@ -32,11 +33,6 @@ class Cap(StrEnum):
     LLM_SPEND = "llm_spend_per_period"
     OPEN_CHANGE_SETS = "open_change_sets"
     OPERATIONS_PER_CHANGE_SET = "operations_per_change_set"
-
-
-class Role(StrEnum):
-    EDITOR = "editor"
-    OPERATOR = "operator"
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,7 +145,8 @@ class Actor:
 
     def readable_fields(self, content_type: TypeDefinition) -> frozenset[str] | None:
         """Field ids, or None for every field."""
-        return self.scopes.readable_fields(content_type.resource.type or "")
+        resource = content_type.resource
+        return self.scopes.in_site(resource.site).readable_fields(resource.type or "")
 
     def listed_facts(self, content_type: TypeDefinition) -> Collection[str] | None:
         """The ids of the fields that it gets as cited facts without reading them.
@@ -168,7 +165,9 @@ class Actor:
 
     def refusal(self, denial: Denial, action: str) -> Problem:
         if denial.part == "right" and action in (Action.MANAGE, Action.ADMINISTER):
-            return Forbidden("Only an operator may do this. Ask one to do it, or to give you that role.")
+            who = "an operator" if action == Action.ADMINISTER else "an operator or the site's manager"
+            detail = f"Only {who} may do this. Ask one to do it, or to give you that role."
+            return Forbidden(detail, **denial.members())
         return Forbidden(denial.detail, **denial.members())
 
     def call(self, tool: str) -> AbstractContextManager[object]:
@@ -192,21 +191,28 @@ class Actor:
             return Denial("operation", "This scope could not be applied. Tell an operator.", [], [])
 
 
-_ROLE_SCOPES = {Role.EDITOR: Scopes([roles.EDITOR]), Role.OPERATOR: Scopes([roles.OPERATOR])}
-
-
 class Person(Actor):
-    def __init__(self, user_id: int, name: str, role: Role) -> None:
-        super().__init__(Author("person", f"person:{user_id}", name), _ROLE_SCOPES[role])
+    def __init__(self, user_id: int, name: str, roles: Mapping[str, HeldRole]) -> None:
+        """`roles` is by site, with `*` for the role that holds wherever no other does."""
+        super().__init__(Author("person", f"person:{user_id}", name), Scopes([person_scope(roles)]))
         self.user_id = user_id
-        self.role = role
+        self.roles = roles
+
+    @property
+    def role(self) -> str | None:
+        """The name of the role that they hold in every site."""
+        return self.roles[EVERY].name if EVERY in self.roles else None
+
+    def role_in(self, site: str) -> HeldRole | None:
+        return self.roles.get(site) or self.roles.get(EVERY)
 
     def describe(self) -> dict[str, Any]:
-        return super().describe() | {"role": self.role}
+        by_site = {site: role.name for site, role in sorted(self.roles.items()) if site != EVERY}
+        return super().describe() | {"role": self.role} | ({"roles": by_site} if by_site else {})
 
 
 class System(Actor):
     """The command line, or a job, named as such. It may do all that an operator may."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(Author("system", f"system:{name}", name), _ROLE_SCOPES[Role.OPERATOR])
+        super().__init__(Author("system", f"system:{name}", name), Scopes([OPERATOR]))

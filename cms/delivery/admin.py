@@ -39,7 +39,7 @@ def delivery_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink
         )
 
 
-@page("sites/<slug:site>/delivery/", "delivery", role=Role.OPERATOR)
+@page("sites/<slug:site>/delivery/", "delivery", role=Role.MANAGER)
 def delivery_settings(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     opened = get_site(actor, site)
     offered = request.GET.getlist("fact")
@@ -76,7 +76,7 @@ class DeliveryTokenForm(forms.Form):
     name = forms.CharField(label="What will use it?", widget=forms.TextInput({"placeholder": "Storefront"}))
 
 
-@page("sites/<slug:site>/delivery/tokens/", "delivery-tokens", role=Role.OPERATOR)
+@page("sites/<slug:site>/delivery/tokens/", "delivery-tokens", role=Role.MANAGER)
 def delivery_tokens(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     opened, form, token = get_site(actor, site), DeliveryTokenForm(post_data(request)), None
     if form.is_valid():
@@ -88,7 +88,7 @@ def delivery_tokens(request: HttpRequest, actor: Actor, site: str) -> HttpRespon
     return render(request, "delivery/tokens.html", context)
 
 
-@action("sites/<slug:site>/delivery/tokens/<token_id>/revoke/", "revoke-delivery-token", role=Role.OPERATOR)
+@action("sites/<slug:site>/delivery/tokens/<token_id>/revoke/", "revoke-delivery-token", role=Role.MANAGER)
 def revoke_delivery_token_button(
     request: HttpRequest, actor: Actor, site: str, token_id: str
 ) -> HttpResponse:

@@ -64,7 +64,7 @@ def get_readable_types(actor: Actor, site: SiteSchema) -> list[ReadableType]:
 
 
 def get_read_limit(actor: Actor, content_type: Definition) -> ReadLimit | None:
-    return read_limit(scope.grant_for(content_type.name) for scope in actor.scopes)
+    return read_limit(scope.grant_for(content_type.name) for scope in actor.scopes.in_site(content_type.site))
 
 
 def is_live_only(actor: Actor, content_type: Definition) -> bool:

@@ -1,1 +1,1 @@
-"""People are Django users. Their role is the group `editor` or `operator`."""
+"""People are Django users. A `Member` gives one a role, in a site or in every site."""

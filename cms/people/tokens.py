@@ -14,7 +14,8 @@ from cms.core.ids import is_id
 from cms.core.models import PersonalToken
 from cms.core.restoration import held_expression, held_refusal
 from cms.core.tokens import hash_token, new_token
-from cms.people.queries import find_person, role_from_groups
+from cms.people.held_roles import PERSON_COLUMNS, person_from_rows
+from cms.people.queries import find_person
 from cms.permissions.resources import INSTALLATION, Action
 from cms.wording import quoted
 
@@ -24,21 +25,18 @@ REVOKED = register_event("token.revoked", "revoked a personal token")
 
 
 @compiled_query
-def _holder_and_groups(token_hash: str) -> QuerySet[Any, Any]:
+def _holder(token_hash: str) -> QuerySet[Any, Any]:
     tokens = PersonalToken.objects.filter(token_hash=token_hash, revoked_at=None, user__is_active=True)
-    return tokens.values_list(
-        "user_id", "user__username", "user__is_superuser", "user__groups__name", held_expression()
-    )
+    return tokens.values_list(*(f"user__{each}" for each in PERSON_COLUMNS), held_expression())
 
 
 def get_person_by_token(token: str) -> Person:
-    rows = _holder_and_groups(hash_token(token))
-    role = role_from_groups((row[3] for row in rows), is_superuser=rows[0][2]) if rows else None
-    if role is None:
-        raise CredentialRefused("This token is unknown or revoked, or its person is disabled.")
-    if rows[0][4]:
+    rows = _holder(hash_token(token))
+    if (person := person_from_rows(rows)) is None:
+        raise CredentialRefused("This token is unknown or revoked, or its person is disabled or has no role.")
+    if rows[0][-1]:
         raise held_refusal()
-    return Person(rows[0][0], rows[0][1], role)
+    return person
 
 
 @transaction.atomic

@@ -67,7 +67,7 @@ def decide(scopes: Scopes, action: str, resource: Resource) -> Denial | None:
     rule = _RULES.get(action)
     if rule is None or not scopes:
         return Denial("operation", f"No scope allows {quoted(action)}.", [str(action)], [])
-    first = None
+    first, scopes = None, scopes.in_site(resource.site)
     # The narrowest first: that a wider scope refuses a name too would tell which names it holds.
     for scope in reversed(scopes):
         denial = rule(scope, scopes, action, resource)

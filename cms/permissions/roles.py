@@ -1,14 +1,77 @@
-"""The scopes of the built-in roles."""
+"""Roles as scopes: the built-in ones, a site's own, and all that one person holds."""
 
-from dataclasses import replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any
 
 from cms.permissions.resources import Action
 from cms.permissions.scope import EVERY, OPERATIONS, REVIEW_OPERATIONS, Grant, Scope
 
-EDITOR = Scope(
-    sites=(EVERY,),
-    types={EVERY: Grant((*OPERATIONS, *REVIEW_OPERATIONS))},
-    rights=frozenset({Action.REVIEW, Action.OVERRIDE, Action.IMPORT, Action.EXPORT}),
-    holder="Your role",
-)
-OPERATOR = replace(EDITOR, rights=EDITOR.rights | {Action.MANAGE, Action.ADMINISTER})
+ROLE_OPERATIONS = (*OPERATIONS, *REVIEW_OPERATIONS)
+RIGHTS = ("definitions", "override", "import", "export", "manage")
+_HOLDER = "Your role"
+
+
+class Role(StrEnum):
+    """The built-in roles. Each holds all that the one before it does."""
+
+    VIEWER = "viewer"
+    AUTHOR = "author"
+    EDITOR = "editor"
+    MANAGER = "manager"
+    OPERATOR = "operator"
+
+
+@dataclass(frozen=True)
+class HeldRole:
+    name: str
+    label: str
+    scope: Scope
+
+    def only_in(self, slug: str) -> "HeldRole":
+        return HeldRole(self.name, self.label, replace(self.scope, sites=(slug,)))
+
+
+def role_scope(types: Mapping[str, Mapping[str, Any]], rights: Collection[str], site: str = EVERY) -> Scope:
+    """From a role's stored grants. Whatever is stored, it gets no right over the installation."""
+    grants = {name: Grant.load(grant, ROLE_OPERATIONS) for name, grant in types.items()}
+    held = {each for each in rights if each in RIGHTS and each != "definitions"}
+    scope = Scope((site,), grants, "definitions" in rights, holder=_HOLDER)
+    if not scope.reads_everything:
+        # A webhook or a delivery setting would show it the rest.
+        held.discard(Action.MANAGE)
+    elif Action.MANAGE in held or any(
+        set(REVIEW_OPERATIONS) & set(each.operations) for each in grants.values()
+    ):
+        # Other actors' incidents and reasons are free text, which may quote any entry.
+        held.add(Action.REVIEW)
+    return replace(scope, rights=frozenset(held))
+
+
+def person_scope(roles: Mapping[str, HeldRole]) -> Scope:
+    """`roles` is by site, with `*` for the role that holds wherever no other does."""
+    if len(roles) == 1:
+        return next(iter(roles.values())).scope
+    by_site = {site: role.scope for site, role in roles.items()}
+    return Scope(tuple(sorted(roles)), {}, definitions=False, holder=_HOLDER, by_site=by_site)
+
+
+def _on_every_type(*operations: str) -> dict[str, Any]:
+    return {EVERY: {"operations": list(operations)}}
+
+
+# As a site's own roles are stored.
+BUILT_IN_GRANTS: dict[str, tuple[dict[str, Any], list[str]]] = {
+    Role.VIEWER: (_on_every_type("read"), []),
+    Role.AUTHOR: (_on_every_type("read", "create", "update"), []),
+    Role.EDITOR: (_on_every_type(*ROLE_OPERATIONS), [each for each in RIGHTS if each != "manage"]),
+    Role.MANAGER: (_on_every_type(*ROLE_OPERATIONS), list(RIGHTS)),
+}
+BUILT_IN_ROLES = {
+    str(name): HeldRole(str(name), name.capitalize(), role_scope(*grants))
+    for name, grants in BUILT_IN_GRANTS.items()
+}
+_MANAGER = BUILT_IN_ROLES[Role.MANAGER].scope
+OPERATOR = replace(_MANAGER, rights=_MANAGER.rights | {Action.ADMINISTER})
+BUILT_IN_ROLES[Role.OPERATOR.value] = HeldRole(Role.OPERATOR.value, "Operator", OPERATOR)

@@ -41,9 +41,9 @@ class Grant:
     read_view: str | None = None
 
     @classmethod
-    def load(cls, stored: Mapping[str, Any]) -> "Grant":
+    def load(cls, stored: Mapping[str, Any], operations: tuple[str, ...] = OPERATIONS) -> "Grant":
         read_view, locales = stored.get("read_view"), stored.get("locales")
-        possible = OPERATIONS if read_view is None else ("read",)
+        possible = operations if read_view is None else ("read",)
         return cls(
             operations=tuple(each for each in possible if each in stored.get("operations", ())),
             fields=_set_of(stored.get("fields")),
@@ -59,6 +59,11 @@ class Grant:
     @cached_property
     def is_whole(self) -> bool:
         return self == Grant(self.operations)
+
+    @property
+    def reads_everything(self) -> bool:
+        limits = (self.read_fields, self.read_entries, self.read_where or None, self.read_view)
+        return "read" in self.operations and all(each is None for each in limits)
 
     @property
     def writable(self) -> frozenset[str] | None:
@@ -80,6 +85,8 @@ class Scope:
     rights: frozenset[str] = frozenset()
     # How a refusal names whoever holds it.
     holder: str = "This credential"
+    # For a person with several roles: the scope that stands in for this one in a site, or with `*` in any other.
+    by_site: Mapping[str, "Scope"] | None = None
 
     @classmethod
     def load(cls, stored: Mapping[str, Any], holder: str = "This credential") -> "Scope":
@@ -91,6 +98,15 @@ class Scope:
             _set_of(stored.get("tools")),
             holder=holder,
         )
+
+    @property
+    def reads_everything(self) -> bool:
+        return EVERY in self.types and all(grant.reads_everything for grant in self.types.values())
+
+    def in_site(self, slug: str | None) -> "Scope":
+        if self.by_site is None or slug is None:
+            return self
+        return self.by_site.get(slug) or self.by_site.get(EVERY, self)
 
     def grant_for(self, type_name: str) -> Grant:
         return self.types.get(type_name, self.types.get(EVERY, NOTHING))
@@ -104,6 +120,13 @@ class Scopes(tuple[Scope, ...]):
 
     def __and__(self, other: "Scopes") -> "Scopes":
         return Scopes((*self, *other)) if self and other else Scopes()
+
+    def in_site(self, slug: str | None) -> "Scopes":
+        """Ask this before reading any grant: a person's differ from site to site."""
+        for scope in self:
+            if scope.by_site is not None:
+                return Scopes(each.in_site(slug) for each in self)
+        return self
 
     def sites(self) -> frozenset[str] | None:
         """Slugs, or None for every site."""

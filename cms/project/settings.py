@@ -58,6 +58,7 @@ INSTALLED_APPS = [
     "cms.webhooks",
     "cms.transfer",
     "cms.admin",
+    "cms.roles",
     "cms.editing",
     "agents.credentials",
     "agents.calls",

@@ -11,6 +11,7 @@ from cms.core.ids import is_id
 from cms.entries.models import DraftOrLive
 from cms.entries.reading.conditions import parse_condition
 from cms.entries.reading.snapshots import load_snapshots
+from cms.permissions.roles import ROLE_OPERATIONS
 from cms.permissions.scope import EVERY, OPERATIONS, Clause
 from cms.schema.definition import Definition
 from cms.schema.field import is_name
@@ -22,12 +23,16 @@ _NAMED = 20
 
 
 def clean_scope(
-    actor: Actor, scope: ScopeShape, sites: Sequence[SiteSchema], previous: Mapping[str, Any] | None = None
+    actor: Actor,
+    scope: ScopeShape,
+    sites: Sequence[SiteSchema],
+    previous: Mapping[str, Any] | None = None,
+    operations: Sequence[str] = OPERATIONS,
 ) -> dict[str, Any]:
     """Refuses a scope that names what does not exist, or could not work.
 
     What the actor may not read counts as not existing, so a scope is no way to probe. `sites` are the actor's,
-    and `previous` is the stored scope that this one replaces.
+    and `previous` is the stored scope that this one replaces. `operations` are those that its holder can have.
     """
     slugs = list(dict.fromkeys(scope.sites))
     named = [slug for slug in slugs if slug != EVERY]
@@ -39,7 +44,7 @@ def clean_scope(
     with limit_suggestions():
         for name, grant in scope.types.items():
             try:
-                _check_names(name, grant, covered, has_sites=bool(slugs))
+                _check_names(name, grant, covered, operations, has_sites=bool(slugs))
                 types[name] = _clean_grant(name, grant, only_site)
                 _check_members_agree(types[name], (previous or {}).get("types", {}).get(name, {}))
                 _check_entries(actor, name, types[name], covered)
@@ -70,8 +75,10 @@ def _as_seen_by(actor: Actor, site: SiteSchema) -> SiteSchema:
     return replace(site, types={each.name: each.seen_by(actor) for each in actor.readable_types(site)})
 
 
-def _check_names(name: str, grant: GrantShape, sites: Sequence[SiteSchema], *, has_sites: bool) -> None:
-    field_errors = unknown_name_errors("operations", "operation", grant.operations, OPERATIONS)
+def _check_names(
+    name: str, grant: GrantShape, sites: Sequence[SiteSchema], operations: Sequence[str], *, has_sites: bool
+) -> None:
+    field_errors = unknown_name_errors("operations", "operation", grant.operations, operations)
     known = {each for site in sites for each in site.types}
     may_define_it = "create" in grant.operations and is_name(name)
     if has_sites and name != EVERY and name not in known and not may_define_it:
@@ -84,7 +91,7 @@ def _check_names(name: str, grant: GrantShape, sites: Sequence[SiteSchema], *, h
 
 
 def _clean_grant(name: str, grant: GrantShape, only_site: SiteSchema | None) -> dict[str, Any]:
-    stored: dict[str, Any] = {"operations": [each for each in OPERATIONS if each in grant.operations]}
+    stored: dict[str, Any] = {"operations": [each for each in ROLE_OPERATIONS if each in grant.operations]}
     stored |= grant.model_dump(exclude_none=True, include={"fields", "read_fields", "locales"})
     for key, ids in (("entries", grant.entries), ("read_entries", grant.read_entries)):
         if ids is not None:

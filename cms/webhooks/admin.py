@@ -51,13 +51,13 @@ def webhooks_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink
         )
 
 
-@page("sites/<slug:site>/webhooks/", "webhooks", role=Role.OPERATOR)
+@page("sites/<slug:site>/webhooks/", "webhooks", role=Role.MANAGER)
 def webhooks(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     found = list_webhooks(actor, get_site(actor, site), get_paging(request))
     return render(request, "webhooks/list.html", {"site": site, "page": found})
 
 
-@page("sites/<slug:site>/webhooks/new/", "new-webhook", role=Role.OPERATOR)
+@page("sites/<slug:site>/webhooks/new/", "new-webhook", role=Role.MANAGER)
 def new_webhook(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     opened = get_site(actor, site)
     form = WebhookForm(
@@ -70,12 +70,12 @@ def new_webhook(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     return render(request, "webhooks/form.html", {"site": site, "form": form})
 
 
-@page(_WEBHOOK, "webhook", role=Role.OPERATOR)
+@page(_WEBHOOK, "webhook", role=Role.MANAGER)
 def webhook_log(request: HttpRequest, actor: Actor, site: str, webhook_id: str) -> HttpResponse:
     return _log_page(request, actor, site, webhook_id)
 
 
-@page(f"{_WEBHOOK}edit/", "edit-webhook", role=Role.OPERATOR)
+@page(f"{_WEBHOOK}edit/", "edit-webhook", role=Role.MANAGER)
 def edit_webhook(request: HttpRequest, actor: Actor, site: str, webhook_id: str) -> HttpResponse:
     opened = get_site(actor, site)
     webhook = webhook_document(find_webhook(actor, opened, webhook_id))
@@ -90,14 +90,14 @@ def edit_webhook(request: HttpRequest, actor: Actor, site: str, webhook_id: str)
     return render(request, "webhooks/form.html", {"site": site, "form": form, "webhook": webhook})
 
 
-@action(f"{_WEBHOOK}test/", "test-webhook", role=Role.OPERATOR)
+@action(f"{_WEBHOOK}test/", "test-webhook", role=Role.MANAGER)
 def send_test_button(request: HttpRequest, actor: Actor, site: str, webhook_id: str) -> HttpResponse:
     actions.send_test(actor, get_site(actor, site), webhook_id)
     messages.success(request, "A test is on its way. Reload this page to see the answer.")
     return redirect("admin:webhook", site, webhook_id)
 
 
-@action(f"{_WEBHOOK}deliveries/<delivery_id>/resend/", "resend-delivery", role=Role.OPERATOR)
+@action(f"{_WEBHOOK}deliveries/<delivery_id>/resend/", "resend-delivery", role=Role.MANAGER)
 def resend_button(
     request: HttpRequest, actor: Actor, site: str, webhook_id: str, delivery_id: str
 ) -> HttpResponse:
@@ -106,13 +106,13 @@ def resend_button(
     return redirect_back(request, reverse("admin:webhook", args=[site, webhook_id]))
 
 
-@action(f"{_WEBHOOK}rotate/", "rotate-webhook", role=Role.OPERATOR)
+@action(f"{_WEBHOOK}rotate/", "rotate-webhook", role=Role.MANAGER)
 def rotate_secret_button(request: HttpRequest, actor: Actor, site: str, webhook_id: str) -> HttpResponse:
     rotated = actions.rotate_secret(actor, get_site(actor, site), webhook_id)
     return _log_page(request, actor, site, webhook_id, secret=rotated.secret)
 
 
-@action(f"{_WEBHOOK}delete/", "delete-webhook", role=Role.OPERATOR)
+@action(f"{_WEBHOOK}delete/", "delete-webhook", role=Role.MANAGER)
 def delete_webhook_button(request: HttpRequest, actor: Actor, site: str, webhook_id: str) -> HttpResponse:
     actions.delete_webhook(actor, get_site(actor, site), webhook_id)
     messages.success(request, "The webhook is removed.")

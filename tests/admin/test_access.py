@@ -35,7 +35,7 @@ def test_an_agents_token_is_no_password(price_bot, client):
 
 def test_an_editor_reaches_no_page_of_an_operator(editor):
     def is_for_operators(pattern):
-        return pattern.callback.role is Role.OPERATOR or re.match(OPERATORS_AREAS, str(pattern.pattern))
+        return pattern.callback.role is not Role.VIEWER or re.match(OPERATORS_AREAS, str(pattern.pattern))
 
     client, closed = signed_in("editor"), addresses(is_for_operators)
     assert "/admin/credentials/shop/rotate/" in closed
@@ -53,7 +53,7 @@ def test_an_editors_sidebar_has_no_link_of_an_operator(editor, operator):
 
 def test_losing_the_role_closes_the_admin_at_once(editor):
     client = signed_in("editor")
-    User.objects.get(username="editor").groups.clear()
+    User.objects.get(username="editor").memberships.all().delete()
     assert client.get("/admin/").status_code == 302
     assert "has no role" in client.post("/admin/login/", {"username": "editor", "password": PASSWORD}).text
 

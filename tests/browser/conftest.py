@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from django.conf import settings
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.models import User
 from django.db import connection, connections
 from django.test import Client
 
@@ -72,7 +72,8 @@ def open_page(request, browser, live_server, transactional_db):
 
 def _session_of(role):
     user, _ = User.objects.get_or_create(username=role)
-    user.groups.add(Group.objects.get_or_create(name=role)[0])
+    if not user.memberships.exists():
+        user.memberships.create(role=role)
     client = Client()
     client.force_login(user)
     return client.cookies[settings.SESSION_COOKIE_NAME].value

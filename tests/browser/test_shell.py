@@ -1,10 +1,10 @@
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.models import User
 from playwright.sync_api import expect
 
 
 def test_a_person_signs_in_picks_a_theme_and_signs_out(open_page, check_accessibility, screenshots):
     user = User.objects.create_user("operator", password="a long password")
-    user.groups.add(Group.objects.get_or_create(name="operator")[0])
+    user.memberships.create(role="operator")
     page = open_page()
     page.goto("/")
     page.get_by_label("Name").fill("operator")

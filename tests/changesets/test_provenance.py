@@ -7,7 +7,6 @@ from cms.changesets.proposals.actions import edit_change_set, open_change_set
 from cms.changesets.proposals.simulation import simulate_change_set
 from cms.changesets.publishing import publish_change_set
 from cms.changesets.queries import ChangeSetReader
-from cms.core import actor as actors
 from cms.core.errors import Forbidden, NotFound
 from cms.core.ids import new_id
 from cms.entries.actions import write_entries
@@ -15,7 +14,7 @@ from cms.entries.models import Version
 from cms.entries.reading.event_lists import readable_events
 from cms.entries.writes import Update
 from cms.people.actions import set_active
-from cms.permissions.scope import Scope, Scopes
+from cms.people.members import set_role
 from tests.api_client import ok
 from tests.change_sets import at, propose, update
 from tests.conftest import SETUP
@@ -82,9 +81,9 @@ def test_two_task_tokens_share_no_change_set(shop, bot, live_mug):
         edit_change_set(bot, shop, own.id, add=[update(live_mug, price=1)])
 
 
-def test_a_persons_set_is_simulated_as_that_person(editor, operator, live_mug, monkeypatch):
+def test_a_persons_set_is_simulated_as_that_person(editor, operator, live_mug):
     proposed = propose(editor, update(live_mug, price=1))
-    monkeypatch.setitem(actors._ROLE_SCOPES, actors.Role.EDITOR, Scopes([Scope(("shop",), {})]))
+    set_role(SETUP, "editor", "viewer")
     assert [each["code"] for each in ok(operator.get(at(proposed)))["warnings"]] == ["narrowed"]
 
 

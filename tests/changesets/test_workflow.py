@@ -14,17 +14,18 @@ from cms.changesets.workflow import (
     transitions_for_actor,
     transitions_from_status,
 )
-from cms.core.actor import Actor, Author, Person, Role
+from cms.core.actor import Actor, Author, Person
 from cms.core.errors import NotFound, ReviewDenied, ScopeDenied
 from cms.core.ids import new_id
 from cms.core.models import Event
 from cms.permissions.resources import Resource
+from cms.permissions.roles import BUILT_IN_ROLES
 from cms.permissions.scope import Scope, Scopes
 from cms.sites.actions import create_site
 from tests.conftest import SETUP
 
 SITE = SimpleNamespace(resource=Resource("shop"))
-PERSON = Person(1, "editor", Role.EDITOR)
+PERSON = Person(1, "editor", {"*": BUILT_IN_ROLES["editor"]})
 AGENT = Actor(Author("agent", new_id(), "bot"), Scopes([Scope(("shop",), {})]))
 
 

@@ -6,11 +6,10 @@ from django.core.management import CommandError
 from cms.core.actor import Role
 from cms.core.errors import Forbidden, Invalid
 from cms.core.models import PersonalToken
-from cms.people.actions import add_person, set_active, set_role
+from cms.people.actions import add_person, set_active
 from cms.people.tokens import create_token
 from tests.api_client import Caller, ok, problem
 from tests.commands import remit
-from tests.conftest import SETUP
 
 
 def test_a_person_and_their_token_come_and_go_by_command(db, client):
@@ -20,6 +19,7 @@ def test_a_person_and_their_token_come_and_go_by_command(db, client):
     assert ok(Caller(token).get("/me")) == {"kind": "person", "name": "operator", "role": "operator"}
     assert token not in str(list(PersonalToken.objects.values_list()))
 
+    remit("user", "add", "another", "--role", "operator")
     remit("user", "disable", "operator")
     problem(Caller(token).get("/me"), 401, "credential_refused")
     remit("user", "enable", "operator")
@@ -49,10 +49,3 @@ def test_only_an_operator_manages_others(editor, operator):
         create_token(editor.actor, "operator")
     with pytest.raises(Invalid, match="lock yourself out"):
         set_active(operator.actor, "operator", active=False)
-
-
-def test_setting_a_role_leaves_other_groups_alone(db):
-    user = add_person(SETUP, "ada", Role.OPERATOR, "a long enough password")
-    user.groups.create(name="newsletter")
-    set_role(SETUP, "ada", Role.EDITOR)
-    assert {group.name for group in user.groups.all()} == {"editor", "newsletter"}

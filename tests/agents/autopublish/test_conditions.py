@@ -9,7 +9,7 @@ from cms.changesets.proposals.simulation import simulate_change_set
 from cms.changesets.publishing import publish_change_set
 from cms.changesets.review.decisions import approve_change_set, request_changes
 from cms.core.actor import Role
-from cms.people.actions import set_role
+from cms.people.members import set_role
 from tests.api_client import ok
 from tests.change_sets import at, redefine, update
 from tests.conftest import SETUP
@@ -60,10 +60,13 @@ def test_a_persons_comment_does_not_take_it_up(editor, cup, submit, reasons):
     assert reasons(change_set) == []
 
 
-def test_only_an_operator_vouches_and_only_for_their_own_credential(price_bot, shop, cup, submit):
+def test_only_an_operator_vouches_and_only_for_their_own_credential(
+    price_bot, shop, cup, submit, make_person
+):
     vouched, other = submit(update(cup, price=101)), open_change_set(price_bot.actor, shop)
     assert (get_auto_publisher(vouched).author.name, get_auto_publisher(other)) == ("operator", None)
     assert list(auto_publish_reports(SETUP, simulate_change_set(SETUP, shop, other))) == []
+    make_person("operator", name="another")
     set_role(SETUP, "operator", Role.EDITOR)
     assert get_auto_publisher(vouched) is None
 

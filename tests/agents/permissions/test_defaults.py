@@ -11,13 +11,11 @@ from rest_framework.views import APIView
 from agents.calls.models import Call
 from agents.credentials.models import Credential
 from cms.api.routes import route
-from cms.core import actor as actors
 from cms.core.models import Event, Site
 from cms.entries.actions import write_entries
 from cms.entries.models import Entry, Version
 from cms.entries.writes import Create
 from cms.permissions.resources import Action
-from cms.permissions.scope import Grant, Scope, Scopes
 from cms.project import urls
 from cms.sites.actions import create_site
 from tests.api_client import SHOP, Caller, ok, problem, refusal
@@ -101,11 +99,9 @@ def stocked(shop):
 
 
 @pytest.fixture
-def category_editor(editor, monkeypatch):
+def category_editor(make_person):
     """A person whose role reads the shop's categories and nothing else."""
-    scope = Scope(sites=("shop",), types={"category": Grant(("read",))}, holder="Your role")
-    monkeypatch.setitem(actors._ROLE_SCOPES, actors.Role.EDITOR, Scopes([scope]))
-    return editor
+    return make_person(category="read")
 
 
 def ids(response):
