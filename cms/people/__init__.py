@@ -1,1 +1,1 @@
-"""People are Django users. A `Member` gives one a role, in a site or in every site."""
+"""People are Django users. A `Membership` gives one a role, in a site or in every site."""

@@ -26,9 +26,15 @@ def new_password() -> str:
 
 @transaction.atomic
 def add_person(
-    actor: Actor, name: str, role: str, password: str, *, site: str | None = None, email: str = ""
+    actor: Actor,
+    name: str,
+    role: str | None,
+    password: str | None,
+    *,
+    site: str | None = None,
+    email: str = "",
 ) -> User:
-    """They hold `role` in the site with that slug, or else in every site."""
+    """They hold `role` in the site with that slug, or else in every site. With no password, none works."""
     lock_roles(actor, None)
     user = User(username=name, email=email, is_staff=True)
     for path, column, value in (("name", "username", name), ("email", "email", email)):
@@ -38,7 +44,11 @@ def add_person(
             raise Invalid.at(path, " ".join(error.messages)) from None
     if User.objects.filter(username__iexact=name).exists():
         raise DuplicateValue(f"There is already a person {quoted(name)}.", field="name")
-    _save_password(user, password)
+    if password is None:
+        user.set_unusable_password()
+        user.save()
+    else:
+        _save_password(user, password)
     store_role(actor, user, role, site)
     details = {"person": name, "role": role} | ({"in_site": site} if site else {})
     record_events(NewEvent(ADDED, actor.author, details=details))

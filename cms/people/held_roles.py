@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from cms.core.actor import Person
 from cms.core.compiled_queries import compiled_query
-from cms.people.models import Member
+from cms.people.models import Membership
 from cms.people.users import User
 from cms.permissions.roles import BUILT_IN_ROLES, HeldRole, Role, role_scope
 from cms.permissions.scope import EVERY
@@ -58,7 +58,7 @@ def people_in_site(site_id: int, roles: Collection[str] | None = None) -> list[P
 
 def users_in_site(site_id: int, roles: Collection[str] | None = None) -> QuerySet[User]:
     """As `people_in_site`, but as users, and the disabled too."""
-    own = Member.objects.filter(user=OuterRef("pk"))
+    own = Membership.objects.filter(user=OuterRef("pk"))
     named = own if roles is None else own.filter(role__in=roles)
     in_site = Q(Exists(named.filter(site_id=site_id)))
     everywhere = Q(Exists(named.filter(site=None))) & ~Q(Exists(own.filter(site_id=site_id)))
@@ -72,7 +72,7 @@ def active_operators() -> QuerySet[User]:
 
 def _is_operator() -> Q:
     return Q(is_superuser=True) | Q(
-        Exists(Member.objects.filter(user=OuterRef("pk"), site=None, role=Role.OPERATOR))
+        Exists(Membership.objects.filter(user=OuterRef("pk"), site=None, role=Role.OPERATOR))
     )
 
 

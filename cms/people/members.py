@@ -12,7 +12,7 @@ from cms.core.models import Site
 from cms.core.process_locks import transaction_lock
 from cms.core.sql import on_postgresql
 from cms.people.held_roles import active_operators, load_person, load_roles, load_roles_of, users_in_site
-from cms.people.models import CustomRole, Member
+from cms.people.models import CustomRole, Membership
 from cms.people.users import User
 from cms.permissions.containment import excess
 from cms.permissions.resources import INSTALLATION, Action, Resource
@@ -59,14 +59,16 @@ def store_role(actor: Actor, user: User, role: str | None, site: str | None) -> 
     """For an action that holds `lock_roles`."""
     row = _find_site(site) if site else None
     if role is None:
-        Member.objects.filter(user=user, site=row).delete()
+        Membership.objects.filter(user=user, site=row).delete()
     else:
         held, custom = _find_role(role, row)
         if site:
             check_holds(actor, site, held.scope, f"The role {quoted(role)}")
         if role == Role.OPERATOR:
-            Member.objects.filter(user=user).exclude(site=None).delete()
-        Member.objects.update_or_create(user=user, site=row, defaults={"role": role, "custom_role": custom})
+            Membership.objects.filter(user=user).exclude(site=None).delete()
+        Membership.objects.update_or_create(
+            user=user, site=row, defaults={"role": role, "custom_role": custom}
+        )
     if site is None and user.is_superuser and role != Role.OPERATOR:
         user.is_superuser = False
         user.save(update_fields=["is_superuser"])

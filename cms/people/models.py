@@ -20,7 +20,7 @@ class CustomRole(UUIDModel):
         constraints = [models.UniqueConstraint(fields=["site", "name"], name="one_role_of_a_name")]
 
 
-class Member(UUIDModel):
+class Membership(UUIDModel):
     """A person's role in one site. With no site, it holds wherever the person has no other."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")

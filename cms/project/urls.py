@@ -15,6 +15,7 @@ API_MODULES = [
     "cms.sites.api",
     "cms.media.api",
     "cms.checks.api",
+    "cms.roles.api",
     "cms.search.api",
     "cms.delivery.management_api",
     "agents.permissions.task_token_api",

@@ -175,7 +175,7 @@ def test_what_each_kind_of_holder_may_do():
         "rights": list(Action),
     }
     assert denied(roles.OPERATOR) == ""
-    assert denied(roles.EDITOR) == "manage administer"
+    assert denied(roles.BUILT_IN_ROLES["editor"].scope) == "manage administer"
     assert denied(Scope.load(greedy)) == (
         "approve request-changes reject publish unpublish unschedule revert "
         "review preview resolve override import export manage administer"

@@ -8,7 +8,7 @@ from django.db import migrations
 
 def move_groups_to_members(apps: Any, schema_editor: Any) -> None:
     database = schema_editor.connection.alias
-    members = apps.get_model("people", "Member").objects.using(database)
+    members = apps.get_model("people", "Membership").objects.using(database)
     users = apps.get_model(settings.AUTH_USER_MODEL).objects.using(database)
     # The higher role comes last, for whoever was in both groups.
     for role in ("editor", "operator"):
