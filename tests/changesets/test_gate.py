@@ -105,7 +105,8 @@ def test_a_revert(editor, live_mug, close_gate):
 
 
 def test_a_publisher_needs_the_right_on_each_type_that_moves(shop, editor, live_mug, sale):
-    scope = replace(roles.EDITOR, types={**roles.EDITOR.types, "product": Grant(OPERATIONS)})
+    editor_scope = roles.BUILT_IN_ROLES["editor"].scope
+    scope = replace(editor_scope, types={**editor_scope.types, "product": Grant(OPERATIONS)})
     person = Actor(editor.actor.author, Scopes([scope]))
     with pytest.raises(Forbidden, match="product"):
         publish_change_set(person, shop, sale.id, digest=sale.digest)

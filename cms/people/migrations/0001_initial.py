@@ -43,11 +43,11 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=('site', 'name'), name='one_role_of_a_name'),
         ),
         migrations.AddConstraint(
-            model_name='member',
+            model_name="membership",
             constraint=models.UniqueConstraint(fields=('user', 'site'), name='one_role_in_a_site'),
         ),
         migrations.AddConstraint(
-            model_name='member',
+            model_name="membership",
             constraint=models.UniqueConstraint(condition=models.Q(('site', None)), fields=('user',), name='one_role_in_every_site'),
         ),
     ]
