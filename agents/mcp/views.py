@@ -1,15 +1,17 @@
 """`/mcp`: Streamable HTTP, stateless, with JSON replies. Django has already checked the Host header."""
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.views.decorators.csrf import csrf_exempt
 
 from agents.credentials.actions import AGENT_TOKEN_PREFIXES
 from agents.oauth.access_tokens import ACCESS_PREFIX, get_agent_by_oauth_token
 from agents.oauth.addresses import www_authenticate_header
+from agents.oauth.browser_clients import answer_across_origins
 from agents.permissions.agent import Agent
 from agents.permissions.token_lookup import get_agent_by_token
 from cms.api.json_http import json_response, problem_response, read_body
+from cms.api.middleware import error_response
 from cms.core.errors import CredentialRefused, Forbidden, MethodNotAllowed, UnsupportedMediaType
 from cms.core.tokens import bearer_token
 from cms.wording import quoted
@@ -23,9 +25,23 @@ _HEADERS = {
 
 
 @csrf_exempt
-def mcp(request: HttpRequest) -> HttpResponse:
+def mcp(request: HttpRequest) -> HttpResponseBase:
     """Takes a bearer token and no cookie, so there is no request that another site could forge."""
+    if (origin := request.META.get("HTTP_ORIGIN")) in settings.REMIT_MCP_ORIGINS:
+        return answer_across_origins(request, origin, _answer_a_page)
     _check_origin(request)
+    return _answer(request)
+
+
+def _answer_a_page(request: HttpRequest) -> HttpResponse:
+    """A page can read an error only if that has the CORS headers too."""
+    try:
+        return _answer(request)
+    except Exception as error:
+        return error_response(request, error)
+
+
+def _answer(request: HttpRequest) -> HttpResponse:
     token = bearer_token(request.META.get("HTTP_AUTHORIZATION"))
     try:
         agent = _authenticate(request, token)
@@ -41,7 +57,11 @@ def mcp(request: HttpRequest) -> HttpResponse:
     from agents.mcp.protocol.exchange import handle_message
 
     headers = {name: request.META[key] for key, name in _HEADERS.items() if key in request.META}
-    answer = handle_message(read_body(request), lambda: agent, headers)
+    # Each later call of a batch loads the agent again, so that a pause holds from the next one.
+    loaded = [agent]
+    answer = handle_message(
+        read_body(request), lambda: loaded.pop() if loaded else _authenticate(request, token), headers
+    )
     return HttpResponse(answer.body, status=answer.status, content_type="application/json")
 
 
@@ -58,7 +78,9 @@ def _check_origin(request: HttpRequest) -> None:
     if origin is None or (origin and origin == settings.REMIT_PUBLIC_URL):
         return
     if origin not in (f"http://{request.get_host()}", f"https://{request.get_host()}"):
-        raise Forbidden(f"A page at the origin {quoted(origin)} may not call `/mcp`.")
+        raise Forbidden(
+            f"A page at the origin {quoted(origin)} may not call `/mcp`. An operator can list it in REMIT_MCP_ORIGINS."
+        )
 
 
 def _authenticate(request: HttpRequest, token: str | None) -> Agent:

@@ -15,6 +15,7 @@ from cms.core.errors import CredentialRefused
 from cms.core.tokens import hash_token, new_token
 
 ACCESS_PREFIX = "remit_oauth_"
+REFRESH_PREFIX = "remit_refresh_"
 
 
 @compiled_query
@@ -29,7 +30,7 @@ def new_access_token(request: object) -> str:
 
 
 def new_refresh_token(request: object) -> str:
-    return new_token("remit_refresh_")
+    return new_token(REFRESH_PREFIX)
 
 
 def get_agent_by_oauth_token(request: HttpRequest, token: str) -> Agent:

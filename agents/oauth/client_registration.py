@@ -39,6 +39,8 @@ class ClientMetadata(Shape):
     client_name: Label | None = None
     redirect_uris: list[Annotated[str, AfterValidator(_safe_redirect)]] = Field(min_length=1)
     grant_types: list[str] = ["authorization_code"]
+    token_endpoint_auth_method: str | None = None
+    token_endpoint_auth_methods_supported: list[str] | None = None
 
 
 def read_metadata(raw: bytes) -> dict[str, Any]:
@@ -48,7 +50,15 @@ def read_metadata(raw: bytes) -> dict[str, Any]:
     metadata = parse(ClientMetadata, parse_json(raw))
     if "authorization_code" not in metadata.grant_types:
         raise Invalid.at("grant_types", "Remit offers only `authorization_code`, with `refresh_token`.")
-    return metadata.model_dump(exclude_none=True) | {"grant_types": ["authorization_code", "refresh_token"]}
+    narrowed = metadata.model_dump(exclude_none=True) | {
+        "grant_types": ["authorization_code", "refresh_token"]
+    }
+    # ChatGPT prefers signed assertions, which Remit does not offer, and lists what else it can do.
+    offered = settings.OAUTH2_PROVIDER["OAUTH2_TOKEN_ENDPOINT_AUTH_METHODS_SUPPORTED"]
+    shared = [each for each in offered if each in (metadata.token_endpoint_auth_methods_supported or ())]
+    if shared and metadata.token_endpoint_auth_method not in offered:
+        narrowed["token_endpoint_auth_method"] = shared[0]
+    return narrowed
 
 
 def has_room_to_register() -> bool:

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.http import HttpRequest
@@ -6,6 +7,7 @@ from django.urls import path
 from django.utils.module_loading import import_string
 from django.views.decorators.csrf import csrf_exempt
 
+from agents.oauth.browser_clients import answer_across_origins
 from agents.oauth.consent_page import consent
 from cms.admin.decorators import admin_view
 from cms.core.actor import Role
@@ -15,11 +17,12 @@ app_name = "oauth2_provider"
 
 
 def _endpoint(name: str) -> Callable[..., Any]:
-    """Imported on first use, to keep workers small. None of these acts on a cookie."""
+    """Imported on first use, to keep workers small. None of these acts on a cookie, so any page may call them."""
 
     @csrf_exempt
     def view(request: HttpRequest, **parts: str) -> Any:
-        return import_string(f"agents.oauth.views.{name}").as_view()(request, **parts)
+        endpoint = import_string(f"agents.oauth.views.{name}").as_view()
+        return answer_across_origins(request, "*", partial(endpoint, **parts))
 
     return view
 

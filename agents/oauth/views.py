@@ -66,7 +66,12 @@ class ClientRegistrationView(views.DynamicClientRegistrationView):
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         if not has_room_to_register():
             return _refusal("temporarily_unavailable", "Too many clients registered this hour.", 429)
-        return _narrow_metadata(request) or super().post(request, *args, **kwargs)
+        response = _narrow_metadata(request) or super().post(request, *args, **kwargs)
+        if "client_secret" in (registered := orjson.loads(response.content)):
+            # RFC 7591 requires this beside a secret. Zero means never.
+            response.content = orjson.dumps(registered | {"client_secret_expires_at": 0})
+        response["Cache-Control"] = "no-store"
+        return response
 
 
 class RegisteredClientView(views.DynamicClientRegistrationManagementView):

@@ -54,6 +54,17 @@ def outbound_allowlist() -> list[str]:
     return items
 
 
+def mcp_origins() -> list[str]:
+    origins = [each.lower().rstrip("/") for each in comma_separated("REMIT_MCP_ORIGINS")]
+    for origin in origins:
+        scheme, _, host = origin.partition("://")
+        if not (scheme and split_domain_port(host)[0]):
+            raise ImproperlyConfigured(
+                f"REMIT_MCP_ORIGINS takes origins such as http://localhost:6274, not `{origin}`."
+            )
+    return origins
+
+
 def public_url() -> str:
     """The origin at which people reach Remit, without a final slash. Empty if it is not set."""
     url = text("REMIT_PUBLIC_URL").lower().rstrip("/")

@@ -80,6 +80,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "agents.oauth.browser_clients.keep_opener_middleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
@@ -158,6 +159,7 @@ REMIT_JOB_THREADS = environment.whole_number("REMIT_JOB_THREADS", 4)
 REMIT_THREADS = environment.whole_number("REMIT_THREADS", 4)
 REMIT_SHUTDOWN_SECONDS = environment.whole_number("REMIT_SHUTDOWN_SECONDS", 25)
 REMIT_CALL_LOG_DAYS = environment.whole_number("REMIT_CALL_LOG_DAYS", 90, least=0)
+REMIT_MCP_ORIGINS = environment.mcp_origins()
 REMIT_OUTBOUND_ALLOW = environment.outbound_allowlist()
 
 REMIT_LLM_MODEL = environment.text("REMIT_LLM_MODEL")

@@ -1,5 +1,7 @@
+from django.contrib.auth.models import Group, User
+
 from tests.api_client import ok
-from tests.oauth_clients import OAuthClient
+from tests.oauth_clients import VERIFIER, OAuthClient
 
 
 def test_an_operator_reads_a_scope_and_is_sent_back_to_the_client(
@@ -23,3 +25,42 @@ def test_an_operator_reads_a_scope_and_is_sent_back_to_the_client(
     screenshots(page, "connected-client")
     page.get_by_role("button", name="Disconnect").click()
     page.get_by_text("The client is disconnected.").wait_for()
+
+
+def test_a_page_of_another_origin_connects_through_a_popup(
+    open_page, live_server, price_bot, receiver, settings
+):
+    User.objects.create_user("ada", password="a long password").groups.add(
+        Group.objects.get_or_create(name="operator")[0]
+    )
+    settings.REMIT_MCP_ORIGINS, receiver.body = [receiver.url], b"<html>"
+    app, page = OAuthClient(callback=f"{receiver.url}/callback"), open_page()
+    page.goto(receiver.url)
+    with page.expect_popup() as opened:
+        page.evaluate(
+            "url => { open(url) }", live_server.url + app.address(resource=f"{live_server.url}/mcp")
+        )
+    popup = opened.value
+    popup.get_by_role("textbox").first.fill("ada")
+    popup.locator("[type=password]").fill("a long password")
+    popup.keyboard.press("Enter")
+    popup.get_by_label("price-bot").check()
+    popup.get_by_role("button", name="Connect").click()
+    popup.wait_for_url(f"{receiver.url}/callback?code=*")
+    popup.evaluate("opener.code = new URLSearchParams(location.search).get('code')")
+
+    form = {"grant_type": "authorization_code", "client_id": app.client_id, "code_verifier": VERIFIER}
+    answer = page.evaluate(
+        """async ([remit, form]) => {
+            const post = async (path, body, headers) =>
+                (await fetch(remit + path, {method: "POST", body, headers})).json()
+            const tokens = await post("/oauth/token", new URLSearchParams({...form, code}))
+            return post("/mcp", '{"jsonrpc": "2.0", "id": 1, "method": "ping"}', {
+                "Authorization": `Bearer ${tokens.access_token}`,
+                "Content-Type": "application/json",
+                "MCP-Protocol-Version": "2025-11-25",
+            })
+        }""",
+        [live_server.url, form | {"redirect_uri": app.callback}],
+    )
+    assert answer["result"] == {}

@@ -1,10 +1,11 @@
-"""One JSON-RPC message in and its answer out, for both transports.
+"""One JSON-RPC message or batch in and its answer out, for both transports.
 
 The SDK negotiates, validates and dispatches. Its own transports need an event loop, and the ORM would then need a
 thread hop for each call. Since no handler here ever waits, its coroutine is simply run to its end.
 """
 
 import json
+import logging
 from collections.abc import Coroutine, Mapping
 from dataclasses import dataclass
 from typing import Any, cast
@@ -20,6 +21,7 @@ from mcp.shared.inbound import (
     unsupported_protocol_version_rejection,
 )
 from mcp_types import (
+    INTERNAL_ERROR,
     INVALID_PARAMS,
     INVALID_REQUEST,
     METHOD_NOT_FOUND,
@@ -31,12 +33,16 @@ from pydantic import ValidationError
 
 from agents.mcp.protocol.server import SERVER, GetAgent
 from cms.api.json_http import encode_json
+from cms.api.middleware import problem_from_exception
 from cms.core.errors import Problem
 from cms.core.shapes import invalid_from_pydantic
 from cms.core.strict_json import check_json, decode_json
 from cms.wording import quoted
 
+logger = logging.getLogger(__name__)
+
 RequestId = int | str | None
+BATCH_MESSAGES = 50
 
 
 @dataclass(frozen=True)
@@ -59,33 +65,77 @@ class _NoBackChannel:
 def handle_message(raw: bytes, get_agent: GetAgent, headers: Mapping[str, str] | None = None) -> RpcResponse:
     """`headers` are the `mcp-` headers of an HTTP request, in lower case."""
     try:
-        message = _read(raw)
+        sent = decode_json(raw)
+    except Problem as problem:
+        return rpc_error_response(raw, MCPError(code=PARSE_ERROR, message=problem.detail), status=400)
+    return (_answer_batch if isinstance(sent, list) else _answer)(sent, get_agent, headers)
+
+
+def rpc_error_response(raw: bytes, error: MCPError, *, status: int) -> RpcResponse:
+    try:
+        return _error(json.loads(raw), error, status)
+    except (ValueError, RecursionError):
+        return _error(None, error, status)
+
+
+def _error(sent: Any, error: MCPError, status: int) -> RpcResponse:
+    """With the message's id, even if the message was refused, so that its sender stops waiting for an answer."""
+    found = sent.get("id") if isinstance(sent, dict) else None
+    about = error.error.model_dump(mode="json", exclude_none=True)
+    answer = {"jsonrpc": "2.0", "id": found if type(found) in (int, str) else None, "error": about}
+    return RpcResponse(json.dumps(answer).encode(), status)
+
+
+def _answer(sent: Any, get_agent: GetAgent, headers: Mapping[str, str] | None) -> RpcResponse:
+    try:
+        message = _checked(sent)
         connection = _connect(message, headers)
     except MCPError as error:
-        return rpc_error_response(raw, error, status=400)
+        return _error(sent, error, 400)
     if connection is None:
         return RpcResponse(b"", 202)
     try:
         result = _dispatch(message, connection, get_agent)
     except MCPError as error:
         is_modern = connection.protocol_version in MODERN_PROTOCOL_VERSIONS
-        return rpc_error_response(
-            raw, error, status=ERROR_CODE_HTTP_STATUS.get(error.code, 200) if is_modern else 200
-        )
+        return _error(sent, error, ERROR_CODE_HTTP_STATUS.get(error.code, 200) if is_modern else 200)
     return RpcResponse(encode_json({"jsonrpc": "2.0", "id": message["id"], "result": result}))
 
 
-def rpc_error_response(raw: bytes, error: MCPError, *, status: int) -> RpcResponse:
-    about = error.error.model_dump(mode="json", exclude_none=True)
-    return RpcResponse(json.dumps({"jsonrpc": "2.0", "id": _id_in(raw), "error": about}).encode(), status)
-
-
-def _read(raw: bytes) -> dict[str, Any]:
-    """Read as strictly as REST reads: a repeated key or an inexact number is refused, not altered."""
+def _answer_batch(batch: list[Any], get_agent: GetAgent, headers: Mapping[str, str] | None) -> RpcResponse:
+    """Each message is answered as if it had come alone, in order."""
     try:
-        message = decode_json(raw)
-        if not isinstance(message, dict):
-            raise MCPError(code=INVALID_REQUEST, message="Send one JSON-RPC object. Batches are not taken.")
+        _check_batch(batch, (headers or {}).get(MCP_PROTOCOL_VERSION_HEADER))
+    except MCPError as error:
+        return _error(None, error, 400)
+    answers = [_answer_in_batch(each, get_agent, headers).body for each in batch]
+    joined = b",".join(filter(None, answers))
+    return RpcResponse(b"[%b]" % joined) if joined else RpcResponse(b"", 202)
+
+
+def _check_batch(batch: list[Any], revision: str | None) -> None:
+    # The header is younger than batches, so a client that may send them usually names no revision.
+    if revision not in (None, "2024-11-05", "2025-03-26"):
+        fault = "Send one JSON-RPC object. Protocol revisions after 2025-03-26 have no batches."
+        raise MCPError(code=INVALID_REQUEST, message=fault)
+    if not 0 < len(batch) <= BATCH_MESSAGES:
+        raise MCPError(code=INVALID_REQUEST, message=f"A batch holds from 1 to {BATCH_MESSAGES} messages.")
+
+
+def _answer_in_batch(sent: Any, get_agent: GetAgent, headers: Mapping[str, str] | None) -> RpcResponse:
+    try:
+        return _answer(sent, get_agent, headers)
+    except Exception as error:
+        # The client must still learn what the other messages wrote.
+        logger.exception("An MCP request failed.")
+        return _error(sent, MCPError(code=INTERNAL_ERROR, message=problem_from_exception(error).detail), 500)
+
+
+def _checked(message: Any) -> dict[str, Any]:
+    """Read as strictly as REST reads: a repeated key or an inexact number is refused, not altered."""
+    if not isinstance(message, dict):
+        raise MCPError(code=INVALID_REQUEST, message="A JSON-RPC message must be an object.")
+    try:
         params = message.get("params")
         # A tool checks its own arguments, so that the model is the one to read of a fault in them.
         check_json(
@@ -143,12 +193,3 @@ def _dispatch(message: dict[str, Any], connection: Connection, get_agent: GetAge
         text = f"Method not found: {quoted(method)}. Remit serves `tools/list` and `tools/call`."
         raise MCPError(code=METHOD_NOT_FOUND, message=text) from None
     raise RuntimeError("The MCP SDK waited for something, and there is no event loop.")
-
-
-def _id_in(raw: bytes) -> RequestId:
-    """The message's id, even if the message was refused, so that its sender stops waiting for an answer."""
-    try:
-        found = json.loads(raw).get("id")
-    except (ValueError, AttributeError, RecursionError):
-        return None
-    return found if type(found) in (int, str) else None

@@ -48,6 +48,7 @@ def test_web_and_desktop_clients_can_connect(operator, price_bot, registered, us
 
 def test_a_client_with_a_secret_must_show_it(operator, price_bot):
     known = ok(register(token_endpoint_auth_method="client_secret_post"), 201)
+    assert known["client_secret_expires_at"] == 0
     app = OAuthClient(known["client_id"])
     code = sent_back(app.ask(price_bot))["code"]
     assert ok(app.exchange(code), 401)["error"] == "invalid_client"
@@ -114,6 +115,23 @@ def published(receiver, monkeypatch, operator):
 
 def test_a_metadata_document_stands_in_for_registering(published, price_bot):
     ok(published.refresh(published.connect(price_bot)))
+
+
+@pytest.mark.parametrize(
+    ("methods", "status"), [(["none", "private_key_jwt"], 302), (["private_key_jwt"], 400)]
+)
+def test_a_client_that_prefers_signing_connects_if_it_can_do_without(
+    published, price_bot, receiver, methods, status
+):
+    signing = {
+        "token_endpoint_auth_method": "private_key_jwt",
+        "token_endpoint_auth_methods_supported": methods,
+    }
+    receiver.body = orjson.dumps(orjson.loads(receiver.body) | signing)
+    assert published.ask(price_bot).status_code == status
+    if status == 302:
+        ok(published.refresh(published.connect(price_bot)))
+        assert ok(register(**signing), 201)["token_endpoint_auth_method"] == "none"
 
 
 def test_a_document_is_fetched_only_under_the_address_rule(published, price_bot, receiver, settings):

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from django.utils import timezone
@@ -9,9 +10,11 @@ from oauth2_provider.models import AccessToken, RefreshToken
 
 from agents.credentials import actions
 from agents.credentials.models import Credential
+from agents.oauth.actions import withdraw_consent
 from agents.oauth.models import Consent
 from tests.admin_client import signed_in
 from tests.api_client import Caller, ok, problem
+from tests.concurrency import at_once
 from tests.conftest import SETUP
 from tests.mcp_client import answer, refused, rpc
 from tests.oauth_clients import OAuthClient, register, sent_back
@@ -79,8 +82,51 @@ def test_an_expired_token_is_refreshed_once_and_a_replay_ends_the_connection(app
     assert not works(first)
     second = ok(app.refresh(first, scope="mcp offline_access"))
     assert works(second)
+    RefreshToken.objects.exclude(revoked=None).update(revoked=timezone.now() - timedelta(seconds=61))
     assert ok(app.refresh(first), 400)["error"] == "invalid_grant"
     assert not works(second)
+
+
+def pair(tokens):
+    return tokens["access_token"], tokens["refresh_token"]
+
+
+def test_a_second_window_gets_the_current_tokens_within_the_grace_period(app, price_bot):
+    first = app.connect(price_bot)
+    second = ok(app.refresh(first))
+    assert pair(ok(app.refresh(first))) == pair(second)
+    assert works(second)
+    third = ok(app.refresh(second))
+    assert pair(ok(app.refresh(first))) == pair(third) != pair(second)
+    assert ok(OAuthClient().refresh(first), 400)["error"] == "invalid_grant"
+    assert works(third)
+    assert third["refresh_token"] not in repr(list(RefreshToken.objects.values()))
+
+
+@pytest.mark.django_db(transaction=True)
+def test_windows_that_refresh_at_once_all_stay_connected(app, price_bot):
+    tokens = app.connect(price_bot)
+    for _ in range(3):
+        answers = [ok(each) for each in at_once(*[partial(app.refresh, tokens)] * 4)]
+        assert len({pair(each) for each in answers}) == 1
+        assert works(tokens := answers[0])
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        lambda app, tokens: actions.revoke_credential(SETUP, "price-bot"),
+        lambda app, tokens: actions.rotate_credential(SETUP, "price-bot"),
+        lambda app, tokens: withdraw_consent(SETUP, Consent.objects.get().id),
+        lambda app, tokens: app.post("/oauth/revoke", {"token": tokens["refresh_token"]}),
+    ],
+    ids=["revoked", "rotated", "disconnected", "given up"],
+)
+def test_the_grace_period_does_not_outlast_the_connection(app, price_bot, end):
+    first = app.connect(price_bot)
+    second = ok(app.refresh(first))
+    end(app, second)
+    assert ok(app.refresh(first), 400)["error"] == ok(app.refresh(second), 400)["error"] == "invalid_grant"
 
 
 def test_a_code_needs_its_verifier_and_its_client_and_works_once(app, price_bot):

@@ -149,3 +149,9 @@ def task(bench, size):
 @limit("Steps that a run may be given", 1000, "MOST_STEPS", costly=True)
 def steps(bench, size):
     return run(bench, "--max-steps", size, "Do nothing.")
+
+
+@limit("Messages in an MCP batch", 50, "BATCH_MESSAGES")
+def batch(bench, size):
+    pings = [{"jsonrpc": "2.0", "id": each, "method": "ping"} for each in range(size)]
+    return bench.request("POST", "/mcp", json=pings, headers=bench.agent)

@@ -65,7 +65,7 @@ def stored(settings, tables):
 
 def status_of(answer):
     """MCP answers 200, with the problem inside."""
-    if answer.text.startswith('{"jsonrpc"'):
+    if answer.status == 200 and answer.text.startswith('{"jsonrpc"'):
         return json.loads(answer.text)["result"]["structuredContent"].get("status", 200)
     return answer.status
 
