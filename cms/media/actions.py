@@ -13,8 +13,9 @@ from cms.entries.actions import write_entries
 from cms.entries.deeds import Receipt, entry_deed
 from cms.entries.reading.snapshots import Snapshot
 from cms.entries.writes import Create, Update, WriteResult, WriteTarget
+from cms.media.filenames import clean_filename
 from cms.media.files import check_is_asset
-from cms.media.uploads import Upload, clean_filename, inspect_upload
+from cms.media.uploads import Upload, inspect_upload
 from cms.schema.asset_type import MEASURED_FIELDS
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema, get_content_type

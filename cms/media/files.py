@@ -1,22 +1,25 @@
 """Reading an asset's bytes. They are reached only through a version that the actor may read."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import PurePosixPath
+from typing import IO
 
 from django.core.files import File
 from django.core.files.storage import default_storage
 
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, NotFound
+from cms.core.process_locks import process_lock
 from cms.entries.models import DraftOrLive
 from cms.entries.reading.serializing import serialize_data, view_for
 from cms.entries.reading.snapshots import Snapshot
 from cms.entries.reading.versions import find_version
 from cms.media import images, storage
+from cms.media.filenames import clean_filename
 from cms.media.metadata.removal import HEAD_BYTES, find_remover, without_metadata
-from cms.media.uploads import clean_filename
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema
 from cms.wording import listed, quoted
@@ -48,29 +51,33 @@ class AssetFile:
         return f"{PurePosixPath(name).stem}-{self.size}.webp" if self.size else name
 
     def open(self) -> "File[bytes]":
-        """A rendition is made when it is first asked for."""
-        original = storage.original_name(self.sha256)
-        if self.size is None:
-            return storage.open_stored(original) if self.with_metadata else self._open_without_metadata()
-        name = storage.rendition_name(self.sha256, self.size)
-        if not default_storage.exists(name):
-            with storage.open_stored(original) as content:
-                storage.save_once(
-                    name, BytesIO(images.make_rendition(content, self.original_mime, self.size))
-                )
-        return storage.open_stored(name)
-
-    def _open_without_metadata(self) -> "File[bytes]":
+        """A rendition, or the copy for visitors, is made when it is first asked for."""
+        if size := self.size:
+            name = storage.rendition_name(self.sha256, size)
+            return self._open_derived(
+                name, lambda content: images.make_rendition(content, self.original_mime, size)
+            )
         original, name = storage.original_name(self.sha256), storage.delivered_name(self.sha256)
+        if self.with_metadata:
+            return storage.open_stored(original)
         if default_storage.exists(name):
             return storage.open_stored(name)
-        content = storage.open_stored(original)
-        if find_remover(content.read(HEAD_BYTES), self.original_mime) is None:
-            return content
-        with content, _one_file_in_memory:
-            if not default_storage.exists(name):
-                content.seek(0)
-                storage.save_once(name, BytesIO(without_metadata(content.read(), self.original_mime)))
+        head = b"".join(storage.read_part(storage.open_stored(original), range(HEAD_BYTES)))
+        if find_remover(head, self.original_mime) is None:
+            return storage.open_stored(original)
+        return self._open_derived(name, self._without_metadata)
+
+    def _without_metadata(self, content: IO[bytes]) -> bytes:
+        with _one_file_in_memory:
+            return without_metadata(content.read(), self.original_mime)
+
+    def _open_derived(self, name: str, make: Callable[[IO[bytes]], bytes]) -> "File[bytes]":
+        """Whoever asks first makes it, in whichever process. The others wait, and find it stored."""
+        if not default_storage.exists(name):
+            with process_lock(name):
+                if not default_storage.exists(name):
+                    with storage.open_stored(storage.original_name(self.sha256)) as content:
+                        storage.save_once(name, BytesIO(make(content)))
         return storage.open_stored(name)
 
 

@@ -1,13 +1,20 @@
-"""Measuring and resizing pictures. Pillow is imported on first use, to keep it out of a worker's start-up."""
+"""Measuring and resizing pictures. Pillow is imported on first use, to keep it out of a worker's start-up.
 
+A process keeps much of the memory that it once decoded into. So a large picture is decoded by a child that then ends.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BytesIO
 from typing import IO, TYPE_CHECKING
 
-from cms.core.errors import Invalid, Problem, TooLarge
+from cms.core.errors import Invalid, Problem, TooLarge, Unavailable
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -15,7 +22,9 @@ if TYPE_CHECKING:
 # The longest side of each rendition, in pixels.
 SIZES = {"thumb": 240, "small": 480, "medium": 960, "large": 1920}
 RENDITION_MIME = "image/webp"
-MOST_PIXELS = 50_000_000
+MOST_PIXELS = 65_000_000
+# A JPEG that is not progressive can be decoded at an eighth of its width.
+MOST_JPEG_PIXELS = 200_000_000
 # No other decoder ever sees an upload.
 IMAGE_FORMATS = {
     "image/jpeg": "JPEG",
@@ -24,18 +33,15 @@ IMAGE_FORMATS = {
     "image/webp": "WEBP",
     "image/avif": "AVIF",
 }
-_ORIENTATION, _SIDEWAYS = 0x0112, (5, 6, 7, 8)
-# A decoded picture can take 200 MB.
-_one_at_a_time = threading.Lock()
+# Up to here, starting a child would cost more than decoding does.
+_PIXELS_IN_WORKER = 2_000_000
+_one_in_worker, _one_child = threading.Lock(), threading.Lock()
 
 
 def dimensions(content: IO[bytes], mime: str) -> tuple[int, int]:
     """As it is shown, upright. Refuses a picture that is too large or does not decode."""
-    with _opened(content, mime) as picture:
-        width, height = picture.size
-        picture.draft(None, (1, 1))
-        picture.load()
-        return (height, width) if picture.getexif().get(_ORIENTATION) in _SIDEWAYS else (width, height)
+    width, height = _decode(content, IMAGE_FORMATS[mime], None).split()
+    return int(width), int(height)
 
 
 def rendition_dimensions(width: int, height: int, size: str) -> tuple[int, int]:
@@ -45,46 +51,76 @@ def rendition_dimensions(width: int, height: int, size: str) -> tuple[int, int]:
 
 
 def make_rendition(content: IO[bytes], mime: str, size: str) -> bytes:
-    """Upright, and without the original's metadata, which may say where it was taken."""
-    from PIL import ImageOps
-    from PIL.Image import Resampling
+    return _decode(content, IMAGE_FORMATS[mime], size)
 
-    with _opened(content, mime) as picture:
-        target = rendition_dimensions(*picture.size, size)
-        picture.draft(None, target)
-        profile = picture.info.get("icc_profile") if picture.mode in ("RGB", "RGBA") else None
-        if picture.mode == "I;16":
-            picture = picture.point(lambda level: level / 257)
-        mode = "RGBA" if picture.has_transparency_data else "RGB"
-        coloured = picture if picture.mode == mode else picture.convert(mode)
-        small = ImageOps.exif_transpose(coloured.resize(target, Resampling.LANCZOS, reducing_gap=3))
-        encoded = BytesIO()
-        small.save(encoded, "WEBP", quality=82, icc_profile=profile or b"")
-        return encoded.getvalue()
+
+def _decode(content: IO[bytes], kind: str, size: str | None) -> bytes:
+    from cms.media import decoding
+
+    with _one_in_worker, warnings.catch_warnings(action="ignore"), _explained(kind):
+        picture = decoding.open_picture(content, kind)
+        pixels, shrinks = picture.width * picture.height, _shrinks_while_decoded(picture, kind)
+        if pixels > (MOST_JPEG_PIXELS if shrinks else MOST_PIXELS):
+            raise _too_large()
+        target = rendition_dimensions(*picture.size, size) if size else None
+        # Such a JPEG is decoded at up to twice the target's width.
+        decoded = (
+            min(pixels, max(pixels // 16, 4 * target[0] * target[1] if target else 0)) if shrinks else pixels
+        )
+        if decoded <= _PIXELS_IN_WORKER:
+            return decoding.decode(picture, target)
+    del picture
+    return _decode_in_child(decoding.__file__, content, kind, target)
+
+
+def _shrinks_while_decoded(picture: "Image", kind: str) -> bool:
+    return kind == "JPEG" and not picture.info.get("progressive")
+
+
+def _decode_in_child(program: str, content: IO[bytes], kind: str, target: tuple[int, int] | None) -> bytes:
+    with _one_child, tempfile.TemporaryFile() as copy:
+        content.seek(0)
+        shutil.copyfileobj(content, copy)
+        copy.flush()
+        child = subprocess.run(
+            [sys.executable, "-P", program, kind, *map(str, target or ())],
+            stdin=copy,
+            capture_output=True,
+            # A JPEG of several scans is held whole, whatever its header calls it. libjpeg refuses one past this.
+            env=os.environ | {"JPEGMEM": "600M"},
+        )
+    if child.returncode < 0 or b"MemoryError" in child.stderr:
+        raise Unavailable(
+            "Reading this picture was cut short, perhaps for lack of memory. Try again, or scale it down.",
+            retry_after=10,
+        )
+    if child.returncode:
+        raise _damaged(kind)
+    return child.stdout
 
 
 @contextmanager
-def _opened(content: IO[bytes], mime: str) -> Iterator["Image"]:
-    from PIL import Image
+def _explained(kind: str) -> Iterator[None]:
+    from PIL.Image import DecompressionBombError
 
-    too_large = TooLarge(
-        f"A picture may have at most {MOST_PIXELS // 10**6} million pixels. Scale it down first.",
-        limit=MOST_PIXELS,
-    )
-    content.seek(0)
     try:
-        with _one_at_a_time, warnings.catch_warnings(action="ignore"):
-            # This reads the header alone.
-            picture = Image.open(content, formats=[IMAGE_FORMATS[mime]])
-            if picture.width * picture.height > MOST_PIXELS:
-                raise too_large
-            yield picture
-    except Image.DecompressionBombError:
-        raise too_large from None
+        yield
+    except DecompressionBombError:
+        raise _too_large() from None
     except Problem:
         raise
     except Exception:
         # Pillow's decoders raise errors of many kinds.
-        raise Invalid.at(
-            "file", f"This starts like a {IMAGE_FORMATS[mime]} picture, but it is damaged or cut short."
-        ) from None
+        raise _damaged(kind) from None
+
+
+def _too_large() -> TooLarge:
+    return TooLarge(
+        f"A picture may have at most {MOST_PIXELS // 10**6} million pixels, and a JPEG that is not progressive "
+        f"{MOST_JPEG_PIXELS // 10**6} million. Scale it down first.",
+        limit=MOST_PIXELS,
+    )
+
+
+def _damaged(kind: str) -> Invalid:
+    return Invalid.at("file", f"This starts like a {kind} picture, but it is damaged or cut short.")

@@ -1,17 +1,15 @@
 """A file as an HTTP response that a browser never runs."""
 
 import re
-from collections.abc import Iterator
 
-from django.core.files import File
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from cms.api.json_http import matches_etag
 from cms.media.files import AssetFile
 from cms.media.images import IMAGE_FORMATS
+from cms.media.storage import read_part
 
-_CHUNK = 256 * 1024
 _RANGE = re.compile(r"bytes=([0-9]{0,15})-([0-9]{0,15})")
 _PLAYED = re.compile(r"(audio|video)/[\w.-]+")
 # An SVG keeps its type, so that `<img>` shows it, where no script runs. Opened directly, it is downloaded.
@@ -46,7 +44,7 @@ def file_response(
     if part:
         headers["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{total}"
     sent = range(0) if request.method == "HEAD" else part or range(total)
-    return StreamingHttpResponse(_chunks(content, sent), status=206 if part else 200, headers=headers)
+    return StreamingHttpResponse(read_part(content, sent), status=206 if part else 200, headers=headers)
 
 
 def _wanted_part(request: HttpRequest, tag: str, total: int) -> range | None:
@@ -58,10 +56,3 @@ def _wanted_part(request: HttpRequest, tag: str, total: int) -> range | None:
     if not first:
         return range(max(0, total - int(last)), total)
     return range(int(first), min(int(last) + 1, total) if last else total)
-
-
-def _chunks(content: "File[bytes]", part: range) -> Iterator[bytes]:
-    with content:
-        content.seek(part.start)
-        for start in part[::_CHUNK]:
-            yield content.read(min(_CHUNK, part.stop - start))

@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
@@ -12,6 +13,7 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from cms.core.errors import NotFound
 
 _HASH = re.compile(r"[0-9a-f]{64}")
+_CHUNK = 256 * 1024
 
 
 def original_name(sha256: str) -> str:
@@ -67,3 +69,21 @@ def open_stored(name: str) -> "File[bytes]":
         return default_storage.open(name, "rb")
     except FileNotFoundError:
         raise NotFound("This asset's file is missing from storage. Upload it again.") from None
+
+
+def read_part(file: "File[bytes]", part: range) -> Iterator[bytes]:
+    """Those bytes of an open stored file, which is then closed. No others are fetched."""
+    if not part:
+        file.close()
+        return iter(())
+    if read_from_bucket := getattr(default_storage, "read_part", None):
+        with file:
+            return read_from_bucket(file, part, _CHUNK)
+    return _chunks(file, part)
+
+
+def _chunks(file: "File[bytes]", part: range) -> Iterator[bytes]:
+    with file:
+        file.seek(part.start)
+        for start in part[::_CHUNK]:
+            yield file.read(min(_CHUNK, part.stop - start))

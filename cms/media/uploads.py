@@ -12,10 +12,10 @@ import filetype
 from cms.core import limits
 from cms.core.errors import Invalid, TooLarge
 from cms.media import images, storage
+from cms.media.text_encodings import utf16_codec
 from cms.schema.asset_type import MEASURED_FIELDS
 
 _HEAD_BYTES = 8192
-_LONGEST_FILENAME = 255
 _FIRST_TAG = re.compile(r"\s*+(?:<\?.*?\?>\s*+|<!--.*?-->\s*+)*+<(?:!doctype\s+)?([a-z][\w:-]*)", re.I | re.S)
 
 
@@ -62,27 +62,30 @@ def inspect_upload(content: IO[bytes]) -> Upload:
 def detect_mime_type(head: bytes) -> str:
     text = _as_text(head)
     # Some signatures are as short as `BM`, which a sentence can start with too.
-    if (text is None or text.startswith(("%PDF-", "{\\rtf"))) and (known := filetype.guess_mime(head)):
-        return "image/png" if known == "image/apng" else str(known)
+    if (text is None or text.startswith(("%PDF-", "{\\rtf"))) and (known := _by_signature(head)):
+        return known
     if text is None:
         return "application/octet-stream"
     if tag := _FIRST_TAG.match(text):
-        if tag[1].lower() == "svg":
+        if tag[1].lower() in ("svg", "svg:svg"):
             return "image/svg+xml"
         return "application/xml" if text.lstrip().startswith("<?xml") else "text/html"
     return "text/plain"
 
 
+def _by_signature(head: bytes) -> str | None:
+    """An animated AVIF or PNG is a picture like a still one."""
+    if head[4:12] == b"ftypavis":
+        return "image/avif"
+    known: str | None = filetype.guess_mime(head)
+    return "image/png" if known == "image/apng" else known
+
+
 def _as_text(head: bytes) -> str | None:
+    # XML names its own encoding, and its markup is ASCII in all but UTF-16.
+    codec = utf16_codec(head) or ("latin-1" if head.startswith(b"<?xml") else "utf-8")
     try:
-        text = codecs.getincrementaldecoder("utf-8-sig")().decode(head)
+        text = codecs.getincrementaldecoder(codec)().decode(head).removeprefix("\ufeff")
     except UnicodeDecodeError:
         return None
     return None if re.search(r"[\x00-\x08\x0e-\x1a]", text) else text
-
-
-def clean_filename(name: str) -> str:
-    """The last part of a path, without characters that hide or reorder others."""
-    name = "".join(each for each in re.split(r"[/\\]", name)[-1] if each.isprintable()).strip()
-    stem, extension = os.path.splitext(name)
-    return (stem[: _LONGEST_FILENAME - len(extension[:16])] + extension[:16]) or "file"

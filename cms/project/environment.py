@@ -128,7 +128,7 @@ def file_storage() -> dict[str, Any]:
         "addressing_style": "path" if endpoint else None,
         "max_memory_size": 4 * 1024 * 1024,
     }
-    return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
+    return {"BACKEND": "cms.media.s3.BucketStorage", "OPTIONS": options}
 
 
 def mail_server(public_url: str) -> dict[str, Any]:

@@ -17,7 +17,8 @@ from django.core.files.uploadedfile import UploadedFile
 from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
-from cms.media.uploads import clean_filename, upload_too_large
+from cms.media.filenames import clean_filename
+from cms.media.uploads import upload_too_large
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 

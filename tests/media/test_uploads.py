@@ -38,7 +38,7 @@ def test_the_kind_is_sniffed_whatever_the_name_and_header_say(editor, content, m
     assert ok(upload(editor, content, "mug.png"), 201)["data"]["mime"] == mime
 
 
-@pytest.mark.parametrize("side", [8_000, 60_000])
+@pytest.mark.parametrize("side", [8_100, 60_000])
 def test_an_oversized_picture_is_refused_before_it_is_decoded(editor, stored, monkeypatch, side):
     small = picture(8, 8)
     header = b"IHDR" + struct.pack(">II", side, side) + small[24:29]

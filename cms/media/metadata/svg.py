@@ -4,6 +4,8 @@ import base64
 import re
 from collections.abc import Callable
 
+from cms.media.text_encodings import utf16_codec
+
 # Each also ends at the end of the file, so that one which is never closed is not searched for again and again.
 _PRIVATE = re.compile(
     rb"""(?P<kept><!\[CDATA\[.*?(?:\]\]>|\Z))
@@ -19,6 +21,12 @@ _LINE_BREAK = re.compile(rb"&#\w+;")
 
 
 def without_metadata(content: bytes, clean_embedded: Callable[[bytes], bytes]) -> bytes:
+    if codec := utf16_codec(content):
+        return _cleaned(content.decode(codec).encode(), clean_embedded).decode().encode(codec)
+    return _cleaned(content, clean_embedded)
+
+
+def _cleaned(content: bytes, clean_embedded: Callable[[bytes], bytes]) -> bytes:
     def embedded(found: re.Match[bytes]) -> bytes:
         # Browsers accept too little padding, and Python too much.
         picture = base64.b64decode(_LINE_BREAK.sub(b"", found[2]) + b"==")

@@ -1,6 +1,7 @@
 """Finding the bytes of an import's assets: beside the source, in `--media`, or by `--fetch-media`."""
 
 import os
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import takewhile
@@ -24,6 +25,8 @@ from cms.transfer.reading.scratch_store import ScratchStore
 from cms.transfer.reading.source import Record, Source
 
 _DOWNLOADS_AT_ONCE = 6
+# What Python puts for the bytes of a name that are not UTF-8.
+_UNDECODED = re.compile(r"[\udc80-\udcff]")
 _NO_BYTES = "An asset has its `source_url` but no file yet. --media DIR or --fetch-media brings it."
 
 
@@ -35,7 +38,11 @@ class MediaFolder:
         for folder, _, names in os.walk(self._root):
             for name in names:
                 path = Path(folder, name)
-                if str(path).isprintable() and path.is_file() and path.resolve().is_relative_to(self._root):
+                if (
+                    not _UNDECODED.search(str(path))
+                    and path.is_file()
+                    and path.resolve().is_relative_to(self._root)
+                ):
                     shelf.put(name, path)
 
     def find(self, url: str) -> Path | None:

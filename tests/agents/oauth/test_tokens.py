@@ -109,7 +109,8 @@ def test_windows_that_refresh_at_once_all_stay_connected(app, price_bot):
     for _ in range(3):
         answers = [ok(each) for each in at_once(*[partial(app.refresh, tokens)] * 4)]
         assert len({pair(each) for each in answers}) == 1
-        assert works(tokens := answers[0])
+        tokens = answers[0]
+        assert works(tokens)
 
 
 @pytest.mark.parametrize(

@@ -58,14 +58,31 @@ def upload(bench, size):
     return bench.request("POST", "assets", files={"file": ("long.txt", b"a" * size)})
 
 
-@limit("Pixels in a picture", 50_000_000, "MOST_PIXELS", status=413, says="50 million", far=1000, costly=True)
+@limit("Pixels in a picture", 65_000_000, "MOST_PIXELS", status=413, says="65 million", far=1000, costly=True)
 def pixels(bench, size):
     height = -(-size // 10_000)
-    png = picture(10_000, min(height, 5001), mode="1", colour=0)
+    png = picture(10_000, min(height, 6501), mode="1", colour=0)
     # Far over, only the header says so, as in a file that is meant to exhaust memory.
     header = png[12:20] + struct.pack(">I", height) + png[24:29]
     png = png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:]
     return bench.request("POST", "assets", files={"file": ("large.png", png)})
+
+
+@limit(
+    "Pixels in a JPEG that is not progressive",
+    200_000_000,
+    "MOST_JPEG_PIXELS",
+    status=413,
+    says="200 million",
+    far=6,
+    costly=True,
+)
+def pixels_of_a_jpeg(bench, size):
+    height = -(-size // 20_000)
+    jpeg = picture(20_000, min(height, 10_001), "JPEG", mode="L", colour=0)
+    at = jpeg.index(b"\xff\xc0") + 5
+    jpeg = jpeg[:at] + struct.pack(">H", height) + jpeg[at + 2 :]
+    return bench.request("POST", "assets", files={"file": ("large.jpg", jpeg)})
 
 
 @limit(
