@@ -11,7 +11,7 @@ from cms.core.errors import BreakingChange, Problem, ScopeDenied
 from cms.core.events import NewEvent, record_events, register_event
 from cms.core.sql import dump_json
 from cms.definitions.activated_markup import check_no_markup_is_activated
-from cms.definitions.impact import get_impact
+from cms.definitions.impact import check_fit
 from cms.definitions.planning import PlannedRevision, plan_definition
 from cms.entries.derived.registry import erase_derived_data, rebuild_derived_data, update_empty_fields
 from cms.entries.models import Entry
@@ -51,7 +51,7 @@ def publish_revision(
 ) -> SiteSchema:
     """A reviewed revision, which may be breaking. The caller holds the site's lock alone."""
     actor.check(Action.PUBLISH, revised.new.resource)
-    get_impact(actor, site, revised).check_fit()
+    check_fit(actor, site, revised)
     if author.is_agent:
         check_no_markup_is_activated(actor, site, revised)
     return _save_revision(actor, site, revised, author, change_set)
@@ -92,7 +92,9 @@ def _save_revision(
         content_type_id=new.id,
         number=new.revision,
         definition=new.stored,
-        reshape={"from": old.stored, "locale": site.default_locale} if old and revised.reshape else None,
+        reshape={"from": old.stored, "locale": site.default_locale, "faithful": True}
+        if old and revised.reshape
+        else None,
         change_set_id=change_set,
         **author.columns(),
     )

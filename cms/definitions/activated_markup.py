@@ -7,7 +7,6 @@ from cms.entries.models import DraftOrLive
 from cms.entries.reading.snapshots import iter_snapshots
 from cms.entries.writing.findings import Finding
 from cms.entries.writing.markup_findings import markup_in, markup_in_words
-from cms.schema.conversion import convert
 from cms.schema.site_schema import SiteSchema
 from cms.wording import quoted
 
@@ -24,7 +23,7 @@ def check_no_markup_is_activated(actor: Actor, site: SiteSchema, revised: Planne
     for snapshot in (each for view in DraftOrLive.values for each in iter_snapshots(actor, site, old, view)):
         for field in (each for each in fields if each.id in snapshot.data):
             was, value = old.by_id[field.id], snapshot.data[field.id]
-            converted = convert(was, field, value, site.default_locale)
+            converted = new.upgrade(snapshot.stored, snapshot.revision).get(field.id)
             if markup := markup_in(site, field, converted) - markup_in(site, was, value):
                 message = f"As its new kind, {quoted(field.name)} would hold active markup: {markup_in_words(markup)}."
                 raise ChecksFailed(

@@ -156,16 +156,24 @@ class EntryDetailView(BaseEntryView):
 
 
 class RestoreEntryView(BaseEntryView):
-    @route("Restore a deleted entry", tool="restore_entry", body=shapes.Noted, **_DELETE)
+    @route("Restore a deleted entry", tool="restore_entry", body=shapes.Restoring, **_DELETE)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
-        return self.write_entry(Restore(self.entry.id, message=self.body.message))
+        return self.write_entry(
+            Restore(self.entry.id, message=self.body.message, skip_unfit=self.body.skip_unfit)
+        )
 
 
 class RevertEntryView(BaseEntryView):
     @route("Give the draft an old version's data", body=shapes.Reversion, **_UPDATE)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write_entry(
-            Revert(self.entry.id, self.body.version, self.body.base_version, self.body.message)
+            Revert(
+                self.entry.id,
+                self.body.version,
+                self.body.base_version,
+                self.body.message,
+                self.body.skip_unfit,
+            )
         )
 
 

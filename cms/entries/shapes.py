@@ -118,7 +118,11 @@ class Deletion(Noted):
     base_version: PositiveInt32 | Literal["latest"] | None = None
 
 
-class Reversion(Noted):
+class Restoring(Noted):
+    skip_unfit: bool = Field(False, description="Go on without the values that no longer fit their fields.")
+
+
+class Reversion(Restoring):
     version: PositiveInt32
     base_version: PositiveInt32 | None = None
 

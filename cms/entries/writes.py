@@ -72,6 +72,8 @@ class Revert:
     version: int
     base_version: int | None = None
     message: str = ""
+    # Where the version's value no longer fits its field, the field stays as it is. Otherwise that is refused.
+    skip_unfit: bool = False
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,8 @@ class Restore:
     target: WriteTarget = "draft"
     pin: ExpectedVersions | None = None
     message: str = ""
+    # A value that no longer fits its field is left out. Otherwise that is refused, unless a review shows it.
+    skip_unfit: bool = False
 
 
 @dataclass(frozen=True)

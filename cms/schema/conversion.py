@@ -1,7 +1,6 @@
 """Converting stored values after a revision has changed a field's kind, `many`, `localized` or inner fields."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,52 +28,88 @@ class DataConversion:
     locale: str
     changed: Mapping[str, tuple[Field, Field]]
     dropped: frozenset[str]
+    # Whether text gets its new kind's markup, and a field that goes back to a shape gets back the value that it had.
+    # Release 1 did neither, and what its revisions left must stay as it is.
+    faithful: bool = True
 
     @classmethod
     def between(
-        cls, before: Mapping[str, Any], after: Mapping[str, Any], revision: int, locale: str
+        cls,
+        before: Mapping[str, Any],
+        after: Mapping[str, Any],
+        revision: int,
+        locale: str,
+        faithful: bool = True,
     ) -> "DataConversion":
         old = {field.id: field for field in load_fields(before)}
         pairs = [(old[new.id], new) for new in load_fields(after) if new.id in old]
         changed = {new.id: (was, new) for was, new in pairs if storage_shape(was) != storage_shape(new)}
-        return cls(revision, locale, changed, frozenset(old) - {new.id for _, new in pairs})
+        return cls(revision, locale, changed, frozenset(old) - {new.id for _, new in pairs}, faithful)
 
-    def apply(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        """A revision is refused while a draft or live value would not convert, so only old versions lose one."""
-        converted = {field_id: value for field_id, value in data.items() if field_id not in self.changed}
-        for field_id in self.changed.keys() & data.keys():
-            with suppress(Invalid):
-                if (value := convert(*self.changed[field_id], data[field_id], self.locale)) is not None:
-                    converted[field_id] = value
-        return converted
+    def convert(self, field_id: str, value: Any) -> Any:
+        """The value in the new shape, or `Invalid` if something would be lost."""
+        old, new = self.changed[field_id]
+        converted = {
+            locale or self.locale: self._part(old, new, part) for locale, part in parts_by_locale(old, value)
+        }
+        converted = {locale: part for locale, part in converted.items() if part is not None}
+        if new.localized:
+            return converted or None
+        if len(converted) > 1:
+            raise Invalid.at("", f"It has values in several locales: {listed(converted)}.")
+        return next(iter(converted.values()), None)
+
+    def _part(self, old: Field, new: Field, part: Any) -> Any:
+        converted = [self._item(old, new, item) for item in items_of(old, part)]
+        if new.many:
+            return None if part is None else converted
+        if len(converted) > 1:
+            raise Invalid.at("", "It has several items.")
+        return converted[0] if converted else None
+
+    def _item(self, old: Field, new: Field, item: Any) -> Any:
+        if old.kind is new.kind:
+            return self._nested(old, new, item) if new.is_nested else item
+        if self.faithful and old.kind.is_formatted and new.kind.is_formatted:
+            return new.kind.import_html(old.kind.export_html(item))
+        return _reread(old, new, item)
+
+    def _nested(self, old: Field, new: Field, item: Any) -> Any:
+        if new.blocks and item["type"] not in new.blocks:
+            raise Invalid.at("", f"It holds a {quoted(item['type'])} block.")
+        old_fields, data = nested_fields(old, item)
+        was = {field.id: field for field in old_fields.present_in(data)}
+        new_fields = new.blocks[item["type"]].fields if new.blocks else new.fields
+        kept = {f.id: self._part(was[f.id], f, data[f.id]) for f in new_fields.present_in(was)}
+        kept = {field_id: part for field_id, part in kept.items() if part is not None}
+        return {"type": item["type"], "data": kept} if new.blocks else kept
 
 
-def convert(old: Field, new: Field, value: Any, default_locale: str) -> Any:
-    """The value in the new shape, or `Invalid` if something would be lost."""
-    converted = {
-        locale or default_locale: _convert_part(old, new, part)
-        for locale, part in parts_by_locale(old, value)
-    }
-    converted = {locale: part for locale, part in converted.items() if part is not None}
-    if new.localized:
-        return converted or None
-    if len(converted) > 1:
-        raise Invalid.at("", f"It has values in several locales: {listed(converted)}.")
-    return next(iter(converted.values()), None)
+def convert_through(conversions: Sequence[DataConversion], field_id: str, value: Any) -> Any:
+    """A value after each revision in turn, or `Invalid` if it does not fit the last."""
+    held: list[tuple[Field, Any]] = []
+    fault = None
+    for each in conversions:
+        if field_id not in each.changed:
+            continue
+        old, new = each.changed[field_id]
+        earlier = [was for field, was in held if storage_shape(field) == storage_shape(new)]
+        if fault is None:
+            held.append((old, value))
+        if each.faithful and earlier:
+            value, fault = earlier[-1], None
+        elif fault is None:
+            try:
+                value = each.convert(field_id, value)
+            except Invalid as invalid:
+                fault = invalid
+    if fault:
+        raise fault
+    return value
 
 
-def _convert_part(old: Field, new: Field, part: Any) -> Any:
-    converted = [_convert_item(old, new, item) for item in items_of(old, part)]
-    if new.many:
-        return None if part is None else converted
-    if len(converted) > 1:
-        raise Invalid.at("", "It has several items.")
-    return converted[0] if converted else None
-
-
-def _convert_item(old: Field, new: Field, item: Any) -> Any:
-    if old.kind is new.kind:
-        return _convert_nested(old, new, item) if new.is_nested else item
+def _reread(old: Field, new: Field, item: Any) -> Any:
+    """An item as another kind reads its text."""
     refused = Invalid.at("", f"This {quoted(old.kind.name)} value cannot become {quoted(new.kind.name)}.")
     if old.is_nested or new.is_nested or old.kind.is_link != new.kind.is_link:
         raise refused
@@ -90,14 +125,3 @@ def _convert_item(old: Field, new: Field, item: Any) -> Any:
     ):
         raise Invalid.at("", "Its leading zeros would be lost.")
     return converted
-
-
-def _convert_nested(old: Field, new: Field, item: Any) -> Any:
-    if new.blocks and item["type"] not in new.blocks:
-        raise Invalid.at("", f"It holds a {quoted(item['type'])} block.")
-    old_fields, data = nested_fields(old, item)
-    was = {field.id: field for field in old_fields.present_in(data)}
-    new_fields = new.blocks[item["type"]].fields if new.blocks else new.fields
-    kept = {f.id: _convert_part(was[f.id], f, data[f.id]) for f in new_fields.present_in(was)}
-    kept = {field_id: part for field_id, part in kept.items() if part is not None}
-    return {"type": item["type"], "data": kept} if new.blocks else kept

@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from cms.core.actor import Actor
+from cms.core.errors import Invalid
 from cms.permissions.resources import Resource
-from cms.schema.conversion import DataConversion
+from cms.schema.conversion import DataConversion, convert_through
 from cms.schema.field import Field, FieldList, label_for, load_fields
 from cms.schema.values import ComparableData
 
@@ -100,10 +101,26 @@ class Definition:
         """Data written under an older revision, in today's shape. Versions are never rewritten."""
         if not self.reshapes or revision >= self.reshapes[-1].revision:
             return data
-        for reshape in self.reshapes:
-            if reshape.revision > revision:
-                data = reshape.apply(data)
-        return {field_id: value for field_id, value in data.items() if field_id in self.by_id}
+        return self.try_upgrade(data, revision)[0]
+
+    def try_upgrade(self, data: Data, revision: int) -> tuple[Data, dict[str, str]]:
+        """With, by field id, why each value that is left out does not fit.
+
+        A revision is refused while a draft or live value would not fit, so only old versions have such values.
+        """
+        if not self.reshapes or revision >= self.reshapes[-1].revision:
+            return data, {}
+        since = [each for each in self.reshapes if each.revision > revision]
+        changed = {field_id for each in since for field_id in each.changed}
+        upgraded = {key: value for key, value in data.items() if key in self.by_id}
+        faults = {}
+        for field_id in sorted(changed & upgraded.keys()):
+            try:
+                if (value := convert_through(since, field_id, upgraded.pop(field_id))) is not None:
+                    upgraded[field_id] = value
+            except Invalid as invalid:
+                faults[field_id] = invalid.detail
+        return upgraded, faults
 
     def document(self) -> dict[str, Any]:
         return without_ids(self.stored) | {"revision": self.revision}

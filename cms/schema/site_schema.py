@@ -137,7 +137,11 @@ def _definitions(site: Site) -> dict[str, Definition]:
     for each in revisions:
         if each.reshape:
             reshape = DataConversion.between(
-                each.reshape["from"], each.definition, each.number, each.reshape["locale"]
+                each.reshape["from"],
+                each.definition,
+                each.number,
+                each.reshape["locale"],
+                each.reshape.get("faithful", False),
             )
             reshapes[each.content_type_id].append(reshape)
         types[each.definition["name"]] = Definition(

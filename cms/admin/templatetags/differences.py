@@ -10,6 +10,7 @@ from django import template
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
+from django.utils.text import Truncator
 
 from cms.admin.word_diff import revealed, word_diff_html
 from cms.core.ids import ids_in
@@ -22,6 +23,7 @@ register = template.Library()
 register.filter(revealed)
 _NOTHING = SafeString('<span class="muted">empty</span>')
 _MOST_HIDDEN = 10
+_BRIEF = 160
 Titles = Mapping[str, str]
 
 
@@ -50,6 +52,18 @@ def difference(field: Field, before: Any, after: Any, titles: Titles | None = No
         _with_facts_named(word_diff_html(*texts), titles),
         notes,
     )
+
+
+@register.simple_tag
+def whole_value(field: Field, part: Any, titles: Titles) -> SafeString:
+    text = _with_facts_named(revealed("\n".join(_lines(field, part, titles, ""))), titles)
+    return format_html('<div class="difference text">{}</div>', text)
+
+
+@register.simple_tag
+def value_in_brief(field: Field, part: Any, titles: Titles) -> SafeString:
+    text = ", ".join(line.strip().removeprefix("• ") for line in _lines(field, part, titles, ""))
+    return revealed(Truncator(text).chars(_BRIEF))
 
 
 def _with_facts_named(html: SafeString, titles: Titles) -> SafeString:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from cms.admin.entry_titles import reviewed_title
+from cms.admin.revision_impact import impact_context
 from cms.admin.templatetags.differences import is_short, percent_change
 from cms.changesets.admin.look_here_first import notes_by_entry
 from cms.changesets.queries import ChangeSetReader
@@ -126,6 +127,8 @@ class DiffLayout:
         for item in review.diff:
             if isinstance(item, DefinitionDiff):
                 document = item.document(review.actor, review.site_after)
+                if "impact" in document and (impact := item.impact_for(review.actor)):
+                    document["shown"] = impact_context(review.actor, review.site, item.content_type, impact)
                 self.definitions.append(document | {"fields": item.revised.new.fields})
             else:
                 self._place(DiffEntry(self, item))

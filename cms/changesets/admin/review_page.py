@@ -90,7 +90,6 @@ def _context(request: HttpRequest, layout: DiffLayout) -> dict[str, Any]:
     citing = layout.citing_pages
     findings = sorted(review.checks.findings, key=lambda each: each.severity != "block")
     kept = change_set.reversal.kept if change_set.is_reversal else []
-    misfits = [each for item in layout.definitions for each in item.get("impact", {}).get("misfits", [])]
     listed = {
         "citing": list(citing.items())[:_MOST_LISTED],
         "kept": kept[:_MOST_LISTED],
@@ -110,7 +109,6 @@ def _context(request: HttpRequest, layout: DiffLayout) -> dict[str, Any]:
         [(step["overridden"], step["resolved"]) for step in timeline],
         [each.document() for each in findings[:_MOST_LISTED]],
         [card.diff.problem.detail for card in cards if card.diff.problem],
-        misfits,
         listed,
     ]
     ids = {*ids_in(orjson.dumps(named).decode()), *entries_named(sections)}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from cms.changesets.proposals.revision_findings import revision_findings
 from cms.changesets.proposals.simulation import Simulation
 from cms.core.actor import Actor
 from cms.entries.readable import get_read_limit, get_readable_types, within_limit
@@ -22,6 +23,11 @@ class CheckReport:
     findings: Sequence[Finding]
     # The names of the checks that have not answered yet.
     awaited: Sequence[str] = ()
+
+    @property
+    def is_hopeless(self) -> bool:
+        """Whether no reason would get it published as it stands."""
+        return any(each.severity == "block" and not each.overridable for each in self.findings)
 
     @property
     def blocking_ids(self) -> list[str]:
@@ -70,6 +76,7 @@ def readable_findings(actor: Actor, simulation: Simulation, findings: Sequence[F
 def get_check_report(actor: Actor, simulation: Simulation) -> CheckReport:
     """A change set's `checks` and `findings`, as the actor may know them. The worst status counts."""
     built_in = readable_findings(actor, simulation, list(built_in_findings(simulation.batch, actor)))
+    built_in += revision_findings(actor, simulation)
     reports = [
         CheckReport("failed" if any(each.severity == "block" for each in built_in) else "passed", built_in)
     ]

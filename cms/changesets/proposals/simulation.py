@@ -121,6 +121,7 @@ class Simulation:
     digest: str
     # Also accepted from a reviewer: they saw all that the set can do, and get the conflict as an error instead.
     digest_without_conflicts: str
+    site_before: SiteSchema
 
     @property
     def valid_digests(self) -> tuple[str, str]:
@@ -174,6 +175,7 @@ def simulate_change_set(
         problems,
         _digest_with_conflicts(digest, plan, batch),
         digest,
+        site,
     )
 
 

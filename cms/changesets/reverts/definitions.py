@@ -9,7 +9,7 @@ from cms.changesets.reverts.planning import own_work
 from cms.core.actor import Actor
 from cms.core.errors import Problem
 from cms.core.strict_json import same_json
-from cms.definitions.impact import get_impact
+from cms.definitions.impact import check_fit
 from cms.definitions.planning import PlannedRevision, plan_revision
 from cms.entries.models import Version
 from cms.schema.definition import Definition
@@ -38,7 +38,7 @@ def plan_definitions(
         planned = plan_revision(site, earlier.stored())
         try:
             if not planned.changes_nothing:
-                get_impact(actor, site, planned).check_fit()
+                check_fit(actor, site, planned)
                 revisions.append(planned)
         except Problem as problem:
             earlier.kept["", problem.detail] = None

@@ -11,7 +11,7 @@ from cms.changesets.proposals.stored_operations import fits_definition
 from cms.changesets.review.changed_values import EntryChange, entry_change
 from cms.core.actor import Actor, Author
 from cms.core.errors import Problem
-from cms.definitions.impact import get_impact
+from cms.definitions.impact import RevisionImpact, get_impact
 from cms.definitions.planning import PlannedRevision
 from cms.entries.diff import FieldPath, with_values
 from cms.entries.models import DraftOrLive, Publication, Version
@@ -36,6 +36,8 @@ class EntryDiff:
     draft: BeforeAndAfter
     operations: list[ChangeOperation] = field(default_factory=list)
     problem: Problem | None = None
+    # The fields that it is restored without, since their values no longer fit.
+    unfit: tuple[str, ...] = ()
     _changes_by_reader: dict[Author, tuple[EntryChange | None, EntryChange | None]] = field(
         default_factory=dict
     )
@@ -99,10 +101,16 @@ class DefinitionDiff:
     # Its impact is known only before it is published.
     site_before: SiteSchema | None
     problem: Problem | None = None
+    _impacts_by_reader: dict[Author, RevisionImpact] = field(default_factory=dict)
 
     @property
     def content_type(self) -> Definition:
         return self.revised.new
+
+    def impact_for(self, actor: Actor) -> RevisionImpact | None:
+        if self.site_before and actor.author not in self._impacts_by_reader:
+            self._impacts_by_reader[actor.author] = get_impact(actor, self.site_before, self.revised)
+        return self._impacts_by_reader.get(actor.author)
 
     def document(self, actor: Actor, site: SiteSchema) -> dict[str, Any]:
         old, new = self.revised.old, self.revised.new
@@ -120,11 +128,7 @@ class DefinitionDiff:
             "after": new.document(),
             "breaking": bool(self.revised.breaking),
             "differences": [each.document() for each in self.revised.differences],
-            **(
-                {"impact": get_impact(actor, self.site_before, self.revised).document()}
-                if self.site_before
-                else {}
-            ),
+            **({"impact": impact.document()} if (impact := self.impact_for(actor)) else {}),
             **({"conflict": self.problem.document()} if self.problem else {}),
         }
 
@@ -158,6 +162,8 @@ def proposed_diff(site: SiteSchema, simulation: Simulation, problems: dict[int, 
                 for view in (DraftOrLive.LIVE, DraftOrLive.DRAFT)
             )
             entries[entry_id] = EntryDiff(entry_id, content_type, live, draft)
+            if state and state.was_draft and not state.draft.deleted:
+                entries[entry_id].unfit = state.was_draft.unfit
         item = entries[entry_id]
         item.operations.append(operation)
         item.problem = item.problem or problems.get(index)

@@ -2,16 +2,22 @@
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 
 from cms.admin.decorators import action
+from cms.admin.entry_titles import titles_of
 from cms.core.actor import Actor
 from cms.core.errors import EntryInUse, VersionConflict
+from cms.core.ids import ids_in
 from cms.editing.entry_cards import card_of
-from cms.editing.entry_context import open_entry
+from cms.editing.entry_context import entry_context, open_entry
 from cms.editing.form.posted_data import get_version_number
 from cms.entries.actions import write_entries
+from cms.entries.reading.snapshots import find_entry
+from cms.entries.reading.unfit_values import unfit_parts
+from cms.entries.reading.versions import find_version
 from cms.entries.writes import Delete, Restore, Revert, Unpublish
+from cms.entries.writing.unfit_values import UnfitValues
 from cms.schema.site_schema import SiteSchema
 
 
@@ -39,7 +45,9 @@ def unpublish_entry_button(request: HttpRequest, actor: Actor, site: str, id: st
 @action("sites/<slug:site>/entries/<id>/restore/", "restore-entry")
 def restore_entry_button(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
     schema, _ = open_entry(request, actor, site, id)
-    write_entries(actor, schema, [Restore(id)])
+    write = Restore(id, skip_unfit="skip_unfit" in request.POST)
+    if refusal := _write_or_redirect(request, actor, schema, write, "restored"):
+        return refusal
     messages.success(request, "The entry is restored, as a draft.")
     return redirect("admin:entry", site, id)
 
@@ -47,7 +55,8 @@ def restore_entry_button(request: HttpRequest, actor: Actor, site: str, id: str)
 @action("sites/<slug:site>/entries/<id>/revert/", "revert-entry")
 def revert_entry_button(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
     schema, _ = open_entry(request, actor, site, id)
-    write = Revert(id, get_version_number(request.GET, "to"), get_version_number(request.GET, "seen"))
+    to, seen = (get_version_number(request.GET, name) for name in ("to", "seen"))
+    write = Revert(id, to, seen, skip_unfit="skip_unfit" in request.POST)
     if refusal := _write_or_redirect(request, actor, schema, write, "reverted"):
         return refusal
     messages.success(
@@ -57,11 +66,17 @@ def revert_entry_button(request: HttpRequest, actor: Actor, site: str, id: str) 
 
 
 def _write_or_redirect(
-    request: HttpRequest, actor: Actor, site: SiteSchema, write: Delete | Revert | Unpublish, done: str
+    request: HttpRequest,
+    actor: Actor,
+    site: SiteSchema,
+    write: Delete | Restore | Revert | Unpublish,
+    done: str,
 ) -> HttpResponse | None:
     """Does the write, or leads to the page that shows what is in its way."""
     try:
         write_entries(actor, site, [write])
+    except UnfitValues as unfit:
+        return _ask_about_unfit_values(request, actor, site, write.entry, unfit.members["version"], done)
     except EntryInUse:
         messages.error(
             request, f"The entry cannot be {done} while others use it. Take it out of these first."
@@ -73,3 +88,17 @@ def _write_or_redirect(
         )
         return redirect("admin:entry-history", site.slug, write.entry)
     return None
+
+
+def _ask_about_unfit_values(
+    request: HttpRequest, actor: Actor, site: SiteSchema, entry_id: str, number: int, done: str
+) -> HttpResponse:
+    entry = find_entry(actor, site, entry_id)
+    unfit = unfit_parts(actor, site, [find_version(actor, site, entry, number)])[number]
+    context = {
+        "unfit": unfit,
+        "titles": titles_of(actor, site, ids_in(repr([part.value for part in unfit]))),
+        "version": number,
+        "is_restore": done == "restored",
+    }
+    return render(request, "editing/unfit.html", entry_context(actor, site, entry) | context)

@@ -6,19 +6,22 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from cms.admin.decorators import page
-from cms.admin.entry_titles import titles_in_changes
+from cms.admin.entry_titles import titles_in_changes, titles_of
 from cms.admin.forms import get_paging
 from cms.core.actor import Actor
 from cms.core.events import EVENT_PHRASES
+from cms.core.ids import ids_in
 from cms.editing.entry_cards import cards_of
 from cms.editing.entry_context import entry_context, open_entry
 from cms.editing.form.posted_data import get_version_number
 from cms.entries import events
 from cms.entries.reading.changed_parts import changed_parts
 from cms.entries.reading.event_lists import entry_history
-from cms.entries.reading.snapshots import Snapshot
+from cms.entries.reading.snapshots import Snapshot, load_versions
+from cms.entries.reading.unfit_values import UnfitPart, unfit_parts
 from cms.entries.reading.versions import describe_versions, find_version, version_authors
 from cms.entries.reading.where_used import where_used
+from cms.schema.site_schema import SiteSchema
 
 _ICONS = {
     events.CREATED: "add",
@@ -38,6 +41,13 @@ def history(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpRespo
     versions = describe_versions(
         actor, entry, [each["version"] for each in found.results if each.get("version")]
     )
+    reshapes = entry.content_type.reshapes
+    older = [
+        (entry.id, number)
+        for number, about in versions.items()
+        if reshapes and about["revision"] < reshapes[-1].revision
+    ]
+    unfit = unfit_parts(actor, schema, load_versions(actor, schema, older).values())
 
     def row(event: dict[str, Any]) -> dict[str, Any]:
         moves_live = event["name"] in (events.PUBLISHED, events.UNPUBLISHED)
@@ -47,11 +57,15 @@ def history(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpRespo
             "icon": _ICONS.get(event["name"], "info"),
             "moves_live": moves_live,
             "labels": [entry.content_type.by_name[name].label for name in event.get("changed", ())],
+            "unfit": [
+                part for part in unfit.get(event.get("version", 0), []) if about and not part.is_removed
+            ],
             "message": about.get("message"),
             "compared_with": event.get("before") if moves_live else about.get("parent"),
         }
 
-    context = {"page": found, "rows": [row(event) for event in found.results]}
+    context: dict[str, Any] = {"page": found, "rows": [row(event) for event in found.results]}
+    context["titles"] = _titles_in(actor, schema, [part for parts in unfit.values() for part in parts])
     return render(request, "editing/history.html", entry_context(actor, schema, entry) | context)
 
 
@@ -67,14 +81,21 @@ def compare(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpRespo
     )
     assert after is not None
     parts = changed_parts(actor, schema, entry.content_type, before.data if before else None, after.data)
+    unfit = unfit_parts(actor, schema, [each for each in (before, after) if each])
     context = {
+        "unfit_by_version": sorted(unfit.items()),
         "before": before,
         "after": after,
         "parts": parts,
-        "titles": titles_in_changes(actor, schema, parts),
+        "titles": titles_in_changes(actor, schema, parts)
+        | _titles_in(actor, schema, [part for parts in unfit.values() for part in parts]),
         "versions": _version_choices(actor, entry),
     }
     return render(request, "editing/compare.html", entry_context(actor, schema, entry) | context)
+
+
+def _titles_in(actor: Actor, site: SiteSchema, parts: list[UnfitPart]) -> dict[str, str]:
+    return titles_of(actor, site, ids_in(repr([part.value for part in parts])))
 
 
 def _version_choices(actor: Actor, entry: Snapshot) -> list[tuple[int, str]]:

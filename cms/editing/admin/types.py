@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from cms.admin.decorators import page
+from cms.admin.revision_impact import impact_context
 from cms.changesets.proposals.actions import open_change_set
 from cms.core.actor import Actor, Operation
 from cms.core.errors import Denied, Invalid, Problem, VersionConflict
@@ -14,7 +15,6 @@ from cms.definitions.actions import define_types
 from cms.definitions.impact import get_impact
 from cms.definitions.planning import PlannedRevision, plan_definition
 from cms.definitions.queries import definition_document
-from cms.editing.entry_cards import cards_of
 from cms.editing.form.posted_data import BLANK, PostedData, get_version_number
 from cms.editing.type_builder.kind_settings import all_settings, kind_label
 from cms.editing.type_builder.rows import KINDS_WITHOUT_DEFAULT, BlockRow, BuilderContext, FieldRow, TypeRow
@@ -23,7 +23,6 @@ from cms.schema.definition import Definition
 from cms.schema.kinds import FIELD_KINDS
 from cms.schema.site_schema import SiteSchema, get_content_type, get_site
 
-_ENTRIES_NAMED = 12
 _USUAL_KINDS = "text markdown html slug url email integer decimal boolean choice date datetime reference file"
 
 
@@ -71,7 +70,8 @@ def _builder(request: HttpRequest, actor: Actor, site: SiteSchema, old: Definiti
                 )
                 change_set = open_change_set(actor, site, title, operations=[operation_document], submit=True)
                 return redirect("admin:change-set", site.slug, change_set.id)
-            context |= _what_it_affects(actor, site, revised)
+            impact = get_impact(actor, site, revised)
+            context |= {"revised": revised} | impact_context(actor, site, revised.new, impact)
         except Denied:
             raise
         except VersionConflict:
@@ -106,15 +106,3 @@ def _what_was_saved(revised: PlannedRevision) -> str:
         if revised.old
         else "The type is ready for its first entry."
     )
-
-
-def _what_it_affects(actor: Actor, site: SiteSchema, revised: PlannedRevision) -> dict[str, Any]:
-    impact = get_impact(actor, site, revised)
-    named, misfits = list(impact.entries)[:_ENTRIES_NAMED], impact.misfits[:_ENTRIES_NAMED]
-    return {
-        "revised": revised,
-        "impact": impact,
-        "named": named,
-        "misfits": misfits,
-        "cards": cards_of(actor, site, {*named, *(each.entry for each in misfits)}),
-    }

@@ -48,6 +48,7 @@ from cms.entries.writing.measured_fields import check_measured_fields
 from cms.entries.writing.repeated_data_limit import RepeatedDataLimit
 from cms.entries.writing.requested_changes import RequestedChanges, fill_defaults
 from cms.entries.writing.size_limits import check_stored_size, check_write_size
+from cms.entries.writing.unfit_values import check_values_fit, has_converted_hidden_fields
 from cms.permissions.resources import Action
 from cms.schema.cleaning import ValueCleaner
 from cms.schema.definition import Data, Definition
@@ -178,7 +179,12 @@ class WriteBatch:
     def _revert(self, write: Revert) -> WriteResult:
         state = self._get_state(write.entry, Operation.UPDATE)
         old = self._version(state, write.version, "version")
-        data = show_data(state.content_type.seen_by(self.actor).fields, old.data, self.site.field_names)
+        seen = state.content_type.seen_by(self.actor)
+        if not write.skip_unfit:
+            check_values_fit(seen, state.id, old)
+        base = self._version(state, write.base_version, "base_version") if write.base_version else state.draft
+        kept = {key: value for key, value in base.data.items() if key in old.unfit}
+        data = show_data(seen.fields, old.data | kept, self.site.field_names)
         message = write.message or f"Reverted to version {write.version}"
         return self._update(
             Update(write.entry, write.base_version, data, "put", message=message), events.REVERTED
@@ -265,7 +271,9 @@ class WriteBatch:
         self.actor.check_write(state.content_type, Operation.DELETE, Change(state.id, None, state.draft.data))
         # This is refused whatever the hidden value is, since a refusal that depended on the value would reveal it.
         if any(field.id not in seen.by_id for field in state.content_type.fields.unique):
-            raise _hidden_unique_field_error(seen.name)
+            raise _hidden_field_error(seen.name, "a unique field")
+        if self.direct and has_converted_hidden_fields(state.content_type, seen, state.draft):
+            raise _hidden_field_error(seen.name, "a revised field")
         if self.proposing and write.target != "draft" and (live := state.live or state.was_live):
             # It replaces what is live with the whole draft, as publishing does.
             self.actor.check_write(state.content_type, Operation.DELETE, Change(state.id, live.data, None))
@@ -274,6 +282,8 @@ class WriteBatch:
         _check_expected_versions(state, write.pin)
         if not state.draft.deleted:
             raise WrongStatus("This entry is not deleted, so there is nothing to restore.", entry=state.id)
+        if self.direct and not write.skip_unfit:
+            check_values_fit(seen, state.id, state.draft)
         state.move_draft(state.draft.data, "restore", events.RESTORED, write.message)
         if write.target != "draft":
             state.move_live(state.draft)
@@ -286,6 +296,9 @@ class WriteBatch:
         if self.proposing:
             self._check_whole_difference(state, content)
         _check_expected_versions(state, write.pin)
+        if self.direct and not content.deleted:
+            seen = state.content_type.seen_by(self.actor)
+            check_values_fit(seen, state.id, content, "Revert the draft to it, and publish that.")
         state.move_live(None if content.deleted else content)
         return _write_result(state, Operation.UPDATE)
 
@@ -363,9 +376,9 @@ def _with_later_draft(state: EntryState, after: Data, clashes: list[FieldPath]) 
     )
 
 
-def _hidden_unique_field_error(type_name: str) -> ScopeDenied:
+def _hidden_field_error(type_name: str, field: str) -> ScopeDenied:
     return ScopeDenied(
-        f"This credential may not restore a {quoted(type_name)}, since that type has a unique field that it cannot "
+        f"This credential may not restore a {quoted(type_name)}, since that type has {field} that it cannot "
         "read. Ask a person to restore it.",
         part="fields",
         content_type=type_name,

@@ -25,6 +25,8 @@ class VersionData:
     data: Data
     deleted: bool
     revision: int
+    # The ids of the fields whose stored values do not fit that shape, and so are not in `data`.
+    unfit: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,10 +149,10 @@ def load_states(
         return {}, {}
     wanted = {pointer for row in rows for pointer in row[2:4] if pointer}
     wanted |= {version_id(*pair) for pair in also if pair[0] in types}
-    contents = {
-        pointer: VersionData(number, types[entry_id].upgrade(data, revision), deleted, revision)
-        for pointer, entry_id, number, data, deleted, revision in _versions(wanted)
-    }
+    contents = {}
+    for pointer, entry_id, number, stored, deleted, revision in _versions(wanted):
+        data, faults = types[entry_id].try_upgrade(stored, revision)
+        contents[pointer] = VersionData(number, data, deleted, revision, tuple(faults))
     states = {}
     for entry_id, _, draft_id, live_id, created_at, published_at in rows:
         draft, live = contents[draft_id], contents.get(live_id)

@@ -106,6 +106,16 @@ class Kind:
         """HTML that is safe to put in a page."""
         return linebreaks(text, autoescape=True)
 
+    # A field that changes from one formatted kind to another has its text converted, by way of HTML.
+
+    def export_html(self, text: str) -> str:
+        """HTML that says all that the text does, with its facts, assets and links as they are stored."""
+        return text
+
+    def import_html(self, html: str) -> str:
+        """The text that renders as that HTML does."""
+        return html
+
 
 FIELD_KINDS: dict[str, Kind] = {}
 

@@ -15,6 +15,7 @@ from cms.schema.kinds.base import Kind, Options, expected, has_tighter_bounds, r
 from cms.schema.markup import markdown
 from cms.schema.markup.active_markup import ActiveMarkup, active_markup_in_html, active_markup_in_markdown
 from cms.schema.markup.blocks import html_blocks, markdown_blocks
+from cms.schema.markup.converting import html_as_markdown, markdown_as_html
 from cms.schema.markup.entry_links import EntryUrl, address_html_links, address_markdown_links
 from cms.schema.markup.link_targets import links_in_html
 from cms.schema.markup.sanitizing import AssetUrl, sanitize_html
@@ -118,6 +119,12 @@ class MarkdownKind(Formatted):
 
     def to_html(self, text: str, asset_url: AssetUrl | None = None) -> str:
         return sanitize_html(markdown.parser().render(text), asset_url)
+
+    def export_html(self, text: str) -> str:
+        return markdown_as_html(text)
+
+    def import_html(self, html: str) -> str:
+        return html_as_markdown(html)
 
 
 @register_field_kind

@@ -29,6 +29,7 @@ def change_set_notes(actor: Actor, diff: Sequence[Diff], findings: Sequence[Find
         *gather_notes(
             "deletion", ((message, Place(item.id)) for item in entries if (message := _removal(item)))
         ),
+        *gather_notes("emptied", (each for item in entries for each in _unfit_values(actor, item))),
     ]
     return collect_notes(changes, findings, others)
 
@@ -43,6 +44,13 @@ def _removal(item: EntryDiff) -> str | None:
     if item.draft[0] is not None and item.draft[1] is None:
         return "Deleted."
     return "Taken off the site." if item.live[0] is not None and item.live[1] is None else None
+
+
+def _unfit_values(actor: Actor, item: EntryDiff) -> Iterator[tuple[str, Place]]:
+    for field in item.content_type.seen_by(actor).fields if item.unfit else ():
+        if field.id in item.unfit:
+            message = f"It comes back without {quoted(field.name)}, whose value no longer fits. Its history keeps it."
+            yield message, Place(item.id, field.name)
 
 
 def _definition_notes(actor: Actor, item: DefinitionDiff) -> Iterator[Note]:
