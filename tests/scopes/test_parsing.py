@@ -48,7 +48,7 @@ def test_the_members_are_shown_as_written_and_said_in_words(operator, mug):
         (READ | {"where": {"sku": "MUG"}}, ".where", "use `read_where`"),
         (READ | {"entries": ["MUG"]}, ".entries", "use `read_entries`"),
         (WRITE | {"read_view": "live"}, ".read_view", "Take away `update`"),
-        (READ | {"read_view": "public"}, ".read_view", "'live'"),
+        (READ | {"read_view": "public"}, ".read_view", "`live`"),
         (WRITE | {"entries": ["MUG"], "read_entries": []}, ".entries", "Add it to `read_entries`"),
         (READ | {"read_entries": [new_id()]}, ".read_entries", "has no entry"),
         (READ | {"read_entries": ["PAGE"]}, ".read_entries", "has no entry"),
