@@ -11,18 +11,19 @@ from django.shortcuts import redirect, render
 from agents.admin.credential_buttons import token_page
 from agents.admin.credential_form import SUGGESTED_CAPS, CredentialForm, auto_publish_rights
 from agents.admin.denials import problem_in_words, widen_scope_for_denial
-from agents.admin.scope_diff import added_rights
-from agents.admin.scope_form import GrantDraft, ScopeDraft
-from agents.admin.scope_grid import scope_grid
-from agents.admin.scope_presets import PRESETS
 from agents.calls.models import Call
 from agents.credentials.actions import create_credential, update_credential
 from agents.credentials.queries import credential_document, find_credential
 from agents.credentials.scopes import AgentScopeShape, store_agent_scope
+from agents.tools.registry import REGISTRY
 from cms.admin.decorators import page
 from cms.admin.entry_titles import replace_ids_with_titles
-from cms.admin.forms import post_data, problems_as_form_errors
+from cms.admin.forms import choice_options, post_data, problems_as_form_errors
 from cms.admin.navigation import get_frame
+from cms.admin.scope_editor.scope_diff import added_rights
+from cms.admin.scope_editor.scope_form import GrantDraft, ScopeDraft
+from cms.admin.scope_editor.scope_grid import scope_grid
+from cms.admin.scope_editor.scope_presets import PRESETS
 from cms.core.actor import Actor, Role
 from cms.core.errors import FieldError, Invalid
 from cms.core.shapes import parse
@@ -103,6 +104,9 @@ class CredentialEditor:
             "preset": self.preset if preset else "",
             "preset_needs": preset.needs if preset and not self.draft.grants else "",
             "grid": scope_grid(self.actor, self.draft, self.sites, self.field_errors),
+            "tools": choice_options(
+                {name: name for name in REGISTRY}, REGISTRY if self.draft.tools is None else self.draft.tools
+            ),
             "faults": self.field_errors,
             "sentences": self._with_entry_titles(explain_scope(self.scope)) if self.scope else [],
             "changes": self.changes(),

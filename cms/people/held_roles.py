@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from cms.core.actor import Person
 from cms.core.compiled_queries import compiled_query
-from cms.people.models import Membership
+from cms.people.models import CustomRole, Membership
 from cms.people.users import User
 from cms.permissions.roles import BUILT_IN_ROLES, HeldRole, Role, role_scope
 from cms.permissions.scope import EVERY
@@ -64,6 +64,15 @@ def users_in_site(site_id: int, roles: Collection[str] | None = None) -> QuerySe
     everywhere = Q(Exists(named.filter(site=None))) & ~Q(Exists(own.filter(site_id=site_id)))
     holds = (in_site | everywhere) & ~_is_operator()
     return User.objects.filter(holds | _is_operator() if roles is None or Role.OPERATOR in roles else holds)
+
+
+def role_labels_by_site(slugs: Iterable[str]) -> dict[str, dict[str, str]]:
+    """By name, for every role that can be held in each site, `operator` too. It checks no permission."""
+    labels = {slug: {name: role.label for name, role in BUILT_IN_ROLES.items()} for slug in slugs}
+    own = CustomRole.objects.filter(site__slug__in_list=list(labels)).order_by("name")
+    for slug, name, label in own.values_list("site__slug", "name", "label") if labels else ():
+        labels[slug][name] = label
+    return labels
 
 
 def active_operators() -> QuerySet[User]:

@@ -30,7 +30,7 @@ def set_role(actor: Actor, name: str, role: str | None, site: str | None = None)
     lock_roles(actor, site)
     user = User.objects.filter(username=name).first()
     if user is None:
-        raise NotFound(f"There is no person {quoted(name)}. An operator can add them.")
+        raise NotFound(f"There is no person {quoted(name)}. An operator can add them.", field="name")
     before = load_roles(user)
     was_operator = EVERY in before and before[EVERY].name == Role.OPERATOR
     if site and was_operator:
@@ -87,8 +87,12 @@ def lock_roles(actor: Actor, site: str | None) -> None:
             raise Forbidden("Your role has just changed, and no longer allows this.")
 
 
+def may_give(actor: Actor, site: str, scope: Scope) -> bool:
+    return not _beyond(actor, site, scope)
+
+
 def check_holds(actor: Actor, site: str, scope: Scope, subject: str) -> None:
-    if beyond := [each for held in actor.scopes.in_site(site) for each in excess(scope, held)]:
+    if beyond := _beyond(actor, site, scope):
         raise Forbidden(
             f"{subject} holds more than you do: {'; '.join(beyond[:10])}. Ask an operator.",
             part="right",
@@ -134,6 +138,10 @@ def _member_documents(users: QuerySet[User], site: str) -> list[dict[str, Any]]:
             }
         )
     return documents
+
+
+def _beyond(actor: Actor, site: str, scope: Scope) -> list[str]:
+    return [each for held in actor.scopes.in_site(site) for each in excess(scope, held)]
 
 
 def _find_site(slug: str) -> Site:

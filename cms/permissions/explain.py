@@ -4,10 +4,19 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from cms.permissions.scope import EVERY, OPERATIONS
+from cms.permissions.roles import ROLE_OPERATIONS
+from cms.permissions.scope import EVERY
 from cms.wording import LOOKUP_WORDS, quoted
 
 _ENTRIES_NAMED = 20
+# Each follows “It may”.
+RIGHT_PHRASES = {
+    "definitions": "make and change types",
+    "override": "publish past a failed check",
+    "import": "import files",
+    "export": "export content",
+    "manage": "manage the site's members, roles and settings",
+}
 
 
 def explain_scope(scope: Mapping[str, Any]) -> list[str]:
@@ -16,11 +25,19 @@ def explain_scope(scope: Mapping[str, Any]) -> list[str]:
         return ["It may do nothing: its scope needs a site and a type."]
     where = "every site" if EVERY in sites else f"the site{'s' if len(sites) > 1 else ''} {_joined(sites)}"
     sentences = [f"It works in {where}."]
-    for name, grant in sorted(types.items(), key=lambda pair: pair[0] == EVERY):
-        subject = ("every other type" if len(types) > 1 else "every type") if name == EVERY else quoted(name)
-        sentences += _grant(subject, grant, defines=scope.get("definitions", True))
+    sentences += _grants(types, defines=scope.get("definitions", True))
     if scope.get("tools") is not None:
         sentences.append(f"It may use only these tools: {_joined(scope['tools']) or 'none'}.")
+    return sentences
+
+
+def explain_role(types: Mapping[str, Any], rights: Sequence[str]) -> list[str]:
+    sentences = list(_grants(types, defines=False))
+    if rights:
+        sentences.append(f"It may {_joined([RIGHT_PHRASES[each] for each in rights], marks=False)}.")
+    operations = {each for grant in types.values() for each in grant["operations"]}
+    if operations & {"create", "update", "delete"} and "publish" not in operations:
+        sentences.append("What it writes goes live only through review.")
     return sentences
 
 
@@ -39,8 +56,14 @@ def explain_where(where: Mapping[str, Any]) -> str:
     return " and ".join(clauses)
 
 
+def _grants(types: Mapping[str, Any], *, defines: bool) -> Iterator[str]:
+    for name, grant in sorted(types.items(), key=lambda pair: pair[0] == EVERY):
+        subject = ("every other type" if len(types) > 1 else "every type") if name == EVERY else quoted(name)
+        yield from _grant(subject, grant, defines=defines)
+
+
 def _grant(subject: str, grant: Mapping[str, Any], *, defines: bool) -> Iterator[str]:
-    operations = [each for each in OPERATIONS if each in (grant.get("operations") or ())]
+    operations = [each for each in ROLE_OPERATIONS if each in (grant.get("operations") or ())]
     if not operations:
         yield f"It may not use {subject}."
         return

@@ -13,6 +13,7 @@ from cms.core.events import NewEvent, record_events, register_event
 from cms.core.shapes import Label, Shape, parse
 from cms.people.members import check_holds, lock_roles
 from cms.people.models import CustomRole
+from cms.permissions.resources import Action
 from cms.permissions.roles import BUILT_IN_ROLES, RIGHTS, ROLE_OPERATIONS, role_scope
 from cms.permissions.scope import Scope
 from cms.roles.queries import find_role, role_document
@@ -62,7 +63,8 @@ def create_role(actor: Actor, site: SiteSchema, document: Any) -> CustomRole:
     if own.count() >= ROLES_PER_SITE:
         raise TooLarge(f"A site has at most {ROLES_PER_SITE} roles of its own.", limit=ROLES_PER_SITE)
     role = CustomRole(site_id=site.id, name=new.name)
-    _save(actor, site, role, new)
+    _fill(actor, site, role, new)
+    role.save()
     _record(CREATED, actor, role, after=_settings(site, role))
     return role
 
@@ -74,7 +76,8 @@ def update_role(actor: Actor, site: SiteSchema, name: str, document: Any) -> Cus
     if change.name not in ("", name):
         raise Invalid.at("name", "A role's name never changes, since rules hold it. Change its `label`.")
     before = _settings(site, role)
-    _save(actor, site, role, change)
+    _fill(actor, site, role, change)
+    role.save()
     after = _settings(site, role)
     if changed := [key for key in after if after[key] != before[key]]:
         before, after = ({key: each[key] for key in changed} for each in (before, after))
@@ -97,6 +100,14 @@ def delete_role(actor: Actor, site: SiteSchema, name: str) -> str:
     return name
 
 
+def preview_role(actor: Actor, site: SiteSchema, name: str | None, document: Any) -> CustomRole:
+    """That role, or a new one, as the change would leave it. Nothing is stored."""
+    actor.check(Action.MANAGE, site.resource)
+    role = _find_changeable(actor, site, name) if name else CustomRole(site_id=site.id)
+    _fill(actor, site, role, parse(RoleChange, document))
+    return role
+
+
 def _lock(actor: Actor, site: SiteSchema) -> SiteSchema:
     lock_roles(actor, site.slug)
     return lock_site(actor, site.slug, exclusive=True)
@@ -110,7 +121,7 @@ def _find_changeable(actor: Actor, site: SiteSchema, name: str) -> CustomRole:
     return role
 
 
-def _save(actor: Actor, site: SiteSchema, role: CustomRole, sent: RoleChange) -> None:
+def _fill(actor: Actor, site: SiteSchema, role: CustomRole, sent: RoleChange) -> None:
     if "label" in sent.model_fields_set or not role.label:
         role.label = sent.label.strip() or re.sub("[-_]+", " ", role.name).capitalize()
     if "rights" in sent.model_fields_set:
@@ -124,7 +135,6 @@ def _save(actor: Actor, site: SiteSchema, role: CustomRole, sent: RoleChange) ->
     if field_errors := list(_what_could_not_work(scope, role.rights)):
         raise Invalid(field_errors)
     check_holds(actor, site.slug, scope, "This role")
-    role.save()
 
 
 def _what_could_not_work(scope: Scope, rights: list[str]) -> Iterator[FieldError]:

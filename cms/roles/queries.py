@@ -2,6 +2,7 @@ from typing import Any
 
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
+from cms.people.held_roles import role_labels_by_site
 from cms.people.models import CustomRole
 from cms.permissions.resources import Action
 from cms.permissions.roles import BUILT_IN_GRANTS, BUILT_IN_ROLES
@@ -11,9 +12,7 @@ from cms.wording import did_you_mean, quoted
 
 
 def role_labels(site: SiteSchema) -> dict[str, str]:
-    """By name, for every role that can be held in the site, `operator` too. It checks no permission."""
-    own = CustomRole.objects.filter(site_id=site.id).order_by("name").values_list("name", "label")
-    return {name: role.label for name, role in BUILT_IN_ROLES.items()} | dict(own)
+    return role_labels_by_site([site.slug])[site.slug]
 
 
 def list_roles(actor: Actor, site: SiteSchema) -> list[CustomRole]:

@@ -2,8 +2,8 @@
 
 import pytest
 
-from agents.admin.scope_diff import added_rights
 from agents.credentials.models import Credential
+from cms.admin.scope_editor.scope_diff import added_rights
 from tests.admin_client import form_values, signed_in
 from tests.api_client import ok
 

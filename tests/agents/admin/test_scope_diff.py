@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.admin.scope_diff import added_rights
+from cms.admin.scope_editor.scope_diff import added_rights
 from cms.permissions.policy import decide
 from cms.permissions.resources import Action, Resource
 from cms.permissions.scope import OPERATIONS, Scope, Scopes

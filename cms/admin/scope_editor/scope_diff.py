@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from cms.permissions.explain import explain_where
-from cms.permissions.scope import EVERY, OPERATIONS
+from cms.permissions.roles import ROLE_OPERATIONS
+from cms.permissions.scope import EVERY
 from cms.wording import listed, quoted
 
 Document = Mapping[str, Any]
@@ -100,7 +101,7 @@ def _grant(scope: Document, name: str) -> Document:
 def _operations(grant: Document) -> list[str]:
     """Without `read`, no other operation works."""
     granted = grant.get("operations", ())
-    return [each for each in OPERATIONS if each in granted and "read" in granted]
+    return [each for each in ROLE_OPERATIONS if each in granted and "read" in granted]
 
 
 def _sets_fields(grant: Document) -> bool:

@@ -3,10 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from agents.admin.scope_form import CONDITION_LISTS, ENTRY_LISTS, ConditionDraft, GrantDraft, ScopeDraft
-from agents.tools.registry import REGISTRY
 from cms.admin.entry_titles import first_titles, titles_across
 from cms.admin.forms import choice_options
+from cms.admin.scope_editor.scope_form import (
+    CONDITION_LISTS,
+    ENTRY_LISTS,
+    ConditionDraft,
+    GrantDraft,
+    ScopeDraft,
+)
 from cms.core.actor import Actor
 from cms.core.errors import FieldError
 from cms.core.ids import is_id
@@ -22,7 +27,11 @@ _MOST_ENTRIES_TO_TICK = 30
 
 
 def scope_grid(
-    actor: Actor, draft: ScopeDraft, sites: Sequence[SiteSchema], faults: Sequence[FieldError]
+    actor: Actor,
+    draft: ScopeDraft,
+    sites: Sequence[SiteSchema],
+    faults: Sequence[FieldError],
+    operations: Sequence[str] = OPERATIONS,
 ) -> dict[str, Any]:
     covered = draft.covered(sites)
     only_site = covered[0] if len(covered) == 1 and EVERY not in draft.sites else None
@@ -36,6 +45,9 @@ def scope_grid(
         "rows": [
             _row(actor, name, draft.grant_for(name), only_site, locales)
             | {
+                "operations": choice_options(
+                    {each: each.capitalize() for each in operations}, draft.grant_for(name).operations
+                ),
                 "entry_lists": _entry_lists(actor, name, draft.grant_for(name), covered),
                 "label": "Types added later" if name == EVERY else labels.get(name, "Not defined yet"),
                 "errors": [
@@ -47,9 +59,7 @@ def scope_grid(
         "errors": [each.message for each in faults if not each.path.startswith("scope.types.")],
         "definitions": draft.definitions,
         "narrow_tools": draft.tools is not None,
-        "tools": choice_options(
-            {name: name for name in REGISTRY}, REGISTRY if draft.tools is None else draft.tools
-        ),
+        "operations": operations,
     }
 
 
@@ -90,7 +100,6 @@ def _row(
     return {
         "name": name,
         "prefix": f"types.{name}",
-        "operations": choice_options({each: each.capitalize() for each in OPERATIONS}, grant.operations),
         "allowlists": allowlists,
         "condition_lists": condition_lists,
         "live_only": grant.live_only,

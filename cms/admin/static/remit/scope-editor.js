@@ -1,6 +1,6 @@
 // The server judges and words the scope. This sends it the form on each change, and shows its answer.
 (() => {
-  const form = document.getElementById("credential");
+  const form = document.querySelector("[data-scope-editor]");
   let latest = 0;
   // What a request that was overtaken still owes: the next one does it.
   let owed = {};
@@ -23,7 +23,7 @@
       for (const errors of document.querySelectorAll(".grant-errors")) {
         errors.replaceChildren(...(fresh.getElementById(errors.id)?.childNodes ?? []));
       }
-      if (owed.preset && form.elements.preset.value) form.elements.definitions.checked = false;
+      if (owed.preset && form.elements.preset.value && form.elements.definitions) form.elements.definitions.checked = false;
       owed = {};
     } else {
       summary.textContent = "The server did not answer. Check that you are still signed in.";
