@@ -10,6 +10,7 @@ from cms.changesets.models import ChangeOperation, ChangeSet
 from cms.changesets.proposals.check_report import CheckReport, readable_findings
 from cms.changesets.proposals.simulation import Simulation
 from cms.changesets.proposals.stored_operations import payload_paths
+from cms.changesets.review.required_approvals import RequiredApprovals
 from cms.checks.change_sets import unattended_findings, unmeasured_numbers
 from cms.core.actor import Actor, Person, Role
 from cms.core.models import Event
@@ -92,6 +93,8 @@ def _reasons_to_wait(simulation: Simulation) -> Iterator[Finding]:
         yield _reason_to_wait("A person has taken up this change set.")
     if any(each.op == "define" for each in operations):
         yield _reason_to_wait("It changes a definition.")
+    if RequiredApprovals(simulation.batch.site, simulation).applies:
+        yield _reason_to_wait("An approval rule applies to it.")
     shared = _drafts_edited_by_others(simulation)
     for operation in operations:
         yield from _entry_reasons_to_wait(simulation, operation, operation.entry_id in shared)

@@ -13,6 +13,7 @@ from cms.changesets.proposals.actions import check_digest
 from cms.changesets.proposals.simulation import Simulation, simulate_change_set
 from cms.changesets.reverts.build_change_set import record_strikes
 from cms.changesets.review.approvals import approved_digest, record_approvals
+from cms.changesets.review.required_approvals import RequiredApprovals
 from cms.changesets.schedule_storage import clear_schedule, set_schedule
 from cms.changesets.schedules.carry_over import carrying_other_schedules_over
 from cms.changesets.schedules.running_sales import conflicts_only_with_running_sales
@@ -80,7 +81,7 @@ def publish_change_set(
     is_end = is_planned or sale or (change_set.is_reversal and change_set.failure)
     is_step = at is None and (is_end or revert_at or change_set.publish_at)
     with carrying_other_schedules_over(site, change_set) if is_step else nullcontext(), transaction.atomic():
-        overridden = _go_live(actor, site, simulation, override, automatic, foreseen)
+        overridden = _go_live(actor, site, simulation, override, automatic, foreseen, is_planned)
         transaction.set_rollback(at is not None)
     if at is not None:
         set_schedule(
@@ -131,6 +132,7 @@ def _go_live(
     override: str | None,
     automatic: bool,
     shown: Collection[str] | None,
+    is_planned_end: bool,
 ) -> list[Finding]:
     """Returns the findings that the override passed."""
     plan, operations, change_set = simulation.plan, simulation.operations, simulation.change_set
@@ -139,6 +141,8 @@ def _go_live(
     except Problem as problem:
         problem.members["operation_id"] = operations[problem.members["index"]].id
         raise
+    # Auto-publish acts in an operator's name, who has not looked at the set.
+    approvers = [] if automatic else RequiredApprovals(site, simulation).approvers
     for index, revised in plan.revisions.items():
         again = plan_revision(site, revised.new.stored)
         site = publish_revision(actor, site, again, author=operations[index].author, change_set=change_set.id)
@@ -148,7 +152,7 @@ def _go_live(
         actor,
         site,
         list(plan.writes.values()),
-        PublishRequest(override, change_set.id, automatic, defined, shown),
+        PublishRequest(override, change_set.id, automatic, defined, shown, approvers, is_planned_end),
         label=lambda place: f"operations.{indexes[place]}",
         authors=[operations[index].author for index in indexes],
         runs=[operations[index].run for index in indexes],

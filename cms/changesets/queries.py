@@ -6,15 +6,24 @@ from itertools import groupby, islice
 from operator import attrgetter
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, prefetch_related_objects
 
-from cms.changesets.models import UNFINISHED, ChangeOperation, ChangeSet, ChangeSetStatus, Comment
+from cms.changesets.models import (
+    UNFINISHED,
+    WITH_APPROVALS,
+    ChangeOperation,
+    ChangeSet,
+    ChangeSetApproval,
+    ChangeSetStatus,
+    Comment,
+)
 from cms.changesets.proposals.check_report import CheckReport, get_check_report, hidden_in_batch
 from cms.changesets.proposals.simulation import Simulation, simulate_change_set
 from cms.changesets.proposals.stored_operations import operation_document
 from cms.changesets.review.diff import Diff, EntryDiff, proposed_diff, published_diff
 from cms.changesets.review.notes.change_sets import change_set_notes
 from cms.changesets.review.notes.note import Note
+from cms.changesets.review.required_approvals import RequiredApprovals
 from cms.changesets.workflow import (
     find_change_set,
     transitions_for_actor,
@@ -27,6 +36,7 @@ from cms.core.errors import Invalid, Problem
 from cms.core.paging import KeysetPaginator, Page, Paging, paginate, paginate_by_name, take_within_bytes
 from cms.entries.readable import get_read_limit, matches_clauses
 from cms.entries.reading.snapshots import hidden_entry_ids
+from cms.entries.writing.approval_gate import RuleTally
 from cms.permissions.resources import Action, Resource
 from cms.schema.site_schema import SiteSchema
 from cms.wording import listed, quoted
@@ -106,6 +116,24 @@ class ChangeSetReader:
     def notes(self) -> list[Note]:
         return change_set_notes(self.actor, self.diff, self.checks.findings) if self.is_unfinished else []
 
+    @cached_property
+    def approvals(self) -> list[ChangeSetApproval]:
+        """Those given for the set as it now is, or as it was published."""
+        if self.change_set.status not in WITH_APPROVALS:
+            return []
+        prefetch_related_objects([self.change_set], "approvals")
+        given = self.change_set.approvals.all()
+        return [each for each in given if self.is_published or each.digest in self.simulation.valid_digests]
+
+    @cached_property
+    def required_approvals(self) -> RequiredApprovals:
+        return RequiredApprovals(self.site, self.simulation)
+
+    @cached_property
+    def rule_tallies(self) -> list[RuleTally]:
+        tallies = self.required_approvals.tallies if self.is_unfinished else []
+        return [each for each in tallies if any(self.actor.can(Action.READ, of) for of in each.types)]
+
     def document(self) -> dict[str, Any]:
         shown = self.operations[: limits.OPERATIONS_PER_CHANGE_SET]
         operations = take_within_bytes(
@@ -118,8 +146,12 @@ class ChangeSetReader:
             for index, problem in sorted(self.problems.items())[:_MOST_FINDINGS]
             if self.operations and (operation := self.simulation.operations[index]).id in readable
         ]
+        # Before the summary, which then finds them loaded.
+        approvals = [{"by": each.author.document(), "at": each.at} for each in self.approvals]
         document = summary_document(self.actor, self.site.slug, self.change_set) | {
             "digest": self.digest,
+            "approvals": approvals,
+            "approval_rules": [each.document() for each in self.rule_tallies],
             "checks": self.checks.status,
             "findings": [each.document() for each in self.checks.findings[:_MOST_FINDINGS]],
             "conflicts": conflicts,

@@ -161,7 +161,23 @@ class CommentDocument(BaseModel):
     text: str
 
 
+class ApprovalDocument(BaseModel):
+    by: AuthorDocument
+    at: datetime
+
+
+class RuleTallyDocument(BaseModel):
+    rule: str
+    roles: list[str]
+    not_author: bool
+    needed: int
+    missing: int
+    approved_by: list[AuthorDocument]
+
+
 class ChangeSetDocument(ChangeSetSummary):
+    approvals: list[ApprovalDocument] = Field(description="Those given for the set as it now is.")
+    approval_rules: list[RuleTallyDocument] = Field(description="The rules that apply, until it is finished.")
     operations: list[OperationDocument]
     comments: list[CommentDocument]
     checks: Literal["running", "passed", "failed", "error"]

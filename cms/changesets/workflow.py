@@ -56,6 +56,9 @@ def transitions_from_status(actor: Actor, site: SiteSchema, change_set: ChangeSe
         and actor.can(Action.PUBLISH, site.resource)
     ):
         moves.append("publish")
+    if change_set.status == ChangeSetStatus.SCHEDULED and site.approval_rules:
+        # A later rule, or an approver's leaving, may have left it short.
+        moves.append("approve")
     if change_set.status == ChangeSetStatus.PUBLISHED and change_set.revert_at:
         moves.append("unschedule")
     return moves

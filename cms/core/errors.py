@@ -108,6 +108,10 @@ class ChecksFailed(Conflict):
     code, title = "checks_failed", "A check stops this from going live"
 
 
+class ApprovalRequired(Conflict):
+    code, title = "approval_required", "This needs approval before it goes live"
+
+
 class BreakingChange(Conflict):
     code, title = "breaking_change", "This revision could lose or change data"
 

@@ -67,6 +67,8 @@ class Site(models.Model):
     locales = JsonText()
     # Type name to {"public": bool, "fields": [field id]}.
     delivery = JsonText(default=dict)
+    # Each as `ApprovalRule.document` has it.
+    approval_rules = JsonText(default=list)
     # Changes with the site or any of its definitions, which tells each process that its copy is old.
     stamp = ExactText(max_length=36, default=new_id)
     created_at = models.DateTimeField(default=timezone.now)

@@ -52,6 +52,7 @@ INSTALLED_APPS = [
     "cms.entries",
     "cms.changesets",
     "cms.media",
+    "cms.approvals",
     "cms.checks",
     "cms.search",
     "cms.delivery",

@@ -16,6 +16,7 @@ API_MODULES = [
     "cms.media.api",
     "cms.checks.api",
     "cms.roles.api",
+    "cms.approvals.api",
     "cms.search.api",
     "cms.delivery.management_api",
     "agents.permissions.task_token_api",

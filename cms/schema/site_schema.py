@@ -1,7 +1,7 @@
 """A site with its definitions. Each process keeps a copy, and checks it against the site's stamp at every use."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -16,6 +16,7 @@ from cms.core.models import Site
 from cms.core.process_locks import transaction_lock
 from cms.core.sql import on_postgresql
 from cms.permissions.resources import Resource
+from cms.schema.approval_rule import ApprovalRule
 from cms.schema.conversion import DataConversion
 from cms.schema.definition import Definition
 from cms.schema.models import Revision
@@ -34,6 +35,7 @@ class SiteSchema:
     delivery: Mapping[str, Any]
     stamp: str
     types: Mapping[str, Definition]
+    approval_rules: tuple[ApprovalRule, ...]
 
     @property
     def resource(self) -> Resource:
@@ -59,6 +61,10 @@ class SiteSchema:
     def delivered_types(self) -> dict[str, Any]:
         """The `delivery` of the types whose entries are delivered. Others may be there for their `facts`."""
         return {name: each for name, each in self.delivery.items() if "fields" in each}
+
+    def rules_for(self, type_names: Collection[str]) -> list[ApprovalRule]:
+        """The approval rules that cover any of these types."""
+        return [rule for rule in self.approval_rules if any(map(rule.covers, type_names))]
 
     def with_types(self, definitions: Iterable[Definition]) -> "SiteSchema":
         """The site as it would be with these definitions."""
@@ -121,7 +127,14 @@ def get_cached_site(slug: str, stamp: str) -> SiteSchema:
         # The row is read before its definitions, so a copy is never older than its stamp says.
         row = Site.objects.get(slug=slug)
         site = SiteSchema(
-            row.id, slug, row.name, tuple(row.locales), row.delivery, row.stamp, _definitions(row)
+            row.id,
+            slug,
+            row.name,
+            tuple(row.locales),
+            row.delivery,
+            row.stamp,
+            _definitions(row),
+            tuple(map(ApprovalRule.load, row.approval_rules)),
         )
         _cache[slug] = site
     return site

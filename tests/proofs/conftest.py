@@ -53,6 +53,7 @@ def fill_in(sealed, operator, live_mug, price_bot, full_agent, settings, tmp_pat
         "number": 1,
         "name": "editor",
         "kind": "banned_terms",
+        "rule": ok(operator.post(f"{SHOP}/approval-rules", name="pages", types=["page"]), 201)["name"],
     }
     by_what_precedes = {
         "entries": live_mug["id"],

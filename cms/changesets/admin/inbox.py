@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -16,9 +16,10 @@ from cms.changesets.admin.agent_drafts import list_agent_drafts, unpublished_age
 from cms.changesets.admin.inbox_marks import inbox_marks
 from cms.changesets.models import UNFINISHED, ChangeSet, ChangeSetStatus
 from cms.changesets.queries import list_change_sets
+from cms.changesets.review.reviewers import sets_waiting_for
 from cms.changesets.schedules.queries import RUNNING, SCHEDULED, planned_change_sets
 from cms.changesets.workflow import visible_change_sets
-from cms.core.actor import Actor
+from cms.core.actor import Actor, Person
 from cms.core.errors import NotFound
 from cms.core.paging import Paging
 from cms.schema.site_schema import SiteSchema, get_site
@@ -27,6 +28,7 @@ from cms.sites.queries import list_sites
 _WAITING = (ChangeSetStatus.SUBMITTED, ChangeSetStatus.APPROVED)
 _TABS = {
     "waiting": ("To review", _WAITING),
+    "mine": ("Waiting for me", ()),
     "drafts": ("Agents' drafts", ()),
     "scheduled": ("Scheduled", (ChangeSetStatus.SCHEDULED,)),
     "open": ("In progress", (ChangeSetStatus.OPEN, ChangeSetStatus.CHANGES_REQUESTED)),
@@ -46,11 +48,15 @@ def inbox(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     }
     counts["drafts"] = unpublished_agent_drafts(actor, schema).count()
     counts["scheduled"] = planned_change_sets(schema).count()
+    # Without rules it differs little from "To review", so it is counted only when it is opened.
+    is_counted = shown == "mine" or schema.approval_rules
+    mine = sets_waiting_for(actor, schema) if is_counted and isinstance(actor, Person) else []
+    counts["mine"] = len(mine)
     if shown == "drafts":
         found = list_agent_drafts(actor, schema, get_paging(request))
     else:
         # A running sale is published, but it is not done.
-        where = {"scheduled": SCHEDULED | RUNNING, "done": ~RUNNING}.get(shown)
+        where = {"scheduled": SCHEDULED | RUNNING, "done": ~RUNNING, "mine": Q(id__in_list=mine)}.get(shown)
         statuses = () if shown == "scheduled" else _TABS[shown][1]
         found = list_change_sets(actor, schema, get_paging(request), statuses, where)
         marks = inbox_marks(actor, schema, [each["id"] for each in found.results])

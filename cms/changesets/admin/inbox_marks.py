@@ -37,6 +37,8 @@ def inbox_marks(actor: Actor, site: SiteSchema, ids: Collection[str]) -> dict[st
             else ChangeSetReader(actor, site, key)
         )
         marks[key] = [(counted(len(review.problems), "conflict"), "bad")] if review.problems else []
+        if any(each.missing for each in review.rule_tallies):
+            marks[key].append(("Needs approval", "warn"))
         if review.checks.status in _CHECK_MARKS:
             marks[key].append(_CHECK_MARKS[review.checks.status])
     return marks

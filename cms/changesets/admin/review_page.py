@@ -11,6 +11,7 @@ from django.urls import reverse
 
 from cms.admin.decorators import page
 from cms.admin.entry_titles import reviewed_titles
+from cms.changesets.admin.approval_card import ApprovalCard
 from cms.changesets.admin.conflict_choices import conflict_choices
 from cms.changesets.admin.diff_layout import DiffLayout
 from cms.changesets.admin.diff_pages import DiffPages
@@ -123,6 +124,7 @@ def _context(request: HttpRequest, layout: DiffLayout) -> dict[str, Any]:
             for move in transitions_for_actor(review.actor, review.site, change_set)
         },
         "warnings": review.simulation.warnings if review.is_unfinished else [],
+        "approvals": ApprovalCard(review),
         "layout": layout,
         "blocking": [each for each in findings if each.severity == "block"],
         "sections": sections,

@@ -24,7 +24,8 @@ def approve_change_set(
     if comment.strip():
         comment_on_change_set(actor, site, change_set_id, comment)
     record_approvals(simulation, actor.author, digest)
-    finish_transition(actor, change_set, workflow.APPROVED, ChangeSetStatus.APPROVED, digest=digest)
+    status = None if change_set.status == ChangeSetStatus.SCHEDULED else ChangeSetStatus.APPROVED
+    finish_transition(actor, change_set, workflow.APPROVED, status, digest=digest)
     offer_simulation(simulation)
     return change_set
 

@@ -8,6 +8,7 @@ from cms.changesets.models import ChangeSet, ChangeSetStatus
 from cms.changesets.proposals.proposers import current_person
 from cms.changesets.proposals.simulation import REVIEWER, Simulation, simulate_change_set
 from cms.changesets.review.approvals import approved_digest
+from cms.changesets.review.required_approvals import RequiredApprovals
 from cms.entries.writing.findings import Finding
 from cms.entries.writing.publish_checks import all_findings
 from cms.schema.site_schema import SiteSchema
@@ -35,6 +36,8 @@ def start_risk(site: SiteSchema, change_set: ChangeSet, simulation: Simulation |
         return " ".join(about_proposer) or "A live value that it replaces has changed since it was approved."
     if simulation.plan.problems:
         return next(iter(simulation.plan.problems.values())).detail
+    if unmet := RequiredApprovals(site, simulation).unmet:
+        return unmet[0].sentence
     for finding in unforeseen_findings(simulation):
         if not finding.unfinished:
             return f"The check {quoted(finding.check)} now fails. {finding.message}"

@@ -16,6 +16,7 @@ from cms.editing.entry_cards import cards_of
 from cms.editing.entry_context import entry_context, open_entry
 from cms.editing.form.entry_form import EntryForm
 from cms.editing.form.posted_data import get_version_number
+from cms.editing.send_for_review import goes_through_review
 from cms.entries.actions import simulate_writes, write_entries
 from cms.entries.models import DraftOrLive
 from cms.entries.reading.serializing import serialize_entry
@@ -143,6 +144,7 @@ def _show(
         "cards": cards,
         "titles": {key: card.title for key, card in cards.items()},
         "change_sets": change_sets_to_add_to(actor, site),
+        "needs_review": goes_through_review(actor, site, form.content_type),
         "has_facts": any(each.entity for each in actor.readable_types(site)),
     }
     if entry:

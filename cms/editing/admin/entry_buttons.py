@@ -12,6 +12,7 @@ from cms.core.ids import ids_in
 from cms.editing.entry_cards import card_of
 from cms.editing.entry_context import entry_context, open_entry
 from cms.editing.form.posted_data import get_version_number
+from cms.editing.send_for_review import goes_through_review, send_for_review
 from cms.entries.actions import write_entries
 from cms.entries.reading.snapshots import find_entry
 from cms.entries.reading.unfit_values import unfit_parts
@@ -24,6 +25,8 @@ from cms.schema.site_schema import SiteSchema
 @action("sites/<slug:site>/entries/<id>/delete/", "delete-entry")
 def delete_entry_button(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
     schema, entry = open_entry(request, actor, site, id)
+    if entry.live_version and goes_through_review(actor, schema, entry.content_type):
+        return send_for_review(request, actor, schema, [entry], "delete")
     if refusal := _write_or_redirect(
         request, actor, schema, Delete(id, get_version_number(request.GET, "seen")), "deleted"
     ):
@@ -35,7 +38,9 @@ def delete_entry_button(request: HttpRequest, actor: Actor, site: str, id: str) 
 
 @action("sites/<slug:site>/entries/<id>/unpublish/", "unpublish-entry")
 def unpublish_entry_button(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
-    schema, _ = open_entry(request, actor, site, id)
+    schema, entry = open_entry(request, actor, site, id)
+    if entry.live_version and goes_through_review(actor, schema, entry.content_type):
+        return send_for_review(request, actor, schema, [entry], "unpublish")
     if refusal := _write_or_redirect(request, actor, schema, Unpublish(id), "unpublished"):
         return refusal
     messages.success(request, "The entry is no longer live.")

@@ -18,6 +18,7 @@ from cms.editing.add_to_change_set import add_to_change_set
 from cms.editing.agent_edits import unpublished_agent_edits
 from cms.editing.form.posted_data import get_version_number
 from cms.editing.publish_preview import PublishPreview
+from cms.editing.send_for_review import goes_through_review, send_for_review
 from cms.entries.actions import write_entries
 from cms.entries.models import DraftOrLive
 from cms.entries.reading.snapshots import Snapshot, find_entry, load_snapshots
@@ -35,6 +36,11 @@ def publish_after_saving(
 ) -> HttpResponse:
     """After the form's Publish: at once if there is nothing that the person should be shown first."""
     entry = find_entry(actor, site, written.entry)
+    if goes_through_review(actor, site, entry.content_type):
+        if entry.status == "live":
+            messages.info(request, "This is live as it stands, so there is nothing to review.")
+            return redirect("admin:entry", site.slug, entry.id)
+        return send_for_review(request, actor, site, [entry], "publish")
     stops_a_schedule = stopped_by_publishing(site, [entry])
     if (
         saw_it_all
@@ -65,11 +71,14 @@ def publish(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     inputs = request.POST if request.method == "POST" else request.GET
     drafts = _chosen(actor, schema, inputs)
     context: dict[str, Any] = {"site": schema, "back": _next_url(schema, drafts)}
+    waiting = [draft for draft in drafts.values() if draft.status != "live"]
     if request.POST.get("do") == "propose":
-        waiting = [draft for draft in drafts.values() if draft.status != "live"]
         return add_to_change_set(
             request, actor, schema, [{"op": "publish", "entry": d.id, "version": d.version} for d in waiting]
         )
+    context["needs_review"] = any(goes_through_review(actor, schema, each.content_type) for each in waiting)
+    if request.POST.get("do") == "review" and waiting:
+        return send_for_review(request, actor, schema, waiting, "publish")
     if request.POST.get("do") == "confirm":
         try:
             writes = [

@@ -3,13 +3,14 @@
 Every way of changing live passes it: direct, bulk, import, delete, schedule, auto-publish and revert.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.strict_json import check_text
+from cms.entries.writing.approval_gate import Approver, check_approvals
 from cms.entries.writing.batch import WriteBatch
 from cms.entries.writing.findings import Finding
 from cms.entries.writing.publish_checks import check_going_live
@@ -30,11 +31,10 @@ class PublishRequest:
     defined_types: Sequence[Definition] = ()
     # The ids of the findings that the override was given for. It passes no others. None: whatever stands now.
     shown: Collection[str] | None = None
-
-
-# Each is given the publisher, the types that move and the request, and raises a `Problem` to refuse.
-# No override passes one.
-APPROVAL_RULES: list[Callable[[Actor, Sequence[Definition], PublishRequest], None]] = []
+    # Those who approved the change set as it now is. No override takes their place.
+    approvers: Sequence[Approver] = ()
+    # The planned end of a schedule, which was approved together with its start.
+    is_planned_end: bool = False
 
 
 def check_publish_request(actor: Actor, site: SiteSchema, request: PublishRequest) -> None:
@@ -58,6 +58,7 @@ def check_publish_gate(batch: WriteBatch, request: PublishRequest) -> list[Findi
         return []
     for content_type in types:
         batch.actor.check(Action.PUBLISH, content_type.resource)
-    for rule in APPROVAL_RULES:
-        rule(batch.actor, types, request)
+    if not request.is_planned_end:
+        names = [each.name for each in types]
+        check_approvals(batch.site, names, request.approvers, in_change_set=bool(request.change_set))
     return check_going_live(batch, request.change_set, request.override, request.shown)

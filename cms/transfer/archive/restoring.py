@@ -34,6 +34,7 @@ from cms.sites.actions import create_site, update_site
 from cms.sites.delivery import delivery_document
 from cms.sites.old_delivery import with_raw_and_facts
 from cms.transfer.archive import schedules
+from cms.transfer.archive.approval_rules import refuse_if_approval_would_be_skipped, restore_approval_rules
 from cms.transfer.archive.checks import restore_check
 from cms.transfer.archive.files import restore_files
 from cms.transfer.archive.layout import (
@@ -105,10 +106,12 @@ def restore_archive(actor: Actor, path: Path, report: Report, progress: Progress
         _check_definitions(site, manifest["types"])
         _check_pointers(site)
         _refuse_if_checks_would_be_skipped(site)
+        refuse_if_approval_would_be_skipped(site)
         with _reading(ENTRIES.member):
             rebuild_derived_data(site, Entry.objects.filter(site=site.id))
         site = _restore_delivery(actor, site, manifest["delivery"])
         _restore_checks_and_schedules(actor, site, archive, manifest["rows"], report)
+        restore_approval_rules(actor, site, manifest.get("approval_rules", ()))
         with _reading("files"):
             restore_files(site, archive, manifest["missing_files"], dry_run=report.dry_run)
     record_events(NewEvent(SITE_IMPORTED, actor.author, site.id))

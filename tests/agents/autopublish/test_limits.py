@@ -93,10 +93,10 @@ def test_the_admin_form_keeps_and_changes_both_settings(bot, operator):
 
 @pytest.mark.usefixtures("operator")
 def test_a_refusal_at_the_gate_leaves_the_set_waiting_and_the_job_done(bot, cup, monkeypatch):
-    def needs_two(*_):
+    def needs_two(*_, **__):
         raise Forbidden("This needs two approvals.")
 
-    monkeypatch.setattr(publish_gate, "APPROVAL_RULES", [needs_two])
+    monkeypatch.setattr(publish_gate, "check_approvals", needs_two)
     proposed = propose(bot, update(cup, price=101))
     auto_publish.call("shop", proposed["id"])
     assert (now(bot, proposed)["status"], now(bot, proposed)["approved_by"]) == ("submitted", None)

@@ -115,7 +115,7 @@ def test_an_end_that_cannot_go_through_waits_for_review_and_says_why(monkeypatch
         raise Forbidden("Not today.")
 
     release(sale, revert_at=clock.now + HOUR)
-    monkeypatch.setattr(publish_gate, "APPROVAL_RULES", [refuse])
+    monkeypatch.setattr(publish_gate, "check_going_live", refuse)
     clock.advance(hours=1)
     revert = run(revert_when_due, sale).reversals.get().change_set
     assert (revert.status, revert.failure["code"], "at" in revert.failure) == ("submitted", "forbidden", True)

@@ -1,6 +1,7 @@
 """Limits on change sets, checks and webhooks."""
 
 from cms.checks.models import Check
+from cms.core.ids import new_id
 from cms.core.models import Site
 from cms.webhooks.models import Webhook
 from tests.proofs.limits.case import MB, limit
@@ -133,6 +134,27 @@ def percent(bench, size):
 @limit("Characters in the judge's rubric", 20_000, "Settings.rubric")
 def rubric(bench, size):
     return check(bench, "llm_judge", rubric="r" * size)
+
+
+@limit("Approval rules of a site", 100, "APPROVAL_RULES_PER_SITE", status=413, far=2)
+def approval_rules(bench, size):
+    rule = {"types": ["absent"], "approvals": 1, "roles": [], "not_author": True}
+    Site.objects.update(approval_rules=[rule | {"name": f"r{n}"} for n in range(size - 1)], stamp=new_id())
+    return bench.post("approval-rules", name="last", types=["asset"])
+
+
+@limit("Approvals that a rule asks for", 10, "MOST_APPROVALS")
+def approvals(bench, size):
+    Site.objects.update(approval_rules=[], stamp=new_id())
+    return bench.post("approval-rules", name="many", types=["asset"], approvals=size)
+
+
+@limit(
+    "Types or roles that an approval rule names", 1000, "ApprovalRuleChange.types", "ApprovalRuleChange.roles"
+)
+def names_in_a_rule(bench, size):
+    Site.objects.update(approval_rules=[], stamp=new_id())
+    return bench.post("approval-rules", name="long", types=["asset"] * size, roles=["editor"] * size)
 
 
 @limit("Webhooks of a site", 50, "WEBHOOKS_PER_SITE", status=413, far=2)

@@ -1,0 +1,95 @@
+"""Who has approved a change set, who wrote it, and whose approval the site's rules still ask for."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from django.db.models import Exists, OuterRef
+
+from cms.changesets.proposals.proposers import current_person
+from cms.changesets.proposals.simulation import Simulation
+from cms.core.actor import Person
+from cms.entries.models import Publication, Version
+from cms.entries.writing.approval_gate import Approver, RuleTally, tally_approvals
+from cms.schema.site_schema import SiteSchema
+
+
+class RequiredApprovals:
+    """For an unfinished set. It asks the database nothing unless a rule applies."""
+
+    def __init__(self, site: SiteSchema, simulation: Simulation) -> None:
+        self.site, self.simulation = site, simulation
+
+    @cached_property
+    def type_names(self) -> set[str]:
+        """The types whose live entries or whose definitions it changes."""
+        moved = {state.content_type.name for state in self.simulation.batch.touched if state.publications}
+        return moved | {each.new.name for each in self.simulation.plan.revisions.values()}
+
+    @cached_property
+    def applies(self) -> bool:
+        return bool(self.site.approval_rules and self.site.rules_for(self.type_names))
+
+    @cached_property
+    def approvers(self) -> list[Approver]:
+        """Those who approved the set as it now is, and are still here."""
+        if not self.applies:
+            return []
+        standing = self.simulation.change_set.approvals.filter(
+            digest__in=self.simulation.valid_digests, author_kind="person"
+        )
+        return [self.as_approver(person) for each in standing if (person := current_person(each.author))]
+
+    @cached_property
+    def tallies(self) -> list[RuleTally]:
+        return tally_approvals(self.site, self.type_names, self.approvers) if self.applies else []
+
+    @property
+    def unmet(self) -> list[RuleTally]:
+        return [each for each in self.tallies if each.missing]
+
+    def as_approver(self, person: Person) -> Approver:
+        return Approver(person, person.role, person.author.id in self._author_ids)
+
+    def has_approved(self, person: Person) -> bool:
+        return any(each.person.author.id == person.author.id for each in self.approvers)
+
+    def would_count(self, person: Person, tallies: Iterable[RuleTally] | None = None) -> bool:
+        """Whether this person's approval is one of those that are missing."""
+        return not self.has_approved(person) and any(
+            each.accepts(self.as_approver(person)) for each in (self.unmet if tallies is None else tallies)
+        )
+
+    def is_met_with(self, person: Person) -> bool:
+        """Whether this person could publish now, since publishing gives their own approval."""
+        return all(each.missing == 1 and self.would_count(person, [each]) for each in self.unmet)
+
+    @cached_property
+    def _author_ids(self) -> set[str | None]:
+        operations = self.simulation.operations
+        return {
+            self.simulation.change_set.author_id,
+            *(each.author_id for each in operations),
+            *(each.started_by_id for each in operations),
+            *self._draft_author_ids(),
+        }
+
+    def _draft_author_ids(self) -> set[str | None]:
+        """Whoever wrote a draft that the set publishes whole is an author, whoever sent it for review."""
+        newest = {
+            each.entry_id: each.payload.get("version")
+            for each in self.simulation.operations
+            if each.op in ("publish", "restore")
+        }
+        published = Publication.objects.filter(entry_id=OuterRef("entry_id"), after=OuterRef("number"))
+        versions = (
+            Version.objects.filter(entry__id__in_list=list(newest), live_only=False)
+            .annotate(was_live=Exists(published))
+            .order_by("number")
+            .values_list("entry_id", "number", "was_live", "author_id", "started_by_id")
+        )
+        since_live: dict[str, set[str | None]] = defaultdict(set)
+        for entry_id, number, was_live, *author_ids in versions if newest else ():
+            if number <= (newest[entry_id] or number):
+                since_live[entry_id] = set() if was_live else since_live[entry_id] | set(author_ids)
+        return {each for author_ids in since_live.values() for each in author_ids}

@@ -1,0 +1,91 @@
+"""A site's people, and which of them a change set waits for."""
+
+from collections import defaultdict
+
+from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetStatus
+from cms.changesets.proposals.simulation import REVIEWER, Simulation, simulate_change_set
+from cms.changesets.review.required_approvals import RequiredApprovals
+from cms.changesets.workflow import visible_change_sets
+from cms.core.actor import Person, Role
+from cms.people.queries import get_person_for_user, get_role
+from cms.people.users import User
+from cms.permissions.resources import Action, Resource
+from cms.permissions.scope import Scopes
+from cms.schema.site_schema import SiteSchema
+
+# A scheduled set waits too, once a new rule or an approver's leaving has left it short.
+_IN_REVIEW = (ChangeSetStatus.SUBMITTED, ChangeSetStatus.APPROVED, ChangeSetStatus.SCHEDULED)
+
+
+def people_of(site: SiteSchema) -> list[Person]:
+    users = User.objects.filter(is_active=True).prefetch_related("groups").order_by("username")
+    return [get_person_for_user(each) for each in users if get_role(each)]
+
+
+def role_in(person: Person, site: SiteSchema) -> str:
+    return person.role
+
+
+def role_scopes(site: SiteSchema) -> dict[str, Scopes]:
+    return {role.value: Person(0, "", role).scopes for role in Role}
+
+
+def may_approve_set(person: Person, site: SiteSchema, simulation: Simulation) -> bool:
+    names = {each.type_name for each in simulation.operations}
+    return all(person.can(Action.APPROVE, Resource(site.slug, name)) for name in names)
+
+
+def is_awaited(person: Person, required: RequiredApprovals) -> bool:
+    """While a rule is unmet, a set waits for those whose approval it would count. Then for those who may publish it.
+
+    With no rule it waits for those who may make its next move, but for its proposer.
+    """
+    site, change_set = required.site, required.simulation.change_set
+    if change_set.status not in _IN_REVIEW:
+        return False
+    if required.unmet:
+        is_wanted = required.would_count(person)
+    elif required.applies:
+        is_wanted = change_set.status != ChangeSetStatus.SCHEDULED and _may(
+            person, site, Action.PUBLISH, required.type_names
+        )
+    else:
+        is_wanted = _has_next_move(
+            person, site, change_set, {e.type_name for e in required.simulation.operations}
+        )
+    return is_wanted and may_approve_set(person, site, required.simulation)
+
+
+def sets_waiting_for(person: Person, site: SiteSchema) -> list[str]:
+    """Their ids. Only the sets that a rule may cover are simulated."""
+    in_review = visible_change_sets(person, site).filter(status__in=_IN_REVIEW)
+    type_names: dict[str, set[str]] = defaultdict(set)
+    operations = ChangeOperation.objects.filter(change_set__in=in_review)
+    for change_set_id, name in operations.values_list("change_set_id", "type_name").distinct():
+        type_names[change_set_id].add(name)
+
+    def waits(change_set: ChangeSet) -> bool:
+        names = type_names[change_set.id]
+        if not site.rules_for(names):
+            return _has_next_move(person, site, change_set, names)
+        if not (_may(person, site, Action.APPROVE, names) or _may(person, site, Action.PUBLISH, names)):
+            return False
+        return is_awaited(person, RequiredApprovals(site, simulate_change_set(REVIEWER, site, change_set)))
+
+    return [each.id for each in in_review.select_related("reversal") if waits(each)]
+
+
+def _has_next_move(person: Person, site: SiteSchema, change_set: ChangeSet, type_names: set[str]) -> bool:
+    if change_set.status == ChangeSetStatus.APPROVED:
+        return _may(person, site, Action.PUBLISH, type_names)
+    return (
+        change_set.status == ChangeSetStatus.SUBMITTED
+        and change_set.author_id != person.author.id
+        and any(_may(person, site, action, type_names) for action in (Action.APPROVE, Action.PUBLISH))
+    )
+
+
+def _may(person: Person, site: SiteSchema, action: Action, type_names: set[str]) -> bool:
+    return person.can(action, site.resource) and all(
+        person.can(action, Resource(site.slug, name)) for name in type_names
+    )
