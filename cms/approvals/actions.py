@@ -5,15 +5,13 @@ from typing import Any
 
 from django.db import transaction
 
-from cms.approvals.queries import find_approval_rule
+from cms.approvals.queries import find_approval_rule, role_may_approve, site_roles
 from cms.approvals.shapes import ApprovalRuleChange, NewApprovalRule
-from cms.changesets.review.reviewers import role_scopes
 from cms.core.actor import Actor
 from cms.core.errors import DuplicateValue, FieldError, Invalid, TooLarge
 from cms.core.events import NewEvent, record_events, register_event
 from cms.core.models import Site
 from cms.core.shapes import parse
-from cms.permissions.policy import decide
 from cms.permissions.resources import Action, Resource
 from cms.schema.approval_rule import ApprovalRule
 from cms.schema.site_schema import SiteSchema, invalidate_site_cache, lock_site
@@ -68,7 +66,7 @@ def _parse_rule(actor: Actor, site: SiteSchema, document: Any) -> ApprovalRule:
 
 
 def _reasons_it_cannot_work(actor: Actor, site: SiteSchema, rule: ApprovalRule) -> Iterator[FieldError]:
-    known, roles = [each.name for each in actor.readable_types(site)], role_scopes(site)
+    known, roles = [each.name for each in actor.readable_types(site)], site_roles(site)
     for name in rule.types:
         if name not in known:
             yield FieldError("types", f"There is no type {quoted(name)}. {did_you_mean(name, known)}")
@@ -77,9 +75,7 @@ def _reasons_it_cannot_work(actor: Actor, site: SiteSchema, rule: ApprovalRule) 
         if role not in roles:
             yield FieldError("roles", f"There is no role {quoted(role)}. {did_you_mean(role, roles)}")
             return
-        own = {
-            name for name in covered if decide(roles[role], Action.APPROVE, Resource(site.slug, name)) is None
-        }
+        own = {name for name in covered if role_may_approve(roles[role], Resource(site.slug, name))}
         if covered and not own:
             yield FieldError(
                 "roles",

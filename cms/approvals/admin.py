@@ -13,13 +13,11 @@ from cms.admin.decorators import action, page
 from cms.admin.forms import post_data, problems_as_form_errors
 from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
 from cms.approvals.actions import create_approval_rule, delete_approval_rule, update_approval_rule
-from cms.approvals.queries import find_approval_rule, list_approval_rules
+from cms.approvals.queries import find_approval_rule, list_approval_rules, role_may_approve, site_roles
 from cms.approvals.shapes import MOST_APPROVALS
-from cms.changesets.review.reviewers import people_of, role_in, role_scopes
 from cms.core.actor import Actor, Role
 from cms.entries.writing.approval_gate import Approver, RuleTally
-from cms.permissions.policy import decide
-from cms.permissions.resources import Action
+from cms.people.held_roles import people_in_site
 from cms.schema.site_schema import SiteSchema, get_site
 
 _RULES = "sites/<slug:site>/approval-rules/"
@@ -47,14 +45,15 @@ class ApprovalRuleForm(forms.Form):
         self, actor: Actor, site: SiteSchema, data: QueryDict | None, initial: Mapping[str, Any]
     ) -> None:
         super().__init__(data, initial=dict(initial))
-        approving = [
-            name
-            for name, scopes in role_scopes(site).items()
-            if decide(scopes, Action.APPROVE, site.resource) is None
+        # One that the rule names is offered even if it may no longer approve, so that it is not dropped unseen.
+        roles = [
+            (name, role.label)
+            for name, role in site_roles(site).items()
+            if role_may_approve(role, site.resource) or name in initial.get("roles", ())
         ]
         choices = {
             "types": [(each.name, each.label) for each in actor.readable_types(site)],
-            "roles": [(name, name) for name in dict.fromkeys([*approving, *initial.get("roles", ())])],
+            "roles": roles,
         }
         for name, offered in choices.items():
             self.fields[name].choices = offered  # type: ignore[attr-defined]
@@ -67,11 +66,11 @@ def approval_rules_link(actor: Actor, site: SiteSchema | None) -> Iterator[Sideb
         yield SidebarLink(SidebarSection.SITE_SETTINGS, "Approval rules", url, "approval", order=25)
 
 
-@page(_RULES, "approval-rules", role=Role.OPERATOR)
+@page(_RULES, "approval-rules", role=Role.MANAGER)
 def approval_rules(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     schema = get_site(actor, site)
     rules, readable = list_approval_rules(actor, schema).values(), actor.readable_types(schema)
-    everyone = [Approver(each, role_in(each, schema), is_author=False) for each in people_of(schema)]
+    everyone = [Approver(each, is_author=False) for each in people_in_site(schema.id)]
     rows = []
     for rule in rules:
         types = [each for each in readable if rule.covers(each.name)]
@@ -82,7 +81,7 @@ def approval_rules(request: HttpRequest, actor: Actor, site: str) -> HttpRespons
     return render(request, "approvals/list.html", {"site": site, "rows": rows})
 
 
-@page(f"{_RULES}new/", "new-approval-rule", role=Role.OPERATOR)
+@page(f"{_RULES}new/", "new-approval-rule", role=Role.MANAGER)
 def new_approval_rule(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     schema = get_site(actor, site)
     form = ApprovalRuleForm(actor, schema, post_data(request), {"approvals": 1, "not_author": True})
@@ -94,7 +93,7 @@ def new_approval_rule(request: HttpRequest, actor: Actor, site: str) -> HttpResp
     return render(request, "approvals/form.html", {"site": site, "form": form})
 
 
-@page(f"{_RULES}<rule>/edit/", "edit-approval-rule", role=Role.OPERATOR)
+@page(f"{_RULES}<rule>/edit/", "edit-approval-rule", role=Role.MANAGER)
 def edit_approval_rule(request: HttpRequest, actor: Actor, site: str, rule: str) -> HttpResponse:
     schema = get_site(actor, site)
     found = find_approval_rule(actor, schema, rule)
@@ -107,7 +106,7 @@ def edit_approval_rule(request: HttpRequest, actor: Actor, site: str, rule: str)
     return render(request, "approvals/form.html", {"site": site, "form": form, "rule": found})
 
 
-@action(f"{_RULES}<rule>/remove/", "remove-approval-rule", role=Role.OPERATOR)
+@action(f"{_RULES}<rule>/remove/", "remove-approval-rule", role=Role.MANAGER)
 def remove_approval_rule(request: HttpRequest, actor: Actor, site: str, rule: str) -> HttpResponse:
     delete_approval_rule(actor, get_site(actor, site), rule)
     messages.success(request, "The rule is removed.")

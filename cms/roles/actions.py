@@ -93,7 +93,8 @@ def delete_role(actor: Actor, site: SiteSchema, name: str) -> str:
         raise Invalid.at(
             "", f"{quoted(name)} is still held by {listed(names)}. Give them another role first."
         )
-    if uses := [use for users in ROLE_USERS for use in users(site, name)]:
+    rules = [f"the approval rule {quoted(each.name)}" for each in site.approval_rules if name in each.roles]
+    if uses := [*rules, *(use for users in ROLE_USERS for use in users(site, name))]:
         raise Invalid.at("", f"{quoted(name)} is still named by {', '.join(uses)}. Change that first.")
     _record(DELETED, actor, role, before=_settings(site, role))
     role.delete()

@@ -1,14 +1,14 @@
 import pytest
 
-from tests.approval_fixtures import add_rule, make_person
+from tests.approval_fixtures import add_rule
 
 
 @pytest.fixture
-def lena(shop):
+def lena(make_person):
     """She alone has the role that the rule asks for."""
-    return make_person("lena", "editor")
+    return make_person("legal", name="lena", **{"*": "read,create,update,approve,publish"})
 
 
 @pytest.fixture
 def rule(lena, live_mug):
-    return add_rule(types=["product"], roles=["editor"])
+    return add_rule(types=["product"], roles=["legal"])

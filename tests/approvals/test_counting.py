@@ -5,7 +5,7 @@ import pytest
 from cms.changesets.models import ChangeOperation
 from cms.people.users import User
 from tests.api_client import ok, problem
-from tests.approval_fixtures import add_rule, approve, make_person
+from tests.approval_fixtures import add_rule, approve
 from tests.change_sets import at, propose, release, update
 
 
@@ -48,13 +48,13 @@ def test_an_author_does_not_count(operator, lena, live_mug, rule, part):
 
 def test_having_written_what_is_already_live_makes_no_author(operator, lena):
     cup = lena.publish(lena.create("product", name="Cup"))
-    add_rule(roles=["editor"])
+    add_rule(roles=["legal"])
     operator.update(cup, price=1)
     ok(release(lena, propose(operator, {"op": "publish", "entry": cup["id"]})))
 
 
 def test_a_rule_may_let_the_author_approve(lena, live_mug):
-    add_rule(roles=["editor"], not_author=False)
+    add_rule(roles=["legal"], not_author=False)
     ok(release(lena, propose(lena, update(live_mug, price=1))))
 
 
@@ -73,8 +73,8 @@ def test_a_change_to_the_live_value_voids_them_too(operator, lena, live_mug, rul
     assert (ok(operator.get(at(second)))["approvals"], missing(operator, second)) == ([], [1])
 
 
-def test_the_approval_of_someone_who_has_left_does_not_count(operator, live_mug, rule):
+def test_the_approval_of_someone_who_has_left_does_not_count(make_person, operator, live_mug, rule):
     proposed = propose(operator, update(live_mug, price=1))
-    approve(make_person("ivo", "editor"), proposed)
+    approve(make_person("legal", name="ivo", site="shop"), proposed)
     User.objects.filter(username="ivo").update(is_active=False)
     problem(release(operator, proposed), 409, "approval_required")

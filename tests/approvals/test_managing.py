@@ -31,6 +31,7 @@ def test_a_rule_is_added_changed_and_removed(operator, mug):
     [
         ({"types": ["prodcut"]}, "Did you mean `product`?"),
         ({"roles": ["edtor"]}, "Did you mean `editor`?"),
+        ({"roles": ["author"]}, "`author` may not approve"),
         ({"approvals": 0}, "greater than or equal to 1"),
         ({"name": "a/b"}, "no slash"),
     ],
@@ -43,3 +44,11 @@ def test_a_rule_that_could_not_work_is_refused(operator, sent, reason):
 def test_an_editor_cannot_lift_a_rule(editor, rule):
     with nothing_written():
         problem(editor.delete(f"{RULES}/terms"), 403, "forbidden")
+
+
+def test_a_rule_needs_a_role_for_each_type_and_keeps_it_from_being_removed(operator):
+    ok(operator.post(f"{SHOP}/roles", name="legal", types={"page": {"operations": ["read", "approve"]}}), 201)
+    both = operator.post(RULES, name="terms", types=["page", "product"], roles=["legal"])
+    assert "None of these roles may approve `product`" in faults(both)["roles"]
+    ok(operator.post(RULES, name="terms", types=["page"], roles=["legal"]), 201)
+    assert "the approval rule `terms`" in faults(operator.delete(f"{SHOP}/roles/legal"))[""]

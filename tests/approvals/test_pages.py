@@ -17,7 +17,7 @@ def url(name, *more):
 
 def test_a_rule_is_made_with_the_form_and_says_when_too_few_can_approve(operator, lena):
     client = signed_in("operator")
-    values = {"name": "terms", "types": ["product"], "approvals": 2, "roles": ["editor"], "not_author": "on"}
+    values = {"name": "terms", "types": ["product"], "approvals": 2, "roles": ["legal"], "not_author": "on"}
     listed = client.post(url("new-approval-rule"), values, follow=True).text
     assert "lena" in listed
     assert "Too few people" in listed

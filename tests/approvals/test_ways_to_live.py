@@ -31,7 +31,7 @@ def test_a_direct_move(operator, live_mug, rule, move, body):
     operator.update(live_mug, price=1)
     with nothing_written():
         answer = refused(operator.post(live_mug, move, **body))
-    assert "`terms` needs 1 approval from the role `editor`" in answer["detail"]
+    assert "`terms` needs 1 approval from the role `legal`" in answer["detail"]
     assert (answer["rule"], answer["rules"][0]["missing"]) == ("terms", 1)
 
 
@@ -75,7 +75,7 @@ def test_a_schedule_from_before_the_rule_can_be_approved_in_time_or_fails(operat
     saved, lost = (propose(operator, update(live_mug, **data)) for data in ({"cost": 2}, {"price": 1}))
     for each in (saved, lost):
         ok(release(operator, each, at=later))
-    add_rule(types=["product"], roles=["editor"])
+    add_rule(types=["product"], roles=["legal"])
     assert approve(lena, saved)["status"] == "scheduled"
     clock.advance(hours=1)
     run_due_jobs()

@@ -5,9 +5,10 @@ from functools import cached_property
 
 from cms.changesets.models import ChangeSetApproval
 from cms.changesets.queries import ChangeSetReader
-from cms.changesets.review.reviewers import may_approve_set, people_of
+from cms.changesets.review.reviewers import may_approve_set
 from cms.core.actor import Person
 from cms.entries.writing.approval_gate import RuleTally
+from cms.people.held_roles import people_in_site
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class ApprovalCard:
     def rules(self) -> list[tuple[RuleTally, list[str]]]:
         """Each with the names of those whose approval it would count."""
         review, required = self.review, self.review.required_approvals
-        people = people_of(review.site) if self.is_waiting else []
+        people = people_in_site(review.site.id) if self.is_waiting else []
         return [
             (
                 tally,

@@ -24,7 +24,11 @@ class RequiredApprovals:
     def type_names(self) -> set[str]:
         """The types whose live entries or whose definitions it changes."""
         moved = {state.content_type.name for state in self.simulation.batch.touched if state.publications}
-        return moved | {each.new.name for each in self.simulation.plan.revisions.values()}
+        plan, operations = self.simulation.plan, self.simulation.operations
+        # One that is in conflict moves nothing yet, but will once that is settled.
+        stuck = (operations[index] for index in plan.problems)
+        defined = {each.new.name for each in plan.revisions.values()}
+        return moved | defined | {each.type_name for each in stuck if each.payload.get("target") != "draft"}
 
     @cached_property
     def applies(self) -> bool:
@@ -49,7 +53,7 @@ class RequiredApprovals:
         return [each for each in self.tallies if each.missing]
 
     def as_approver(self, person: Person) -> Approver:
-        return Approver(person, person.role, person.author.id in self._author_ids)
+        return Approver(person, person.author.id in self._author_ids)
 
     def has_approved(self, person: Person) -> bool:
         return any(each.person.author.id == person.author.id for each in self.approvers)

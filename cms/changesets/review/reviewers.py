@@ -1,4 +1,4 @@
-"""A site's people, and which of them a change set waits for."""
+"""Whom a change set waits for."""
 
 from collections import defaultdict
 
@@ -6,28 +6,12 @@ from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetStatus
 from cms.changesets.proposals.simulation import REVIEWER, Simulation, simulate_change_set
 from cms.changesets.review.required_approvals import RequiredApprovals
 from cms.changesets.workflow import visible_change_sets
-from cms.core.actor import Person, Role
-from cms.people.queries import get_person_for_user, get_role
-from cms.people.users import User
+from cms.core.actor import Person
 from cms.permissions.resources import Action, Resource
-from cms.permissions.scope import Scopes
 from cms.schema.site_schema import SiteSchema
 
 # A scheduled set waits too, once a new rule or an approver's leaving has left it short.
 _IN_REVIEW = (ChangeSetStatus.SUBMITTED, ChangeSetStatus.APPROVED, ChangeSetStatus.SCHEDULED)
-
-
-def people_of(site: SiteSchema) -> list[Person]:
-    users = User.objects.filter(is_active=True).prefetch_related("groups").order_by("username")
-    return [get_person_for_user(each) for each in users if get_role(each)]
-
-
-def role_in(person: Person, site: SiteSchema) -> str:
-    return person.role
-
-
-def role_scopes(site: SiteSchema) -> dict[str, Scopes]:
-    return {role.value: Person(0, "", role).scopes for role in Role}
 
 
 def may_approve_set(person: Person, site: SiteSchema, simulation: Simulation) -> bool:

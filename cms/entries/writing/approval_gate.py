@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cms.core.actor import Actor
+from cms.core.actor import Person
 from cms.core.errors import ApprovalRequired
 from cms.permissions.resources import Action, Resource
 from cms.schema.approval_rule import ApprovalRule
@@ -14,10 +14,9 @@ from cms.wording import quoted
 
 @dataclass(frozen=True)
 class Approver:
-    """A person as they are today, with their role in the site and their part in the change."""
+    """A person as they are today, and whether they wrote any of the change."""
 
-    person: Actor
-    role: str
+    person: Person
     is_author: bool
 
 
@@ -31,8 +30,10 @@ class RuleTally:
     approvers: Sequence[Approver]
 
     def accepts(self, approver: Approver) -> bool:
+        role = approver.person.role_in(self.types[0].site or "")
         return (
-            (not self.rule.roles or approver.role in self.rule.roles)
+            role is not None
+            and (not self.rule.roles or role.name in self.rule.roles)
             and not (self.rule.not_author and approver.is_author)
             and all(approver.person.can(Action.APPROVE, each) for each in self.types)
         )
