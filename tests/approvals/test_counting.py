@@ -67,7 +67,7 @@ def test_an_edit_voids_the_approvals(operator, lena, live_mug, rule):
 
 
 def test_a_change_to_the_live_value_voids_them_too(operator, lena, live_mug, rule):
-    first, second = (propose(operator, update(live_mug, price=1)) for _ in range(2))
+    first, second = (propose(operator, update(live_mug, price=price)) for price in (1, 2))
     approve(lena, second)
     ok(release(lena, first))
     assert (ok(operator.get(at(second)))["approvals"], missing(operator, second)) == ([], [1])
