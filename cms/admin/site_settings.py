@@ -1,18 +1,21 @@
 """Operators' pages for sites: the list, a new one, and a site's name and locales."""
 
-import re
 from collections.abc import Iterator
+from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from cms.admin.decorators import page
 from cms.admin.forms import post_data, problems_as_form_errors
+from cms.admin.locale_form import add_locale_fields, locale_change, refused_entries, typed_locales
 from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
 from cms.core.actor import Actor, Role
+from cms.core.errors import EntryInUse
 from cms.schema.site_schema import SiteSchema, get_site
 from cms.sites.actions import create_site, update_site
 
@@ -28,7 +31,7 @@ class SiteForm(forms.Form):
     )
 
     def clean_locales(self) -> list[str]:
-        return re.findall(r"[^,\s]+", self.cleaned_data["locales"])
+        return typed_locales(self.cleaned_data["locales"])
 
 
 @sidebar
@@ -66,9 +69,20 @@ def site_settings(request: HttpRequest, actor: Actor, site: str) -> HttpResponse
     initial = {"name": opened.name, "slug": opened.slug, "locales": ", ".join(opened.locales)}
     form = SiteForm(post_data(request), initial=initial)
     form.fields["slug"].disabled = True
+    must_ask = add_locale_fields(form, opened)
+    context: dict[str, Any] = {"form": form, "site": opened}
     if form.is_valid():
-        with problems_as_form_errors(form):
-            update_site(actor, opened, form.cleaned_data)
-            messages.success(request, "The settings are saved.")
-            return redirect("admin:site-settings", site)
-    return render(request, "sites/form.html", {"form": form, "site": opened})
+        with problems_as_form_errors(form, dict.fromkeys(("rename_locales", "drop_locales"), "locales")):
+            try:
+                with transaction.atomic():
+                    update_site(actor, opened, locale_change(form))
+                    transaction.set_rollback(must_ask)
+            except EntryInUse as refused:
+                context["losses"] = refused_entries(actor, opened, refused)
+                if "would_drop" not in refused.members:
+                    raise
+            else:
+                if not must_ask:
+                    messages.success(request, "The settings are saved.")
+                    return redirect("admin:site-settings", site)
+    return render(request, "sites/form.html", context)

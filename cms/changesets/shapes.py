@@ -180,7 +180,7 @@ class ChangeSetDocument(ChangeSetSummary):
     approval_rules: list[RuleTallyDocument] = Field(description="The rules that apply, until it is finished.")
     operations: list[OperationDocument]
     comments: list[CommentDocument]
-    checks: Literal["running", "passed", "failed", "error"]
+    checks: Literal["running", "passed", "failed", "error", "withheld"]
     findings: list[dict[str, Any]]
     conflicts: list[dict[str, Any]] = Field(
         description="Operations that could not be published as things stand."

@@ -42,10 +42,10 @@ def going_back(
         written = Version.objects.filter(entry__id__in_list={entry for entry, _ in wanted})
         newest_writers = {
             (entry, FieldPath(*path)): kind
-            for entry, kind, changed in written.order_by("number").values_list(
-                "entry_id", "author_kind", "changed"
+            for entry, type_id, revision, kind, changed in written.order_by("number").values_list(
+                "entry_id", "entry__content_type", "revision", "author_kind", "changed"
             )
-            for path in changed
+            for path in site.types_by_id[type_id].upgrade_paths(changed, revision)
         }
         wanted = {slot: value for slot, value in wanted.items() if newest_writers.get(slot) != "agent"}
     return _published_before(site, wanted)

@@ -106,5 +106,6 @@ def _result_for_actor(actor: Actor, check_run: CheckRun, change_set: ChangeSet) 
             mark_verdict_running(check_run)
             run_slow_checks.enqueue(check_run.context.site.slug, change_set.id)
     if verdict and not can_read_verdict(actor, check_run, verdict):
-        return CheckResult("passed")
+        # The same whatever the verdict, since that could depend on a hidden value.
+        return CheckResult("withheld")
     return result_from_verdict(check_run, verdict)

@@ -2,7 +2,7 @@
 
 import hashlib
 import hmac
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import timedelta
 
 import orjson
@@ -22,13 +22,16 @@ VERDICT_TIMEOUT = timedelta(minutes=10)
 FINAL_STATUSES = ("passed", "failed")
 
 
-def verdict_key(check_run: CheckRun) -> str:
+def verdict_key(check_run: CheckRun, renamed: Mapping[str, str | None] | None = None) -> str:
     """Covers the check and the values that change, but not the change set's id, so a new set gets the same verdict."""
     check = check_run.check
     key = hmac.new(record_key(), orjson.dumps([check.id, check.kind, check.config]), hashlib.sha256)
     for subject in check_run.subjects:
         entry = subject.content_type.name if subject.is_new else subject.entry
-        changes = [[each.field.id, each.locale, each.before, each.after] for each in subject.changes()]
+        changes = [
+            [each.field.id, (renamed or {}).get(each.locale, each.locale), each.before, each.after]
+            for each in subject.changes()
+        ]
         key.update(orjson.dumps([entry, subject.after is None, changes], option=orjson.OPT_SORT_KEYS))
     return key.hexdigest()
 

@@ -65,6 +65,8 @@ class Site(models.Model):
     slug = ExactText(max_length=64, unique=True)
     name = models.CharField(max_length=200)
     locales = JsonText()
+    # Former defaults, newest first. A value that the default lacks is taken from these.
+    fallback_locales = JsonText(default=list)
     # Type name to {"public": bool, "fields": [field id]}.
     delivery = JsonText(default=dict)
     # Each as `ApprovalRule.document` has it.

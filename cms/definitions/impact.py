@@ -165,7 +165,7 @@ class _ImpactSurvey:
         """All that a client would notice of a field in one entry: its names, kinds and values, and what is missing."""
         if of is None:
             return None
-        missing = len(list(missing_required([of], data, self.site.default_locale)))
+        missing = len(list(missing_required([of], data, *self.site.fallback_chain)))
         if of.id not in data:
             return missing or None
         kinds = [leaf.kind for leaf, _ in _leaves(of, data)]

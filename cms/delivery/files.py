@@ -44,7 +44,7 @@ def file_documents(
         data = serialize_data(_FILES, site, asset.content_type, asset.data)
         alt = data.get("alt") if "alt" in asset.content_type.seen_by(visitor).by_name else None
         if locale and isinstance(alt, dict):
-            alt = alt.get(locale, alt.get(site.default_locale))
+            alt = alt.get(site.locale_shown(alt, locale))
         sizes = SIZES if "width" in data else ()
         documents[asset.id] = {
             "id": asset.id,

@@ -39,7 +39,8 @@ def unpublished_agent_edits(
     edits = defaultdict(list)
     for version in found:
         key = version.entry_id
-        paths = differing[key] & {FieldPath(*pair) for pair in version.changed}
+        changed = waiting[key].content_type.upgrade_paths(version.changed, version.revision)
+        paths = differing[key] & {FieldPath(*pair) for pair in changed}
         decides_presence = version.operation == "delete" if waiting[key].deleted else key not in live
         if version.number > forks.get(key, 0) and (
             paths or (decides_presence and version.operation != "update")

@@ -45,7 +45,7 @@ def card_of(actor: Actor, site: SiteSchema, entry: Snapshot) -> EntryCard:
     return replace(
         card,
         picture=f"{file}?size=thumb",
-        alt=alt.get(site.default_locale, "") if isinstance(alt, dict) else alt,
+        alt=alt.get(site.locale_shown(alt, site.default_locale), "") if isinstance(alt, dict) else alt,
     )
 
 

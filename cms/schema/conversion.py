@@ -1,4 +1,4 @@
-"""Converting stored values after a revision has changed a field's kind, `many`, `localized` or inner fields."""
+"""Converting stored values after a revision has changed a field's shape, or the site's locales."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any
 from cms.core.errors import Invalid
 from cms.schema.facts import FACT_OPENING
 from cms.schema.field import Field, load_fields
+from cms.schema.locale_renaming import LocaleRenaming
 from cms.schema.values import items_of, nested_fields, parts_by_locale
 from cms.wording import listed, quoted
 
@@ -31,6 +32,14 @@ class DataConversion:
     # Whether text gets its new kind's markup, and a field that goes back to a shape gets back the value that it had.
     # Release 1 did neither, and what its revisions left must stay as it is.
     faithful: bool = True
+    renaming: LocaleRenaming | None = None
+    # The ids of the fields that `renaming` applies to.
+    localized: frozenset[str] = frozenset()
+
+    @classmethod
+    def of_locales(cls, reshape: Mapping[str, Any], revision: int) -> "DataConversion":
+        renaming, fields = LocaleRenaming(reshape["locales"]), frozenset(reshape["fields"])
+        return cls(revision, "", {}, frozenset(), renaming=renaming, localized=fields)
 
     @classmethod
     def between(
@@ -90,6 +99,10 @@ def convert_through(conversions: Sequence[DataConversion], field_id: str, value:
     held: list[tuple[Field, Any]] = []
     fault = None
     for each in conversions:
+        if renaming := each.renaming:
+            held = [(field, renaming.value(was) if field.localized else was) for field, was in held]
+            if fault is None and field_id in each.localized:
+                value = renaming.value(value)
         if field_id not in each.changed:
             continue
         old, new = each.changed[field_id]

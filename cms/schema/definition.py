@@ -1,6 +1,6 @@
 """A content type at one revision, as the code works with it. It never changes, so processes keep it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -111,7 +111,7 @@ class Definition:
         if not self.reshapes or revision >= self.reshapes[-1].revision:
             return data, {}
         since = [each for each in self.reshapes if each.revision > revision]
-        changed = {field_id for each in since for field_id in each.changed}
+        changed = {field_id for each in since for field_id in (*each.changed, *each.localized)}
         upgraded = {key: value for key, value in data.items() if key in self.by_id}
         faults = {}
         for field_id in sorted(changed & upgraded.keys()):
@@ -121,6 +121,13 @@ class Definition:
             except Invalid as invalid:
                 faults[field_id] = invalid.detail
         return upgraded, faults
+
+    def upgrade_paths(self, paths: Iterable[Any], revision: int) -> Iterable[Any]:
+        """The (field id, locale) pairs of an older version, under today's locales. Dropped ones are left out."""
+        for reshape in self.reshapes:
+            if reshape.renaming and reshape.revision > revision:
+                paths = reshape.renaming.paths(paths)
+        return paths
 
     def document(self) -> dict[str, Any]:
         return without_ids(self.stored) | {"revision": self.revision}

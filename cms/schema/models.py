@@ -22,6 +22,7 @@ class Revision(AppendOnlyModel):
     # The definition document, with an `id` on each field.
     definition = JsonText()
     # Set when older data must be converted on reading: {"from": the definition before, "locale": the default}.
+    # For renamed or dropped locales it is {"locales": new name or null by old name, "fields": the localized ids}.
     reshape = JsonText(null=True)
     change_set_id = ExactText(max_length=36, null=True)
 

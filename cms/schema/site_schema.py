@@ -36,6 +36,7 @@ class SiteSchema:
     stamp: str
     types: Mapping[str, Definition]
     approval_rules: tuple[ApprovalRule, ...]
+    fallback_locales: tuple[str, ...] = ()
 
     @property
     def resource(self) -> Resource:
@@ -44,6 +45,16 @@ class SiteSchema:
     @property
     def default_locale(self) -> str:
         return self.locales[0]
+
+    @cached_property
+    def fallback_chain(self) -> tuple[str, ...]:
+        return self.default_locale, *self.fallback_locales
+
+    def locale_shown(self, by_locale: Mapping[str, Any], locale: str) -> str:
+        """The locale whose value stands for `locale`: itself, or else the first of the chain that has one."""
+        if locale in by_locale:
+            return locale
+        return next((each for each in self.fallback_chain if each in by_locale), locale)
 
     @cached_property
     def types_by_id(self) -> dict[int, Definition]:
@@ -135,6 +146,7 @@ def get_cached_site(slug: str, stamp: str) -> SiteSchema:
             row.stamp,
             _definitions(row),
             tuple(map(ApprovalRule.load, row.approval_rules)),
+            tuple(row.fallback_locales),
         )
         _cache[slug] = site
     return site
@@ -148,7 +160,9 @@ def _definitions(site: Site) -> dict[str, Definition]:
     reshapes: dict[int, list[DataConversion]] = defaultdict(list)
     types = {}
     for each in revisions:
-        if each.reshape:
+        if each.reshape and "locales" in each.reshape:
+            reshapes[each.content_type_id].append(DataConversion.of_locales(each.reshape, each.number))
+        elif each.reshape:
             reshape = DataConversion.between(
                 each.reshape["from"],
                 each.definition,

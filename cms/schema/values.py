@@ -111,12 +111,14 @@ def show_data(
     return shown
 
 
-def missing_required(fields: Iterable[Field], data: Mapping[str, Any], locale: str) -> Iterator[str]:
-    """Dotted names of required fields that are empty. A localized one is required in the default `locale`."""
+def missing_required(fields: Iterable[Field], data: Mapping[str, Any], *locales: str) -> Iterator[str]:
+    """Dotted names of required fields that are empty. A localized one needs a value in one of `locales`."""
     for field in fields:
         value = data.get(field.id)
-        if field.required and ((value or {}).get(locale) if field.localized else value) in _EMPTY:
-            yield field.name
+        if field.required:
+            parts = [(value or {}).get(each) for each in locales] if field.localized else [value]
+            if all(part in _EMPTY for part in parts):
+                yield field.name
         if field.is_nested:
             yield from _missing_inside(field, [part for _, part in parts_by_locale(field, value)])
 

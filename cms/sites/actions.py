@@ -1,8 +1,6 @@
 """Making and changing sites. Operators only."""
 
 import re
-from collections.abc import Sequence
-from itertools import product
 from typing import Annotated, Any
 
 from django.db import IntegrityError, transaction
@@ -10,18 +8,17 @@ from pydantic import AfterValidator, Field
 
 from cms.core import limits
 from cms.core.actor import Actor
-from cms.core.errors import DuplicateValue, EntryInUse, Invalid, VersionConflict
+from cms.core.errors import DuplicateValue, Invalid, VersionConflict
 from cms.core.events import NewEvent, record_events, register_event
 from cms.core.ids import new_id
 from cms.core.models import Site
 from cms.core.shapes import Label, Shape, parse
 from cms.definitions.actions import define_types
-from cms.entries.derived.registry import update_empty_fields
-from cms.entries.reading.locales import find_content_in_locales
 from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.asset_type import ASSET_DEFINITION
 from cms.schema.site_schema import SiteSchema, get_site, lock_site
 from cms.sites.delivery import Delivered, check_no_fact_is_hidden, delivery_fingerprint, stored_delivery
+from cms.sites.locale_changes import change_locales
 from cms.wording import quoted
 
 CREATED = register_event("site.created", "created the site")
@@ -43,6 +40,7 @@ def _validate_locales(locales: list[str]) -> list[str]:
     return locales
 
 
+Locale = Annotated[str, AfterValidator(lambda locale: _validate_locales([locale])[0])]
 Locales = Annotated[
     list[str], Field(min_length=1, max_length=limits.LOCALES_PER_SITE), AfterValidator(_validate_locales)
 ]
@@ -52,6 +50,17 @@ class SiteChange(Shape):
     slug: Annotated[str, AfterValidator(_validate_slug)] | None = None
     name: Label | None = None
     locales: Locales | None = Field(None, description="The first is the default.")
+    rename_locales: dict[Locale, Locale] = Field(
+        default_factory=dict, max_length=limits.LOCALES_PER_SITE, description="The new name by the old one."
+    )
+    drop_locales: list[Locale] = Field(
+        default_factory=list, max_length=limits.LOCALES_PER_SITE, description="To remove with their text."
+    )
+    fallback_locales: list[Locale] | None = Field(
+        None,
+        max_length=limits.LOCALES_PER_SITE,
+        description="Former defaults, for values that the default lacks.",
+    )
     delivery: dict[str, Delivered | None] | None = Field(None, description="By type. It is replaced whole.")
     hide_facts: list[str] = Field(
         default_factory=list, description="Cited facts, as `type.field`, that `delivery` may leave a gap for."
@@ -68,6 +77,9 @@ def create_site(actor: Actor, document: Any) -> SiteSchema:
     new = parse(NewSite, document)
     if new.delivery:
         raise Invalid.at("delivery", "A new site has no types to deliver. Set this once it has.")
+    for member in ("rename_locales", "drop_locales", "fallback_locales"):
+        if getattr(new, member):
+            raise Invalid.at(member, "A new site has no former locales.")
     try:
         site = Site.objects.create(slug=new.slug, name=new.name or new.slug, locales=new.locales or ["en"])
     except IntegrityError:
@@ -91,9 +103,10 @@ def update_site(
     columns: dict[str, Any] = {}
     if change.name and change.name != site.name:
         columns["name"] = change.name
-    if change.locales and tuple(change.locales) != site.locales:
-        _change_locales(site, change.locales)
-        columns["locales"] = change.locales
+    rename, drop, fallbacks = change.rename_locales, change.drop_locales, change.fallback_locales
+    if change_locales(actor, site, change.locales, rename=rename, drop=drop, fallbacks=fallbacks):
+        site = get_site(actor, site.slug)
+        columns["locales"] = list(site.locales)
     if change.delivery is not None and (delivery := stored_delivery(site, change.delivery)) != site.delivery:
         check_no_fact_is_hidden(site, delivery, change.hide_facts)
         columns["delivery"] = delivery
@@ -101,17 +114,3 @@ def update_site(
         Site.objects.filter(id=site.id).update(stamp=new_id(), **columns)
         record_events(NewEvent(UPDATED, actor.author, site.id, details={"settings": list(columns)}))
     return get_site(actor, site.slug)
-
-
-def _change_locales(site: SiteSchema, locales: Sequence[str]) -> None:
-    added, removed = set(locales) - set(site.locales), set(site.locales) - set(locales)
-    if held := find_content_in_locales(site, removed):
-        raise EntryInUse(
-            f"The locale {quoted(held.locale)} still has content, such as {quoted(site.field_names[held.field])} "
-            f"of entry {quoted(held.entry_id)} ({held.view}). Clear that first.",
-            locale=held.locale,
-            entry=held.entry_id,
-        )
-    for content_type in site.types.values():
-        localized = [field.id for field in content_type.fields if field.localized]
-        update_empty_fields(content_type, list(product(localized, added)), list(product(localized, removed)))

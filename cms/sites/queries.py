@@ -16,6 +16,8 @@ def list_sites(actor: Actor) -> list[SiteSchema]:
 def site_document(actor: Actor, site: SiteSchema) -> dict[str, Any]:
     actor.check_site(site.slug)
     document = {"slug": site.slug, "name": site.name, "locales": list(site.locales)}
+    if site.fallback_locales:
+        document["fallback_locales"] = list(site.fallback_locales)
     if not actor.can(Action.REVIEW, site.resource):
         return document
     return document | {"delivery": delivery_document(site, site.delivery)}

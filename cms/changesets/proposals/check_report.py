@@ -13,7 +13,7 @@ from cms.entries.writing.findings import Finding
 from cms.entries.writing.publish_checks import built_in_findings
 from cms.schema.site_schema import SiteSchema
 
-_WORST_FIRST = ("failed", "error", "running", "passed")
+_WORST_FIRST = ("failed", "error", "running", "withheld", "passed")
 
 
 @dataclass(frozen=True)

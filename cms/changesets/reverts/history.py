@@ -3,12 +3,13 @@
 from bisect import insort
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from cms.changesets.reverts.stack import StackedChange
 from cms.changesets.reverts.strikes import EXISTENCE
 from cms.changesets.reverts.version_values import StoredValue, VersionValues
-from cms.entries.diff import FieldPath
+from cms.entries.diff import FieldPath, cached_field_path
 from cms.entries.models import DRAFT, LIVE
 from cms.entries.reading.snapshots import Snapshot
 
@@ -101,7 +102,8 @@ class EntryHistory:
                 sides = (PRESENT, ABSENT) if step.operation == "delete" else (ABSENT, PRESENT)
                 self.stacks[DRAFT][EXISTENCE].append(StackedChange(*sides, step.number))
             # An entry's first values go only with the entry.
-            for path in step.changed if step.parent else ():
+            changed = self.entry.content_type.upgrade_paths(step.changed, step.revision)
+            for path in starmap(cached_field_path, changed if step.parent else ()):
                 if not self._is_current(path):
                     continue
                 before, after = self.value(step.parent, path), self.value(step.number, path)

@@ -97,7 +97,8 @@ def latest_edits(
         conflict = current[version.entry_id]
         on_its_line = not version.live_only or conflict.operation.payload.get("target") == "live"
         if on_its_line and version.number <= conflict.current.number:
-            for path in (None, *(FieldPath(*each) for each in version.changed)):
+            changed = conflict.state.content_type.upgrade_paths(version.changed, version.revision)
+            for path in (None, *(FieldPath(*each) for each in changed)):
                 latest[version.entry_id, path] = version
     return latest
 

@@ -20,7 +20,7 @@ def fact_text(site: SiteSchema, field: Field, data: Data, locale: str) -> str | 
     """A field's whole value as a text in this locale cites it."""
     value: Any = data.get(field.id)
     if field.localized and value is not None:
-        value = value.get(locale, value.get(site.default_locale))
+        value = value.get(site.locale_shown(value, locale))
     return None if value is None else name_facts(field.kind.to_text(value, field.options), site.field_names)
 
 

@@ -204,8 +204,8 @@ class _PartialSerializer:
             return shape(locale, value)
         if read_options.locale is None:
             return {each: shape(each, part) for each, part in value.items()}
-        if read_options.fallback and locale not in value:
-            locale = self.site.default_locale
+        if read_options.fallback:
+            locale = self.site.locale_shown(value, locale)
         return shape(locale, value.get(locale))
 
     def _expand(self, entry_id: str) -> Any:

@@ -131,4 +131,14 @@ def _dropped_values(actor: Actor, site: SiteSchema, snapshot: Snapshot) -> dict[
         return {}
     definition = Revision.objects.get(content_type_id=current.id, number=snapshot.revision).definition
     then = Definition(current.id, current.site, snapshot.revision, definition)
-    return serialize_data(actor, site, then, lost)
+    for field in then.fields.present_in(lost):
+        if field.localized and field.id in data and current.by_id[field.id].localized:
+            # A locale that was only renamed has lost nothing.
+            rows = [(field.id, locale, locale) for locale in stored[field.id]]
+            now = {old: data[field.id].get(new) for _, new, old in current.upgrade_paths(rows, then.revision)}
+            lost[field.id] = {
+                locale: part
+                for locale, part in stored[field.id].items()
+                if not same_json(part, now.get(locale))
+            }
+    return serialize_data(actor, site, then, {key: value for key, value in lost.items() if value != {}})

@@ -98,11 +98,11 @@ def built_in_findings(
 
 def _schema_findings(batch: WriteBatch, state: EntryState, live: VersionData) -> Iterator[Finding]:
     fields = state.content_type.fields
-    for name in dict.fromkeys(missing_required(fields, live.data, batch.site.default_locale)):
+    for name in dict.fromkeys(missing_required(fields, live.data, *batch.site.fallback_chain)):
         yield Finding(
             "required", f"{quoted(name)} is required.", state.id, name.split(".")[0], overridable=False
         )
-    # Data from before a revision, or before a locale was removed, may not fit any more. An old version can hold
+    # Data from before a revision may not fit any more. An old version can hold
     # such data, and so can a draft that was deleted at the time. Only a new entry's has all just been cleaned.
     if state.was_draft is not None:
         cleaner = ValueCleaner(batch.site.locales)

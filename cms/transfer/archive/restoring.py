@@ -86,7 +86,10 @@ def restore_archive(actor: Actor, path: Path, report: Report, progress: Progress
         site = remove_unused_asset_type(actor, site)
         if _is_already_imported(archive, site, report):
             return
-        update_site(actor, site, {key: manifest["site"][key] for key in ("name", "locales")})
+        settings = {key: manifest["site"][key] for key in ("name", "locales")}
+        update_site(
+            actor, site, settings | {"fallback_locales": manifest["site"].get("fallback_locales", [])}
+        )
         type_ids = {
             name: ContentType.objects.create(site_id=site.id, name=name, revision=revision).id
             for name, revision in manifest["types"].items()

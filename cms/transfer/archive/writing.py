@@ -68,7 +68,12 @@ def write_archive(actor: Actor, site: SiteSchema, file: IO[bytes]) -> tuple[int,
         missing = write_files(site, archive)
         manifest = {
             "format": FORMAT,
-            "site": {"slug": site.slug, "name": site.name, "locales": site.locales},
+            "site": {
+                "slug": site.slug,
+                "name": site.name,
+                "locales": site.locales,
+                "fallback_locales": site.fallback_locales,
+            },
             "delivery": site.delivery,
             "approval_rules": [each.document() for each in site.approval_rules],
             "types": {each.name: each.revision for each in site.types.values()},

@@ -151,11 +151,12 @@ class RecordLoader:
             self.actor, self.site, [(each.entry, each.version) for each in exported if each]
         )
         edited = paths_edited_last(
+            self.site,
             [
                 each.id
                 for item in items
                 if item.match.memory and (each := item.match.snapshot) and each.version > 1
-            ]
+            ],
         )
         plans = [(item.match, self._plan(item, targets, shown, edited)) for item in items]
         self._write([(write, match) for match, plan in plans for write in plan.writes], plans)

@@ -36,7 +36,20 @@ def get_or_create_site(actor: Actor, slug: str, locales: Sequence[str]) -> SiteS
 
 
 def locale_aliases(site: SiteSchema, locales: Sequence[str]) -> dict[str, str]:
-    """A file whose default is `en-US` fills a site whose default is `en`."""
+    """A file whose default is `en-US` fills a site whose default is `en`. An old name fills the renamed locale."""
+    return _default_alias(site, locales) | _former_names(site)
+
+
+def _former_names(site: SiteSchema) -> dict[str, str]:
+    names = {}
+    for content_type in site.types.values():
+        for reshape in content_type.reshapes:
+            rows = [("", old, old) for old in reshape.renaming.names] if reshape.renaming else []
+            names |= {old: new for _, new, old in content_type.upgrade_paths(rows, reshape.revision - 1)}
+    return {old: new for old, new in names.items() if old not in site.locales and new in site.locales}
+
+
+def _default_alias(site: SiteSchema, locales: Sequence[str]) -> dict[str, str]:
     if not locales or site.default_locale in locales or locales[0] in site.locales:
         return {}
     return {locales[0]: site.default_locale} if locales[0].split("-")[0] == site.default_locale else {}

@@ -150,6 +150,22 @@ def test_a_verdict_reaches_an_agent_only_if_it_may_read_all_that_the_judge_saw(
     scope = {"sites": ["shop"], "types": {"product": grant | {"read_fields": ["price"]}}}
     ok(operator.patch(f"/credentials/{agent.credential.id}", scope=scope))
     assert (now(agent, proposed)["findings"], now(operator, proposed)["checks"]) == ([], "failed")
+    assert now(agent, proposed)["checks"] == "withheld"
+
+
+@pytest.mark.parametrize("verdict", [PASS, FAIL])
+def test_a_token_that_hides_what_the_judge_saw_is_not_told_that_it_passed(model, price_bot, judged, verdict):
+    grant = {"operations": ["read", "update"], "read_fields": ["price"]}
+    made = ok(price_bot.post("/me/tokens", scope={"sites": ["shop"], "types": {"product": grant}}), 201)
+    model.script = [verdict]
+    assert judge(Caller(made["token"]), update(judged, price=13))["checks"] == "withheld"
+
+
+def test_a_verdict_follows_a_renamed_locale(model, operator, judged):
+    model.script = [FAIL, PASS]
+    proposed = judge(operator, update(judged, description={"en": "Cheap"}))
+    ok(operator.patch("/sites/shop", rename_locales={"en": "en-GB"}))
+    assert now(operator, proposed)["checks"] == "failed"
 
 
 def test_a_task_token_hides_no_context_from_the_judge_and_is_not_told_its_findings(model, price_bot, judged):

@@ -1,0 +1,126 @@
+"""Adding, reordering, renaming and removing a site's locales."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, replace
+from itertools import product
+
+from cms.core.actor import Actor
+from cms.core.errors import Invalid
+from cms.core.ids import new_id
+from cms.core.models import Site
+from cms.definitions.locale_revisions import localized_field_ids, save_locale_revision
+from cms.entries.derived.registry import rebuild_derived_data, update_empty_fields
+from cms.entries.models import Entry
+from cms.schema.definition import Definition
+from cms.schema.locale_renaming import LocaleRenaming
+from cms.schema.site_schema import SiteSchema, get_site
+from cms.sites.locale_losses import LocaleLosses
+from cms.wording import listed, quoted
+
+
+@dataclass(frozen=True)
+class LocaleChange:
+    before: SiteSchema
+    # It has the new locales, and the definitions from before.
+    after: SiteSchema
+    renaming: LocaleRenaming
+    losses: LocaleLosses
+
+
+# Whatever else is kept by locale. On entering, each reads the site as it was, and refuses or adds to `losses`.
+# On leaving, last first, each rewrites its own rows.
+LOCALE_HOLDERS: list[Callable[[LocaleChange], AbstractContextManager[None]]] = []
+
+
+def change_locales(
+    actor: Actor,
+    site: SiteSchema,
+    locales: Sequence[str] | None,
+    *,
+    rename: Mapping[str, str],
+    drop: Collection[str],
+    fallbacks: Sequence[str] | None,
+) -> bool:
+    """Returns whether anything changed. The caller holds the site's lock alone."""
+    if not (locales or rename or drop) and fallbacks is None:
+        return False
+    locales = tuple(locales or (rename.get(each, each) for each in site.locales if each not in drop))
+    _check_request(site, locales, rename, drop)
+    removed = [each for each in site.locales if each not in rename and each not in locales]
+    renaming = LocaleRenaming({**dict.fromkeys([*removed, *drop]), **rename})
+    after = replace(site, locales=locales, fallback_locales=_fallbacks(site, locales, renaming, fallbacks))
+    if not renaming.names and (locales, after.fallback_locales) == (site.locales, site.fallback_locales):
+        return False
+    change = LocaleChange(site, after, renaming, LocaleLosses(site, after, renaming))
+    with ExitStack() as holders:
+        for holder in LOCALE_HOLDERS if renaming.names else ():
+            holders.enter_context(holder(change))
+        change.losses.count_entries()
+        change.losses.check(accepted=drop)
+        _save(actor, change)
+    return True
+
+
+def _check_request(
+    site: SiteSchema, locales: Sequence[str], rename: Mapping[str, str], drop: Collection[str]
+) -> None:
+    for old, new in rename.items():
+        if old not in site.locales:
+            message = f"The site has no locale {quoted(old)}. It has: {listed(site.locales)}."
+        elif old in drop:
+            message = f"{quoted(old)} cannot be both renamed and dropped."
+        elif (new in site.locales and new not in drop and new not in rename) or new == old:
+            message = f"The site has {quoted(new)} already, and two locales cannot be merged."
+        elif list(rename.values()).count(new) > 1:
+            message = f"Two locales cannot both become {quoted(new)}."
+        elif new not in locales:
+            message = f"List {quoted(new)} in `locales`, or leave `locales` out."
+        else:
+            continue
+        raise Invalid.at("rename_locales", message)
+    if kept := [each for each in drop if each in locales and each not in rename.values()]:
+        raise Invalid.at("drop_locales", f"Take {listed(kept)} out of `locales` too.")
+    if not locales:
+        raise Invalid.at("drop_locales", "A site needs at least one locale.")
+    if len({each.lower() for each in locales}) < len(locales):
+        raise Invalid.at("rename_locales", "A locale would be listed twice.")
+
+
+def _fallbacks(
+    site: SiteSchema, locales: Sequence[str], renaming: LocaleRenaming, sent: Sequence[str] | None
+) -> tuple[str, ...]:
+    """A default that gives way stays a fallback, so that what was delivered still is."""
+    if unknown := [each for each in sent or () if each not in locales]:
+        raise Invalid.at("fallback_locales", f"The site has no locale {listed(unknown)}.")
+    translated = [each.id for each in site.types.values() if any(field.localized for field in each.fields)]
+    has_content = Entry.objects.filter(content_type__in=translated).exists()
+    former = map(renaming.new_name, site.fallback_chain if has_content else site.fallback_locales)
+    return tuple(
+        dict.fromkeys(each for each in (former if sent is None else sent) if each and each != locales[0])
+    )
+
+
+def _save(actor: Actor, change: LocaleChange) -> None:
+    before, after, renaming = change.before, change.after, change.renaming
+    revised = [each for each in before.types.values() if _needs_revision(change, each)]
+    for content_type in revised:
+        save_locale_revision(before, content_type, renaming, actor.author)
+    Site.objects.filter(id=before.id).update(
+        locales=list(after.locales), fallback_locales=list(after.fallback_locales), stamp=new_id()
+    )
+    site = get_site(actor, before.slug)
+    added, removed = set(site.locales) - set(before.locales), set(before.locales) - set(site.locales)
+    for name, content_type in site.types.items():
+        localized = [field.id for field in content_type.fields if field.localized]
+        if localized and before.types[name] in revised:
+            rebuild_derived_data(site, Entry.objects.filter(content_type=content_type.id), localized)
+        else:
+            update_empty_fields(content_type, [*product(localized, added)], [*product(localized, removed)])
+
+
+def _needs_revision(change: LocaleChange, content_type: Definition) -> bool:
+    if any(change.renaming.names.values()):
+        return bool(localized_field_ids(content_type))
+    has_default = change.renaming.definition(content_type.stored) != content_type.stored
+    return has_default or content_type.id in change.losses.types
