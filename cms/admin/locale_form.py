@@ -59,7 +59,7 @@ def locale_change(form: forms.Form) -> dict[str, Any]:
 def refused_entries(actor: Actor, site: SiteSchema, refused: EntryInUse) -> list[dict[str, Any]]:
     """Groups of links to what the refusal names."""
     groups = [
-        (f"Text in {loss['locale']}: {counted(loss[kind]['count'], noun)}", kind, loss[kind]["ids"])
+        (f"Text in {loss['locale']}: {counted(loss[kind]['count'], *noun)}", kind, loss[kind]["ids"])
         for loss in refused.members.get("would_drop", ())
         for kind, noun in NOUNS.items()
         if kind in loss

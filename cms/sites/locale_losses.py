@@ -16,10 +16,10 @@ from cms.wording import counted, listed, quoted
 _NAMED = 25
 _VERSIONS_AT_A_TIME = 200
 NOUNS = {
-    "live": "live entry",
-    "drafts": "draft",
-    "deleted": "deleted entry",
-    "change_sets": "open change set",
+    "live": ("live entry", "live entries"),
+    "drafts": ("draft", "drafts"),
+    "deleted": ("deleted entry", "deleted entries"),
+    "change_sets": ("open change set", "open change sets"),
 }
 
 
@@ -74,7 +74,7 @@ class LocaleLosses:
             losses = [self._document(locale) for locale in unasked]
             said = " ".join(
                 f"The locale {quoted(each['locale'])} still has text in "
-                f"{', '.join(counted(each[kind]['count'], noun) for kind, noun in NOUNS.items() if kind in each)}."
+                f"{', '.join(counted(each[kind]['count'], *noun) for kind, noun in NOUNS.items() if kind in each)}."
                 for each in losses
             )
             entries = (key for kind in ("live", "drafts", "deleted") for key in self.held[unasked[0]][kind])
@@ -92,7 +92,7 @@ class LocaleLosses:
             )
         if self._emptied:
             raise EntryInUse(
-                f"{counted(len(self._emptied), 'live entry')} would be left with no "
+                f"{counted(len(self._emptied), *NOUNS['live'])} would be left with no "
                 f"{listed(sorted(set(self._emptied.values())))}, which is required or cited. "
                 f"Publish a value in {quoted(self.after.default_locale)}, or unpublish, first.",
                 entries=list(self._emptied)[:_NAMED],

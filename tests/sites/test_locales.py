@@ -13,15 +13,15 @@ from tests.check_fixtures import now
 from tests.commands import remit
 
 TITLE = {"name": "title", "kind": "text", "localized": True, "required": True}
-PAGES, SETTINGS = f"{SHOP}/types/page/entries", "/admin/sites/shop/settings/"
+PAGES, SETTINGS = f"{SHOP}/types/story/entries", "/admin/sites/shop/settings/"
 TO_GB = {"en": "en-GB"}
 
 
 @pytest.fixture
 def page(operator):
-    operator.define("page", TITLE, {"name": "rank", "kind": "integer"})
-    ok(operator.patch(SHOP, delivery={"page": {"public": True}}))
-    return operator.publish(operator.create("page", title={"en": "Tea"}))
+    operator.define("story", TITLE, {"name": "rank", "kind": "integer"})
+    ok(operator.patch(SHOP, delivery={"story": {"public": True}}))
+    return operator.publish(operator.create("story", title={"en": "Tea"}))
 
 
 @pytest.fixture
@@ -30,12 +30,12 @@ def german(operator, page):
 
 
 def delivered(entry, locale):
-    return Client().get(f"/api/v1/delivery/shop/page/{entry['id']}", {"locale": locale}).json()["data"]
+    return Client().get(f"/api/v1/delivery/shop/story/{entry['id']}", {"locale": locale}).json()["data"]
 
 
 def translator(make_agent, *locales, sites=("shop",), **more):
     grant = {"operations": ["read", "update"], "locales": list(locales)} | more
-    return make_agent(page=grant, scope={"sites": list(sites)})
+    return make_agent(story=grant, scope={"sites": list(sites)})
 
 
 def test_a_new_default_still_delivers_and_publishes_what_is_untranslated(operator, page):
@@ -63,7 +63,7 @@ def test_a_renamed_locale_keeps_its_text_its_index_and_its_history(operator, ger
 
 
 def test_removing_counts_what_it_would_drop_and_drops_it_on_request(operator, editor, german):
-    gone = operator.create("page", title={"en": "Old", "de": "Alt"})
+    gone = operator.create("story", title={"en": "Old", "de": "Alt"})
     ok(operator.delete(gone))
     proposed = propose(editor, update(german, title={"de": "Chai"}), update(german, rank=2))
     with nothing_written():
@@ -112,13 +112,13 @@ def test_a_change_that_makes_no_sense_is_refused(operator, change):
 
 def test_grants_task_tokens_and_their_open_sets_follow_a_rename(operator, make_agent, german):
     agent = translator(make_agent, "en", where={"title.en": "Tea"})
-    scope = {"sites": ["shop"], "types": {"page": {"operations": ["read", "update"], "locales": ["en"]}}}
+    scope = {"sites": ["shop"], "types": {"story": {"operations": ["read", "update"], "locales": ["en"]}}}
     task = Caller(ok(agent.post("/me/tokens", scope=scope), 201)["token"])
     proposed = propose(translator(make_agent, "de"), update(german, title={"de": "Chai"}))
     ok(operator.patch(SHOP, rename_locales=TO_GB | {"de": "de-AT"}, locales=["en-GB", "de-AT", "en"]))
     assert task.patch(german, data={"title": {"en": "No"}}).status_code == 403
     assert agent.patch(german, data={"title": {"en": "No"}}).status_code == 403
-    assert ok(task.get("/me"))["scope"]["types"]["page"]["locales"] == ["en-GB"]
+    assert ok(task.get("/me"))["scope"]["types"]["story"]["locales"] == ["en-GB"]
     assert now(operator, proposed)["warnings"] == []
     ok(release(operator, proposed))
     assert delivered(german, "de-AT") == {"title": "Chai"}
@@ -138,7 +138,7 @@ def test_a_grant_is_never_widened(operator, make_agent, page):
     with nothing_written():
         refused = problem(operator.patch(SHOP, rename_locales=TO_GB), 409, "entry_in_use")
     assert refused["credentials"] == [both.credential.name]
-    reader = make_agent(page={"operations": ["read"], "read_where": {"title.de__isnull": True}})
+    reader = make_agent(story={"operations": ["read"], "read_where": {"title.de__isnull": True}})
     refused = problem(operator.patch(SHOP, drop_locales=["de"]), 409, "entry_in_use")
     assert refused["credentials"] == [reader.credential.name]
     assert ok(operator.get(SHOP))["locales"] == ["en", "de"]

@@ -55,7 +55,7 @@ def _explained(refused: EntryInUse) -> str:
     lines = [refused.detail.replace("`rename_locales`", "--rename").replace("`drop_locales`", "--drop")]
     for loss in refused.members.get("would_drop", ()):
         lines += [
-            f"  {loss['locale']}: {noun} {key}"
+            f"  {loss['locale']}: {noun[0]} {key}"
             for kind, noun in NOUNS.items()
             for key in loss.get(kind, {}).get("ids", ())
         ]
