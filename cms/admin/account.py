@@ -10,11 +10,13 @@ from django.shortcuts import redirect, render
 
 from cms.admin.decorators import action, page, redirect_back
 from cms.admin.forms import post_data, problems_as_form_errors
+from cms.admin.person_sign_in import warn_of_tokens
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.people.actions import set_password
 from cms.people.queries import find_person
 from cms.people.tokens import create_token, list_tokens, revoke_token
+from cms.signin.queries import sign_in_state
 
 
 def _password(label: str, autocomplete: str) -> forms.CharField:
@@ -23,10 +25,19 @@ def _password(label: str, autocomplete: str) -> forms.CharField:
     )
 
 
-class PasswordForm(forms.Form):
-    current = _password("Current password", "current-password")
+class NewPasswordForm(forms.Form):
     password = _password("New password", "new-password")
     again = _password("New password, again", "new-password")
+
+    def clean_again(self) -> str:
+        if self.cleaned_data["again"] != self.data.get("password"):
+            raise forms.ValidationError("The two passwords differ.")
+        return str(self.cleaned_data["again"])
+
+
+class PasswordForm(NewPasswordForm):
+    current = _password("Current password", "current-password")
+    field_order = ["current"]
 
 
 class PersonTokenForm(forms.Form):
@@ -40,12 +51,11 @@ def account(request: HttpRequest, actor: Actor) -> HttpResponse:
         with problems_as_form_errors(form):
             if not find_person(actor, actor.author.name).check_password(form.cleaned_data["current"]):
                 raise Invalid.at("current", "This is not your password.")
-            if form.cleaned_data["password"] != form.cleaned_data["again"]:
-                raise Invalid.at("again", "The two passwords differ.")
             update_session_auth_hash(
                 request, set_password(actor, actor.author.name, form.cleaned_data["password"])
             )
-            messages.success(request, "Your password is changed.")
+            messages.success(request, "Your password is changed, and you are signed out everywhere else.")
+            warn_of_tokens(request, actor, actor.author.name)
             return redirect("admin:account")
     return _account_page(request, actor, password_form=form)
 
@@ -70,4 +80,5 @@ def revoke_token_button(request: HttpRequest, actor: Actor, token_id: str) -> Ht
 def _account_page(request: HttpRequest, actor: Actor, **shown: Any) -> HttpResponse:
     tokens = list_tokens(actor, actor.author.name).filter(revoked_at=None)
     context = {"password_form": PasswordForm(), "token_form": PersonTokenForm(), "tokens": tokens}
+    shown["sign_in"] = sign_in_state(actor, actor.author.name)
     return render(request, "people/account.html", context | shown)

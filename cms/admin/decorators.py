@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
+from urllib.parse import urlencode, urlsplit
 
 from django.contrib import messages
-from django.contrib.auth.views import redirect_to_login
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import URLPattern, path, reverse
@@ -20,6 +20,7 @@ from cms.core.actor import Actor, Role
 from cms.core.errors import Denied, Invalid, MethodNotAllowed, NotFound, Problem
 from cms.people.queries import get_person_for_user
 from cms.permissions.resources import INSTALLATION, Action, Resource
+from cms.signin.second_factor import must_set_up_second_factor, skipped_second_factor
 
 View = Callable[..., HttpResponseBase]
 
@@ -61,6 +62,10 @@ def actor_for_user(user: Any) -> Actor | None:
         return None
 
 
+def signed_in_actor(request: HttpRequest) -> Actor | None:
+    return None if skipped_second_factor(request) else actor_for_user(request.user)
+
+
 def with_content_security_policy(view: View) -> View:
     @wraps(view)
     def respond(request: HttpRequest, *args: Any, **parts: Any) -> HttpResponseBase:
@@ -74,9 +79,11 @@ def with_content_security_policy(view: View) -> View:
 def admin_view(view: View, *, role: Role, methods: tuple[str, ...] = ("GET", "HEAD", "POST")) -> View:
     @wraps(view)
     def respond(request: HttpRequest, **parts: Any) -> HttpResponseBase:
-        actor = actor_for_user(request.user)
+        actor = signed_in_actor(request)
         if actor is None:
-            return redirect_to_login(request.get_full_path(), reverse("admin:login"))
+            return _send_to(request, reverse("admin:login"))
+        if must_set_up_second_factor(request) and request.path != reverse("admin:two-step"):
+            return _send_to(request, reverse("admin:two-step"))
         frame = PageFrame(request, actor, parts.get("site"))
         request.frame = frame  # type: ignore[attr-defined]
         try:
@@ -98,6 +105,15 @@ def admin_view(view: View, *, role: Role, methods: tuple[str, ...] = ("GET", "HE
 
     respond.role = role  # type: ignore[attr-defined]
     return never_cache(csrf_protect(with_content_security_policy(respond)))
+
+
+def _send_to(request: HttpRequest, first: str) -> HttpResponse:
+    """To a page that must come first, and from there back. A button's own address is no page to come back to."""
+    if request.method != "POST" or request.headers.get("Sec-Fetch-Mode", "navigate") != "navigate":
+        return redirect(f"{first}?{urlencode({'next': request.get_full_path()}, safe='/')}")
+    messages.warning(request, "You had to sign in first, so what you pressed was not done. Do it again now.")
+    back = urlsplit(_referrer(request) or reverse("admin:index"))._replace(scheme="", netloc="").geturl()
+    return redirect(f"{first}?{urlencode({'next': back, 'undone': 1}, safe='/')}")
 
 
 def _refuse_null_characters(request: HttpRequest, parts: dict[str, Any]) -> None:

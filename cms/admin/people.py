@@ -12,6 +12,7 @@ from django.urls import reverse
 from cms.admin.decorators import action, page
 from cms.admin.forms import post_data, problems_as_form_errors
 from cms.admin.navigation import SidebarLink, SidebarSection, get_frame, sidebar
+from cms.admin.person_sign_in import send_or_show_link
 from cms.core.actor import Actor, Role
 from cms.people.actions import add_person, new_password, set_active, set_password
 from cms.people.held_roles import role_labels_by_site
@@ -19,6 +20,7 @@ from cms.people.members import set_role
 from cms.people.queries import find_person, people_documents, person_document
 from cms.people.tokens import list_tokens
 from cms.schema.site_schema import SiteSchema
+from cms.signin.queries import sign_in_state
 
 _EVERY_SITE = [
     (Role.VIEWER, "Viewer: reads"),
@@ -38,7 +40,8 @@ class RoleForm(forms.Form):
 
 
 class PersonForm(forms.Form):
-    name = forms.CharField(help_text="They sign in with this. A password is made for them.")
+    name = forms.CharField(help_text="They sign in with this.")
+    email = forms.EmailField(required=False, help_text="For their invitation, and for notifications.")
     role = forms.ChoiceField(initial=Role.EDITOR)
 
     def __init__(self, data: QueryDict | None, sites: Sequence[SiteSchema], first: str | None) -> None:
@@ -75,10 +78,11 @@ def people_list(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = PersonForm(post_data(request), sites, request.GET.get("site"))
     if form.is_valid():
         with problems_as_form_errors(form):
-            password = new_password()
             typed = form.cleaned_data
-            user = add_person(actor, typed["name"], typed["role"], password, site=typed["site"])
-            return _person_page(request, actor, user.username, password=password)
+            user = add_person(
+                actor, typed["name"], typed["role"], None, site=typed["site"], email=typed["email"]
+            )
+            return send_or_show_link(request, actor, user.username)
     documents = _with_site_roles(people_documents(actor), sites)
     return render(request, "people/list.html", {"people": documents, "form": form})
 
@@ -107,15 +111,15 @@ def disable(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
 @action("people/<name>/enable/", "enable-person", role=Role.OPERATOR)
 def enable(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     set_active(actor, name, active=True)
-    messages.success(request, f"`{name}` can sign in again.")
+    messages.success(request, f"`{name}` can sign in again, and any API tokens of theirs work again.")
     return redirect("admin:person", name)
 
 
 @action("people/<name>/password/", "reset-password", role=Role.OPERATOR)
 def reset_password(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
-    password = new_password()
-    set_password(actor, name, password)
-    return _person_page(request, actor, name, password=password)
+    # Nobody is told this one. It only ends the old password and its sessions.
+    set_password(actor, name, new_password())
+    return send_or_show_link(request, actor, name)
 
 
 def _with_site_roles(people: list[dict[str, Any]], sites: Sequence[SiteSchema]) -> list[dict[str, Any]]:
@@ -134,6 +138,7 @@ def _person_page(request: HttpRequest, actor: Actor, name: str, **shown: Any) ->
         "person": document,
         "is_self": name == actor.author.name,
         "form": RoleForm(initial={"role": document["role"] or ""}),
+        "sign_in": sign_in_state(actor, name),
         "tokens": list_tokens(actor, name).filter(revoked_at=None),
     }
     return render(request, "people/person.html", context | shown)

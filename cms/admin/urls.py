@@ -4,7 +4,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from django.apps import apps
-from django.urls import path
+from django.urls import include, path
 from django.utils.module_loading import module_has_submodule
 from django.views.generic import RedirectView
 
@@ -13,7 +13,7 @@ from cms.admin.admin_site import admin_site
 
 def _import_pages() -> None:
     for app in apps.get_app_configs():
-        if app.name.startswith(("django.", "axes", "oauth2_provider", "django_tasks", "unfold")):
+        if app.name.startswith(("django.", "allauth", "axes", "oauth2_provider", "django_tasks", "unfold")):
             continue  # Their model admins would write behind the actions' back.
         if app.name.endswith(".admin"):
             pages = import_module(app.name)
@@ -29,5 +29,6 @@ _import_pages()
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("", include("cms.admin.sign_in.urls")),
     path("admin/", admin_site.urls),
 ]

@@ -11,13 +11,16 @@ from cms.core.errors import DuplicateValue, Invalid
 from cms.core.events import NewEvent, record_events, register_event
 from cms.people.members import check_may_lose_operator, lock_roles, store_role
 from cms.people.queries import find_person
+from cms.people.sessions import end_sessions, lift_password_blocks
 from cms.people.users import User
+from cms.permissions.resources import INSTALLATION, Action
 from cms.wording import quoted
 
 ADDED = register_event("person.added", "added a person")
 DISABLED = register_event("person.disabled", "disabled a person")
 ENABLED = register_event("person.enabled", "enabled a person")
 PASSWORD_CHANGED = register_event("person.password_changed", "changed a password")
+EMAIL_CHANGED = register_event("person.email_changed", "changed a person's email address")
 
 
 def new_password() -> str:
@@ -37,11 +40,8 @@ def add_person(
     """They hold `role` in the site with that slug, or else in every site. With no password, none works."""
     lock_roles(actor, None)
     user = User(username=name, email=email, is_staff=True)
-    for path, column, value in (("name", "username", name), ("email", "email", email)):
-        try:
-            User._meta.get_field(column).clean(value, user)  # type: ignore[union-attr]
-        except ValidationError as error:
-            raise Invalid.at(path, " ".join(error.messages)) from None
+    _validate(user, "username", "name")
+    _validate(user, "email", "email")
     if User.objects.filter(username__iexact=name).exists():
         raise DuplicateValue(f"There is already a person {quoted(name)}.", field="name")
     if password is None:
@@ -61,6 +61,10 @@ def set_active(actor: Actor, name: str, *, active: bool) -> User:
     user = find_person(actor, name)
     if not active:
         check_may_lose_operator(actor, user)
+    if not (active and user.is_active):
+        # Also on enabling, for someone who was disabled behind Remit's back, or by Remit 0.1.
+        end_sessions(user)
+        user.password_links.all().delete()
     user.is_active = active
     user.save(update_fields=["is_active"])
     record_events(NewEvent(ENABLED if active else DISABLED, actor.author, details={"person": name}))
@@ -71,8 +75,30 @@ def set_active(actor: Actor, name: str, *, active: bool) -> User:
 def set_password(actor: Actor, name: str, password: str) -> User:
     user = find_person(actor, name)
     _save_password(user, password)
+    user.password_links.all().delete()
+    lift_password_blocks(user)
     record_events(NewEvent(PASSWORD_CHANGED, actor.author, details={"person": name}))
     return user
+
+
+@transaction.atomic
+def set_email(actor: Actor, name: str, email: str) -> User:
+    """Only for operators: an address decides who gets a person's links, and whom single sign-on takes them for."""
+    actor.check(Action.ADMINISTER, INSTALLATION)
+    user = find_person(actor, name)
+    if user.email != email:
+        user.email = email
+        _validate(user, "email", "email")
+        user.save(update_fields=["email"])
+        record_events(NewEvent(EMAIL_CHANGED, actor.author, details={"person": name}))
+    return user
+
+
+def _validate(user: User, column: str, path: str) -> None:
+    try:
+        User._meta.get_field(column).clean(getattr(user, column), user)  # type: ignore[union-attr]
+    except ValidationError as error:
+        raise Invalid.at(path, " ".join(error.messages)) from None
 
 
 def _save_password(user: User, password: str) -> None:
@@ -81,4 +107,4 @@ def _save_password(user: User, password: str) -> None:
     except ValidationError as error:
         raise Invalid.at("password", " ".join(error.messages)) from None
     user.set_password(password)
-    user.save()
+    user.save(update_fields=["password"] if user.pk else None)

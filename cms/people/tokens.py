@@ -75,6 +75,11 @@ def revoke_token(actor: Actor, token_id: str) -> PersonalToken:
     return token
 
 
+@transaction.atomic
+def revoke_all_tokens(actor: Actor, name: str) -> int:
+    return len([revoke_token(actor, each.id) for each in list_tokens(actor, name).filter(revoked_at=None)])
+
+
 def token_document(token: PersonalToken) -> dict[str, Any]:
     return {
         "id": token.id,

@@ -38,6 +38,11 @@ def one_of(name: str, choices: Sequence[str], default: str) -> str:
     return value
 
 
+def switch(name: str, *, default: bool) -> bool:
+    on, off = ["1", "true", "yes", "on"], ["0", "false", "no", "off"]
+    return one_of(name, on + off, "on" if default else "off") in on
+
+
 def comma_separated(name: str) -> list[str]:
     return [item.strip() for item in text(name).split(",") if item.strip()]
 

@@ -7,6 +7,7 @@ from cms.core import limits
 from cms.project import environment
 from cms.project.home_folder import home_folder, old_secret_key, secret_key
 from cms.project.logs import logging_settings
+from cms.project.sign_in_settings import oidc_provider
 
 REMIT_HOME = home_folder()
 SECRET_KEY = secret_key(REMIT_HOME)
@@ -40,6 +41,9 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "axes",
+    "cms.signin.apps.AllauthAccountConfig",
+    "cms.signin.apps.AllauthMfaConfig",
+    "cms.signin.apps.AllauthSocialAccountConfig",
     "rest_framework",
     "drf_spectacular_sidecar",
     "oauth2_provider",
@@ -48,6 +52,7 @@ INSTALLED_APPS = [
     "cms.jobs",
     "cms.core",
     "cms.people",
+    "cms.signin",
     "cms.schema",
     "cms.entries",
     "cms.changesets",
@@ -227,6 +232,25 @@ AXES_LOCKOUT_CALLABLE = "cms.admin.admin_site.locked_out"
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_ENABLE_ADMIN = AXES_VERBOSE = False
+
+REMIT_REQUIRE_2FA = environment.switch("REMIT_REQUIRE_2FA", default=False)
+REMIT_PASSWORDS = environment.switch("REMIT_PASSWORDS", default=True)
+REMIT_OIDC = oidc_provider(passwords=REMIT_PASSWORDS)
+ACCOUNT_ADAPTER = "cms.signin.adapters.AccountAdapter"
+MFA_ADAPTER = "cms.signin.adapters.MfaAdapter"
+SOCIALACCOUNT_ADAPTER = "cms.admin.sign_in.provider.SocialAccountAdapter"
+# `login_failed` counts wrong codes. Wrong passwords are counted by django-axes.
+ACCOUNT_RATE_LIMITS = {"login_failed": "5/15m/key", "reset_password": "20/15m/ip,3/15m/key"}
+MFA_RECOVERY_CODE_COUNT = 10
+MFA_TOTP_TOLERANCE = 1
+# In the database, so that limits hold across processes. A full cache would forget them, so a job empties it instead.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "signin_cacheentry",
+        "OPTIONS": {"MAX_ENTRIES": 10**9},
+    }
+}
 
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},

@@ -7,11 +7,11 @@ from tests.api_client import Caller, ok
 PASSWORD = "a long enough password"
 
 
-def test_a_new_person_signs_in_with_the_password_shown_once(operator, client):
+def test_a_new_person_signs_in_with_the_link_shown_once(operator, client):
     admin = signed_in("operator")
-    password = admin.post("/admin/people/", {"name": "writer", "role": "editor"}).context["password"]
-    assert password not in admin.get("/admin/people/writer/").text
-    assert client.post("/admin/login/", {"username": "writer", "password": password}).url == "/admin/"
+    link = admin.post("/admin/people/", {"name": "writer", "role": "editor"}).context["address"]
+    assert link not in admin.get("/admin/people/writer/").text
+    assert client.post(link, {"password": PASSWORD, "again": PASSWORD}).url == "/admin/"
     assert client.get("/admin/people/").status_code == 403
 
     admin.post("/admin/people/writer/", {"role": "operator"})

@@ -27,6 +27,8 @@ from cms.project.backups.archive import DATABASES, FORMAT, MEDIA, stored_files, 
 from cms.project.backups.copies import check_apart_from_original, cut_off_from_original
 from cms.project.backups.migrating import migrate_to_today
 from cms.project.home_folder import new_secret
+from cms.signin.encryption import reencrypt_second_factors
+from cms.signin.models import CacheEntry, PasswordLink
 
 # By the backup's kind of database, and this installation's.
 _LOADERS = {
@@ -56,6 +58,8 @@ def restore_backup(path: Path, *, copy: bool = False) -> dict[str, Any]:
                 _LOADERS[manifest["database"], connection.vendor](archive, manifest)
                 migrate_to_today()
                 _mark_as_restored(manifest, copy=copy)
+                if secret and not copy and os.environ.get("REMIT_SECRET_KEY"):
+                    reencrypt_second_factors([secret])
                 for name in archive.namelist():
                     if name.startswith(MEDIA):
                         _restore_file(archive, name)
@@ -86,6 +90,8 @@ def _check_destination(manifest: dict[str, Any], *, copy: bool) -> None:
 def _mark_as_restored(manifest: dict[str, Any], *, copy: bool) -> None:
     # Whoever signed out, or changed their password, after the backup must not be signed in again.
     Session.objects.all().delete()
+    PasswordLink.objects.all().delete()
+    CacheEntry.objects.all().delete()
     Restoration.objects.all().delete()
     Restoration.objects.create(backup_at=manifest["at"], held=not copy, is_copy=copy, bucket=bucket_name())
     if copy:

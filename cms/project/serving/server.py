@@ -20,6 +20,7 @@ from granian.server import MPServer
 from cms.core.database_setup import prepare_database
 from cms.core.errors import Unavailable
 from cms.project.serving.child_processes import JobProcess, load_application
+from cms.signin.encryption import reencrypt_second_factors
 
 
 def serve(
@@ -33,6 +34,7 @@ def serve(
     """Serves until SIGTERM or SIGINT. `on_ready` gets the base URL once the port takes connections."""
     address = resolve_free_address(host, port)
     prepare_database()
+    reencrypt_second_factors(settings.SECRET_KEY_FALLBACKS)
     # Each worker counts in a file of its own here, and whichever is asked for /metrics adds them up.
     with TemporaryDirectory(prefix="remit-metrics-") as os.environ["PROMETHEUS_MULTIPROC_DIR"]:
         _load_before_forking()

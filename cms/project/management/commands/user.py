@@ -5,13 +5,19 @@ import sys
 from getpass import getpass
 from typing import Any
 
+from django.conf import settings
+
 from cms.core.actor import Role
 from cms.core.commands import CLI, RemitCommand
 from cms.core.errors import Invalid
+from cms.core.mail import public_link
 from cms.people.actions import add_person, new_password, set_active, set_password
 from cms.people.members import set_role
-from cms.people.queries import people_documents, person_document
+from cms.people.queries import find_person, people_documents, person_document
 from cms.people.users import User
+from cms.signin.links import offer_link
+from cms.signin.second_factor import lift_blocks, turn_off_second_factor
+from cms.wording import counted
 
 
 class Command(RemitCommand):
@@ -30,6 +36,9 @@ class Command(RemitCommand):
         )
         add.add_argument("--site", help="The only site in which the role holds.")
         add.add_argument("--email", default="")
+        add.add_argument(
+            "--invite", action="store_true", help="Mail or print a link, in place of a password."
+        )
         role = self.add_action(actions, "role", self.do_role, "Change a person's role, or take it away.")
         role.add_argument("name")
         chosen = role.add_mutually_exclusive_group(required=True)
@@ -46,15 +55,24 @@ class Command(RemitCommand):
         self.add_action(actions, "password", self.do_password, "Give a person a new password.").add_argument(
             "name"
         )
+        for word, handler, about in (
+            ("link", self.do_link, "Mail or print an invitation, or a link that resets the password."),
+            ("unblock", self.do_unblock, "Lift the block after wrong passwords or codes."),
+            ("reset-two-step", self.do_reset_two_step, "Remove the second factor of a person who lost it."),
+        ):
+            self.add_action(actions, word, handler, about).add_argument("name")
 
     def do_add(self, **options: Any) -> None:
-        password, generated = _choose_password()
+        invites = options["invite"] or not settings.REMIT_PASSWORDS
+        password, generated = (None, False) if invites else _choose_password()
         user = add_person(
             CLI, options["name"], options["role"], password, site=options["site"], email=options["email"]
         )
+        if invites:
+            return self.do_link(**options)
         where = f" in {options['site']}" if options["site"] else ""
         news = f"Added {user.username} as {options['role']}{where}."
-        self._report(user, news, options, password if generated else None)
+        return self._report(user, news, options, password if generated else None)
 
     def do_role(self, **options: Any) -> None:
         user = set_role(CLI, options["name"], options["role"], options["site"])
@@ -65,6 +83,29 @@ class Command(RemitCommand):
         password, generated = _choose_password()
         user = set_password(CLI, options["name"], password)
         self._report(user, f"{user.username} has a new password.", options, password if generated else None)
+        if count := user.tokens.filter(revoked_at=None).count():
+            stop = f"remit token revoke {user.username}"
+            self.stderr.write(f"They still have {counted(count, 'API token')}. `{stop}` revokes them.", str)
+
+    def do_link(self, **options: Any) -> None:
+        link = offer_link(CLI, options["name"])
+        address = None if link.mailed_to else public_link(link.path)
+        if link.mail_failure:
+            self.stderr.write(link.mail_failure)
+        if options["json"]:
+            return self.print_json(person_document(find_person(CLI, options["name"])) | {"link": address})
+        if address is None:
+            return self.stdout.write(f"A link is on its way to {link.mailed_to}.")
+        where = "" if settings.REMIT_PUBLIC_URL else ", after Remit's own address"
+        self.stderr.write(f"Pass this on{where}. It works once, for {link.lasts}:", style_func=str)
+        return self.stdout.write(address)
+
+    def do_unblock(self, **options: Any) -> None:
+        self._report(lift_blocks(CLI, options["name"]), f"{options['name']} can try again.", options)
+
+    def do_reset_two_step(self, **options: Any) -> None:
+        user = turn_off_second_factor(CLI, options["name"])
+        self._report(user, f"{user.username} has no second factor now.", options)
 
     def do_disable(self, **options: Any) -> None:
         self._report(

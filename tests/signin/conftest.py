@@ -1,0 +1,1 @@
+from tests.signin.provider import oidc_server, provider  # noqa: F401
