@@ -12,6 +12,7 @@ from cms.permissions.resources import INSTALLATION, Action
 from cms.permissions.scope import Scope
 from cms.schema.site_schema import SiteSchema, load_site_unchecked
 from cms.scopes.serializing import scope_document
+from cms.webhooks.credentials import CredentialFacts
 from cms.wording import did_you_mean, quoted
 
 
@@ -27,6 +28,12 @@ def find_credential(actor: Actor, name_or_id: str, *, lock: bool = False) -> Cre
         return credential
     hint = did_you_mean(name_or_id, credentials.values_list("name", flat=True))
     raise NotFound(f"There is no credential {quoted(name_or_id)}. {hint}")
+
+
+def credential_facts(credential_id: str) -> CredentialFacts | None:
+    """For webhooks. It checks no permission."""
+    credential = Credential.objects.filter(id=credential_id).first()
+    return credential and CredentialFacts(credential.name, Scope.load(credential.scope))
 
 
 def only_site_id(credential: Credential) -> int | None:

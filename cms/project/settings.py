@@ -57,6 +57,7 @@ INSTALLED_APPS = [
     "cms.entries",
     "cms.changesets",
     "cms.media",
+    "cms.notifications",
     "cms.approvals",
     "cms.checks",
     "cms.search",

@@ -17,8 +17,8 @@ from cms.core.actor import Actor, Role
 from cms.schema.site_schema import SiteSchema, get_site
 from cms.webhooks import actions
 from cms.webhooks.event_filter import webhook_events
-from cms.webhooks.models import Delivery
-from cms.webhooks.queries import find_webhook, list_deliveries, list_webhooks, webhook_document
+from cms.webhooks.models import Delivery, Webhook
+from cms.webhooks.queries import TROUBLED, find_webhook, list_deliveries, list_webhooks, webhook_document
 
 _WEBHOOK = "sites/<slug:site>/webhooks/<webhook_id>/"
 
@@ -26,6 +26,7 @@ _WEBHOOK = "sites/<slug:site>/webhooks/<webhook_id>/"
 class WebhookForm(forms.Form):
     url = forms.CharField(label="URL", widget=forms.URLInput({"placeholder": "https://"}))
     name = forms.CharField(required=False, max_length=200, help_text="Left empty, it is the URL's host.")
+    format = forms.ChoiceField(choices=Webhook.Format.choices, required=False)
     events = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
     active = forms.BooleanField(required=False, help_text="While it is off, nothing is sent.")
 
@@ -37,6 +38,9 @@ class WebhookForm(forms.Form):
         )
         names = {"*": "Every event"} | {name: name for name in (*offered, *initial["events"]) if name != "*"}
         self.fields["events"].choices = list(names.items())  # type: ignore[attr-defined]
+
+    def clean_format(self) -> str | None:
+        return self.cleaned_data["format"] or None
 
 
 @sidebar
@@ -123,7 +127,9 @@ def _log_page(
     request: HttpRequest, actor: Actor, site: str, webhook_id: str, secret: str = ""
 ) -> HttpResponse:
     opened, status = get_site(actor, site), request.GET.get("status", "")
-    found = list_deliveries(actor, opened, webhook_id, get_paging(request, 25), status=status)
+    # A delivery is given up only after two days, and its failures must show before that.
+    wanted = TROUBLED if status == Delivery.Status.FAILED else status
+    found = list_deliveries(actor, opened, webhook_id, get_paging(request, 25), status=wanted)
     context = {
         "site": site,
         "webhook": webhook_document(find_webhook(actor, opened, webhook_id)),

@@ -18,6 +18,9 @@ from cms.webhooks.models import Delivery, Webhook
 RETRY_AFTER = [timedelta(seconds=5), *(timedelta(minutes=each) for each in (1, 5, 30, 120, 300, 600, 1440))]
 KEEP_LOG = timedelta(days=30)
 GONE = register_event("webhook.gone", "paused a webhook whose receiver is gone")
+FAILING = register_event("webhook.failing", "found that a webhook keeps failing")
+# The third attempt comes about a minute after the first, so a receiver's restart alarms nobody.
+_ATTEMPTS_BEFORE_ALARM = 3
 # After this long the job goes to the back of the queue, so that other work gets its turn.
 _TURN_SECONDS = 5
 
@@ -56,14 +59,30 @@ def _log(delivery: Delivery, outcome: dict[str, Any]) -> None:
     status, again = Delivery.Status.FAILED, None
     if outcome["error"] is None:
         status = Delivery.Status.DELIVERED
+        # After a resend, the same event may still be waiting for its next attempt.
+        retries = webhook.deliveries.filter(event_id=delivery.event_id, next_attempt_at__isnull=False)
+        retries.exclude(attempts=[]).update(status=status, next_attempt_at=None)
     elif outcome["status"] == HTTPStatus.GONE:
         if Webhook.objects.filter(id=webhook.id, url=webhook.url).update(active=False):
-            record_events(
-                NewEvent(GONE, System("webhooks").author, webhook.site_id, details={"webhook": webhook.id})
-            )
+            _record(GONE, webhook)
     elif waits:
         status, again = Delivery.Status.PENDING, timezone.now() + waits[0]
         send_due_deliveries.enqueue_at(again, webhook.id)
     Delivery.objects.filter(id=delivery.id).update(
         status=status, next_attempt_at=again, attempts=[*delivery.attempts, outcome]
     )
+    _count_failures(webhook, 0 if outcome["error"] is None else len(delivery.attempts) + 1)
+
+
+def _count_failures(webhook: Webhook, attempts: int) -> None:
+    before = webhook.failed_attempts
+    after = attempts and max(before, attempts)
+    is_changed = after != before and Webhook.objects.filter(id=webhook.id, url=webhook.url).update(
+        failed_attempts=after
+    )
+    if is_changed and before < _ATTEMPTS_BEFORE_ALARM <= after:
+        _record(FAILING, webhook)
+
+
+def _record(name: str, webhook: Webhook) -> None:
+    record_events(NewEvent(name, System("webhooks").author, webhook.site_id, details={"webhook": webhook.id}))

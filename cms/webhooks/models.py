@@ -7,17 +7,28 @@ from cms.core.models import Event, Site, UUIDModel
 
 
 class Webhook(UUIDModel):
+    class Format(models.TextChoices):
+        STANDARD = "standard", "Standard: JSON for your own receiver"
+        SLACK = "slack", "Slack: a message for a channel"
+
     site = models.ForeignKey(Site, models.PROTECT, related_name="+")
     name = models.CharField(max_length=200)
     url = models.TextField()
     # Event names, or patterns that end in `*`.
     events = JsonText()
     active = models.BooleanField(default=True)
+    format = models.CharField(max_length=10, choices=Format.choices, default=Format.STANDARD)
+    # The most attempts that one delivery has failed since the receiver last took any.
+    failed_attempts = models.PositiveSmallIntegerField(default=0)
     # Signing needs the secret itself, so it cannot be kept as a hash.
     secret = models.CharField(max_length=100)
     previous_secret = models.CharField(max_length=100, blank=True)
     rotated_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def status(self) -> str:
+        return "paused" if not self.active else "failing" if self.failed_attempts else "active"
 
 
 class Delivery(UUIDModel):

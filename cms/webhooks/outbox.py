@@ -4,8 +4,10 @@ back.
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cache
 
 from cms.core.events import NewEvent
+from cms.webhooks.credentials import describe_credential
 from cms.webhooks.event_filter import is_webhook_event, matches_any_pattern
 from cms.webhooks.jobs import send_due_deliveries
 from cms.webhooks.models import Delivery, Webhook
@@ -17,12 +19,19 @@ def queue_deliveries(events: Sequence[NewEvent], at: datetime) -> None:
         return
     sites = {event.site_id for event in offered}
     webhooks = Webhook.objects.filter(active=True)
-    # An event of no site, such as a cap being passed, concerns them all.
-    for webhook in webhooks if None in sites else webhooks.filter(site__in=sites):
+    credential = cache(describe_credential)
+
+    def concerns(event: NewEvent, webhook: Webhook) -> bool:
+        if event.site_id is not None:
+            return event.site_id == webhook.site_id
+        # Of the events of no site, only the pause on every agent concerns them all.
+        return not event.credential_id or credential(event.credential_id).scope.covers_site(webhook.site.slug)
+
+    for webhook in webhooks.select_related("site") if None in sites else webhooks.filter(site__in=sites):
         wanted = [
             event.id
             for event in offered
-            if event.site_id in (None, webhook.site_id) and matches_any_pattern(webhook.events, event.name)
+            if matches_any_pattern(webhook.events, event.name) and concerns(event, webhook)
         ]
         if wanted:
             queue_for_webhook(webhook, wanted, at)

@@ -1,4 +1,4 @@
-"""Reading webhooks and their delivery log. Operators only."""
+"""Reading webhooks and their delivery log."""
 
 from typing import Any
 
@@ -10,6 +10,8 @@ from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, get_cached_site
 from cms.webhooks.models import Delivery, Webhook
 from cms.wording import quoted
+
+TROUBLED = "troubled"
 
 
 def find_webhook(actor: Actor, site: SiteSchema, webhook_id: str) -> Webhook:
@@ -34,14 +36,21 @@ def find_delivery(actor: Actor, site: SiteSchema, webhook_id: str, delivery_id: 
 def list_deliveries(
     actor: Actor, site: SiteSchema, webhook_id: str, paging: Paging, *, status: str | None = None
 ) -> Page:
-    """Newest first."""
+    """Newest first. `TROUBLED` as the status gives the failed ones, and those that wait for another attempt."""
     deliveries = find_webhook(actor, site, webhook_id).deliveries.select_related("event")
-    log = KeysetPaginator(deliveries.filter(status=status) if status else deliveries, descending=True)
+    if status == TROUBLED:
+        deliveries = deliveries.exclude(status=Delivery.Status.DELIVERED).exclude(attempts=[])
+    elif status:
+        deliveries = deliveries.filter(status=status)
+    log = KeysetPaginator(deliveries, descending=True)
     return paginate(log, paging, lambda rows: map(delivery_document, rows), name=f"deliveries {webhook_id}")
 
 
 def webhook_document(webhook: Webhook) -> dict[str, Any]:
-    return {name: getattr(webhook, name) for name in ("id", "name", "url", "events", "active", "created_at")}
+    return {
+        name: getattr(webhook, name)
+        for name in ("id", "name", "url", "events", "active", "format", "status", "created_at")
+    }
 
 
 def delivery_document(delivery: Delivery) -> dict[str, Any]:

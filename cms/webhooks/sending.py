@@ -9,8 +9,10 @@ from django.utils import timezone
 from standardwebhooks import Webhook as Signer
 
 from cms.outbound.client import OutboundError, describe_status, send
+from cms.schema.site_schema import get_cached_site
 from cms.webhooks.models import Delivery, Webhook
 from cms.webhooks.queries import webhook_payload
+from cms.webhooks.slack import slack_message
 
 SECONDS_TO_ANSWER = 15
 SECRET_OVERLAP = timedelta(days=1)
@@ -20,7 +22,7 @@ _LOGGED_BYTES = 500
 def attempt_delivery(delivery: Delivery) -> dict[str, Any]:
     """Returns what the log keeps. `error` is None if the receiver took it."""
     now, started = timezone.now(), time.monotonic()
-    body = orjson.dumps(webhook_payload(delivery), option=orjson.OPT_UTC_Z)
+    body = orjson.dumps(_message(delivery), option=orjson.OPT_UTC_Z)
     headers = _headers(delivery.webhook, delivery.event_id, now, body)
     outcome: dict[str, Any]
     try:
@@ -42,6 +44,13 @@ def attempt_delivery(delivery: Delivery) -> dict[str, Any]:
         }
     at = now.isoformat().replace("+00:00", "Z")
     return {"at": at, "ms": round((time.monotonic() - started) * 1000)} | outcome
+
+
+def _message(delivery: Delivery) -> dict[str, Any]:
+    if delivery.webhook.format == Webhook.Format.SLACK:
+        site = delivery.webhook.site
+        return slack_message(get_cached_site(site.slug, site.stamp), delivery.event)
+    return webhook_payload(delivery)
 
 
 def _headers(webhook: Webhook, message_id: str, now: datetime, body: bytes) -> dict[str, str]:

@@ -31,6 +31,7 @@ Url = Annotated[str, Storable, AfterValidator(_validate_url)]
 Events = Annotated[
     list[Annotated[str, AfterValidator(_validate_pattern)]], Field(min_length=1, max_length=100)
 ]
+WebhookFormat = Literal["standard", "slack"]
 DeliveryStatus = Literal["pending", "delivered", "failed"]
 
 
@@ -41,6 +42,7 @@ class WebhookChange(Shape):
         None, description="Names, or patterns such as `change_set.*`. Left out: all."
     )
     active: bool | None = None
+    format: WebhookFormat | None = Field(None, description="Left out: `standard`.")
 
 
 class NewWebhook(WebhookChange):
@@ -57,6 +59,8 @@ class WebhookDocument(BaseModel):
     url: str
     events: list[str]
     active: bool
+    format: WebhookFormat
+    status: Literal["active", "failing", "paused"] = Field(description="`failing`: the last attempt failed.")
     created_at: datetime
 
 

@@ -20,7 +20,7 @@ register = template.Library()
 _TONES = {
     "good": "active approved delivered finished live passed published succeeded",
     "warn": "capped changed changes_requested paused refused step_limit warn",
-    "bad": "block deleted denied error failed rejected revoked",
+    "bad": "block deleted denied error failed failing rejected revoked",
     "info": "pending running scheduled submitted",
 }
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}

@@ -7,6 +7,7 @@ from cms.changesets.proposals.simulation import REVIEWER, Simulation, simulate_c
 from cms.changesets.review.required_approvals import RequiredApprovals
 from cms.changesets.workflow import visible_change_sets
 from cms.core.actor import Person
+from cms.people.held_roles import people_in_site
 from cms.permissions.resources import Action, Resource
 from cms.schema.site_schema import SiteSchema
 
@@ -38,6 +39,17 @@ def is_awaited(person: Person, required: RequiredApprovals) -> bool:
             person, site, change_set, {e.type_name for e in required.simulation.operations}
         )
     return is_wanted and may_approve_set(person, site, required.simulation)
+
+
+def people_awaited(
+    site: SiteSchema, change_set: ChangeSet, *, only_if_rules_are_met: bool = False
+) -> list[Person]:
+    if change_set.status not in _IN_REVIEW:
+        return []
+    required = RequiredApprovals(site, simulate_change_set(REVIEWER, site, change_set))
+    if only_if_rules_are_met and (required.unmet or not required.applies):
+        return []
+    return [each for each in people_in_site(site.id) if is_awaited(each, required)]
 
 
 def sets_waiting_for(person: Person, site: SiteSchema) -> list[str]:

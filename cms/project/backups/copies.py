@@ -16,6 +16,7 @@ from cms.core.models import HashKey, IdempotencyRecord, PersonalToken
 from cms.core.restoration import bucket_name
 from cms.core.tokens import hash_token
 from cms.delivery.models import DeliveryToken
+from cms.notifications.models import Notification
 from cms.webhooks.actions import new_webhook_secret
 from cms.webhooks.models import Delivery, Webhook
 
@@ -48,6 +49,7 @@ def cut_off_from_original() -> None:
         Webhook.objects.filter(id=webhook_id).update(
             active=False, secret=new_webhook_secret(), previous_secret=""
         )
+    Notification.objects.update(is_mail_due=False)
     Delivery.objects.filter(status=Delivery.Status.PENDING).delete()
 
     # Approvals are keyed with the hash key, which may hold the original's secret and so is replaced.

@@ -1,0 +1,122 @@
+"""What people are told of change sets."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from django.urls import reverse
+
+from cms.changesets import workflow
+from cms.changesets.models import ChangeSet
+from cms.changesets.proposals.simulation import REVIEWER
+from cms.changesets.review.reviewers import people_awaited
+from cms.core.actor import Actor, Person
+from cms.core.models import Event
+from cms.notifications.kinds import Headline, NotificationKind, register_notification_kind, site_of
+from cms.people.held_roles import people_in_site
+
+_SAME_MOVE = timedelta(seconds=5)
+
+
+def _change_set(actor: Actor, event: Event) -> ChangeSet:
+    return workflow.find_change_set(actor, site_of(actor, event), event.change_set_id or "")
+
+
+def _describe(sentences: dict[str, str]) -> Callable[[Person, Event], Headline]:
+    def describe(person: Person, event: Event) -> Headline:
+        change_set = _change_set(person, event)
+        title = sentences[event.name].format(
+            title=f"“{change_set.title}”", proposer=change_set.author_name, actor=event.author_name
+        )
+        return Headline(title, reverse("admin:change-set", args=[site_of(person, event).slug, change_set.id]))
+
+    return describe
+
+
+def _awaited(event: Event) -> list[Person]:
+    site, change_set = site_of(REVIEWER, event), _change_set(REVIEWER, event)
+    # An approval is news only when it was the last that a rule asked for.
+    return people_awaited(site, change_set, only_if_rules_are_met=event.name == workflow.APPROVED)
+
+
+def _people(event: Event, author_ids: set[str | None]) -> list[Person]:
+    return [each for each in people_in_site(event.site_id or 0) if each.author.id in author_ids]
+
+
+def _proposers(event: Event) -> list[Person]:
+    """Whoever opened it, added to it, or started the task that wrote it."""
+    change_set = _change_set(REVIEWER, event)
+    pairs = change_set.operations.values_list("author_id", "started_by_id").distinct()
+    return _people(event, {change_set.author_id, *(each for pair in pairs for each in pair)})
+
+
+def _scheduler_and_proposers(event: Event) -> list[Person]:
+    change_set = _change_set(REVIEWER, event)
+    if not (failure := change_set.failure):
+        return []
+    # An edit ends a schedule too, but only the edit that did so is news.
+    if event.name == workflow.CHANGED and abs(event.at - datetime.fromisoformat(failure["at"])) > _SAME_MOVE:
+        return []
+    return [*_people(event, {change_set.schedule.author_id}), *_proposers(event)]
+
+
+_WAITS = dict.fromkeys(
+    (workflow.SUBMITTED, workflow.CHANGED), "{title} from {proposer} waits for your review"
+) | {workflow.APPROVED: "{title} has its approvals, and waits to be published"}
+_SENT_BACK = {
+    workflow.CHANGES_REQUESTED: "{actor} asked for changes to {title}",
+    workflow.REJECTED: "{actor} rejected {title}",
+}
+_PUBLISHED = {workflow.PUBLISHED: "{title} is published"}
+_FAILED = {
+    workflow.SCHEDULE_FAILED: "The schedule of {title} failed",
+    workflow.CHANGED: "{actor} changed {title}, which ended its schedule",
+}
+_SETTLED = (workflow.PUBLISHED, workflow.SCHEDULED, workflow.REJECTED, workflow.WITHDRAWN)
+
+register_notification_kind(
+    NotificationKind(
+        name="waiting",
+        label="A change set waits for me",
+        bundle="{count} change sets wait for you",
+        events=_WAITS,
+        ended_by=(*_SETTLED, workflow.CHANGES_REQUESTED),
+        recipients=_awaited,
+        describe=_describe(_WAITS),
+        order=10,
+    )
+)
+register_notification_kind(
+    NotificationKind(
+        name="sent_back",
+        label="My change set is sent back or rejected",
+        bundle="{count} of your change sets were sent back",
+        events=_SENT_BACK,
+        ended_by=(workflow.SUBMITTED, workflow.WITHDRAWN),
+        recipients=_proposers,
+        describe=_describe(_SENT_BACK),
+        order=11,
+    )
+)
+register_notification_kind(
+    NotificationKind(
+        name="published",
+        label="My change set is published",
+        bundle="{count} of your change sets are published",
+        events=_PUBLISHED,
+        recipients=_proposers,
+        describe=_describe(_PUBLISHED),
+        order=12,
+    )
+)
+register_notification_kind(
+    NotificationKind(
+        name="schedule_failed",
+        label="A schedule of mine fails",
+        bundle="{count} schedules failed",
+        events=_FAILED,
+        ended_by=_SETTLED,
+        recipients=_scheduler_and_proposers,
+        describe=_describe(_FAILED),
+        order=13,
+    )
+)
