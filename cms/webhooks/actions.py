@@ -19,7 +19,6 @@ from cms.webhooks.models import Delivery, Webhook
 from cms.webhooks.outbox import queue_for_webhook
 from cms.webhooks.queries import find_delivery, find_webhook
 from cms.webhooks.shapes import NewWebhook, WebhookChange
-from cms.webhooks.slack import check_may_send_titles
 
 CREATED = register_event("webhook.created", "added a webhook")
 UPDATED = register_event("webhook.updated", "changed a webhook")
@@ -36,8 +35,6 @@ def create_webhook(actor: Actor, site: SiteSchema, document: Any) -> Webhook:
     """Show the result's `secret` once."""
     actor.check(Action.MANAGE, site.resource)
     new = parse(NewWebhook, document)
-    if new.format == Webhook.Format.SLACK:
-        check_may_send_titles(actor, site)
     if Webhook.objects.filter(site=site.id).count() >= WEBHOOKS_PER_SITE:
         raise TooLarge(f"A site may have {WEBHOOKS_PER_SITE} webhooks. Remove one.", limit=WEBHOOKS_PER_SITE)
     webhook = Webhook.objects.create(
@@ -58,12 +55,6 @@ def update_webhook(actor: Actor, site: SiteSchema, webhook_id: str, document: An
     webhook = find_webhook(actor, site, webhook_id)
     sent = parse(WebhookChange, document).model_dump(exclude_none=True)
     changed = {name: value for name, value in sent.items() if value != getattr(webhook, name)}
-    if sent.get("format", webhook.format) == Webhook.Format.SLACK and changed.keys() & {
-        "url",
-        "format",
-        "events",
-    }:
-        check_may_send_titles(actor, site)
     if changed:
         # A new receiver has not failed yet.
         Webhook.objects.filter(id=webhook.id).update(

@@ -7,25 +7,17 @@ from django.conf import settings
 from django.urls import reverse
 
 from cms.changesets.models import ChangeSet
-from cms.core.actor import Actor, System
-from cms.core.errors import Forbidden
+from cms.core.actor import System
 from cms.core.events import EVENT_PHRASES
 from cms.core.mail import public_link
 from cms.core.models import Event
 from cms.entries.models import DraftOrLive
 from cms.entries.reading.serializing import entry_title
 from cms.entries.reading.snapshots import load_snapshots
-from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 from cms.webhooks.credentials import describe_credential
 
 _READER = System("webhooks")
-
-
-def check_may_send_titles(actor: Actor, site: SiteSchema) -> None:
-    """A message holds titles, so whoever says where it goes must be able to read them all."""
-    if not actor.can(Action.REVIEW, site.resource):
-        raise Forbidden("Slack's format sends titles, so it needs a role that may read the whole site.")
 
 
 def slack_message(site: SiteSchema, event: Event) -> dict[str, Any]:

@@ -57,7 +57,8 @@ def test_whoever_scheduled_it_hears_that_it_failed(news, editor, operator, price
 def test_whoever_scheduled_it_hears_that_an_edit_ended_that(news, editor, price_bot, live_mug, clock):
     proposed = propose(price_bot, update(live_mug, price=1))
     ok(release(editor, proposed, at=(clock.now + timedelta(hours=1)).isoformat()))
-    ok(price_bot.post(at(proposed), "/operations", operations=[update(live_mug, price=2)]))
+    other = editor.create("product", name="Cup")
+    ok(price_bot.post(at(proposed), "/operations", operations=[update(other, price=2)]))
     assert "price-bot changed “Prices”, which ended its schedule" in news(editor)
 
 

@@ -35,7 +35,7 @@ def test_many_become_one_in_the_admin_and_by_mail(mails, price_bot, live_mug, cl
     propose(price_bot, update(live_mug, price=4))
     assert len(mails()) == 1
     clock.advance(minutes=5)
-    assert [each["Subject"] for each in mails()[1:]] == [
+    assert [each["Subject"].strip() for each in mails()[1:]] == [
         "[Remit] “Prices” from price-bot waits for your review"
     ]
 

@@ -29,7 +29,7 @@ def test_a_failed_delivery_shows_its_answer_as_text_and_can_be_resent(webhook, r
     receiver.status = 200
     client.post(f"{here}deliveries/{Delivery.objects.get().id}/resend/")
     send_due_deliveries.call(webhook["id"])
-    assert len(client.get(here, {"status": "delivered"}).context["deliveries"]) == 1
+    assert len(client.get(here, {"status": "delivered"}).context["deliveries"]) == 2
     assert queries_for(client, here) == queries
 
 

@@ -2,7 +2,7 @@ import json
 
 from cms.jobs.runner import run_due_jobs
 from tests.admin_client import signed_in
-from tests.api_client import SHOP, ok, problem
+from tests.api_client import ok
 from tests.change_sets import SETS, update
 
 
@@ -60,10 +60,3 @@ def test_slack_gets_a_sentence_in_which_users_text_is_only_text(
         "Shop: editor published “Mug”",
         "Shop: operator paused price-bot",
     ]
-
-
-def test_a_manager_who_reads_part_of_the_site_cannot_have_titles_sent(make_person, add_webhook, receiver):
-    manager = make_person(page="read", rights=["manage"])
-    problem(manager.post(f"{SHOP}/webhooks", url=receiver.url, format="slack"), 403, "forbidden")
-    problem(manager.patch(add_webhook(format="slack")["path"], url=f"{receiver.url}/mine"), 403, "forbidden")
-    problem(manager.patch(add_webhook()["path"], format="slack"), 403, "forbidden")
