@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.http import HttpResponse
@@ -11,6 +12,7 @@ from cms.changesets import shapes
 from cms.changesets.deeds import change_set_deed, comment_deed
 from cms.changesets.models import ChangeSet
 from cms.changesets.proposals import actions
+from cms.changesets.proposer_answers import change_set_answer
 from cms.changesets.publishing import publish_change_set
 from cms.changesets.queries import ChangeSetReader, list_change_sets
 from cms.changesets.reverts.actions import revert_change_set
@@ -22,7 +24,8 @@ from cms.core.times import parse_aware_datetime
 from cms.permissions.resources import Action
 
 _READ = {"tool": "get_change_sets", "query": Paging, "page": True}
-_PROPOSE = {"tool": "propose_changes", "answer": ChangeSetDocument}
+_ANSWER: dict[str, Any] = {"query": shapes.BriefOption, "answer": ChangeSetDocument}
+_PROPOSE = {"tool": "propose_changes"} | _ANSWER
 
 
 class ChangeSetListView(SiteView):
@@ -38,8 +41,10 @@ class ChangeSetListView(SiteView):
     @route("Open a change set", body=shapes.NewChangeSet, status=201, **_PROPOSE)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         actor, site, body = self.actor, self.site, dict(self.body)
+        brief = body.pop("brief") or self.query.brief
+        move = partial(actions.open_change_set, actor, site, **body)
         return self.write(
-            change_set_deed(actor, site, lambda: actions.open_change_set(actor, site, **body), proposes=True)
+            change_set_deed(actor, site, move, proposes=True, brief=brief, dry_run=self.dry_run)
         )
 
 
@@ -57,21 +62,25 @@ class BaseChangeSetView(SiteView):
         review: ChangeSetReader = self.object
         return review
 
-    def move(self, action: Callable[..., ChangeSet], **arguments: Any) -> HttpResponse:
+    def move(
+        self, action: Callable[..., ChangeSet], *, brief: bool = False, **arguments: Any
+    ) -> HttpResponse:
         actor, site = self.actor, self.site
         deed = change_set_deed(
             actor,
             site,
             lambda: action(actor, site, self.kwargs["id"], **arguments),
             proposes="add" in arguments,
+            brief=brief or self.query.brief,
+            dry_run=self.dry_run,
         )
         return self.write(deed)
 
 
 class ChangeSetDetailView(BaseChangeSetView):
-    @route("Read a change set", tool="get_change_sets", answer=ChangeSetDocument)
+    @route("Read a change set", tool="get_change_sets", **_ANSWER)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
-        return self.answer(self.review.document())
+        return self.answer(change_set_answer(self.review, brief=self.query.brief))
 
 
 class OperationListView(BaseChangeSetView):
@@ -81,7 +90,8 @@ class OperationListView(BaseChangeSetView):
 
     @route("Add operations", body=shapes.MoreOperations, **_PROPOSE)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
-        return self.move(actions.edit_change_set, add=self.body.operations, submit=self.body.submit)
+        body = self.body
+        return self.move(actions.edit_change_set, add=body.operations, submit=body.submit, brief=body.brief)
 
 
 class OperationDetailView(BaseChangeSetView):
@@ -119,13 +129,13 @@ class SubmitChangeSetView(BaseChangeSetView):
 
 
 class WithdrawChangeSetView(BaseChangeSetView):
-    @route("Withdraw it", tool="withdraw_change_set", answer=ChangeSetDocument)
+    @route("Withdraw it", tool="withdraw_change_set", **_ANSWER)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(actions.withdraw_change_set)
 
 
 class ApproveChangeSetView(BaseChangeSetView):
-    @route("Approve it as you saw it", action=Action.APPROVE, body=shapes.Approval, answer=ChangeSetDocument)
+    @route("Approve it as you saw it", action=Action.APPROVE, body=shapes.Approval, **_ANSWER)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(decisions.approve_change_set, **dict(self.body))
 
@@ -135,20 +145,20 @@ class RequestChangesView(BaseChangeSetView):
         "Send it back to its proposer",
         action=Action.REQUEST_CHANGES,
         body=shapes.RejectionShape,
-        answer=ChangeSetDocument,
+        **_ANSWER,
     )
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(decisions.request_changes, **dict(self.body))
 
 
 class RejectChangeSetView(BaseChangeSetView):
-    @route("Reject it for good", action=Action.REJECT, body=shapes.RejectionShape, answer=ChangeSetDocument)
+    @route("Reject it for good", action=Action.REJECT, body=shapes.RejectionShape, **_ANSWER)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(decisions.reject_change_set, **dict(self.body))
 
 
 class PublishChangeSetView(BaseChangeSetView):
-    @route("Publish it, now or later", action=Action.PUBLISH, body=shapes.Release, answer=ChangeSetDocument)
+    @route("Publish it, now or later", action=Action.PUBLISH, body=shapes.Release, **_ANSWER)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         body = dict(self.body)
         body["foreseen"] = body.pop("findings")
@@ -159,7 +169,7 @@ class PublishChangeSetView(BaseChangeSetView):
 
 
 class RescheduleChangeSetView(BaseChangeSetView):
-    @route("Move its start or its end", action=Action.PUBLISH, body=shapes.NewTimes, answer=ChangeSetDocument)
+    @route("Move its start or its end", action=Action.PUBLISH, body=shapes.NewTimes, **_ANSWER)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         sent = self.body.model_dump(exclude_unset=True)
         times = {key: None if text is None else parse_aware_datetime(text, key) for key, text in sent.items()}
@@ -167,13 +177,13 @@ class RescheduleChangeSetView(BaseChangeSetView):
 
 
 class UnscheduleChangeSetView(BaseChangeSetView):
-    @route("Cancel its schedule, or its end", action=Action.UNSCHEDULE, answer=ChangeSetDocument)
+    @route("Cancel its schedule, or its end", action=Action.UNSCHEDULE, **_ANSWER)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(decisions.unschedule_change_set)
 
 
 class RevertChangeSetView(BaseChangeSetView):
-    @route("Open a change set that takes it back", action=Action.REVERT, answer=ChangeSetDocument, status=201)
+    @route("Open a change set that takes it back", action=Action.REVERT, status=201, **_ANSWER)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.move(revert_change_set)
 

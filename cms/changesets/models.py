@@ -41,6 +41,8 @@ class ChangeSet(UUIDModel, AuthoredModel):
     automatic = models.BooleanField(default=False)
     # The task token that opened it. No other token of the credential sees it.
     token_id = ExactText(max_length=36, null=True)
+    # The members of a `StoredRule`, for each rule that was added.
+    rules = JsonText(default=list)
 
     class Meta:
         indexes = [
@@ -177,6 +179,8 @@ class ChangeOperation(UUIDModel, AuthoredModel, MadeInRun):
     made_under = models.ForeignKey(
         OperationScopes, models.CASCADE, null=True, related_name="+", db_index=False
     )
+    # The index, in its set's `rules`, of the rule that it came from.
+    rule = models.PositiveSmallIntegerField(null=True)
 
     class Meta:
         constraints = [

@@ -20,10 +20,12 @@ from cms.changesets.models import (
 from cms.changesets.proposals.check_report import CheckReport, get_check_report, hidden_in_batch
 from cms.changesets.proposals.simulation import Simulation, simulate_change_set
 from cms.changesets.proposals.stored_operations import operation_document
+from cms.changesets.review.citing_texts import citing_texts
 from cms.changesets.review.diff import Diff, EntryDiff, proposed_diff, published_diff
 from cms.changesets.review.notes.change_sets import change_set_notes
 from cms.changesets.review.notes.note import Note
 from cms.changesets.review.required_approvals import RequiredApprovals
+from cms.changesets.rules.stored_rules import StoredRule
 from cms.changesets.workflow import (
     find_change_set,
     transitions_for_actor,
@@ -38,6 +40,7 @@ from cms.entries.readable import get_read_limit, matches_clauses
 from cms.entries.reading.snapshots import hidden_entry_ids
 from cms.entries.writing.approval_gate import RuleTally
 from cms.permissions.resources import Action, Resource
+from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
 from cms.wording import listed, quoted
 
@@ -134,18 +137,27 @@ class ChangeSetReader:
         tallies = self.required_approvals.tallies if self.is_unfinished else []
         return [each for each in tallies if any(self.actor.can(Action.READ, of) for of in each.types)]
 
-    def document(self) -> dict[str, Any]:
-        shown = self.operations[: limits.OPERATIONS_PER_CHANGE_SET]
-        operations = take_within_bytes(
-            (self._operation(each) for each in shown), max_bytes=limits.CHANGE_SET_BYTES
-        )
-        comments = list(self.change_set.comments.order_by("-id")[:_NEWEST_COMMENTS])[::-1]
+    @cached_property
+    def rules(self) -> dict[int, StoredRule]:
+        """By the number that their operations have in `rule`."""
+        stored = enumerate(StoredRule(**each) for each in self.change_set.rules)
+        return {number: rule for number, rule in stored if rule.is_readable_by(self.actor, self.site)}
+
+    @cached_property
+    def citing_texts(self) -> dict[str, list[tuple[str, Field]]]:
+        return citing_texts(self.actor, self.site, self.diff)
+
+    @cached_property
+    def conflicts(self) -> list[dict[str, Any]]:
         readable = {each.id for each in self.operations}
-        conflicts = [
+        return [
             {"operation_id": operation.id, "index": index} | problem.document()
             for index, problem in sorted(self.problems.items())[:_MOST_FINDINGS]
             if self.operations and (operation := self.simulation.operations[index]).id in readable
         ]
+
+    def document(self, *, with_operations: bool = True) -> dict[str, Any]:
+        comments = list(self.change_set.comments.order_by("-id")[:_NEWEST_COMMENTS])[::-1]
         # Before the summary, which then finds them loaded.
         approvals = [{"by": each.author.document(), "at": each.at} for each in self.approvals]
         document = summary_document(self.actor, self.site.slug, self.change_set) | {
@@ -154,7 +166,7 @@ class ChangeSetReader:
             "approval_rules": [each.document() for each in self.rule_tallies],
             "checks": self.checks.status,
             "findings": [each.document() for each in self.checks.findings[:_MOST_FINDINGS]],
-            "conflicts": conflicts,
+            "conflicts": self.conflicts,
             "notes": [
                 note.document()
                 for _, of_kind in groupby(self.notes, key=attrgetter("kind"))
@@ -163,8 +175,11 @@ class ChangeSetReader:
             "warnings": [vars(each) for each in self.simulation.warnings] if self.is_unfinished else [],
             "moves": transitions_for_actor(self.actor, self.site, self.change_set),
             "comments": [comment_document(each) for each in comments],
-            "operations": operations,
+            "rules": [rule.document() for rule in self.rules.values()],
         }
+        if with_operations:
+            shown = map(self._operation, self.operations[: limits.OPERATIONS_PER_CHANGE_SET])
+            document["operations"] = take_within_bytes(shown, max_bytes=limits.CHANGE_SET_BYTES)
         if self.change_set.is_reversal:
             document["kept"] = self.change_set.reversal.kept[: limits.OPERATIONS_PER_CHANGE_SET]
         return document

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, SkipValidation
 
+from cms.changesets.rules.shapes import UpdateWhereOp
 from cms.core.errors import Invalid
 from cms.core.paging import Paging
 from cms.core.shapes import Label, Message, PositiveInt32, Shape, Storable, parse
@@ -75,10 +76,11 @@ class DefineOp(Shape):
 
 
 EntryOp = CreateOp | UpdateOp | DeleteOp | RestoreOp | PublishOp | UnpublishOp
-Op = EntryOp | DefineOp
+Op = EntryOp | DefineOp | UpdateWhereOp
 _OPS: dict[str, type[Op]] = {
     "create": CreateOp,
     "update": UpdateOp,
+    "update_where": UpdateWhereOp,
     "delete": DeleteOp,
     "restore": RestoreOp,
     "publish": PublishOp,
@@ -87,7 +89,8 @@ _OPS: dict[str, type[Op]] = {
 }
 
 
-def parse_operation(document: Any) -> Op:
+def parse_operation(document: Any) -> EntryOp | DefineOp:
+    """A rule has become updates before this."""
     name = document.get("op") if isinstance(document, dict) else None
     if not isinstance(name, str) or name not in _OPS:
         raise Invalid.at("op", f"Unknown operation {quoted(name)}. Choose from: {listed(_OPS)}.")
@@ -95,7 +98,12 @@ def parse_operation(document: Any) -> Op:
     return op
 
 
-class MoreOperations(Shape):
+class BriefOption(Shape):
+    # It changes only the answer, so it is no part of what an idempotency key stands for.
+    brief: bool = Field(False, exclude=True, description="Answer with a `sample` in place of the operations.")
+
+
+class MoreOperations(BriefOption):
     # Each is parsed later, so that a refusal comes before a mistake in another.
     operations: list[SkipValidation[Op]]
     submit: bool = False
@@ -154,6 +162,14 @@ class OperationDocument(BaseModel, extra="allow"):
     type: str
 
 
+class RuleDocument(BaseModel):
+    sentence: str
+    matched: int
+    changed: int
+    skipped: int
+    skipped_because: dict[str, int]
+
+
 class CommentDocument(BaseModel):
     id: str
     author: AuthorDocument
@@ -178,7 +194,11 @@ class RuleTallyDocument(BaseModel):
 class ChangeSetDocument(ChangeSetSummary):
     approvals: list[ApprovalDocument] = Field(description="Those given for the set as it now is.")
     approval_rules: list[RuleTallyDocument] = Field(description="The rules that apply, until it is finished.")
-    operations: list[OperationDocument]
+    next_step: str = Field(description="What to do next, and what stands in the way.")
+    operations: list[OperationDocument] = Field([], description="Left out of a brief answer.")
+    sample: list[dict[str, Any]] = Field([], description="In a brief answer: five of the changed entries.")
+    rules: list[RuleDocument]
+    cited_by: list[dict[str, Any]] = Field([], description="After proposing: texts that cite a changed fact.")
     comments: list[CommentDocument]
     checks: Literal["running", "passed", "failed", "error", "withheld"]
     findings: list[dict[str, Any]]

@@ -86,7 +86,7 @@ def with_summaries(change_sets: QuerySet[ChangeSet]) -> QuerySet[ChangeSet]:
     """Loads what `summary_document` shows, in the same statements for any number of sets."""
     return (
         change_sets.select_related("schedule", "reversal")
-        .defer("reversal__kept")
+        .defer("reversal__kept", "rules")
         .prefetch_related("approvals")
     )
 

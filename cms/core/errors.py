@@ -96,6 +96,10 @@ class VersionConflict(Conflict):
     code, title = "version_conflict", "Someone else changed this meanwhile"
 
 
+class UnexpectedCount(Conflict):
+    code, title = "unexpected_count", "Another number of entries match"
+
+
 class StaleDigest(Conflict):
     code, title = "stale_digest", "This is no longer what was reviewed"
 

@@ -12,6 +12,7 @@ from django.db import IntegrityError, transaction
 from cms.core.actor import Actor
 from cms.core.errors import IdempotencyConflict, Invalid
 from cms.core.hash_keys import record_key
+from cms.core.ids import collect_new_ids, ids_in
 from cms.core.models import IdempotencyRecord
 from cms.core.prepare_and_retry import prepare_and_retry
 
@@ -45,7 +46,7 @@ def run_deed(
     actor: Actor, deed: Deed[Any], *, dry_run: bool = False, key: str | None = None, request: Any = None
 ) -> DeedResult:
     """`request` is whatever tells this request from another, as JSON."""
-    with transaction.atomic():
+    with transaction.atomic(), collect_new_ids() as made:
         record = None if key is None else _claim_key(actor, key, request)
         if record and record.receipt is not None:
             (receipt,) = record.receipt
@@ -56,10 +57,26 @@ def run_deed(
         document = deed.show(receipt)
         if dry_run:
             transaction.set_rollback(True)
+            document = {"dry_run": True} | _without_ids(document, made)
         elif record:
             record.receipt = [receipt]
             record.save(update_fields=["receipt"])
     return DeedResult(document)
+
+
+def _without_ids(value: Any, made: set[str]) -> Any:
+    """What a dry run made does not exist, so nobody must be handed its id."""
+    if isinstance(value, dict):
+        return {key: _without_ids(member, made) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_ids(item, made) for item in value]
+    if not isinstance(value, str):
+        return value
+    if value in made:
+        return None
+    for each in made.intersection(ids_in(value)):
+        value = value.replace(each, "new")
+    return value
 
 
 def _claim_key(actor: Actor, key: str, request: Any) -> IdempotencyRecord:

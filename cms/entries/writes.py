@@ -23,12 +23,13 @@ def base_number(sent: int | Literal["latest"] | None) -> int | None:
 
 
 class TextEdit(Shape):
-    """Replaces text that occurs exactly once in a field."""
+    """Replaces text that occurs exactly once in a field, or with `all`, every occurrence."""
 
     field: str
     locale: str | None = None
     find: str = pydantic.Field(min_length=1)
     replace: str
+    all: bool = False
 
 
 @dataclass(frozen=True)

@@ -107,6 +107,7 @@ def probe(ask, editor, entries, world):
         ask_for_token(ask, "product", read_fields=[name])
     _write(ask, entries)
     _use_files(ask, entries["photo"])
+    _propose_rules(ask)
     _propose(ask, editor, entries, world)
     ask.get(f"{SHOP}/events", limit=200)
     ask.get("/me")
@@ -213,6 +214,30 @@ def _use_files(ask, photo):
     ask.keep(upload(ask.agent, picture(5, 4)))
     ask.keep(upload(ask.agent, picture(5, 4), to=photo, base_version=1))
     ask.tool("upload_asset", filename="a.txt", content_base64="YQ==")
+
+
+def _propose_rules(ask):
+    dearer = {"set": {"price": {"add": 1}}}
+    for parts in (
+        dearer,
+        dearer | {"expect": 99},
+        dearer | {"filter": {"cost__gt": 5}, "expect": 1},
+        dearer | {"filter": {"q": "zebra"}, "expect": 1},
+        dearer | {"filter": {"supplier.name": "Unpublished"}},
+        dearer | {"filter": {"category.name": "Kitchen"}},
+        {"set": {"price": {"add": -1000}}},
+        {"set": {"price": {"from": "cost"}}},
+        {"set": {"cost": {"max": 5}}},
+        {"data": {"cost": 4.25}},
+        {"edits": [{"field": "memo", "find": "zebra", "replace": "x", "all": True}]},
+        {"type": "page", "filter": {"featured.cost__gt": 5}, "data": {"title": "Dear"}},
+        {"type": "page", "filter": {"featured.price__gt": 0}, "data": {"title": "Dear"}},
+    ):
+        rule = {"op": "update_where", "type": "product", "filter": {}} | parts
+        ask.tool("propose_changes", operations=[rule], dry_run=True)
+    ask.send(
+        "POST", SETS, body={"operations": [rule | dearer | {"type": "product", "filter": {}, "data": {}}]}
+    )
 
 
 def _propose(ask, editor, entries, world):

@@ -1,6 +1,6 @@
 """A change set's diff, laid out for reading: short values as rows of one table, and the rest as cards."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -15,7 +15,6 @@ from cms.changesets.queries import ChangeSetReader
 from cms.changesets.review.changed_values import ChangedValue, changed_numbers, is_number
 from cms.changesets.review.diff import DefinitionDiff, EntryDiff
 from cms.changesets.review.notes.note import Note, Place
-from cms.entries.models import DraftOrLive, Link
 from cms.entries.reading.changed_parts import ChangedPart, changed_parts
 from cms.schema.definition import Data, Definition
 from cms.schema.field import Field
@@ -169,26 +168,8 @@ class DiffLayout:
     @cached_property
     def citing_pages(self) -> dict[str, list[tuple[str, str]]]:
         """The live entries whose resolved text will alter, each with the (entry, field label) facts that do it."""
-        changed = {
-            (item.entry, value.field.id): value.field.label
-            for item in self.entries.values()
-            if item.live and item.live.before is not None and item.diff.content_type.entity
-            for value in item.live.values
-        }
-        links = Link.objects.readable_by(self.review.actor, self.review.site).filter(
-            view=DraftOrLive.LIVE,
-            target_field__in={field for _, field in changed},
-            target_id__in={entry for entry, _ in changed},
-        )
-        pages = defaultdict(list)
-        for page, *fact in (
-            links.order_by("entry_id", "target_id")
-            .values_list("entry_id", "target_id", "target_field")
-            .distinct()
-        ):
-            if tuple(fact) in changed:
-                pages[page].append((fact[0], changed[fact[0], fact[1]]))
-        return pages
+        cited = self.review.citing_texts.items()
+        return {page: [(entry, field.label) for entry, field in facts] for page, facts in cited}
 
     def _place(self, item: DiffEntry) -> None:
         diff, action = item.diff, item.diff.action

@@ -19,6 +19,7 @@ from cms.changesets.proposals.check_report import AFTER_SUBMITTING
 from cms.changesets.proposals.fresh_simulations import offer_simulation
 from cms.changesets.proposals.new_operations import NewOperations
 from cms.changesets.proposals.simulation import Simulation, simulate_change_set
+from cms.changesets.rules.stored_rules import StoredRule
 from cms.changesets.shapes import NewChangeSet, NewComment
 from cms.changesets.workflow import begin_transition, find_change_set, finish_transition
 from cms.core import limits
@@ -134,7 +135,9 @@ def edit_change_set(
         change_set.operations.filter(id__in=drop).delete()
     if add:
         _check_count(len(existing) + len(add))
-        new_operations = NewOperations(actor, site, list(existing.values()), add)
+        new_operations = NewOperations(
+            actor, site, list(existing.values()), add, rule_count=len(change_set.rules)
+        )
         new_operations.check()
         new_operations.store(change_set)
     actor.check(Action.PROPOSE, site.resource)
@@ -145,9 +148,10 @@ def edit_change_set(
             if in_review
             else None
         )
-        details = {"added": len(add), "dropped": len(set(drop))} | (
-            {"resolved": resolved} if resolved else {}
-        )
+        details = {
+            "added": change_set.operation_count - len(existing) if add else 0,
+            "dropped": len(set(drop)),
+        } | ({"resolved": resolved} if resolved else {})
         finish_transition(actor, change_set, workflow.CHANGED, status, **details)
     if add or drop or not in_review:
         refresh_digest(actor, site, change_set, submit=submit and not in_review)
@@ -194,7 +198,7 @@ def check_digest(simulation: Simulation, digest: str) -> None:
 def refresh_digest(actor: Actor, site: SiteSchema, change_set: ChangeSet, *, submit: bool) -> None:
     if submit:
         if change_set.is_empty:
-            raise Invalid.at("operations", "A change set needs an operation before it can be submitted.")
+            raise Invalid.at("operations", _why_empty(change_set))
         finish_transition(actor, change_set, workflow.SUBMITTED, ChangeSetStatus.SUBMITTED)
     simulation = simulate_change_set(actor, site, change_set)
     offer_simulation(simulation)
@@ -203,6 +207,13 @@ def refresh_digest(actor: Actor, site: SiteSchema, change_set: ChangeSet, *, sub
     if change_set.status == ChangeSetStatus.SUBMITTED:
         for listener in AFTER_SUBMITTING:
             listener(site, simulation)
+
+
+def _why_empty(change_set: ChangeSet) -> str:
+    message = "A change set needs an operation before it can be submitted."
+    if not change_set.rules or (rule := StoredRule(**change_set.rules[-1])).changed:
+        return message
+    return f"{message} The rule changes no entry. {rule.skipped_words or 'Its filter matches none.'}"
 
 
 def _check_count(count: int) -> None:

@@ -1,12 +1,17 @@
 """Checking newly sent operations as the direct writes that they stand for, and storing them."""
 
+from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from cms.changesets.models import ChangeOperation, ChangeSet, OperationScopes
+from cms.changesets.proposals.rule_expansion import RuleExpansion
 from cms.changesets.proposals.simulation import ChangeSetPlan
 from cms.changesets.proposals.size_limits import check_list_items
 from cms.changesets.proposals.stored_operations import build_payload, write_from_request
+from cms.changesets.rules.rule import UNCHANGED
+from cms.changesets.rules.stored_rules import StoredRule
 from cms.changesets.shapes import CreateOp, DefineOp, DeleteOp, EntryOp, RestoreOp, UpdateOp, parse_operation
 from cms.core import limits
 from cms.core.actor import Actor, Cap
@@ -39,12 +44,16 @@ class NewOperations:
         documents: Sequence[Any],
         *,
         limited: bool = True,
+        rule_count: int = 0,
     ) -> None:
         self.actor, self.existing = actor, existing
         self.plan = ChangeSetPlan(site, limited)
         self.checked: dict[int, CheckedOperation] = {}
         self.handles: dict[str, str] = {}
-        start = len(existing)
+        self.expansion = RuleExpansion(actor, site, existing, documents, rule_count)
+        # By the index of each operation that a rule made, the rule's number.
+        self.rule_numbers: dict[int, int] = {}
+        start, documents = len(existing), self.expansion.documents
         ops = {index: op for index, each in enumerate(documents, start) if (op := self._parse(index, each))}
         if limited:
             held = (value for each in existing for *_, value in each.payload.get("values", ()))
@@ -58,7 +67,17 @@ class NewOperations:
             {index: op for index, op in ops.items() if not isinstance(op, DefineOp | PlannedRevision)}
         )
         # By index in the request. What has gone wrong with an earlier operation does not stop a new one.
-        self.problems = {index - start: each for index, each in self.plan.problems.items() if index >= start}
+        self.problems = self.expansion.problems_by_request(
+            {index - start: each for index, each in self.plan.problems.items() if index >= start}
+        )
+
+    @cached_property
+    def rules(self) -> list[StoredRule]:
+        changed = Counter(self.rule_numbers.values())
+        return [
+            StoredRule.of(each.rule, changed[each.number], each.skipped)
+            for each in self.expansion.rules.values()
+        ]
 
     def check(self) -> None:
         raise_problems(self.problems, lambda index: f"operations.{index}")
@@ -81,21 +100,24 @@ class NewOperations:
                 author.name,
                 *run,
                 made_under,
+                self.rule_numbers.get(index),
             )
-            for position, (_, (op, type_name, entry, payload)) in enumerate(
+            for position, (index, (op, type_name, entry, payload)) in enumerate(
                 sorted(self.checked.items()), last + 1
             )
         ]
         size = sum(len(row[6].encode()) for row in rows)
+        size += sum(len(rule.sentence.encode()) for rule in self.rules)
+        change_set.rules = [*change_set.rules, *map(vars, self.rules)]
         change_set.operation_count += len(rows)
         change_set.size += size
         if limited and change_set.size > limits.CHANGE_SET_BYTES:
             raise TooLarge("A change set may hold at most 16 MB. Split it.", limit=limits.CHANGE_SET_BYTES)
-        if rows:
+        if rows or self.rules:
             self.actor.spend(Cap.OPERATIONS_PER_CHANGE_SET, change_set.operation_count)
             self.actor.spend(Cap.ENTRIES, len({row[5] for row in rows if row[5]}))
             self.actor.spend(Cap.BYTES, size)
-        insert_rows(ChangeOperation, (*_COLUMNS, *_AUTHORED, *RUN_COLUMNS, "made_under_id"), rows)
+        insert_rows(ChangeOperation, (*_COLUMNS, *_AUTHORED, *RUN_COLUMNS, "made_under_id", "rule"), rows)
 
     def _store_scopes(self, change_set: ChangeSet) -> str | None:
         if not (self.actor.narrower and self.checked):
@@ -107,7 +129,7 @@ class NewOperations:
         return str(stored.id)
 
     def _parse(self, index: int, document: Any) -> EntryOp | DefineOp | PlannedRevision | None:
-        if isinstance(document, PlannedRevision):
+        if isinstance(document, PlannedRevision | UpdateOp):
             return document
         try:
             op = parse_operation(document)
@@ -155,6 +177,11 @@ class NewOperations:
         for place, index in enumerate(self.plan.writes):
             if index in ops and index not in self.plan.problems:
                 written = batch.written[place]
+                if expanded := self.expansion.rule_of(index - len(self.existing)):
+                    if not (written.values or written.edited):
+                        expanded.skipped[UNCHANGED] += 1
+                        continue
+                    self.rule_numbers[index] = expanded.number
                 state = batch.states[written.entry]
                 payload = build_payload(
                     ops[index], written, state, self.plan.site, self.handles, first=state.id not in touched

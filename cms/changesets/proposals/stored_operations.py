@@ -80,7 +80,7 @@ def build_payload(
                 text = FACT.sub(
                     lambda found: fact_token(handles.get(found[1], found[1]), found[2]), edit.replace
                 )
-                payload["edits"].append([*path, edit.find, text])
+                payload["edits"].append([*path, edit.find, text, *([True] if edit.all else [])])
     payload["shape"] = _shape(state.content_type, frozenset(path.field for path in payload_paths(payload)))
     return payload
 
@@ -169,7 +169,7 @@ def operation_document(actor: Actor, site: SiteSchema, operation: ChangeOperatio
     if seen and "values" in payload and fits_definition(site, operation):
         document["data"] = named_values(site, seen, payload["values"])
         if edits := _edits(seen, payload):
-            document["edits"] = [edit.model_dump(exclude_none=True) for edit in edits]
+            document["edits"] = [edit.model_dump(exclude_defaults=True) for edit in edits]
     return document
 
 
@@ -185,8 +185,14 @@ def named_values(site: SiteSchema, content_type: Definition, values: Iterable[An
 
 def _edits(content_type: Definition, payload: Mapping[str, Any]) -> list[TextEdit]:
     return [
-        TextEdit(field=content_type.by_id[field_id].name, locale=locale or None, find=find, replace=replace)
-        for field_id, locale, find, replace in payload.get("edits", ())
+        TextEdit(
+            field=content_type.by_id[field_id].name,
+            locale=locale or None,
+            find=find,
+            replace=replace,
+            all=any(every),
+        )
+        for field_id, locale, find, replace, *every in payload.get("edits", ())
         if field_id in content_type.by_id
     ]
 

@@ -11,6 +11,7 @@ from cms.changesets.proposals.actions import check_digest, edit_change_set
 from cms.changesets.proposals.simulation import Simulation, simulate_change_set
 from cms.changesets.proposals.stored_operations import narrowed_payload, payload_paths
 from cms.changesets.workflow import begin_transition
+from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import VersionConflict, WrongStatus
 from cms.core.ids import new_id
@@ -70,13 +71,15 @@ def _edit_conflict(
     if current is None:
         return None
     values = {FieldPath(field, locale): value for field, locale, value in payload.get("values", ())}
-    for field, locale, find, replace in payload.get("edits", ()):
+    for field, locale, find, replace, *every in payload.get("edits", ()):
         path = FieldPath(field, locale)
         text = values.get(path, value_at(base, path))
         if not isinstance(text, str) or find not in text:
             # It builds on an operation that has been dropped, so there is no text to offer.
             return None
-        values[path] = text.replace(find, replace, 1)
+        if every and text.count(find) * len(replace) > limits.ENTRY_BYTES:
+            return None
+        values[path] = text.replace(find, replace, -1 if every else 1)
     contested = {
         path: value
         for path, value in values.items()

@@ -351,7 +351,8 @@ class WriteBatch:
         return content
 
     def _requested_changes(self, content_type: Definition, base: Data) -> RequestedChanges:
-        return RequestedChanges(content_type.seen_by(self.actor), base, self.cleaner, self.site.field_names)
+        seen = content_type.seen_by(self.actor)
+        return RequestedChanges(seen, base, self.cleaner, self.site.field_names, self.repeated_data)
 
     def _check_result(self, content_type: Definition, field_errors: list[FieldError], data: Data) -> None:
         if field_errors:

@@ -29,6 +29,15 @@ class RepeatedDataLimit:
         if self.limited and self.writes[entry_id] > _FREE_WRITES_OF_AN_ENTRY:
             self._use({key: value for key, value in data.items() if key in seen.by_id})
 
+    def count_replacements(self, size: int) -> None:
+        """What an edit adds past its first occurrence, for each copy of the text that it is made on."""
+        self.used += size
+        if self._is_spent:
+            raise TooLarge(
+                "By replacing every occurrence, this change set repeats over 64 MB of text. Split it.",
+                limit=limits.REPEATED_BYTES,
+            )
+
     def for_defaults(self) -> Callable[[Any], None]:
         """To be called with each default before it is filled into one new entry."""
         filled = 0

@@ -11,6 +11,8 @@ from cms.core.errors import FieldError, Invalid
 from cms.core.strict_json import merge_patch, same_json
 from cms.entries.diff import FieldPath, cached_field_path, value_at
 from cms.entries.writes import TextEdit
+from cms.entries.writing.repeated_data_limit import RepeatedDataLimit
+from cms.entries.writing.size_limits import check_entry_size
 from cms.schema.cleaning import ValueCleaner
 from cms.schema.definition import Data, Definition
 from cms.schema.facts import name_facts
@@ -27,6 +29,7 @@ class RequestedChanges:
     base: Data
     cleaner: ValueCleaner
     field_names: Mapping[str, str]
+    repeated_data: RepeatedDataLimit
     values: dict[FieldPath, Any] = field(default_factory=dict)
     # Paths that only text edits change, with those edits.
     edited: dict[FieldPath, list[TextEdit]] = field(default_factory=dict)
@@ -169,9 +172,16 @@ class RequestedChanges:
         holders = [text for text in texts if edit.find in text]
         if not holders:
             raise Invalid.at("find", f"That text does not occur in {quoted(field.name)}. Copy it exactly.")
-        if len(holders) > 1 or holders[0].find(edit.find, holders[0].index(edit.find) + 1) >= 0:
+        if edit.all:
+            # Measured before it is made, since a short edit can ask for a vast text.
+            count, longer = sum(text.count(edit.find) for text in holders), len(edit.replace) - len(edit.find)
+            check_entry_size(sum(map(len, holders)) + count * longer)
+            self.repeated_data.count_replacements((count - 1) * max(longer, 0))
+        elif len(holders) > 1 or holders[0].find(edit.find, holders[0].index(edit.find) + 1) >= 0:
             raise Invalid.at(
-                "find", f"That text occurs more than once in {quoted(field.name)}. Quote more of it."
+                "find",
+                f"That text occurs more than once in {quoted(field.name)}. Quote more of it, or replace "
+                'every occurrence with `"all": true`.',
             )
 
         def replace(leaf: Field, item: Any) -> Any:

@@ -48,12 +48,12 @@ def carried_sets(site: SiteSchema) -> QuerySet[ChangeSet]:
 def set_rows(site: SiteSchema) -> Iterator[Row]:
     for each in carried_sets(site).select_related("schedule"):
         times = {"publish_at": None if each.published_at else each.publish_at, "revert_at": each.revert_at}
-        yield {column: getattr(each, column) for column in _SET} | times
+        yield {column: getattr(each, column) for column in (*_SET, "rules")} | times
 
 
 def operation_rows(site: SiteSchema) -> Iterator[Row]:
     operations = ChangeOperation.objects.filter(change_set__in=carried_sets(site))
-    return operations.order_by("change_set_id", "position").values(*_OPERATION).iterator(16)
+    return operations.order_by("change_set_id", "position").values(*_OPERATION, "rule").iterator(16)
 
 
 def strike_rows(site: SiteSchema) -> Iterator[Row]:
@@ -62,7 +62,7 @@ def strike_rows(site: SiteSchema) -> Iterator[Row]:
 
 
 def restore_set(actor: Actor, site: SiteSchema, row: Row) -> None:
-    columns = {column: row[column] for column in _SET}
+    columns = {column: row[column] for column in _SET} | {"rules": row.get("rules", [])}
     if row["published_at"]:
         columns["status"] = ChangeSetStatus.PUBLISHED
     else:
@@ -74,7 +74,7 @@ def restore_set(actor: Actor, site: SiteSchema, row: Row) -> None:
 
 def restore_operation(site: SiteSchema, row: Row) -> None:
     _check_is_ours(site, row)
-    ChangeOperation.objects.create(**{column: row[column] for column in _OPERATION})
+    ChangeOperation.objects.create(**{column: row[column] for column in _OPERATION}, rule=row.get("rule"))
 
 
 def restore_strike(site: SiteSchema, row: Row) -> None:

@@ -25,6 +25,12 @@ def operations(bench, size):
     return bench.change_set([create(bench.note, integer=n) for n in range(size)], publish=size <= 5000)
 
 
+@limit("Its rules", 50, "RULES_PER_CHANGE_SET", status=413, far=100)
+def rules(bench, size):
+    rule = {"op": "update_where", "type": bench.note, "filter": {"integer": -1}, "data": {"integer": 0}}
+    return bench.post("change-sets", operations=[rule] * size)
+
+
 @limit("Its operations, as JSON", 16 * MB, "CHANGE_SET_BYTES", status=413, far=2, slack=5000, costly=True)
 def bytes_sent(bench, size):
     halves = [create(bench.note, text=words(size // 20))] * 10
