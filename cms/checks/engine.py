@@ -44,7 +44,8 @@ class CheckRun:
 
     def seen_by(self, actor: Actor) -> "CheckRun":
         """A copy without what the actor may not read, so that the check's findings cannot reveal any of it."""
-        return replace(self, subjects=[each.seen_by(actor) for each in self.subjects_readable_by(actor)])
+        subjects = [each.seen_by(actor) for each in self.subjects_readable_by(actor)]
+        return replace(self, subjects=subjects, context=replace(self.context, reader=actor))
 
     def subjects_readable_by(self, actor: Actor) -> list[Subject]:
         site = self.context.site
@@ -123,10 +124,15 @@ def check_runs_for_batch(batch: WriteBatch, context: CheckContext) -> list[Check
     if not checks:
         return []
     subjects = subjects_of_batch(batch)
-    check_runs = (
-        CheckRun(
-            check, context, [s for s in subjects if not check.types or s.content_type.name in check.types]
-        )
-        for check in checks
-    )
+    check_runs = (_check_run(check, replace(context, types=check.types), subjects) for check in checks)
     return [check_run for check_run in check_runs if check_run.subjects]
+
+
+def _check_run(check: Check, context: CheckContext, subjects: Sequence[Subject]) -> CheckRun:
+    follows_facts = check.kind in CHECK_KINDS and CHECK_KINDS[check.kind].follows_facts
+    own = [
+        s
+        for s in subjects
+        if context.names_type(s.content_type.name) or (follows_facts and s.content_type.entity)
+    ]
+    return CheckRun(check, context, own)

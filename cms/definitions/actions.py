@@ -12,6 +12,7 @@ from cms.core.events import NewEvent, record_events, register_event
 from cms.core.sql import dump_json
 from cms.definitions.activated_markup import check_no_markup_is_activated
 from cms.definitions.impact import check_fit
+from cms.definitions.internal_fields import stop_delivering_internal_fields
 from cms.definitions.planning import PlannedRevision, plan_definition
 from cms.entries.derived.registry import erase_derived_data, rebuild_derived_data, update_empty_fields
 from cms.entries.models import Entry
@@ -88,6 +89,7 @@ def _save_revision(
         new = replace(new, id=ContentType.objects.create(site_id=site.id, name=new.name, revision=1).id)
     else:
         ContentType.objects.filter(id=old.id).update(revision=new.revision)
+        stop_delivering_internal_fields(site.id, old, new)
     Revision.objects.create(
         content_type_id=new.id,
         number=new.revision,

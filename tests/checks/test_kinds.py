@@ -49,10 +49,18 @@ def test_max_change_says_which_values_would_pass():
         ),
         *(("html", "<p>so</p><p>cheap</p>", False), ("text", "これは激安です", False)),
         *(("json", {"a": ["cheap"]}, False), ("text", "c++ guide", False), ("text", "a fine mug", True)),
+        *(
+            ("text", "ch\u0435\u0430p", False),
+            ("text", "C\u0397EAP", False),
+            ("text", "\u0441\u043ep", False),
+        ),
+        ("text", "a very \u0441\u04bb\u0435\u0430\u0440 mug", False),
+        # A Russian word that looks like "cop", in Russian. Then a Russian term with a Latin o.
+        *(("text", "OK, \u044d\u0442\u043e \u0441\u043e\u0440", True), ("text", "\u0432o\u0440", False)),
     ],
 )
 def test_banned_terms_are_whole_words_as_a_reader_sees_them(kind, text, passes):
-    terms = ["cheap", "risk free", "激安", "C++"]
+    terms = ["cheap", "risk free", "激安", "C++", "cop", "\u0432\u043e\u0440"]
     assert (not messages("banned_terms", {"terms": terms}, kind, text)) is passes
 
 

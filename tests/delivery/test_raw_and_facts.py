@@ -149,3 +149,20 @@ def test_the_migration_lists_only_what_visitors_got(
             "supplier": {"facts": ["contact"]},
         }
     assert delivered(page) == {"body": "Ask Ann."}
+
+
+def test_a_field_that_becomes_internal_is_no_longer_delivered(deliver, editor, page, supplier):
+    def make_internal(name):
+        definition = ok(editor.get(f"{SHOP}/types/supplier"))
+        fields = [
+            each | {"internal": True} if each["name"] == name else each for each in definition["fields"]
+        ]
+        return editor.put(f"{SHOP}/types/supplier", **{**definition, "fields": fields})
+
+    deliver(page=PUBLIC, supplier=PUBLIC)
+    ok(make_internal("bank"))
+    assert delivered(supplier) == {"contact": "Ann"}
+    assert problem(make_internal("contact"), 409, "entry_in_use")["facts"] == ["supplier.contact"]
+    deliver(page=PUBLIC, supplier=PUBLIC | {"fields": ["bank"], "facts": ["contact"]})
+    ok(make_internal("contact"))
+    assert (delivered(supplier), delivered(page)["body"]) == ({"bank": "DE89"}, "Ask Ann.")

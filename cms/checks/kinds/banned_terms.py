@@ -6,9 +6,11 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from cms.checks.kinds.base import FieldCheck, FieldsSettings, register_check
+from cms.checks.kinds.base import FieldsSettings, register_check
+from cms.checks.kinds.text_check import TextCheck
 from cms.checks.subjects import FieldChange
 from cms.core.invisible_characters import INVISIBLE
+from cms.core.mixed_scripts import unmasked_readings
 from cms.core.shapes import Label
 from cms.wording import listed
 
@@ -17,10 +19,12 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"[^\W_{_UNSPACED}]"
 
 
+def _plain(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFKC", INVISIBLE.sub("", text))
+
+
 def _folded(text: str) -> str:
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", INVISIBLE.sub("", text))
-    return " ".join(text.casefold().split())
+    return " ".join(_plain(text).casefold().split())
 
 
 def _validate_term(term: str) -> str:
@@ -30,7 +34,7 @@ def _validate_term(term: str) -> str:
 
 
 @register_check
-class BannedTermsCheck(FieldCheck):
+class BannedTermsCheck(TextCheck):
     name = "banned_terms"
     about = "Text may not hold these words or phrases."
 
@@ -42,7 +46,8 @@ class BannedTermsCheck(FieldCheck):
     def inspect(self, change: FieldChange) -> Iterable[str]:
         found: dict[str, None] = {}
         for kind, text in change.texts_with_kinds():
-            for reading in map(_folded, kind.readings(text)):
+            readings = (each for one in kind.readings(text) for each in unmasked_readings(_plain(one)))
+            for reading in map(_folded, readings):
                 found |= {
                     term: None
                     for term, part, whole in self._terms

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from pydantic import Field as Setting
 
 from cms.checks.subjects import FieldChange, Subject
-from cms.core.actor import Author
+from cms.core.actor import Actor, Author, System
 from cms.core.shapes import Label, Shape
 from cms.schema.field import Field
 
@@ -38,6 +38,13 @@ class CheckContext:
     # Whose change it is.
     author: Author
     change_set: str | None = None
+    # The types that the check names. Empty means all.
+    types: Sequence[str] = ()
+    # Whoever is shown the findings. Load anything besides the subjects as this actor.
+    reader: Actor = field(default_factory=lambda: System("checks"))
+
+    def names_type(self, name: str) -> bool:
+        return not self.types or name in self.types
 
 
 @dataclass
@@ -48,6 +55,8 @@ class CheckKind:
     Settings: ClassVar[type[Shape]] = Shape
     # It waits on the network, so it runs with no lock held, and its verdict is kept.
     slow: ClassVar[bool] = False
+    # It is also handed entities of types that the check does not name, since their facts may be cited.
+    follows_facts: ClassVar[bool] = False
 
     settings: Any
     context: CheckContext

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from cms.checks.kinds.base import FieldCheck, FieldsSettings, register_check
+from cms.checks.kinds.base import FieldsSettings, register_check
+from cms.checks.kinds.text_check import TextCheck
 from cms.checks.subjects import FieldChange
 from cms.core.invisible_characters import INVISIBLE, USED_IN_SPELLING, code_point
 
@@ -12,7 +13,7 @@ _MOST_NAMED = 5
 
 
 @register_check
-class InvisibleTextCheck(FieldCheck):
+class InvisibleTextCheck(TextCheck):
     name = "invisible_text"
     about = "Text may not hold hidden or direction-changing characters."
 

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from cms.checks.kinds.base import FieldCheck, FieldsSettings, register_check
+from cms.checks.kinds.base import FieldsSettings, register_check
+from cms.checks.kinds.text_check import TextCheck
 from cms.checks.subjects import FieldChange
 from cms.core.shapes import Label
 from cms.schema.link_hosts import FACT_IN_HOST, ascii_host, linked_hosts
@@ -18,7 +19,7 @@ def _validate_domain(domain: str) -> str:
 
 
 @register_check
-class LinkDomainsCheck(FieldCheck):
+class LinkDomainsCheck(TextCheck):
     name = "link_domains"
     about = "Links and pictures may point only at these domains."
 
