@@ -8,8 +8,8 @@ from django.utils import timezone
 from cms.changesets.jobs import publish_when_due, revert_when_due
 from tests.admin_client import signed_in
 from tests.api_client import SHOP, Caller, faults, nothing_written, ok, problem
-from tests.change_sets import at, carry_out, propose, release, update
-from tests.check_fixtures import now
+from tests.change_sets import at, carry_out, propose, redefine, release, update
+from tests.check_fixtures import add_check, now
 from tests.commands import remit
 
 TITLE = {"name": "title", "kind": "text", "localized": True, "required": True}
@@ -158,6 +158,18 @@ def test_a_schedule_starts_and_ends_across_renames(operator, editor, page, clock
     clock.advance(hours=2)
     revert_when_due.call("shop", proposed["id"])
     assert delivered(page, "en-US") == {"title": "Tea"}
+
+
+def test_a_scheduled_override_and_an_open_revision_outlast_a_rename(operator, page, clock):
+    add_check(operator, "banned_terms", terms=["cheap"])
+    sale = propose(operator, update(page, title={"en": "Cheap"}))
+    ok(release(operator, sale, at=(timezone.now() + timedelta(hours=1)).isoformat(), override="It is"))
+    revision = propose(operator, redefine(operator, "story", lambda fields: fields.pop("rank")))
+    ok(operator.patch(SHOP, rename_locales=TO_GB))
+    clock.advance(hours=2)
+    publish_when_due.call("shop", sale["id"])
+    assert delivered(page, "en-GB") == {"title": "Cheap"}
+    ok(release(operator, revision))
 
 
 def test_a_set_from_before_a_rename_is_reverted(operator, page):

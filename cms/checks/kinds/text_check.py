@@ -6,8 +6,6 @@ from typing import Any
 
 from cms.checks.kinds.base import FieldCheck, Flag
 from cms.checks.subjects import FieldChange, Subject
-from cms.entries.models import LIVE, Link
-from cms.entries.reading.snapshots import load_snapshots
 from cms.schema.definition import Definition
 from cms.schema.field import Field
 from cms.schema.values import leaves_of, parts_by_locale
@@ -43,6 +41,9 @@ class TextCheck(FieldCheck):
 
     def _cited_live(self, facts: Iterable[Fact]) -> set[Fact]:
         """Those that a live text cites, in a field that this check reads."""
+        # Kinds are imported before the models are ready.
+        from cms.entries.models import LIVE, Link
+
         if not (entries := {entry for entry, _ in facts}):
             return set()
         links = Link.objects.filter(view=LIVE, target__id__in_list=entries).exclude(target_field="")
@@ -57,6 +58,9 @@ class TextCheck(FieldCheck):
     def _review_new_citations(
         self, subjects: Sequence[Subject], citing: dict[Fact, list[tuple[str, FieldChange]]]
     ) -> Iterator[Flag]:
+        from cms.entries.models import LIVE
+        from cms.entries.reading.snapshots import load_snapshots
+
         reader = self.context.reader
         live = load_snapshots(reader, self.context.site, {entry for entry, _ in citing}, LIVE)
         sources = {key: (each.content_type.seen_by(reader), each.data) for key, each in live.items()}
