@@ -16,6 +16,7 @@ from cms.admin.home import home_panel
 from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
 from cms.core.actor import Actor
 from cms.core.paging import KeysetPaginator, paginate
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, get_site
 
 _ON_THE_HOME_PAGE = 3
@@ -23,13 +24,15 @@ _ON_THE_HOME_PAGE = 3
 
 @sidebar
 def incidents_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
-    if site:
+    if site and actor.can(Action.RESOLVE, site.resource):
         url, count = reverse("admin:incidents", args=[site.slug]), list_incidents(actor, site, "open").count()
         yield SidebarLink(SidebarSection.TOP, "Incidents", url, "report", count=count, order=30)
 
 
 @home_panel("incidents/panel.html", order=-10)
 def open_incidents(actor: Actor, site: SiteSchema) -> dict[str, Any] | None:
+    if not actor.can(Action.RESOLVE, site.resource):
+        return None
     newest = list(list_incidents(actor, site, "open").order_by("-id")[:_ON_THE_HOME_PAGE])
     return {"incidents": newest} if newest else None
 
@@ -37,6 +40,7 @@ def open_incidents(actor: Actor, site: SiteSchema) -> dict[str, Any] | None:
 @page("sites/<slug:site>/incidents/", "incidents")
 def incidents(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     opened = get_site(actor, site)
+    actor.check(Action.RESOLVE, opened.resource)
     status = "resolved" if request.GET.get("status") == "resolved" else "open"
 
     def show(found: list[Incident]) -> list[dict[str, Any]]:

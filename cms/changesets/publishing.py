@@ -14,6 +14,7 @@ from cms.changesets.proposals.simulation import Simulation, simulate_change_set
 from cms.changesets.reverts.build_change_set import record_strikes
 from cms.changesets.review.approvals import approved_digest, record_approvals
 from cms.changesets.review.required_approvals import RequiredApprovals
+from cms.changesets.review.rights import check_may_decide
 from cms.changesets.schedule_storage import clear_schedule, set_schedule
 from cms.changesets.schedules.carry_over import carrying_other_schedules_over
 from cms.changesets.schedules.running_sales import conflicts_only_with_running_sales
@@ -30,6 +31,7 @@ from cms.entries.writing.batch_errors import raise_problems
 from cms.entries.writing.findings import Finding
 from cms.entries.writing.publish_checks import override_record
 from cms.entries.writing.publish_gate import PublishRequest
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 from cms.wording import quoted
 
@@ -68,6 +70,7 @@ def publish_change_set(
     if change_set.is_empty:
         raise Invalid.at("operations", "This change set has no operations to publish.")
     simulation = simulate_change_set(actor, site, change_set)
+    check_may_decide(actor, simulation, Action.PUBLISH)
     check_digest(simulation, approved_digest(simulation) if digest is None else digest)
     if (at or revert_at) and conflicts_only_with_running_sales(site, simulation):
         seen_digests = simulation.valid_digests
@@ -149,7 +152,7 @@ def _go_live(
     indexes = list(plan.writes)
     defined = [each.new for each in plan.revisions.values()]
     return write_reviewed_entries(
-        actor,
+        actor.as_publisher(site.slug),
         site,
         list(plan.writes.values()),
         PublishRequest(override, change_set.id, automatic, defined, shown, approvers, is_planned_end),

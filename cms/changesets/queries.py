@@ -1,6 +1,7 @@
 """Change sets as an actor may read them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import groupby, islice
 from operator import attrgetter
@@ -18,13 +19,14 @@ from cms.changesets.models import (
     Comment,
 )
 from cms.changesets.proposals.check_report import CheckReport, get_check_report, hidden_in_batch
-from cms.changesets.proposals.simulation import Simulation, simulate_change_set
+from cms.changesets.proposals.simulation import ReviewWarning, Simulation, simulate_change_set
 from cms.changesets.proposals.stored_operations import operation_document
 from cms.changesets.review.citing_texts import citing_texts
 from cms.changesets.review.diff import Diff, EntryDiff, proposed_diff, published_diff
 from cms.changesets.review.notes.change_sets import change_set_notes
 from cms.changesets.review.notes.note import Note
 from cms.changesets.review.required_approvals import RequiredApprovals
+from cms.changesets.review.rights import may_decide
 from cms.changesets.rules.stored_rules import StoredRule
 from cms.changesets.workflow import (
     find_change_set,
@@ -34,7 +36,7 @@ from cms.changesets.workflow import (
 )
 from cms.core import limits
 from cms.core.actor import Actor
-from cms.core.errors import Invalid, Problem
+from cms.core.errors import Invalid, Problem, WrongStatus
 from cms.core.paging import KeysetPaginator, Page, Paging, paginate, paginate_by_name, take_within_bytes
 from cms.entries.readable import get_read_limit, matches_clauses
 from cms.entries.reading.snapshots import hidden_entry_ids
@@ -44,6 +46,7 @@ from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
 from cms.wording import listed, quoted
 
+_IN_THE_WAY = "This cannot go through as things stand. Its proposer, or an editor, can see why."
 _NEWEST_COMMENTS = 100
 _MOST_FINDINGS = 500
 _MOST_NOTES_OF_A_KIND = 20
@@ -94,11 +97,33 @@ class ChangeSetReader:
     def problems(self) -> dict[int, Problem]:
         if not self.is_unfinished:
             return {}
-        return (
-            self.simulation.plan.problems
-            if self.actor.can(Action.REVIEW, self.site.resource)
-            else self.simulation.proposer_problems
-        )
+        if self.actor.can(Action.REVIEW, self.site.resource):
+            return self.simulation.plan.problems
+        if self._is_own:
+            return self.simulation.proposer_problems
+        # Their words are for the proposer, and may name what this reviewer cannot read.
+        return {index: WrongStatus(_IN_THE_WAY) for index in self.simulation.plan.problems}
+
+    @cached_property
+    def warnings(self) -> Sequence[ReviewWarning]:
+        found = self.simulation.warnings if self.is_unfinished else []
+        if self._is_own or self.actor.can(Action.REVIEW, self.site.resource):
+            return found
+        narrowed = f"{quoted(self.change_set.author_name)} may no longer propose all of this."
+        return [replace(each, message=narrowed) if each.code == "narrowed" else each for each in found]
+
+    @property
+    def _is_own(self) -> bool:
+        return self.change_set.author_id == self.actor.author.id
+
+    @cached_property
+    def moves(self) -> list[str]:
+        return [
+            move
+            for move in transitions_for_actor(self.actor, self.site, self.change_set)
+            if move not in (Action.APPROVE, Action.PUBLISH)
+            or may_decide(self.actor, self.simulation, Action(move))
+        ]
 
     @cached_property
     def checks(self) -> CheckReport:
@@ -172,8 +197,8 @@ class ChangeSetReader:
                 for _, of_kind in groupby(self.notes, key=attrgetter("kind"))
                 for note in islice(of_kind, _MOST_NOTES_OF_A_KIND)
             ],
-            "warnings": [vars(each) for each in self.simulation.warnings] if self.is_unfinished else [],
-            "moves": transitions_for_actor(self.actor, self.site, self.change_set),
+            "warnings": [vars(each) for each in self.warnings],
+            "moves": self.moves,
             "comments": [comment_document(each) for each in comments],
             "rules": [rule.document() for rule in self.rules.values()],
         }

@@ -3,6 +3,7 @@
 The API calls a transition a *move*.
 """
 
+from functools import cache
 from typing import Any
 
 from django.db.models import QuerySet
@@ -10,6 +11,8 @@ from django.utils import timezone
 
 from cms.changesets.models import WITH_APPROVALS, ChangeSet, ChangeSetStatus
 from cms.changesets.schedule_storage import clear_schedule, set_failure
+from cms.changesets.visibility import check_each_type, may_on_each_type
+from cms.changesets.visibility import visible_change_sets as visible_change_sets
 from cms.core.actor import Actor
 from cms.core.errors import NotFound, WrongStatus
 from cms.core.events import NewEvent, record_events, register_event
@@ -65,21 +68,20 @@ def transitions_from_status(actor: Actor, site: SiteSchema, change_set: ChangeSe
 
 
 def transitions_for_actor(actor: Actor, site: SiteSchema, change_set: ChangeSet) -> list[str]:
+    @cache
+    def may(action: Action) -> bool:
+        return actor.can(action, site.resource) and may_on_each_type(actor, site, change_set, action)
+
+    is_own = change_set.author_id == actor.author.id
     return [
         move
         for move in transitions_from_status(actor, site, change_set)
-        if move in _PROPOSER_TRANSITIONS or actor.can(Action(move), site.resource)
+        if (
+            is_own or (actor.can(Action.PROPOSE, site.resource) and may(Action.PUBLISH))
+            if move in _PROPOSER_TRANSITIONS
+            else may(Action(move))
+        )
     ]
-
-
-def visible_change_sets(actor: Actor, site: SiteSchema) -> QuerySet[ChangeSet]:
-    actor.check_site(site.slug)
-    change_sets = ChangeSet.objects.filter(site_id=site.id)
-    if actor.token_id:
-        change_sets = change_sets.filter(token_id=actor.token_id)
-    if actor.can(Action.REVIEW, site.resource):
-        return change_sets
-    return change_sets.filter(author_id=actor.author.id)
 
 
 def with_summaries(change_sets: QuerySet[ChangeSet]) -> QuerySet[ChangeSet]:
@@ -108,6 +110,11 @@ def begin_transition(
         actor.check(Action(move), site.resource)
     site = lock_site(actor, site.slug, exclusive=move == "publish")
     change_set = find_change_set(actor, site, change_set_id, lock=True)
+    if move not in _PROPOSER_TRANSITIONS:
+        check_each_type(actor, site, change_set, Action(move))
+    elif change_set.author_id != actor.author.id:
+        # Changing or withdrawing another's set is for those who could put it live.
+        check_each_type(actor, site, change_set, Action.PUBLISH)
     if move not in (moves := transitions_from_status(actor, site, change_set)):
         raise WrongStatus(
             f"This change set is {quoted(change_set.status)}, which does not allow {quoted(move)}. "

@@ -13,7 +13,7 @@ from cms.permissions.policy import Denial, decide
 from cms.permissions.resources import Action, ComparableValues, Resource
 from cms.permissions.roles import OPERATOR, HeldRole, person_scope
 from cms.permissions.roles import Role as Role
-from cms.permissions.scope import EVERY, Scope, Scopes
+from cms.permissions.scope import EVERY, Grant, Scope, Scopes
 
 logger = logging.getLogger(__name__)
 
@@ -122,7 +122,7 @@ class Actor:
         self.check(Action.READ, content_type.resource)
 
     def check_write(
-        self, content_type: TypeDefinition, operation: Operation, change: EntryChange | None = None
+        self, content_type: TypeDefinition, operation: Action | Operation, change: EntryChange | None = None
     ) -> None:
         resource = content_type.resource
         if change is not None:
@@ -148,6 +148,14 @@ class Actor:
         resource = content_type.resource
         return self.scopes.in_site(resource.site).readable_fields(resource.type or "")
 
+    def grants_on(self, resource: Resource) -> list[Grant]:
+        """One from each scope, for the resource's type."""
+        return [scope.grant_for(resource.type or "") for scope in self.scopes.in_site(resource.site)]
+
+    def holds_whole(self, resource: Resource) -> bool:
+        """Whether no limit narrows what it may do with the resource's type."""
+        return all(grant.is_whole for grant in self.grants_on(resource))
+
     def listed_facts(self, content_type: TypeDefinition) -> Collection[str] | None:
         """The ids of the fields that it gets as cited facts without reading them.
 
@@ -162,6 +170,12 @@ class Actor:
         for stored in stored_scopes:
             narrowed.scopes &= Scopes([Scope.load(stored, holder="This token")])
         return narrowed
+
+    def as_publisher(self, site: str) -> Self:
+        """The same actor, for the writes that publishing or reverting a change set makes in that site."""
+        publisher = copy(self)
+        publisher.scopes = Scopes(scope.as_publisher() for scope in self.scopes.in_site(site))
+        return publisher
 
     def refusal(self, denial: Denial, action: str) -> Problem:
         if denial.part == "right" and action in (Action.MANAGE, Action.ADMINISTER):

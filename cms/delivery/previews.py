@@ -12,8 +12,9 @@ from pydantic import Field
 
 from cms.changesets.models import UNFINISHED, ChangeSet, ChangeSetStatus
 from cms.changesets.proposals.simulation import REVIEWER, simulate_change_set
+from cms.changesets.visibility import reads_all_of
 from cms.changesets.workflow import find_change_set
-from cms.core.actor import Actor
+from cms.core.actor import Actor, Person
 from cms.core.errors import CredentialRefused, Problem, WrongStatus
 from cms.core.events import NewEvent, record_events, register_event
 from cms.core.shapes import Shape, parse
@@ -21,6 +22,7 @@ from cms.definitions.actions import publish_revision
 from cms.delivery.visitor import Visitor
 from cms.entries.actions import simulate_writes
 from cms.entries.writing.saving import Attribution, save_batch
+from cms.people.held_roles import load_person
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, get_site, lock_site
 
@@ -41,20 +43,25 @@ def make_preview(actor: Actor, site: SiteSchema, change_set_id: str, document: A
     if change_set.status not in UNFINISHED:
         raise WrongStatus(f"This change set is {change_set.status}, so there is nothing to preview.")
     record_events(NewEvent(PREVIEWED, actor.author, site.id, change_set_id=change_set.id))
-    token = _signer(site).sign(f"{change_set.id}.{expiry}")
+    # The link of a narrow role works only while the set holds nothing that is hidden from its maker.
+    sees_all = actor.can(Action.REVIEW, site.resource)
+    maker = f".{actor.user_id}" if isinstance(actor, Person) and not sees_all else ""
+    token = _signer(site).sign(f"{change_set.id}.{expiry}{maker}")
     return {"token": token, "expires_at": datetime.fromtimestamp(expiry, UTC)}
 
 
 @contextmanager
 def previewing(visitor: Visitor, token: str) -> Iterator[Visitor]:
     """The simulation is stored in a transaction that is rolled back, so that filters, sorting and search see it."""
-    change_set_id = _change_set_id_from_token(visitor.site, token)
+    change_set_id, maker_id = _read_token(visitor.site, token)
     with transaction.atomic():
         site = lock_site(REVIEWER, visitor.site.slug, exclusive=True)
         change_set = find_change_set(REVIEWER, site, change_set_id)
         if change_set.status not in (*UNFINISHED, ChangeSetStatus.PUBLISHED):
             raise CredentialRefused(f"This preview has ended: its change set was {change_set.status}.")
         if change_set.status != ChangeSetStatus.PUBLISHED:
+            if maker_id:
+                _check_maker_reads_it(int(maker_id), site, change_set)
             try:
                 site = _apply_change_set(site, change_set)
             except Problem:
@@ -82,14 +89,21 @@ def _apply_change_set(site: SiteSchema, change_set: ChangeSet) -> SiteSchema:
     return site
 
 
-def _change_set_id_from_token(site: SiteSchema, token: str) -> str:
+def _check_maker_reads_it(user_id: int, site: SiteSchema, change_set: ChangeSet) -> None:
+    maker = load_person(user_id)
+    if not (maker and maker.can(Action.PREVIEW, site.resource) and reads_all_of(maker, site, change_set)):
+        raise CredentialRefused("This preview has ended: whoever made it may not read all of its change set.")
+
+
+def _read_token(site: SiteSchema, token: str) -> tuple[str, str]:
+    """The change set's id, and the user id of a maker with a narrow role, if any."""
     try:
-        change_set_id, _, expiry = _signer(site).unsign(token).partition(".")
+        change_set_id, expiry, *maker = _signer(site).unsign(token).split(".")
     except signing.BadSignature:
         raise CredentialRefused("This preview link is not one of this site's. Ask for a new one.") from None
     if int(expiry) < time.time():
         raise CredentialRefused("This preview link has expired. Ask for a new one.")
-    return change_set_id
+    return change_set_id, "".join(maker)
 
 
 def _signer(site: SiteSchema) -> signing.Signer:

@@ -8,7 +8,6 @@ from cms.core.actor import Actor
 from cms.entries.diff import FieldPath, changed_paths
 from cms.entries.models import Version
 from cms.entries.reading.snapshots import Snapshot
-from cms.permissions.resources import Action, Resource
 
 
 @dataclass(frozen=True)
@@ -22,8 +21,8 @@ def unpublished_agent_edits(
     actor: Actor, drafts: Collection[Snapshot], live: Mapping[str, Snapshot]
 ) -> dict[str, list[AgentEdit]]:
     """By entry id, oldest first. An edit counts even if a person has since changed the same field."""
-    for slug in {draft.content_type.site for draft in drafts}:
-        actor.check(Action.REVIEW, Resource(slug))
+    for content_type in {draft.content_type for draft in drafts}:
+        actor.check_read(content_type)
     waiting = {draft.id: draft for draft in drafts if draft.status != "live"}
     versions = Version.objects.filter(entry_id__in=waiting, author_kind="agent", live_only=False)
     found = list(versions.defer("data").order_by("number"))
@@ -32,7 +31,11 @@ def unpublished_agent_edits(
     )
     differing = {
         key: frozenset(
-            changed_paths(waiting[key].content_type, live[key].data if key in live else {}, waiting[key].data)
+            changed_paths(
+                waiting[key].content_type.seen_by(actor),
+                live[key].data if key in live else {},
+                waiting[key].data,
+            )
         )
         for key in {version.entry_id for version in found}
     }

@@ -22,4 +22,9 @@ def open_entry(request: HttpRequest, actor: Actor, slug: str, entry_id: str) -> 
 
 def entry_context(actor: Actor, site: SiteSchema, entry: Snapshot) -> dict[str, Any]:
     """What `editing/entry_page.html` needs."""
-    return {"site": site, "type": entry.content_type, "entry": entry, "card": card_of(actor, site, entry)}
+    return {
+        "site": site,
+        "type": entry.content_type.seen_by(actor),
+        "entry": entry,
+        "card": card_of(actor, site, entry),
+    }

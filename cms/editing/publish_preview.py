@@ -86,7 +86,11 @@ class PublishPreview:
             # A slow check that has not been asked yet is asked when the button is pressed.
             *(finding for finding in all_findings(batch, None) if show_unasked or not finding.finish),
         ]
-        uses = (use for draft in drafts for use in find_links(draft.content_type.fields, draft.data))
+        uses = (
+            use
+            for draft in drafts
+            for use in find_links(draft.content_type.seen_by(actor).fields, draft.data)
+        )
         # A link is no reason to publish what it leads to.
         changes = [
             entry_change(

@@ -13,7 +13,10 @@ from cms.changesets.proposals.actions import edit_change_set, open_change_set
 from cms.changesets.workflow import visible_change_sets
 from cms.core.actor import Actor
 from cms.editing.entry_cards import card_of
-from cms.entries.reading.snapshots import Snapshot
+from cms.entries.diff import FieldPath, changed_paths, value_at
+from cms.entries.models import DraftOrLive
+from cms.entries.reading.serializing import serialize_data
+from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.permissions.resources import Action
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema
@@ -31,11 +34,8 @@ def send_for_review(
     request: HttpRequest, actor: Actor, site: SiteSchema, entries: Sequence[Snapshot], move: Move
 ) -> HttpResponse:
     """Sending one entry again brings its change set up to date, so that the conversation stays in one place."""
-    operations: list[dict[str, Any]] = [
-        {"op": move, "entry": each.id} | ({"version": each.version} if move == "publish" else {})
-        for each in entries
-    ]
-    change_set = _sent_before(actor, site, entries[0], move) if len(entries) == 1 else None
+    operations = [_operation(actor, site, each, move) for each in entries]
+    change_set = _sent_before(actor, site, entries[0], operations[0]["op"]) if len(entries) == 1 else None
     if change_set is None:
         what = f"“{card_of(actor, site, entries[0]).title[:150]}”"
         more = f" and {len(entries) - 1} more" if len(entries) > 1 else ""
@@ -47,7 +47,7 @@ def send_for_review(
         is_same = old.payload.get("pin", seen) == seen and old.payload.get("version") == operations[0].get(
             "version"
         )
-        if not is_same or change_set.status == ChangeSetStatus.CHANGES_REQUESTED:
+        if not is_same or old.op == "update" or change_set.status == ChangeSetStatus.CHANGES_REQUESTED:
             edit_change_set(actor, site, change_set.id, drop=[old.id], add=operations, submit=True)
     messages.success(
         request, "It is sent for review. Nothing changes on the live site until this is published."
@@ -55,8 +55,37 @@ def send_for_review(
     return redirect("admin:change-set", site.slug, change_set.id)
 
 
-def _sent_before(actor: Actor, site: SiteSchema, entry: Snapshot, move: Move) -> ChangeSet | None:
+def _operation(actor: Actor, site: SiteSchema, entry: Snapshot, move: Move) -> dict[str, Any]:
+    if move != "publish":
+        return {"op": move, "entry": entry.id}
+    if entry.live_version and not entry.deleted and (data := _own_part(actor, site, entry)):
+        return {
+            "op": "update",
+            "entry": entry.id,
+            "base_version": entry.live_version,
+            "mode": "set",
+            "data": data,
+        }
+    return {"op": move, "entry": entry.id, "version": entry.version}
+
+
+def _own_part(actor: Actor, site: SiteSchema, entry: Snapshot) -> dict[str, Any]:
+    """For whoever may change only some fields or locales: where those differ from live. The rest is not theirs."""
+    content_type, grants = entry.content_type, actor.grants_on(entry.content_type.resource)
+    if all(each.writable is None and each.locales is None for each in grants):
+        return {}
+    live = load_snapshots(actor, site, [entry.id], DraftOrLive.LIVE).get(entry.id)
+    shown, data = serialize_data(actor, site, content_type, entry.data), dict[str, Any]()
+    for path in changed_paths(content_type, live.data, entry.data) if live else ():
+        if all(each.covers_path(*path) for each in grants):
+            name = content_type.by_id[path.field].name
+            value = value_at(shown, FieldPath(name, path.locale))
+            data[name] = data.get(name, {}) | {path.locale: value} if path.locale else value
+    return data
+
+
+def _sent_before(actor: Actor, site: SiteSchema, entry: Snapshot, op: str) -> ChangeSet | None:
     own = visible_change_sets(actor, site).filter(author_id=actor.author.id, reversal=None)
     return own.filter(
-        status__in=_REPLACEABLE, operation_count=1, operations__entry_id=entry.id, operations__op=move
+        status__in=_REPLACEABLE, operation_count=1, operations__entry_id=entry.id, operations__op=op
     ).last()

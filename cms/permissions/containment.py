@@ -9,8 +9,8 @@ from cms.wording import listed, quoted
 
 def excess(granted: Scope, held: Scope) -> Iterator[str]:
     """Each thing that `granted` allows in a site and `held` does not, as a phrase."""
-    # `review` follows from a role's grants, which are compared below.
-    for right in sorted(granted.rights - held.rights - {Action.REVIEW}):
+    # `review` and `preview` follow from a role's grants, which are compared below.
+    for right in sorted(granted.rights - held.rights - {Action.REVIEW, Action.PREVIEW}):
         yield f"the right {quoted(right)}"
     if granted.definitions and not held.definitions:
         yield "the right `definitions`"

@@ -32,8 +32,11 @@ _REVIEW_MOVES: dict[str, str] = {
 }
 # The right that each of these actions needs.
 _RIGHTS: dict[str, str] = {
-    **dict.fromkeys((Action.REVIEW, Action.PREVIEW, Action.RESOLVE), "review"),
-    **{each: each.value for each in (Action.OVERRIDE, Action.IMPORT, Action.EXPORT, Action.MANAGE)},
+    **dict.fromkeys((Action.REVIEW, Action.RESOLVE), "review"),
+    **{
+        each: each.value
+        for each in (Action.PREVIEW, Action.OVERRIDE, Action.IMPORT, Action.EXPORT, Action.MANAGE)
+    },
 }
 
 
@@ -133,10 +136,11 @@ def _may_write(scope: Scope, held: Scopes, operation: str, resource: Resource) -
     grant = scope.grant_for(name)
     if grant.is_whole or (resource.entry is None and resource.paths is None):
         return None
+    verb = "write" if operation in WRITES else operation
     return (
-        _check_entry(scope, held, "write", grant.entries, grant.where, resource)
+        _check_entry(scope, held, verb, grant.entries, grant.where, resource)
         # A write must find the entry readable, and leave it so.
-        or _check_entry(scope, held, "write", grant.read_entries, grant.read_where, resource)
+        or _check_entry(scope, held, verb, grant.read_entries, grant.read_where, resource)
         or _check_fields(scope, held, grant, name, resource)
         or _check_locales(scope, held, grant, name, resource)
     )
@@ -175,7 +179,7 @@ def _may_make_review_move(scope: Scope, held: Scopes, move: str, resource: Resou
         return Denial("review", detail, [operation], [], resource.type)
     if resource.type is None:
         return _may_enter(scope, held, move, resource)
-    return _may_use_type(scope, held, operation, resource)
+    return _may_write(scope, held, operation, resource)
 
 
 def _may_use_right(scope: Scope, held: Scopes, action: str, resource: Resource) -> Denial | None:
@@ -218,8 +222,10 @@ def _defines(grant: Grant) -> bool:
 def _check_right(scope: Scope, right: str) -> Denial | None:
     if right in scope.rights:
         return None
-    held = sorted(map(str, scope.rights))
-    return Denial("right", f"{scope.holder} lacks the right {quoted(right)}.", [right], held)
+    detail = f"{scope.holder} lacks the right {quoted(right)}."
+    if right == Action.REVIEW:
+        detail += " It goes with reading all of a site, and approving or publishing in it."
+    return Denial("right", detail, [right], sorted(map(str, scope.rights)))
 
 
 def _check_entry(
@@ -247,7 +253,7 @@ def _check_entry(
     hidden = "" if len(shown) == len(where) else "a condition on a hidden field holds"
     condition = " and ".join(filter(None, [explain_where(document), hidden]))
     detail = f"{scope.holder} may {verb} only {quoted(name)} entries where {condition}"
-    detail += ", both before and after the write." if verb == "write" else "."
+    detail += ", both before and after the write." if verb != "read" else "."
     return Denial("entries", detail, [name], [condition], name, {"where": document})
 
 

@@ -38,6 +38,8 @@ def role_scope(types: Mapping[str, Mapping[str, Any]], rights: Collection[str], 
     grants = {name: Grant.load(grant, ROLE_OPERATIONS) for name, grant in types.items()}
     held = {each for each in rights if each in RIGHTS and each != "definitions"}
     scope = Scope((site,), grants, "definitions" in rights, holder=_HOLDER)
+    if any(each.operations not in ((), ("read",)) for each in grants.values()):
+        held.add(Action.PREVIEW)
     if not scope.reads_everything:
         # A webhook or a delivery setting would show it the rest.
         held.discard(Action.MANAGE)

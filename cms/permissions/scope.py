@@ -1,7 +1,7 @@
 """A scope as it is stored: fields are named by id, so a grant follows a rename and dies with a drop."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -72,6 +72,11 @@ class Grant:
             return self.read_fields if self.fields is None else self.fields
         return self.fields & self.read_fields
 
+    def covers_path(self, field_id: str, locale: str) -> bool:
+        """Whether its `fields` and `locales` let a write change this."""
+        writable = self.writable
+        return (writable is None or field_id in writable) and (self.locales is None or locale in self.locales)
+
 
 NOTHING = Grant()
 
@@ -102,6 +107,16 @@ class Scope:
     @property
     def reads_everything(self) -> bool:
         return EVERY in self.types and all(grant.reads_everything for grant in self.types.values())
+
+    def as_publisher(self) -> "Scope":
+        """Putting a proposal live makes its writes. Whoever may publish a type may, within the grant's limits."""
+        types = {
+            name: replace(grant, operations=tuple(dict.fromkeys((*OPERATIONS, *grant.operations))))
+            if {"read", "publish"} <= set(grant.operations)
+            else grant
+            for name, grant in self.types.items()
+        }
+        return replace(self, types=types)
 
     def in_site(self, slug: str | None) -> "Scope":
         if self.by_site is None or slug is None:

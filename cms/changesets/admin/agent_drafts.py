@@ -15,7 +15,9 @@ from cms.schema.site_schema import SiteSchema
 
 
 def unpublished_agent_drafts(actor: Actor, site: SiteSchema) -> QuerySet[Entry]:
-    actor.check(Action.REVIEW, site.resource)
+    if not actor.can(Action.PUBLISH, site.resource):
+        return Entry.objects.none()
+    types = [each.id for each in site.types.values() if actor.can(Action.PUBLISH, each.resource)]
     # A version made for live alone carries a change set's fields, and leaves the draft waiting.
     whole = Version.objects.filter(entry_id=OuterRef("entry_id"), number=OuterRef("after"), live_only=False)
     carried = Publication.objects.filter(
@@ -58,6 +60,7 @@ def unpublished_agent_drafts(actor: Actor, site: SiteSchema) -> QuerySet[Entry]:
     )
     return (
         Entry.objects.with_readable_history(actor, site)
+        .filter(content_type_id__in=types)
         .exclude(live=F("draft"))
         .exclude(deleted=True, live=None)
         .annotate(agent=Subquery(waiting.order_by("-number").values("author_name")[:1]))
@@ -86,7 +89,7 @@ def list_agent_drafts(actor: Actor, site: SiteSchema, paging: Paging) -> Page:
                     "status": "deleted" if draft.deleted else draft.status,
                     # Someone chose to keep it off the site, and an agent's edit is no reason to put it up.
                     "is_held_back": before is None and row.id not in by_agents,
-                    "fields": field_names(draft.content_type, paths),
+                    "fields": field_names(draft.content_type.seen_by(actor), paths),
                 }
             )
         return documents

@@ -7,6 +7,7 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -17,7 +18,8 @@ from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
 from cms.changesets import workflow
 from cms.changesets.admin.schedule_risks import schedules_at_risk
 from cms.changesets.models import ChangeSet
-from cms.changesets.schedules.queries import planned_change_sets
+from cms.changesets.schedules.queries import RUNNING, SCHEDULED
+from cms.changesets.visibility import takes_part_in_review, visible_change_sets
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
 from cms.core.models import Event
@@ -49,9 +51,9 @@ def calendar_page(request: HttpRequest, actor: Actor, site: str) -> HttpResponse
     today = timezone.now().astimezone(zone).date()
     month = _month(request.GET.get("month"), today)
     weeks = Calendar().monthdatescalendar(month.year, month.month)
-    at_risk = schedules_at_risk(actor, schema)
-    ahead = sorted(_ahead(schema, zone, dict(at_risk)), key=lambda each: each.start)
-    ended = list(_ended(schema, zone, datetime.combine(weeks[0][0], time(), zone)))
+    at_risk, visible = schedules_at_risk(actor, schema), visible_change_sets(actor, schema)
+    ahead = sorted(_ahead(visible, zone, dict(at_risk)), key=lambda each: each.start)
+    ended = list(_ended(visible, zone, datetime.combine(weeks[0][0], time(), zone)))
     context = {
         "site": schema,
         "zone": str(zone),
@@ -73,7 +75,7 @@ def calendar_page(request: HttpRequest, actor: Actor, site: str) -> HttpResponse
 
 @sidebar
 def calendar_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
-    if site:
+    if site and takes_part_in_review(actor, site):
         url = reverse("admin:calendar", args=[site.slug])
         yield SidebarLink(SidebarSection.TOP, "Calendar", url, "calendar_month", order=11)
 
@@ -95,16 +97,16 @@ def _month(asked: str | None, today: date) -> date:
     return month
 
 
-def _ahead(site: SiteSchema, zone: tzinfo, risks: dict[ChangeSet, str]) -> Iterator[CalendarItem]:
-    for each in planned_change_sets(site):
+def _ahead(visible: QuerySet[ChangeSet], zone: tzinfo, risks: dict[ChangeSet, str]) -> Iterator[CalendarItem]:
+    for each in visible.filter(SCHEDULED | RUNNING).select_related("schedule", "reversal"):
         start = each.publish_at or each.published_at or each.updated_at
         end = each.revert_at and each.revert_at.astimezone(zone)
         state = "scheduled" if each.publish_at else "running"
         yield CalendarItem(each, start.astimezone(zone), end, state, risks.get(each))
 
 
-def _ended(site: SiteSchema, zone: tzinfo, since: datetime) -> Iterator[CalendarItem]:
-    sales = ChangeSet.objects.filter(site_id=site.id, updated_at__gte=since, published_at__isnull=False)
+def _ended(visible: QuerySet[ChangeSet], zone: tzinfo, since: datetime) -> Iterator[CalendarItem]:
+    sales = visible.filter(updated_at__gte=since, published_at__isnull=False)
     events = Event.objects.filter(change_set_id__in=sales.values("id"), name=workflow.ENDED, at__gte=since)
     ends = dict(events.values_list("change_set_id", "at"))
     for each in sales.filter(id__in=ends).order_by("published_at"):

@@ -7,12 +7,13 @@ from typing import Any
 from cms.changesets.queries import ChangeSetReader
 from cms.changesets.review.conflicts import edit_conflicts, latest_edits
 from cms.entries.diff import value_at
+from cms.permissions.resources import Action
 from cms.schema.values import show_part
 
 
 def conflict_choices(review: ChangeSetReader, entry_ids: Collection[str]) -> dict[str, list[dict[str, Any]]]:
     """By entry. `entry_ids` are entries that the reader may read."""
-    if not review.problems:
+    if not review.problems or not review.actor.can(Action.REVIEW, review.site.resource):
         return {}
     conflicts = list(edit_conflicts(review.simulation, entry_ids))
     latest, names = latest_edits(review.actor, conflicts), review.site_after.field_names

@@ -17,11 +17,12 @@ from cms.changesets.admin.inbox_marks import inbox_marks
 from cms.changesets.models import UNFINISHED, ChangeSet, ChangeSetStatus
 from cms.changesets.queries import list_change_sets
 from cms.changesets.review.reviewers import sets_waiting_for
-from cms.changesets.schedules.queries import RUNNING, SCHEDULED, planned_change_sets
-from cms.changesets.workflow import visible_change_sets
+from cms.changesets.schedules.queries import RUNNING, SCHEDULED
+from cms.changesets.visibility import is_reviewer, takes_part_in_review, visible_change_sets
 from cms.core.actor import Actor, Person
 from cms.core.errors import NotFound
 from cms.core.paging import Paging
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, get_site
 from cms.sites.queries import list_sites
 
@@ -41,13 +42,14 @@ def inbox(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     schema, shown = get_site(actor, site), request.GET.get("show", "waiting")
     if shown not in _TABS:
         raise NotFound("The inbox has no such tab.")
-    unfinished = visible_change_sets(actor, schema).filter(status__in=UNFINISHED)
+    visible = visible_change_sets(actor, schema)
+    unfinished = visible.filter(status__in=UNFINISHED)
     by_status = dict(unfinished.values_list("status").annotate(count=Count("id")))
     counts = {
         key: sum(by_status.get(status, 0) for status in statuses) for key, (_, statuses) in _TABS.items()
     }
     counts["drafts"] = unpublished_agent_drafts(actor, schema).count()
-    counts["scheduled"] = planned_change_sets(schema).count()
+    counts["scheduled"] = visible.filter(SCHEDULED | RUNNING).count()
     # Without rules it differs little from "To review", so it is counted only when it is opened.
     is_counted = shown == "mine" or schema.approval_rules
     mine = sets_waiting_for(actor, schema) if is_counted and isinstance(actor, Person) else []
@@ -62,7 +64,12 @@ def inbox(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
         marks = inbox_marks(actor, schema, [each["id"] for each in found.results])
         for each in found.results:
             each["marks"] = marks.get(each["id"], [])
-    tabs = [(f"?show={key}", label, counts[key], key == shown) for key, (label, _) in _TABS.items()]
+    is_of_use = {"drafts": actor.can(Action.PUBLISH, schema.resource), "mine": is_reviewer(actor, schema)}
+    tabs = [
+        (f"?show={key}", label, counts[key], key == shown)
+        for key, (label, _) in _TABS.items()
+        if is_of_use.get(key, True)
+    ]
     return render(
         request, "changesets/inbox.html", {"site": schema, "shown": shown, "tabs": tabs, "page": found}
     )
@@ -70,7 +77,7 @@ def inbox(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
 
 @sidebar
 def inbox_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
-    if site:
+    if site and takes_part_in_review(actor, site):
         waiting = visible_change_sets(actor, site).filter(status__in=_WAITING).count()
         yield SidebarLink(
             SidebarSection.TOP,
@@ -83,9 +90,15 @@ def inbox_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
 
 
 @home_panel("changesets/panel.html", order=0)
-def waiting_panel(actor: Actor, site: SiteSchema) -> dict[str, Any]:
+def waiting_panel(actor: Actor, site: SiteSchema) -> dict[str, Any] | None:
+    if not takes_part_in_review(actor, site):
+        return None
     others = {each.id: each for each in list_sites(actor) if each.id != site.id}
-    elsewhere = ChangeSet.objects.filter(site_id__in=others, status__in=_WAITING).values_list("site_id")
+    whole = [key for key, each in others.items() if actor.can(Action.REVIEW, each.resource)]
+    visible = ChangeSet.objects.filter(site_id__in=whole)
+    for key in others.keys() - whole:
+        visible |= visible_change_sets(actor, others[key])
+    elsewhere = visible.filter(status__in=_WAITING).values_list("site_id")
     return {
         "elsewhere": [
             (others[key], count) for key, count in elsewhere.annotate(Count("id")).order_by("site_id")

@@ -19,15 +19,16 @@ from cms.changesets.admin.look_here_first import entries_named, note_sections
 from cms.changesets.admin.review_buttons import handle_button
 from cms.changesets.admin.review_cache import get_diff_layout
 from cms.changesets.admin.schedule_notices import schedule_context
-from cms.changesets.models import ChangeSet
 from cms.changesets.queries import ChangeSetReader
-from cms.changesets.workflow import transitions_for_actor
+from cms.changesets.workflow import visible_change_sets
 from cms.core.actor import Actor
 from cms.core.errors import Denied, NotFound, Problem, StaleDigest
 from cms.core.events import EVENT_PHRASES
 from cms.core.ids import ids_in
+from cms.core.models import Event
 from cms.entries.reading.event_lists import readable_events
 from cms.media.admin.changed_files import changed_files
+from cms.permissions.resources import Action
 from cms.schema.site_schema import get_site
 
 _MOST_LISTED, _MOST_OVERRIDDEN = 100, 5
@@ -119,11 +120,8 @@ def _context(request: HttpRequest, layout: DiffLayout) -> dict[str, Any]:
         "site": review.site,
         "review": review,
         "change_set": change_set,
-        "moves": {
-            move.replace("-", "_"): True
-            for move in transitions_for_actor(review.actor, review.site, change_set)
-        },
-        "warnings": review.simulation.warnings if review.is_unfinished else [],
+        "moves": {move.replace("-", "_"): True for move in review.moves},
+        "warnings": review.warnings,
         "approvals": ApprovalCard(review),
         "layout": layout,
         "blocking": [each for each in findings if each.severity == "block"],
@@ -140,15 +138,21 @@ def _context(request: HttpRequest, layout: DiffLayout) -> dict[str, Any]:
         },
         "timeline": timeline,
         **schedule_context(review),
-        "reverted_by": ChangeSet.objects.filter(reversal__reverts=change_set).order_by("-id").first(),
+        "reverted_by": visible_change_sets(review.actor, review.site)
+        .filter(reversal__reverts=change_set)
+        .order_by("-id")
+        .first(),
     }
 
 
 def _timeline(review: ChangeSetReader) -> list[dict[str, Any]]:
-    events = readable_events(review.actor, review.site).filter(
-        change_set_id=review.change_set.id, type_id=None
-    )
+    sees_all = review.actor.can(Action.REVIEW, review.site.resource)
+    events = readable_events(review.actor, review.site) if sees_all else Event.objects.exclude(owner_id=None)
+    events = events.filter(change_set_id=review.change_set.id, type_id=None)
     newest = list(events.order_by("-id")[:_MOST_LISTED])[::-1]
+    for event in () if sees_all else newest:
+        # An override's reason and findings may quote anything.
+        event.details = {"comment": event.details.get("comment")}
     comments = dict(review.change_set.comments.order_by("-id").values_list("id", "text")[:_MOST_LISTED])
     return [
         {

@@ -6,17 +6,21 @@ from cms.admin.entry_titles import replace_ids_with_titles, titles_of
 from cms.changesets import workflow
 from cms.changesets.models import ChangeSet
 from cms.changesets.queries import ChangeSetReader
-from cms.changesets.schedules.queries import Overlap, overlaps_of
+from cms.changesets.schedules.queries import Overlap, overlaps_of, visible_overlaps
 from cms.changesets.schedules.risks import overdue_risk, start_risk
 from cms.core.models import Event
+from cms.permissions.resources import Action
 
 
 def schedule_context(review: ChangeSetReader) -> dict[str, Any]:
     actor, site, change_set = review.actor, review.site, review.change_set
     overlaps = overlaps_of(site, change_set) if review.is_unfinished or change_set.revert_at else []
+    overlaps = visible_overlaps(actor, site, overlaps)
     risk = overdue_risk(change_set) or (
         change_set.publish_at and start_risk(site, change_set, review.simulation)
     )
+    if risk and not actor.can(Action.REVIEW, site.resource):
+        risk = "As things stand, it would not keep its schedule. An editor can see why."
     reverted = change_set.reversal.reverts if change_set.is_reversal else None
     # Ending a sale early stops no other schedule.
     stops_none = bool(change_set.publish_at or (reverted and reverted.revert_at))

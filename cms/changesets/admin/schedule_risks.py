@@ -18,8 +18,9 @@ from cms.schema.site_schema import SiteSchema, get_site
 
 
 def schedules_at_risk(actor: Actor, site: SiteSchema) -> list[tuple[ChangeSet, str]]:
-    """Each with the reason, soonest first."""
-    actor.check(Action.REVIEW, site.resource)
+    """Each with the reason, soonest first. A reason may name any entry, so a narrow role is told of none."""
+    if not actor.can(Action.REVIEW, site.resource):
+        return []
     planned = list(planned_change_sets(site).order_by("schedule__publish_at", "id"))
     if not planned:
         return []

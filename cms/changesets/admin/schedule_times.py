@@ -10,12 +10,13 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from cms.admin.decorators import page
-from cms.changesets.schedules.queries import overlaps_of
+from cms.changesets.schedules.queries import overlaps_of, visible_overlaps
 from cms.changesets.schedules.times import reschedule_change_set
 from cms.changesets.workflow import find_change_set
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.times import parse_aware_datetime
+from cms.permissions.resources import Action
 from cms.schema.site_schema import get_site
 
 
@@ -40,6 +41,7 @@ def changed_times(form: Mapping[str, Any]) -> dict[str, datetime | None]:
 @page("sites/<slug:site>/change-sets/<id>/times/", "schedule-times")
 def times_page(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
     schema, errors = get_site(actor, site), {}
+    actor.check(Action.PUBLISH, schema.resource)
     from_calendar = request.GET.get("from") == "calendar"
     back = (
         reverse("admin:calendar", args=[site])
@@ -64,7 +66,7 @@ def times_page(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpRe
         "change_set": change_set,
         "typed": request.POST,
         "errors": errors,
-        "overlaps": overlaps_of(schema, change_set),
+        "overlaps": visible_overlaps(actor, schema, overlaps_of(schema, change_set)),
         "back": back,
     }
     return render(request, "changesets/schedules/times.html", context, status=422 if errors else 200)

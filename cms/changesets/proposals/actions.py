@@ -21,6 +21,7 @@ from cms.changesets.proposals.new_operations import NewOperations
 from cms.changesets.proposals.simulation import Simulation, simulate_change_set
 from cms.changesets.rules.stored_rules import StoredRule
 from cms.changesets.shapes import NewChangeSet, NewComment
+from cms.changesets.visibility import is_reviewer
 from cms.changesets.workflow import begin_transition, find_change_set, finish_transition
 from cms.core import limits
 from cms.core.actor import Actor, Cap
@@ -176,7 +177,8 @@ def withdraw_change_set(actor: Actor, site: SiteSchema, change_set_id: str) -> C
 
 @transaction.atomic
 def comment_on_change_set(actor: Actor, site: SiteSchema, change_set_id: str, text: str) -> Comment:
-    actor.check(Action.PROPOSE, site.resource)
+    if not is_reviewer(actor, site):
+        actor.check(Action.PROPOSE, site.resource)
     change_set = find_change_set(actor, site, change_set_id, lock=True)
     parse(NewComment, {"text": text.strip() and text})
     actor.spend(Cap.BYTES, len(text.encode()))

@@ -141,6 +141,8 @@ def simulate_change_set(
         as_scheduled or change_set.status == ChangeSetStatus.SCHEDULED,
     )
     proposer, warnings = _proposer_of(actor, change_set)
+    if change_set.is_reversal and proposer is not REVIEWER:
+        proposer = proposer.as_publisher(site.slug)
     scopes = _scopes_by_id(operations)
     if len({each.made_under_id for each in operations}) == 1 and scopes:
         proposer = proposer.narrowed(scopes.popitem()[1])

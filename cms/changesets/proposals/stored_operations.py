@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from cms.changesets.models import ChangeOperation
+from cms.changesets.payload_paths import payload_paths as payload_paths
 from cms.changesets.shapes import CreateOp, DeleteOp, EntryOp, PublishOp, RestoreOp, UpdateOp
 from cms.core.actor import Actor
 from cms.core.errors import VersionConflict
@@ -83,14 +84,6 @@ def build_payload(
                 payload["edits"].append([*path, edit.find, text, *([True] if edit.all else [])])
     payload["shape"] = _shape(state.content_type, frozenset(path.field for path in payload_paths(payload)))
     return payload
-
-
-def payload_paths(payload: Mapping[str, Any]) -> list[FieldPath]:
-    return list(
-        dict.fromkeys(
-            FieldPath(*each[:2]) for each in (*payload.get("values", ()), *payload.get("edits", ()))
-        )
-    )
 
 
 def narrowed_payload(

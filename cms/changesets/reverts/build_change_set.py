@@ -30,6 +30,7 @@ def build_reverting_change_set(
     returned if it is still right, and withdrawn if not.
     """
     actor.check(Action.REVERT, site.resource)
+    actor = actor.as_publisher(site.slug)
     revisions, kept = plan_definitions(actor, site, reversal)
     plan = plan_reversal(actor, site, reversal, revisions)
     reversal.kept = kept = [*kept, *plan.kept]

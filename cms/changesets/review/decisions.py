@@ -8,9 +8,11 @@ from cms.changesets.proposals.actions import check_digest, comment_on_change_set
 from cms.changesets.proposals.fresh_simulations import offer_simulation
 from cms.changesets.proposals.simulation import simulate_change_set
 from cms.changesets.review.approvals import record_approvals
+from cms.changesets.review.rights import check_may_decide
 from cms.changesets.schedule_storage import clear_schedule
 from cms.changesets.workflow import begin_transition, finish_transition
 from cms.core.actor import Actor
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 
 
@@ -20,6 +22,7 @@ def approve_change_set(
 ) -> ChangeSet:
     site, change_set = begin_transition(actor, site, change_set_id, "approve")
     simulation = simulate_change_set(actor, site, change_set)
+    check_may_decide(actor, simulation, Action.APPROVE)
     check_digest(simulation, digest)
     if comment.strip():
         comment_on_change_set(actor, site, change_set_id, comment)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetStatus
 from cms.changesets.proposals.simulation import REVIEWER, Simulation, simulate_change_set
 from cms.changesets.review.required_approvals import RequiredApprovals
+from cms.changesets.review.rights import may_decide
 from cms.changesets.workflow import visible_change_sets
 from cms.core.actor import Person
 from cms.people.held_roles import people_in_site
@@ -16,8 +17,7 @@ _IN_REVIEW = (ChangeSetStatus.SUBMITTED, ChangeSetStatus.APPROVED, ChangeSetStat
 
 
 def may_approve_set(person: Person, site: SiteSchema, simulation: Simulation) -> bool:
-    names = {each.type_name for each in simulation.operations}
-    return all(person.can(Action.APPROVE, Resource(site.slug, name)) for name in names)
+    return may_decide(person, simulation, Action.APPROVE)
 
 
 def is_awaited(person: Person, required: RequiredApprovals) -> bool:
@@ -38,7 +38,8 @@ def is_awaited(person: Person, required: RequiredApprovals) -> bool:
         is_wanted = _has_next_move(
             person, site, change_set, {e.type_name for e in required.simulation.operations}
         )
-    return is_wanted and may_approve_set(person, site, required.simulation)
+    moves = (Action.APPROVE,) if required.unmet else (Action.APPROVE, Action.PUBLISH)
+    return is_wanted and any(may_decide(person, required.simulation, move) for move in moves)
 
 
 def people_awaited(

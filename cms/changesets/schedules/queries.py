@@ -9,9 +9,12 @@ from django.db.models.functions import Coalesce
 
 from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetStatus
 from cms.changesets.proposals.stored_operations import payload_paths
+from cms.changesets.visibility import visible_change_sets
+from cms.core.actor import Actor
 from cms.entries.diff import FieldPath, changed_paths
 from cms.entries.models import DraftOrLive
 from cms.entries.reading.snapshots import Snapshot, load_snapshots_unchecked
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 
 SCHEDULED = Q(status=ChangeSetStatus.SCHEDULED)
@@ -67,6 +70,14 @@ def find_overlaps(
         operations[each.change_set_id].append(each)
     overlaps = (_overlap(site, touched, each, operations[each.id]) for each in planned)
     return [each for each in overlaps if each.entry_count]
+
+
+def visible_overlaps(actor: Actor, site: SiteSchema, overlaps: list[Overlap]) -> list[Overlap]:
+    if not overlaps or actor.can(Action.REVIEW, site.resource):
+        return overlaps
+    found = visible_change_sets(actor, site).filter(id__in=[each.change_set.id for each in overlaps])
+    visible = set(found.values_list("id", flat=True))
+    return [each for each in overlaps if each.change_set.id in visible]
 
 
 def overlaps_of(site: SiteSchema, change_set: ChangeSet) -> list[Overlap]:

@@ -9,6 +9,7 @@ from django.utils import timezone
 from cms.changesets import workflow
 from cms.changesets.models import ChangeSet
 from cms.changesets.schedule_storage import clear_schedule, set_schedule
+from cms.changesets.visibility import check_each_type
 from cms.changesets.workflow import find_change_set, finish_transition
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, WrongStatus
@@ -49,6 +50,7 @@ def reschedule_change_set(
     actor.check(Action.PUBLISH, site.resource)
     site = lock_site(actor, site.slug)
     change_set = find_change_set(actor, site, change_set_id, lock=True)
+    check_each_type(actor, site, change_set, Action.PUBLISH)
     if not (change_set.publish_at or change_set.revert_at):
         raise WrongStatus(
             "This change set has no start or end ahead, so there is no time to move.",

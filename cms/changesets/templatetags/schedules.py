@@ -11,7 +11,8 @@ from django.template import Context
 from cms.admin.navigation import get_frame
 from cms.changesets.admin.schedule_risks import schedules_at_risk
 from cms.changesets.models import ChangeSet
-from cms.changesets.schedules.queries import SCHEDULED, find_overlaps, stopped_by_publishing
+from cms.changesets.schedules.queries import SCHEDULED, find_overlaps, stopped_by_publishing, visible_overlaps
+from cms.changesets.visibility import visible_change_sets
 from cms.entries.reading.snapshots import Snapshot
 from cms.schema.site_schema import SiteSchema
 
@@ -24,18 +25,20 @@ def at_risk_card(context: Context, site: SiteSchema) -> dict[str, Any]:
     return {"site": site, "at_risk": schedules_at_risk(get_frame(context["request"]).actor, site)}
 
 
-@register.inclusion_tag(f"{_FOLDER}/entry_notice.html")
-def entry_schedules(site: SiteSchema, entry_id: str) -> dict[str, Any]:
-    return {"site": site, "overlaps": find_overlaps(site, lambda: {entry_id: None})}
+@register.inclusion_tag(f"{_FOLDER}/entry_notice.html", takes_context=True)
+def entry_schedules(context: Context, site: SiteSchema, entry_id: str) -> dict[str, Any]:
+    overlaps = find_overlaps(site, lambda: {entry_id: None})
+    return {"site": site, "overlaps": visible_overlaps(get_frame(context["request"]).actor, site, overlaps)}
 
 
-@register.inclusion_tag(f"{_FOLDER}/stopped_notice.html")
-def schedules_stopped(site: SiteSchema, drafts: Iterable[Snapshot]) -> dict[str, Any]:
-    return {"site": site, "overlaps": stopped_by_publishing(site, list(drafts))}
+@register.inclusion_tag(f"{_FOLDER}/stopped_notice.html", takes_context=True)
+def schedules_stopped(context: Context, site: SiteSchema, drafts: Iterable[Snapshot]) -> dict[str, Any]:
+    overlaps = stopped_by_publishing(site, list(drafts))
+    return {"site": site, "overlaps": visible_overlaps(get_frame(context["request"]).actor, site, overlaps)}
 
 
-@register.inclusion_tag(f"{_FOLDER}/depending_notice.html")
-def schedules_depending(warning: str, **on: Any) -> dict[str, Any]:
+@register.inclusion_tag(f"{_FOLDER}/depending_notice.html", takes_context=True)
+def schedules_depending(context: Context, warning: str, **on: Any) -> dict[str, Any]:
     """The scheduled sets of one `proposer`, `scheduler`, `content_type` or `site`, with what would stop them."""
     ((kind, value),) = on.items()
     match kind:
@@ -47,7 +50,13 @@ def schedules_depending(warning: str, **on: Any) -> dict[str, Any]:
             where = Q(site__slug=value.resource.site, operations__type_name=value.name)
         case _:
             where = Q(site__slug=value)
-    found = ChangeSet.objects.filter(SCHEDULED, where).select_related("site", "schedule")
+    frame = get_frame(context["request"])
+    visible = (
+        ChangeSet.objects.all()
+        if frame.is_operator or not frame.site
+        else visible_change_sets(frame.actor, frame.site)
+    )
+    found = visible.filter(SCHEDULED, where).select_related("site", "schedule")
     return {"warning": warning, "change_sets": found.distinct().order_by("schedule__publish_at")}
 
 

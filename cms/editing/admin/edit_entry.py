@@ -7,8 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from cms.admin.decorators import page
-from cms.core.actor import Actor
-from cms.core.errors import Denied, Problem, VersionConflict
+from cms.core.actor import Actor, Operation
+from cms.core.errors import Problem, VersionConflict
 from cms.editing.add_to_change_set import add_to_change_set, change_sets_to_add_to, change_sets_touching
 from cms.editing.admin.publishing import publish_after_saving
 from cms.editing.agent_edits import unpublished_agent_edits
@@ -31,7 +31,7 @@ from cms.wording import counted, listed
 @page("sites/<slug:site>/content/<type>/new/", "new-entry")
 def new_entry(request: HttpRequest, actor: Actor, site: str, type: str) -> HttpResponse:
     schema = get_site(actor, site)
-    content_type = get_content_type(actor, schema, type)
+    content_type = get_content_type(actor, schema, type, Operation.CREATE).seen_by(actor)
     if request.method != "POST":
         return _show(request, actor, _starting_form(request, actor, schema, type))
     form = EntryForm(schema, content_type, {}, request.POST)
@@ -40,9 +40,9 @@ def new_entry(request: HttpRequest, actor: Actor, site: str, type: str) -> HttpR
 
 
 def _starting_form(request: HttpRequest, actor: Actor, site: SiteSchema, type_name: str) -> EntryForm:
-    content_type = site.types[type_name]
+    content_type = site.types[type_name].seen_by(actor)
     source = find_entry(actor, site, request.GET["copy"]) if "copy" in request.GET else None
-    if source is None or source.content_type is not content_type:
+    if source is None or source.content_type.name != type_name:
         return EntryForm.blank(site, content_type)
     data = serialize_entry(actor, site, source)["data"]
     return EntryForm(
@@ -55,10 +55,14 @@ def edit_entry(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpRe
     schema, entry = open_entry(request, actor, site, id)
     if request.method != "POST":
         return _show(
-            request, actor, EntryForm(schema, entry.content_type, _data(actor, schema, entry)), entry
+            request,
+            actor,
+            EntryForm(schema, entry.content_type.seen_by(actor), _data(actor, schema, entry)),
+            entry,
         )
+    actor.check_write(entry.content_type, Operation.UPDATE)
     base = find_version(actor, schema, entry, get_version_number(request.POST, "base_version"))
-    form = EntryForm(schema, entry.content_type, _data(actor, schema, base), request.POST)
+    form = EntryForm(schema, entry.content_type.seen_by(actor), _data(actor, schema, base), request.POST)
     write = Update(entry.id, base.version, form.changes(), "set", message=request.POST.get("message", ""))
     try:
         return _save(request, actor, form, write, entry) or _show(request, actor, form, entry, base.version)
@@ -94,8 +98,6 @@ def _save(
         if request.POST.get("do") == "propose":
             return add_to_change_set(request, actor, form.site, _operations(write, entry))
         (written,) = write_entries(actor, form.site, [write])
-    except Denied:
-        raise
     except Problem as problem:
         if not isinstance(problem, VersionConflict):
             form.add_error(problem)
@@ -128,6 +130,15 @@ def _what_was_saved(written: WriteResult, is_merged: bool) -> str:
     return f"Saved as a draft, version {written.version}.{merged}"
 
 
+def _lock_unwritable(actor: Actor, form: EntryForm, entry: Snapshot | None) -> None:
+    grants = actor.grants_on(form.content_type.resource)
+    is_open = entry is None or actor.can(Operation.UPDATE, entry.resource)
+    for slot in form.slots:
+        slot.is_locked = not (
+            is_open and all(each.covers_path(slot.field.id, slot.locale) for each in grants)
+        )
+
+
 def _show(
     request: HttpRequest,
     actor: Actor,
@@ -136,6 +147,7 @@ def _show(
     base: int | None = None,
 ) -> HttpResponse:
     site = form.site
+    _lock_unwritable(actor, form, entry)
     cards = cards_of(actor, site, form.linked_ids)
     context = {
         "site": site,

@@ -34,8 +34,9 @@ def entries(request: HttpRequest, actor: Actor, site: str, type: str) -> HttpRes
     if "where" in request.GET:
         return redirect(f"{request.path}?{with_new_filter(request.GET).urlencode()}")
     schema = get_site(actor, site)
-    content_type = get_content_type(actor, schema, type)
-    columns = _columns(request, actor, schema, content_type)
+    whole = get_content_type(actor, schema, type)
+    content_type = whole.seen_by(actor)
+    columns = _columns(request, actor, schema, whole)
     filters = {"sort": "-updated_at"} | filters_in(request.GET)
     limit = limits.PAGE_SIZE if request.GET.get("limit") == str(limits.PAGE_SIZE) else _USUAL_ROWS
     names = tuple(column.field.name for column in columns)
@@ -43,7 +44,7 @@ def entries(request: HttpRequest, actor: Actor, site: str, type: str) -> HttpRes
     faults = []
     try:
         paging = _PagingWithCappedCount(limit=limit, cursor=get_paging(request, limit).cursor, count=True)
-        found = list_entries(actor, schema, content_type, filters, paging, reading)
+        found = list_entries(actor, schema, whole, filters, paging, reading)
     except Invalid as invalid:
         found, faults = Page([], None, 0), invalid.field_errors
 
@@ -81,13 +82,12 @@ def entries(request: HttpRequest, actor: Actor, site: str, type: str) -> HttpRes
 def _columns(
     request: HttpRequest, actor: Actor, site: SiteSchema, content_type: Definition
 ) -> list[ListColumn]:
+    seen = content_type.seen_by(actor)
     if (chosen := request.session.get(_columns_key(content_type))) is not None:
-        return [ListColumn(field) for field in possible_columns(content_type) if field.id in chosen]
+        return [ListColumn(field) for field in possible_columns(seen) if field.id in chosen]
     # The oldest entries, so that the columns stay put while people filter, page and write.
     sample = list_entries(actor, site, content_type, {}, Paging(), ReadOptions(locale=site.default_locale))
-    return [
-        ListColumn(field) for field in default_columns(content_type, [row["data"] for row in sample.results])
-    ]
+    return [ListColumn(field) for field in default_columns(seen, [row["data"] for row in sample.results])]
 
 
 def _columns_key(content_type: Definition) -> str:
@@ -96,7 +96,7 @@ def _columns_key(content_type: Definition) -> str:
 
 @action("sites/<slug:site>/content/<type>/columns/", "choose-columns")
 def choose_columns(request: HttpRequest, actor: Actor, site: str, type: str) -> HttpResponse:
-    content_type = get_content_type(actor, get_site(actor, site), type)
+    content_type = get_content_type(actor, get_site(actor, site), type).seen_by(actor)
     names = request.POST.getlist("columns")
     if "reset" in request.POST:
         request.session.pop(_columns_key(content_type), None)
@@ -111,6 +111,8 @@ def deleted_entries(request: HttpRequest, actor: Actor, site: str) -> HttpRespon
     content_type = get_content_type(actor, schema, request.GET["type"]) if request.GET.get("type") else None
     found = list_deleted(actor, schema, get_paging(request), content_type)
     cards = cards_of(actor, schema, [row["id"] for row in found.results])
-    rows: list[dict[str, Any]] = [row | {"card": cards[row["id"]]} for row in found.results]
+    rows: list[dict[str, Any]] = [
+        row | {"card": cards[row["id"]], "content_type": schema.types[row["type"]]} for row in found.results
+    ]
     context = {"site": schema, "type": content_type, "page": found, "rows": rows}
     return render(request, "editing/deleted.html", context)

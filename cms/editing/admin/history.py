@@ -126,7 +126,9 @@ def uses(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse
         "page": found,
         "rows": [(cards[user["id"]], ways(user)) for user in found.results],
         "facts": [
-            field for field in entry.content_type.fields if field.is_fact and entry.content_type.entity
+            field
+            for field in entry.content_type.seen_by(actor).fields
+            if field.is_fact and entry.content_type.entity
         ],
     }
     return render(request, "editing/where_used.html", entry_context(actor, schema, entry) | context)

@@ -26,9 +26,9 @@ def type_links(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
             yield SidebarLink(
                 SidebarSection.CONTENT, each.label, url, "deployed_code" if each.entity else "article"
             )
-    yield SidebarLink(
-        SidebarSection.LIBRARY, "Types", reverse("admin:types", args=[site.slug]), "schema", order=80
-    )
+    if all(scope.definitions for scope in actor.scopes.in_site(site.slug)):
+        url = reverse("admin:types", args=[site.slug])
+        yield SidebarLink(SidebarSection.LIBRARY, "Types", url, "schema", order=80)
     deleted = reverse("admin:deleted-entries", args=[site.slug])
     yield SidebarLink(SidebarSection.LIBRARY, "Deleted entries", deleted, "delete", order=90)
 

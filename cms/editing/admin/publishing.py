@@ -24,6 +24,7 @@ from cms.entries.models import DraftOrLive
 from cms.entries.reading.snapshots import Snapshot, find_entry, load_snapshots
 from cms.entries.writes import Publish, WriteResult
 from cms.entries.writing.markup_findings import markup_notes
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, get_site
 from cms.wording import counted
 
@@ -36,6 +37,28 @@ def publish_after_saving(
 ) -> HttpResponse:
     """After the form's Publish: at once if there is nothing that the person should be shown first."""
     entry = find_entry(actor, site, written.entry)
+    try:
+        return _publish_or_show(request, actor, site, entry, written, saw_it_all=saw_it_all)
+    except Denied as denied:
+        if denied.members.get("part") not in ("fields", "locales", "entries"):
+            raise
+        messages.warning(
+            request,
+            "Your changes are saved as a draft, which also holds what your role may not change. "
+            "Ask an editor to publish it.",
+        )
+        return redirect("admin:entry", site.slug, entry.id)
+
+
+def _publish_or_show(
+    request: HttpRequest,
+    actor: Actor,
+    site: SiteSchema,
+    entry: Snapshot,
+    written: WriteResult,
+    *,
+    saw_it_all: bool,
+) -> HttpResponse:
     if goes_through_review(actor, site, entry.content_type):
         if entry.status == "live":
             messages.info(request, "This is live as it stands, so there is nothing to review.")
@@ -68,6 +91,8 @@ def publish_after_saving(
 @page("sites/<slug:site>/publish/", "publish")
 def publish(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     schema = get_site(actor, site)
+    if not actor.can(Action.PUBLISH, schema.resource):
+        actor.check(Action.PROPOSE, schema.resource)
     inputs = request.POST if request.method == "POST" else request.GET
     drafts = _chosen(actor, schema, inputs)
     context: dict[str, Any] = {"site": schema, "back": _next_url(schema, drafts)}

@@ -19,6 +19,7 @@ from cms.editing.form.posted_data import BLANK, PostedData, get_version_number
 from cms.editing.type_builder.kind_settings import all_settings, kind_label
 from cms.editing.type_builder.rows import KINDS_WITHOUT_DEFAULT, BlockRow, BuilderContext, FieldRow, TypeRow
 from cms.entries.reading.lists import count_entries
+from cms.permissions.scope import EVERY
 from cms.schema.definition import Definition
 from cms.schema.kinds import FIELD_KINDS
 from cms.schema.site_schema import SiteSchema, get_content_type, get_site
@@ -30,19 +31,21 @@ _USUAL_KINDS = "text markdown html slug url email integer decimal boolean choice
 def types(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     schema = get_site(actor, site)
     counts = count_entries(actor, schema)
-    rows = [(each, counts.get(each.id, 0)) for each in actor.readable_types(schema)]
+    rows = [(each.seen_by(actor), counts.get(each.id, 0)) for each in actor.readable_types(schema)]
     return render(request, "editing/types.html", {"site": schema, "rows": rows})
 
 
 # No type's name has a hyphen.
 @page("sites/<slug:site>/types/new-type/", "new-type")
 def new_type(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
+    actor.check_definition(site, EVERY, Operation.CREATE)
     return _builder(request, actor, get_site(actor, site), None)
 
 
 @page("sites/<slug:site>/types/<type>/", "type")
 def revise_type(request: HttpRequest, actor: Actor, site: str, type: str) -> HttpResponse:
     schema = get_site(actor, site)
+    actor.check_definition(site, type, Operation.UPDATE)
     return _builder(request, actor, schema, get_content_type(actor, schema, type))
 
 

@@ -86,6 +86,8 @@ class BoundEntryField:
         self.field, self.name, self.original, self.locale = field, name, original, locale
         self.errors: list[str] = []
         self.conflict: Any = None
+        # The person may not change it. A browser does not send it, so it keeps its value.
+        self.is_locked = False
         self.is_list = field.many and widget_for(field) is not CHECKBOXES
         if not self.is_list:
             self.items = [BoundItem(field, name, original, posted)]

@@ -49,7 +49,7 @@ class EntryFormField:
 
     @property
     def open_slot(self) -> BoundEntryField:
-        return next((slot for slot in self.slots if slot.has_errors or slot.conflict), self.slots[0])
+        return min(self.slots, key=lambda slot: (not (slot.has_errors or slot.conflict), slot.is_locked))
 
     @property
     def needs_attention(self) -> bool:

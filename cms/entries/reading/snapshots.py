@@ -14,7 +14,7 @@ from cms.core.ids import is_id
 from cms.core.sql import fetch_all, from_db_datetime, in_clause
 from cms.entries.models import DraftOrLive, Entry, Version, version_id, version_number
 from cms.entries.readable import get_read_limit, is_live_only, matches_clauses, no_such_entry
-from cms.permissions.resources import Action
+from cms.permissions.resources import Action, Resource
 from cms.permissions.scope import Clause
 from cms.schema.definition import Data, Definition
 from cms.schema.site_schema import SiteSchema
@@ -56,6 +56,12 @@ class Snapshot:
         if self.live_version is None:
             return "draft"
         return "live" if self.live_version == self.draft_version or self.draft_repeats_live else "changed"
+
+    @property
+    def resource(self) -> Resource:
+        """For asking what may be done to the entry as it is in this version."""
+        versions = [self.content_type.comparable(self.data)]
+        return self.content_type.resource._replace(entry=self.id, versions=versions)
 
     @property
     def is_current(self) -> bool:

@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
-from cms.core.actor import Actor, Author, Operation
+from cms.core.actor import Actor, Author, Operation, Person
 from cms.core.errors import (
     Denied,
     FieldError,
@@ -27,7 +27,7 @@ from cms.entries.diff import (
     value_at,
     with_values,
 )
-from cms.entries.models import version_id
+from cms.entries.models import Version, version_id
 from cms.entries.readable import get_read_limit, matches_clauses, no_such_entry, within_limit
 from cms.entries.writes import (
     Create,
@@ -47,6 +47,7 @@ from cms.entries.writing.link_validation import LinkedEntry, LinkValidator
 from cms.entries.writing.measured_fields import check_measured_fields
 from cms.entries.writing.repeated_data_limit import RepeatedDataLimit
 from cms.entries.writing.requested_changes import RequestedChanges, fill_defaults
+from cms.entries.writing.review_rights import HIDDEN_FIELDS
 from cms.entries.writing.size_limits import check_stored_size, check_write_size
 from cms.entries.writing.unfit_values import check_values_fit, has_converted_hidden_fields
 from cms.permissions.resources import Action
@@ -316,7 +317,8 @@ class WriteBatch:
             return
         # Hidden fields always count as changed, since a refusal that depended on their values would reveal them.
         seen = content_type.seen_by(self.actor)
-        hidden = ("(fields that it cannot read)",) if seen.has_hidden_fields else ()
+        is_unseen = seen.has_hidden_fields and (live is not None or not self._wrote_alone(state))
+        hidden = (HIDDEN_FIELDS,) if is_unseen else ()
         change = Change(state.id, live, content.data, changed_paths(seen, live or {}, content.data), hidden)
         try:
             self.actor.check_write(content_type, Operation.UPDATE, change)
@@ -328,6 +330,11 @@ class WriteBatch:
             except Denied:
                 raise denied from None
         self.targets.check_new(content_type, content.data, [state.draft.data, live or {}], content.data)
+
+    def _wrote_alone(self, state: EntryState) -> bool:
+        """Whether a person made every version, so that the fields hidden from them hold nobody else's work."""
+        others = Version.objects.filter(entry_id=state.id).exclude(author_id=self.actor.author.id)
+        return isinstance(self.actor, Person) and not others.exists()
 
     def _get_state(self, entry_id: str, operation: Operation) -> EntryState:
         state = self.states.get(entry_id)

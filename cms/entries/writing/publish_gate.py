@@ -10,10 +10,12 @@ from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.strict_json import check_text
+from cms.entries.models import DraftOrLive
 from cms.entries.writing.approval_gate import Approver, check_approvals
 from cms.entries.writing.batch import WriteBatch
 from cms.entries.writing.findings import Finding
 from cms.entries.writing.publish_checks import check_going_live
+from cms.entries.writing.review_rights import check_review_move
 from cms.permissions.resources import Action
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema
@@ -58,6 +60,9 @@ def check_publish_gate(batch: WriteBatch, request: PublishRequest) -> list[Findi
         return []
     for content_type in types:
         batch.actor.check(Action.PUBLISH, content_type.resource)
+        for state in () if batch.actor.holds_whole(content_type.resource) else batch.touched:
+            if state.publications and state.content_type.name == content_type.name:
+                check_review_move(batch.actor, Action.PUBLISH, state, DraftOrLive.LIVE)
     if not request.is_planned_end:
         names = [each.name for each in types]
         check_approvals(batch.site, names, request.approvers, in_change_set=bool(request.change_set))

@@ -27,7 +27,7 @@ def file(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse
 
 
 def _version_holding(actor: Actor, site: SiteSchema, asset: Snapshot, sha256: str) -> int:
-    if field := asset.content_type.by_name.get("sha256"):
+    if field := asset.content_type.seen_by(actor).by_name.get("sha256"):
         numbers = Version.objects.filter(entry_id=asset.id, deleted=False).values_list("entry_id", "number")
         for version in load_versions(actor, site, list(numbers)).values():
             if version.data.get(field.id) == sha256:

@@ -10,11 +10,12 @@ from django.urls import reverse
 from cms.admin.decorators import page
 from cms.admin.forms import get_paging
 from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
-from cms.core.actor import Actor
+from cms.core.actor import Actor, Operation
 from cms.core.errors import Problem
 from cms.entries.reading.lists import list_entries
 from cms.entries.reading.serializing import ReadOptions
 from cms.media.actions import NewAsset, upload_assets
+from cms.permissions.resources import Resource
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema, get_content_type, get_site
 from cms.wording import counted, quoted
@@ -29,7 +30,7 @@ _SHOWN: dict[str, tuple[str, dict[str, object]]] = {
 
 @sidebar
 def assets_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
-    if site:
+    if site and actor.can(Operation.READ, Resource(site.slug, ASSET_TYPE)):
         yield SidebarLink(
             SidebarSection.LIBRARY, "Assets", reverse("admin:assets", args=[site.slug]), "image", order=10
         )
@@ -39,6 +40,7 @@ def assets_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
 def library(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     schema = get_site(actor, site)
     if request.method == "POST":
+        actor.check(Operation.CREATE, Resource(site, ASSET_TYPE))
         _upload(request, actor, schema)
         return redirect("admin:assets", site)
     words, shown = request.GET.get("q", "").strip(), request.GET.get("show", "")
@@ -49,6 +51,7 @@ def library(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     )
     choices = [(key, label) for key, (label, _) in _SHOWN.items()]
     context = {"site": schema, "page": assets, "words": words, "shown": shown, "choices": choices}
+    context["may_upload"] = actor.can(Operation.CREATE, Resource(site, ASSET_TYPE))
     return render(request, "media/library.html", context)
 
 

@@ -14,6 +14,7 @@ from cms.admin.forms import post_data
 from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, get_site
 from cms.transfer.admin.options_form import ImportOptionsForm
 from cms.transfer.admin.progress import read_progress, reporting_progress
@@ -25,7 +26,7 @@ _SHOWN_CHARACTERS = 200
 
 @sidebar
 def import_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
-    if site:
+    if site and actor.can(Action.IMPORT, site.resource):
         yield SidebarLink(
             SidebarSection.LIBRARY, "Import", reverse("admin:import", args=[site.slug]), "upload", order=90
         )
@@ -37,6 +38,7 @@ def import_page(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     from cms.transfer.importers import importer_names
 
     schema = get_site(actor, site)
+    actor.check(Action.IMPORT, schema.resource)
     form = ImportOptionsForm(post_data(request), importer_names())
     context: dict[str, Any] = {"site": site, "form": form}
     if form.is_bound:
@@ -52,7 +54,7 @@ def import_page(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
 
 @page("sites/<slug:site>/import/progress/", "import-progress")
 def progress_page(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
-    get_site(actor, site)
+    actor.check(Action.IMPORT, get_site(actor, site).resource)
     return JsonResponse({"progress": read_progress(actor, site)})
 
 
