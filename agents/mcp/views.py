@@ -57,7 +57,7 @@ def _answer(request: HttpRequest) -> HttpResponse:
     from agents.mcp.protocol.exchange import handle_message
 
     headers = {name: request.META[key] for key, name in _HEADERS.items() if key in request.META}
-    # Each later call of a batch loads the agent again, so that a pause holds from the next one.
+    # Each later call of a batch loads the agent again, so that a changed scope or token holds from the next one.
     loaded = [agent]
     answer = handle_message(
         read_body(request), lambda: loaded.pop() if loaded else _authenticate(request, token), headers

@@ -1,6 +1,6 @@
 """Eight visitors ask two workers for one new rendition: the wait, and each process's memory. Linux only.
 
-    uv run pytest -s tests/bench/renditions.py
+uv run pytest -s tests/bench/renditions.py
 """
 
 import re

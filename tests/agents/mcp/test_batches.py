@@ -2,7 +2,7 @@
 
 import pytest
 
-from agents.credentials.actions import pause_credential
+from agents.credentials.actions import rotate_credential
 from agents.mcp.protocol import server
 from tests.api_client import nothing_written, ok
 from tests.conftest import SETUP
@@ -37,19 +37,19 @@ def test_a_later_revision_has_no_batches(price_bot, mug):
     assert "no batches" in ok(refused, 400)["error"]["message"]
 
 
-def test_a_pause_holds_from_the_next_call_and_a_fault_hides_no_other_answer(
+def test_a_new_token_holds_from_the_next_call_and_a_fault_hides_no_other_answer(
     price_bot, editor, mug, monkeypatch
 ):
     call_tool = server.call_tool
 
     def interrupted(agent, name, arguments):
         if arguments["data"]["price"] == 6:
-            pause_credential(SETUP, "price-bot")
+            rotate_credential(SETUP, "price-bot")
             raise RuntimeError
         return call_tool(agent, name, arguments)
 
     monkeypatch.setattr(server, "call_tool", interrupted)
-    done, faulty, paused = ok(post(price_bot, [repricing(mug, price) for price in (5, 6, 7)]))
+    done, faulty, refused = ok(post(price_bot, [repricing(mug, price) for price in (5, 6, 7)]))
     assert (done["result"]["isError"], faulty["error"]["code"]) == (False, -32603)
-    assert paused["result"]["structuredContent"]["code"] == "credential_refused"
+    assert refused["result"]["structuredContent"]["code"] == "credential_refused"
     assert editor.data(mug)["price"] == 5
