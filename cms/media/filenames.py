@@ -3,18 +3,16 @@
 import html
 import os
 import re
-import unicodedata
 from collections.abc import Callable
 from typing import Any
 
 from django.http import HttpResponseBase
 from django.http.multipartparser import MultiPartParser
 
+from cms.core.invisible_characters import HIDDEN
+
 _LONGEST_FILENAME = 255
-# Controls, format characters, surrogates, private use and line breaks. Spaces of every width stay.
-_HIDDEN = ("Cc", "Cf", "Cs", "Co", "Zl", "Zp")
-# Persian, the Indic scripts and emoji are spelled with the two joiners.
-_CHARACTER = re.compile(r"(?P<joiner>(?<=[^\0-\x7f])[\u200c\u200d](?=[^\0-\x7f]))|[^ -~]")
+_NOT_IN_A_NAME = re.compile(r"[\t\r\n\ud800-\udfff]")
 
 
 def clean_filename(name: str) -> str:
@@ -22,13 +20,9 @@ def clean_filename(name: str) -> str:
 
 
 def _visible_name(path: str) -> str:
-    name = _CHARACTER.sub(_if_visible, re.split(r"[/\\]", path)[-1]).strip()
+    name = HIDDEN.sub("", _NOT_IN_A_NAME.sub("", re.split(r"[/\\]", path)[-1])).strip()
     stem, extension = os.path.splitext(name)
     return stem[: _LONGEST_FILENAME - len(extension[:16])] + extension[:16]
-
-
-def _if_visible(found: re.Match[str]) -> str:
-    return found[0] if found["joiner"] or unicodedata.category(found[0]) not in _HIDDEN else ""
 
 
 class FilenameKeepingParser(MultiPartParser):

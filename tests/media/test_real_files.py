@@ -4,6 +4,7 @@ import struct
 import subprocess
 from functools import partial
 from io import BytesIO
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image, ImageCms, ImageFile
@@ -11,6 +12,7 @@ from PIL import Image, ImageCms, ImageFile
 from cms.media import images
 from cms.media.filenames import clean_filename
 from cms.media.metadata.removal import without_metadata
+from cms.transfer.loading.media import MediaFolder
 from tests.api_client import faults, ok, problem
 from tests.concurrency import at_once
 from tests.media.pictures import body, picture, upload
@@ -108,3 +110,10 @@ def test_an_svg_in_any_encoding_is_recognised_and_loses_its_metadata(editor, mar
 def test_a_name_keeps_its_spaces_and_joiners(editor, name):
     assert ok(upload(editor, picture(8, 8), name), 201)["data"]["filename"] == name
     assert clean_filename(f"a\u200db\u2028\u202e{name}") == f"ab{name}"
+
+
+def test_an_import_finds_a_screenshot_in_its_media_folder(tmp_path):
+    screenshot, shelved = tmp_path / "9.30.00\u202fPM.png", {}
+    screenshot.touch()
+    MediaFolder(tmp_path, SimpleNamespace(put=shelved.__setitem__))
+    assert shelved == {screenshot.name: screenshot.resolve()}
