@@ -128,7 +128,7 @@ class Reversion(Restoring):
 
 
 FindingIds = Annotated[
-    list[Annotated[str, Field(max_length=64)]] | None,
+    list[str] | None,
     Field(description="The ids of the findings that you saw. `override` then passes no others."),
 ]
 

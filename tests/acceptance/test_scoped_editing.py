@@ -105,6 +105,7 @@ def test_a_field_grant_refuses_every_other_field(price_bot, mug):
         {"part": "fields", "refused": ["name"], "allowed": ["price"]}
     ] * 3
     assert responses[0].json() == {
+        "type": "urn:remit:problem:agent_scope_denied",
         "status": 403,
         "code": "agent_scope_denied",
         "title": "Outside this credential's scope",

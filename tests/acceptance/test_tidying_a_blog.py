@@ -5,11 +5,12 @@ from PIL import Image
 from tests.form_filling import Form
 from tests.mcp_client import answer, call, refused
 
-BODY = "We fired the kiln on Monday.\n\nTeh glaze came out well, so we will recieve visitors."
+TYPED = "We fired the kiln on Monday.\n\nTeh glaze came out well, so we will recieve visitors."
+BODY = "<p>We fired the kiln on Monday.</p>\n<p>Teh glaze came out well, so we will recieve visitors.</p>"
 ITEM = """<item><title>{0}</title><wp:post_id>{1}</wp:post_id><wp:post_type>{2}</wp:post_type>
 <wp:status>{3}</wp:status>{4}</item>"""
 ITEMS = [
-    ("Firing day", 1, "post", "publish", f"<content:encoded>{BODY}</content:encoded>"),
+    ("Firing day", 1, "post", "publish", f"<content:encoded>{TYPED}</content:encoded>"),
     (
         "Kiln",
         2,
@@ -59,13 +60,13 @@ def test_the_agents_fixes_go_live_and_the_editors_draft_keeps_them(remit, hire, 
     assert Form(clash, "base_version").send().status_code == 302
 
     review = admin.get(f"/admin/sites/blog/change-sets/{proposed['id']}/")
-    assert [each.is_picture for each in review.context["cards"][0]["files"]] == [True]
+    assert review.text.count("size=thumb") == 1
     assert Form(review, "move").send(do="publish").status_code == 302
 
     live, draft = (answer(bot, "get_entry", id=post["id"], view=view)["data"] for view in ("live", "draft"))
     assert live["body"] == BODY.replace("recieve", "receive")
     assert (
         draft["body"]
-        == "We fired the kiln on a cold Monday.\n\nThe glaze came out well, so we will receive visitors."
+        == "<p>We fired the kiln on a cold Monday.</p>\n<p>The glaze came out well, so we will receive visitors.</p>"
     )
     assert answer(bot, "get_entry", id=kiln["id"], view="live")["data"]["alt"] == "An orange kiln"

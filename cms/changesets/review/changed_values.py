@@ -21,7 +21,7 @@ class ChangedValue(NamedTuple):
     after: Any
 
 
-class EntryChange(NamedTuple):
+class ChangedEntry(NamedTuple):
     """What happens to an entry, for one reader. The data is None where the entry is not there."""
 
     id: str
@@ -32,13 +32,13 @@ class EntryChange(NamedTuple):
     values: list[ChangedValue]
 
 
-def entry_change(entry: str, seen: Definition, before: Data | None, after: Data | None) -> EntryChange:
+def entry_change(entry: str, seen: Definition, before: Data | None, after: Data | None) -> ChangedEntry:
     old, new = before or {}, after or {}
     values = [
         ChangedValue(entry, seen.by_id[path.field], path.locale, value_at(old, path), value_at(new, path))
         for path in changed_paths(seen, old, new)
     ]
-    return EntryChange(entry, seen, before, after, values)
+    return ChangedEntry(entry, seen, before, after, values)
 
 
 def is_number(field: Field) -> bool:

@@ -27,7 +27,7 @@ from cms.schema.site_schema import SiteSchema
 
 
 @dataclass(frozen=True)
-class EditConflict:
+class ProposalConflict:
     """It holds stored data whole."""
 
     operation: ChangeOperation
@@ -43,7 +43,7 @@ class EditConflict:
         return self.proposed or changed_paths(self.state.content_type, self.base, self.current.data)
 
 
-def edit_conflicts(simulation: Simulation, entry_ids: Container[str | None]) -> Iterator[EditConflict]:
+def edit_conflicts(simulation: Simulation, entry_ids: Container[str | None]) -> Iterator[ProposalConflict]:
     overtaken = [
         (operation, problem.members["fields"])
         for index, problem in sorted(simulation.plan.problems.items())
@@ -65,7 +65,7 @@ def _base_of(operation: ChangeOperation) -> tuple[str, int]:
 
 def _edit_conflict(
     operation: ChangeOperation, state: EntryState, base: Data, names: list[str]
-) -> EditConflict | None:
+) -> ProposalConflict | None:
     payload = operation.payload
     current = state.was_live if payload.get("target") == "live" else state.was_draft
     if current is None:
@@ -86,11 +86,15 @@ def _edit_conflict(
         if state.content_type.by_id[path.field].name in names
         and not same_json(value_at(base, path), value_at(current.data, path))
     }
-    return EditConflict(operation, state, base, current, contested) if contested or "pin" in payload else None
+    return (
+        ProposalConflict(operation, state, base, current, contested)
+        if contested or "pin" in payload
+        else None
+    )
 
 
 def latest_edits(
-    actor: Actor, conflicts: Iterable[EditConflict]
+    actor: Actor, conflicts: Iterable[ProposalConflict]
 ) -> dict[tuple[str, FieldPath | None], Version]:
     """By entry, the version that last changed each path, and under None the newest of all."""
     current = {each.state.id: each for each in conflicts}
@@ -156,7 +160,7 @@ def resolve_conflict(
     return edit_change_set(actor, site, change_set_id, drop=[operation_id], resolved=resolution)
 
 
-def _overwriting(conflict: EditConflict) -> dict[str, Any]:
+def _overwriting(conflict: ProposalConflict) -> dict[str, Any]:
     payload, live = conflict.operation.payload, conflict.state.was_live
     if "pin" in payload:
         return payload | {"pin": [conflict.current.number, live.number if live else None]}
@@ -165,10 +169,10 @@ def _overwriting(conflict: EditConflict) -> dict[str, Any]:
     return rest | {"values": values, "shape": payload["shape"], "base": None, "seen": conflict.current.number}
 
 
-def _yielding(conflict: EditConflict) -> dict[str, Any] | None:
+def _yielding(conflict: ProposalConflict) -> dict[str, Any] | None:
     rest = _without_contested(conflict) if conflict.proposed else {}
     return rest if payload_paths(rest) else None
 
 
-def _without_contested(conflict: EditConflict) -> dict[str, Any]:
+def _without_contested(conflict: ProposalConflict) -> dict[str, Any]:
     return narrowed_payload(conflict.state.content_type, conflict.operation.payload, conflict.proposed)

@@ -8,7 +8,7 @@ from typing import Any
 from cms.changesets.models import ChangeOperation, ChangeSet
 from cms.changesets.proposals.simulation import Simulation
 from cms.changesets.proposals.stored_operations import fits_definition
-from cms.changesets.review.changed_values import EntryChange, entry_change
+from cms.changesets.review.changed_values import ChangedEntry, entry_change
 from cms.core.actor import Actor, Author
 from cms.core.errors import Problem
 from cms.definitions.impact import RevisionImpact, get_impact
@@ -38,11 +38,11 @@ class EntryDiff:
     problem: Problem | None = None
     # The fields that it is restored without, since their values no longer fit.
     unfit: tuple[str, ...] = ()
-    _changes_by_reader: dict[Author, tuple[EntryChange | None, EntryChange | None]] = field(
+    _changes_by_reader: dict[Author, tuple[ChangedEntry | None, ChangedEntry | None]] = field(
         default_factory=dict
     )
 
-    def changes_for(self, actor: Actor) -> tuple[EntryChange | None, EntryChange | None]:
+    def changes_for(self, actor: Actor) -> tuple[ChangedEntry | None, ChangedEntry | None]:
         """To live and to the draft. The second is None where the draft changes just as live does."""
         if (known := self._changes_by_reader.get(actor.author)) is None:
             seen = self.content_type.seen_by(actor)

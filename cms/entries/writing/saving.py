@@ -104,7 +104,7 @@ def stored_draft(state: EntryState, attribution: Attribution, now: datetime) -> 
         attribution.authors[state.versions[-1].index],
         now,
         draft.data,
-        live is not None and not draft.deleted and draft.data is live.data,
+        live is not None and live.number != draft.number and not draft.deleted and draft.data is live.data,
     )
 
 

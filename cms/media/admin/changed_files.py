@@ -16,7 +16,7 @@ from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema
 
 # An entry's type, and its stored data before and after.
-EntryChange = tuple[Definition, Data | None, Data | None]
+ChangedEntry = tuple[Definition, Data | None, Data | None]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class ChangedFile:
 
 
 def changed_files(
-    actor: Actor, site: SiteSchema, changes: Mapping[str, EntryChange]
+    actor: Actor, site: SiteSchema, changes: Mapping[str, ChangedEntry]
 ) -> dict[str, list[ChangedFile]]:
     """By entry id: an asset's own file, and the files that an entry starts or stops using."""
     used = {key: [_targets(type_, data) for data in pair] for key, (type_, *pair) in changes.items()}

@@ -52,7 +52,7 @@ from cms.transfer.archive.layout import (
 )
 from cms.transfer.events import SITE_IMPORTED
 from cms.transfer.loading.report import Progress, Report
-from cms.transfer.reading.source import Note
+from cms.transfer.reading.source import ImportNote
 from cms.transfer.reading.unzip import ZIP_DAMAGE
 from cms.wording import listed, quoted
 
@@ -143,7 +143,7 @@ def _restore_checks_and_schedules(
 
     each_row(CHECKS, lambda row: restore_check(site, row))
     if count := counts.get(CHECKS):
-        report.notes.append(Note("checks", "A check came with the site.", count))
+        report.notes.append(ImportNote("checks", "A check came with the site.", count))
     each_row(CHANGE_SETS, lambda row: schedules.restore_set(actor, site, row))
     each_row(OPERATIONS, lambda row: schedules.restore_operation(site, row))
     each_row(STRIKES, lambda row: schedules.restore_strike(site, row))
@@ -189,7 +189,7 @@ def _is_already_imported(archive: zipfile.ZipFile, site: SiteSchema, report: Rep
         )
     if site.types:
         report.notes.append(
-            Note("already_imported", "The site has these entries already, so none was touched.", 1)
+            ImportNote("already_imported", "The site has these entries already, so none was touched.", 1)
         )
     return bool(site.types)
 

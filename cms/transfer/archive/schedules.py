@@ -17,7 +17,7 @@ from cms.changesets.reverts.actions import revert_change_set
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, WrongStatus
 from cms.schema.site_schema import SiteSchema
-from cms.transfer.reading.source import Note
+from cms.transfer.reading.source import ImportNote
 
 _AUTHOR = ("author_kind", "author_id", "author_name")
 _SET = (
@@ -82,23 +82,23 @@ def restore_strike(site: SiteSchema, row: Row) -> None:
     Strike.objects.create(**{column: row[column] for column in _STRIKE})
 
 
-def submit_for_review(actor: Actor, site: SiteSchema, row: Row) -> Iterator[Note]:
+def submit_for_review(actor: Actor, site: SiteSchema, row: Row) -> Iterator[ImportNote]:
     """Call it when the site is whole. Each set has a note of its own, so that the report names them all."""
     if not row["published_at"]:
         change_set = workflow.find_change_set(actor, site, row["id"], lock=True)
         change_set.digest = simulate_change_set(actor, site, change_set).digest
         workflow.finish_transition(actor, change_set, workflow.SUBMITTED, ChangeSetStatus.SUBMITTED)
-        yield Note("schedule", f"“{row['title']}” waits in review. {_plan(row)}", 1, [change_set.id])
+        yield ImportNote("schedule", f"“{row['title']}” waits in review. {_plan(row)}", 1, [change_set.id])
     elif row["revert_at"]:
         was = f"“{row['title']}” is live, and was to end at {_time(row['revert_at'])}."
         try:
             end = revert_change_set(actor, site, row["id"])
         except WrongStatus:
-            yield Note("sale_end", f"{was} Nothing of it is left to take back.", 1, [row["id"]])
+            yield ImportNote("sale_end", f"{was} Nothing of it is left to take back.", 1, [row["id"]])
             return
         message = f"{was} It will not end until you publish or schedule “{end.title}”."
         ChangeSet.objects.filter(id=end.id).update(description=message)
-        yield Note("sale_end", message, 1, [end.id])
+        yield ImportNote("sale_end", message, 1, [end.id])
 
 
 def _check_is_ours(site: SiteSchema, row: Row) -> None:

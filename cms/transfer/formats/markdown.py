@@ -9,7 +9,7 @@ from typing import Any
 from cms.core import limits
 from cms.core.errors import Invalid
 from cms.transfer.formats.markdown_drafts import DraftRules, unreadable_marker
-from cms.transfer.formats.markdown_layout import DATED, MARKDOWN_SUFFIXES, Page, SiteLayout
+from cms.transfer.formats.markdown_layout import DATED, MARKDOWN_SUFFIXES, SiteLayout, SourcePage
 from cms.transfer.formats.markdown_links import PageLinks
 from cms.transfer.reading import front_matter
 from cms.transfer.reading.encoding import detect_encoding
@@ -53,7 +53,7 @@ class _Folder:
         for page in self.layout.pages:
             self._survey(page)
 
-    def _survey(self, page: Page) -> None:
+    def _survey(self, page: SourcePage) -> None:
         if page.type not in self.shapes:
             self.shapes[page.type] = FieldInferrer(self.source, page.type, _FIXED)
         named = []
@@ -70,7 +70,7 @@ class _Folder:
             }
             self.localized[page.type] |= {"title", "body", *differing} - {self.key}
 
-    def _files(self, page: Page) -> dict[str, str]:
+    def _files(self, page: SourcePage) -> dict[str, str]:
         """The default locale's first."""
         return {locale: page.files[locale] for locale in ("", *self.layout.locales) if locale in page.files}
 
@@ -84,7 +84,7 @@ class _Folder:
             definitions.append(keyed_definition(name, fields, self.key))
         return definitions
 
-    def _document(self, page: Page, file: str) -> dict[str, Any]:
+    def _document(self, page: SourcePage, file: str) -> dict[str, Any]:
         path = self.layout.root / file
         if path.stat().st_size > limits.ENTRY_BYTES:
             raise Invalid.at(file, f"It is longer than the {limits.ENTRY_BYTES:,} bytes that an entry holds.")
@@ -115,7 +115,7 @@ class _Folder:
                 yield from assets
             yield translations.get("") or self._joined(translations)
 
-    def _record(self, page: Page, file: str) -> tuple[Record, list[Record]]:
+    def _record(self, page: SourcePage, file: str) -> tuple[Record, list[Record]]:
         detect_encoding(self.source, self.layout.root / file, file)
         data = self.shapes[page.type].convert(self._document(page, file), file)
         if data.get(self.key) in (None, ""):

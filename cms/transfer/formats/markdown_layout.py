@@ -34,7 +34,7 @@ _HUGO_SETTINGS = [
 ]
 
 
-class Page(NamedTuple):
+class SourcePage(NamedTuple):
     """One entry-to-be."""
 
     type: str
@@ -110,8 +110,8 @@ class SiteLayout:
         real |= set(map(_locale, self._language_folders))
         return {file: place if place[1] in real else (file, "") for file, place in places.items()}
 
-    def _pages(self, places: dict[Path, tuple[Path, str]]) -> list[Page]:
-        pages: dict[tuple[str, str], Page] = {}
+    def _pages(self, places: dict[Path, tuple[Path, str]]) -> list[SourcePage]:
+        pages: dict[tuple[str, str], SourcePage] = {}
         for file, (path, locale) in places.items():
             type_name = self._type_of(file, path)
             known = self._source.known_fields(type_name) if locale else {}
@@ -122,14 +122,16 @@ class SiteLayout:
                 self._source.notes.add("translation", message, file.as_posix())
                 path, locale = file, ""
             name = path.parent.name or "index" if path.stem in _INDEXES else path.stem
-            page = pages.setdefault((type_name, path.as_posix()), Page(type_name, path.as_posix(), name, {}))
+            page = pages.setdefault(
+                (type_name, path.as_posix()), SourcePage(type_name, path.as_posix(), name, {})
+            )
             page.files[locale] = file.as_posix()
         translated = {page.type for page in pages.values() if any(page.files)}
         if translated:
             self._name_locales([page for page in pages.values() if page.type in translated])
         return list(pages.values())
 
-    def _name_locales(self, pages: list[Page]) -> None:
+    def _name_locales(self, pages: list[SourcePage]) -> None:
         """A file that names no language is in the default one."""
         used = Counter(locale for page in pages for locale in page.files)
         default = _locale(str(self._settings.get("defaultcontentlanguage")).lower()) or (

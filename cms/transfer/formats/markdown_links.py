@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from cms.schema.kinds.links import ASSET_TYPE
-from cms.transfer.formats.markdown_layout import DATED, MARKDOWN_SUFFIXES, Page, path_in_content
+from cms.transfer.formats.markdown_layout import DATED, MARKDOWN_SUFFIXES, SourcePage, path_in_content
 from cms.transfer.reading.source import Address, Record, Ref, Spliced
 
 _TAG = r"\{[{%][^{}\n]{1,300}[}%]\}"
@@ -34,7 +34,7 @@ class PageLinks:
         # None where two pages share a name.
         self._pages: dict[str, Ref | None] = {}
 
-    def add(self, page: Page, file: str, front_matter: dict[str, Any], ref: Ref) -> None:
+    def add(self, page: SourcePage, file: str, front_matter: dict[str, Any], ref: Ref) -> None:
         names = {_place(each) for each in (file, page.path, path_in_content(page.path))}
         names.add(f"name {page.name}")
         if (dated := DATED.match(page.name)) and "_posts/" in file:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from cms.transfer.reading.source import Note
+from cms.transfer.reading.source import ImportNote
 
 # The stage ("reading", "fetching", then "writing" or "trying"), how many are done, and of how many if that is known.
 Progress = Callable[[str, int, int | None], None]
@@ -37,7 +37,7 @@ class Report:
     dry_run: bool
     new_site: bool = False
     types: dict[str, TypeReport] = field(default_factory=dict)
-    notes: list[Note] = field(default_factory=list)
+    notes: list[ImportNote] = field(default_factory=list)
 
     def of(self, type_name: str) -> TypeReport:
         return self.types.get(type_name) or self.types.setdefault(type_name, TypeReport(type_name))

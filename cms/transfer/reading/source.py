@@ -47,7 +47,7 @@ class Options:
 
 
 @dataclass
-class Note:
+class ImportNote:
     kind: str
     message: str
     count: int = 0
@@ -58,15 +58,15 @@ class Notes:
     """Whatever was skipped, assumed or left unconverted, by kind and count."""
 
     def __init__(self) -> None:
-        self._notes: dict[tuple[str, str], Note] = {}
+        self._notes: dict[tuple[str, str], ImportNote] = {}
 
     def add(self, kind: str, message: str, where: str = "", count: int = 1) -> None:
-        note = self._notes.setdefault((kind, message), Note(kind, message))
+        note = self._notes.setdefault((kind, message), ImportNote(kind, message))
         note.count += count
         if where and where not in note.places and len(note.places) < _PLACES_IN_A_NOTE:
             note.places.append(where)
 
-    def all(self) -> list[Note]:
+    def all(self) -> list[ImportNote]:
         return list(self._notes.values())
 
 

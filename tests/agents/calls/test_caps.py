@@ -44,6 +44,7 @@ def test_calls_past_the_cap_are_refused_and_do_not_count(capped, operator, calls
         clock.advance(minutes=10)
         response = agent.get(PRODUCTS)
     assert exceeded(response) | {"title": ""} == {
+        "type": "urn:remit:problem:agent_cap_exceeded",
         "status": 429,
         "code": "agent_cap_exceeded",
         "title": "",

@@ -23,6 +23,8 @@ NOT_LIMITS = {
     "_MIN_ATTEMPTS_AFTER_A_CRASH",
     "_JUST_PASSED",
     "_SHORTEST_SECRET",
+    "_at",
+    "_month",
     "get",
 }
 CAPPED = FAULTY | {

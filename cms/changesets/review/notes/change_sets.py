@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from cms.changesets.review.changed_values import EntryChange
+from cms.changesets.review.changed_values import ChangedEntry
 from cms.changesets.review.diff import DefinitionDiff, Diff, EntryDiff
 from cms.changesets.review.notes.collect import collect_notes
 from cms.changesets.review.notes.note import Note, Place, gather_notes
@@ -15,7 +15,7 @@ from cms.wording import quoted
 def change_set_notes(actor: Actor, diff: Sequence[Diff], findings: Sequence[Finding]) -> list[Note]:
     """The diff and the findings are as the actor may read them, and its hidden fields are left out here."""
     entries = [item for item in diff if isinstance(item, EntryDiff)]
-    changes: list[EntryChange] = [each for item in entries for each in item.changes_for(actor) if each]
+    changes: list[ChangedEntry] = [each for item in entries for each in item.changes_for(actor) if each]
     others = [
         *gather_notes(
             "conflict", ((_conflict(item.problem), Place(item.id)) for item in entries if item.problem)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from cms.changesets.review.changed_values import ChangedValue, EntryChange
+from cms.changesets.review.changed_values import ChangedEntry, ChangedValue
 from cms.changesets.review.notes.note import NOTE_KINDS, Note, Place, gather_notes, place_of
 from cms.changesets.review.notes.numbers import number_notes
 from cms.changesets.review.notes.texts import text_notes
@@ -13,7 +13,7 @@ from cms.wording import quoted
 
 
 def collect_notes(
-    changes: Sequence[EntryChange], findings: Sequence[Finding], others: Iterable[Note] = ()
+    changes: Sequence[ChangedEntry], findings: Sequence[Finding], others: Iterable[Note] = ()
 ) -> list[Note]:
     """The changes and findings are those that the reader may see. `others` are notes that the caller has made."""
     staying = [change for change in changes if change.after is not None]

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from cms.changesets.review.changed_values import ChangedValue, EntryChange
+from cms.changesets.review.changed_values import ChangedEntry, ChangedValue
 from cms.changesets.review.notes.note import Note, Place, gather_notes, place_of
 from cms.core.invisible_characters import HIDDEN, code_point
 from cms.core.mixed_scripts import mixed_words, odd_letters
@@ -21,7 +21,7 @@ _MAY_LINK = re.compile(r"[:@&\\]|/\s*/|www\.|\{\{", re.IGNORECASE)
 _MOST_LETTERS = 3
 
 
-def text_notes(changes: Iterable[EntryChange]) -> list[Note]:
+def text_notes(changes: Iterable[ChangedEntry]) -> list[Note]:
     mixed: list[tuple[str, Place]] = []
     hidden: list[tuple[str, Place]] = []
     hosts: list[tuple[str, Place]] = []
@@ -80,7 +80,7 @@ def _hosts(field: Field, part: Any) -> dict[str, None]:
     )
 
 
-def _hosts_before(change: EntryChange) -> set[str]:
+def _hosts_before(change: ChangedEntry) -> set[str]:
     return {
         host
         for field in change.content_type.fields.present_in(change.before or {})
