@@ -13,7 +13,9 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_protect
 
+from cms.admin.entry_titles import titles_across
 from cms.admin.hidden_characters import mark_hidden_characters
+from cms.admin.message_wording import name_entries
 from cms.admin.navigation import PageFrame
 from cms.admin.repeated_forms import answer_once
 from cms.core.actor import Actor, Role
@@ -100,6 +102,7 @@ def admin_view(view: View, *, role: Role, methods: tuple[str, ...] = ("GET", "HE
         except Problem as problem:
             response = _problem_response(request, problem)
         frame.remember_site(response)
+        name_entries(response, lambda ids: titles_across(actor, frame.sites, ids))
         mark_hidden_characters(response)
         return response
 

@@ -20,15 +20,26 @@ _IN_HISTORY = (
 def impact_context(actor: Actor, site: SiteSchema, new: Definition, impact: RevisionImpact) -> dict[str, Any]:
     def rows(misfits: list[IncompatibleValue]) -> list[dict[str, str]]:
         labels = {each.name: each.label for each in new.fields}
+        views: dict[tuple[str, str, str], dict[str, None]] = {}
+        for each in misfits:
+            views.setdefault((each.entry, each.field, each.message), {})[each.view] = None
         return [
-            vars(each) | {"label": labels.get(each.field) or label_for(each.field)}
-            for each in misfits[:_MOST_MISFITS]
+            {
+                "entry": entry,
+                "view": " and ".join(held_in),
+                "label": labels.get(name) or label_for(name),
+                "message": message,
+            }
+            for (entry, name, message), held_in in views.items()
         ]
 
     entries = list(impact.entries)[:_MOST_ENTRIES]
     misfits = [
-        ("stored", _BLOCKING, rows(impact.misfits), len(impact.misfits)),
-        ("earlier", _IN_HISTORY, rows(impact.history_misfits), len(impact.history_misfits)),
+        (heading, about, found[:_MOST_MISFITS], len(found))
+        for heading, about, found in (
+            ("stored", _BLOCKING, rows(impact.misfits)),
+            ("earlier", _IN_HISTORY, rows(impact.history_misfits)),
+        )
     ]
     ids = {*entries, *ids_in(repr(misfits)), *(entry for entry, _ in impact.conversions)}
     named = {

@@ -9,12 +9,14 @@ from django.urls import reverse
 from cms.admin.decorators import action, page
 from cms.admin.forms import post_data, problems_as_form_errors
 from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
+from cms.admin.typed_lists import join_typed_list
 from cms.checks.actions import create_check, delete_check, update_check
 from cms.checks.forms import CheckForm
 from cms.checks.kinds.base import CHECK_KINDS
 from cms.checks.queries import check_document, find_check, list_checks
 from cms.core.actor import Actor, Role
 from cms.core.errors import NotFound
+from cms.schema.field import label_for
 from cms.schema.site_schema import SiteSchema, get_site
 from cms.wording import quoted
 
@@ -33,7 +35,7 @@ def check_list_page(request: HttpRequest, actor: Actor, site: str) -> HttpRespon
     rows = [check_document(opened, each) for each in list_checks(actor, opened)]
     for row in rows:
         row["settings"] = "; ".join(
-            f"{key}: {_format_setting(value)}" for key, value in row["config"].items()
+            f"{label_for(key)}: {_format_setting(value)}" for key, value in row["config"].items()
         )
         row["is_installed"] = row["kind"] in CHECK_KINDS
     kinds = [{"name": name, "about": kind.about} for name, kind in sorted(CHECK_KINDS.items())]
@@ -77,5 +79,5 @@ def _edit(request: HttpRequest, actor: Actor, site: SiteSchema, current: dict[st
 
 def _format_setting(value: Any) -> str:
     if isinstance(value, list):
-        return ", ".join(map(str, value)) or "none"
+        return ", ".join(join_typed_list(map(str, value)).splitlines()) or "none"
     return f"{value:g}" if isinstance(value, float) else str(value)

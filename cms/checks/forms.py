@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from cms.admin.typed_lists import HOW_TO_TYPE, join_typed_list, split_typed_list
 from cms.checks.kinds.base import CheckKind
 from cms.schema.field import label_for
 from cms.schema.site_schema import SiteSchema
@@ -14,15 +15,15 @@ _ONE_LINE = 200
 
 
 class LinesField(forms.CharField):
-    """A list of texts, one on each line."""
+    """A list of texts, on lines or with commas between."""
 
     widget = forms.Textarea({"rows": 5})
 
     def prepare_value(self, value: Any) -> Any:
-        return "\n".join(value) if isinstance(value, list) else value
+        return join_typed_list(value) if isinstance(value, list) else value
 
     def clean(self, value: Any) -> list[str]:
-        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+        return split_typed_list(super().clean(value))
 
 
 class CheckForm(forms.Form):
@@ -72,7 +73,7 @@ def _form_field(key: str, setting: dict[str, Any], field_names: list[str]) -> fo
     if choices := setting.get("enum", field_names if key == "field" else None):
         return forms.ChoiceField(choices=[("", "Choose…"), *((each, each) for each in choices)], **shared)
     if kind == "array" and setting["items"].get("type") == "string":
-        shared["help_text"] = f"One on each line. {about}"
+        shared["help_text"] = f"{HOW_TO_TYPE} {about}"
         return LinesField(**shared)
     if kind == "string":
         is_long = setting.get("maxLength", 0) > _ONE_LINE

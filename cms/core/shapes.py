@@ -24,6 +24,18 @@ _EXPECTED = {
     "string_type": "text",
     "list_type": "a list",
 }
+_LIMITS = {
+    "too_short": "Give at least {min_length} items.",
+    "too_long": "Give at most {max_length} items.",
+    "string_too_short": "Use at least {min_length} characters.",
+    "string_too_long": "Use at most {max_length} characters.",
+    "string_pattern_mismatch": "This is not written as it must be: `{pattern}`.",
+    "greater_than": "It must be more than {gt}.",
+    "greater_than_equal": "It must be at least {ge}.",
+    "less_than": "It must be less than {lt}.",
+    "less_than_equal": "It must be at most {le}.",
+    "finite_number": "Expected a finite number.",
+}
 
 
 class Shape(BaseModel):
@@ -95,7 +107,20 @@ def _field_error(
             return FieldError(path, f"Unknown {noun} {quoted(steps[-1])}. {hint}")
         case "missing":
             return FieldError(path, "This is required.")
+        case "too_short" | "string_too_short" if error["ctx"]["min_length"] == 1:
+            is_list = error["ctx"].get("field_type") == "List"
+            return FieldError(path, "Give at least one." if is_list else "This cannot be empty.")
+        case "too_long" if error["ctx"]["field_type"] == "Value":
+            # After a validator, pydantic no longer knows a text from a list.
+            return FieldError(path, f"This is too long. The limit is {error['ctx']['max_length']:,}.")
+        case kind if kind in _LIMITS:
+            bounds = {key: _number(bound) for key, bound in error.get("ctx", {}).items()}
+            return FieldError(path, _LIMITS[kind].format(**bounds))
     return FieldError(path, error["msg"].removeprefix("Value error, ").rstrip(".") + ".")
+
+
+def _number(bound: Any) -> str:
+    return f"{int(bound):,}" if isinstance(bound, int | float) and bound == int(bound) else str(bound)
 
 
 def _keys_at(annotation: Any, steps: Sequence[int | str]) -> list[str]:

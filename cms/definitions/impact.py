@@ -73,8 +73,10 @@ def check_fit(actor: Actor, site: SiteSchema, revised: PlannedRevision) -> None:
     impact = get_impact(actor, site, revised, with_history=False)
     if impact.misfits:
         first = impact.misfits[0]
+        # One that is in the draft and live is one value to fix.
+        count = len({(each.entry, each.field, each.message) for each in impact.misfits})
         raise BreakingChange(
-            f"{counted(len(impact.misfits), 'stored value')} would not fit the new definition, starting with "
+            f"{counted(count, 'stored value')} would not fit the new definition, starting with "
             f"{quoted(first.field)} of entry {quoted(first.entry)} ({first.view}): {first.message} "
             "Fix and publish those entries first.",
             misfits=impact.document()["misfits"],

@@ -22,7 +22,7 @@ _FLAGS = ("required", "many", "localized", "unique", "internal", "entity")
 
 def _validate_name(name: str) -> str:
     if not is_name(name):
-        raise ValueError(f"{quoted(name)} is not a name. {NAME_RULE}")
+        raise ValueError(f"{quoted(name)} is not a name. {NAME_RULE}" if name else "Give a name")
     return name
 
 

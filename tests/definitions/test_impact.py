@@ -69,6 +69,7 @@ def test_only_the_entries_that_a_revision_touches_are_counted_and_each_is_linked
 def test_a_revision_that_cannot_be_published_fails_its_checks_until_the_entries_fit(editor, shirts):
     impact, change_set, page = impact_of(editor, changing(editor, "shirt", "name", unique=True))
     assert shirts[2]["id"] in impact["misfits"][0]["message"]
+    assert "1 stored value would not fit</strong>" in page
     assert "The entry “Vest” has the same value." in page
     assert ok(editor.get(at(change_set)))["checks"] == "failed"
     assert 'value="publish"' not in page.partition("<dialog")[0]
@@ -183,3 +184,15 @@ def test_reverting_a_removal_fills_the_field_on_entries_edited_meanwhile(editor,
     ok(release(editor, ok(editor.post(at(removed), "/revert"), 201)))
     for view in ("draft", "live"):
         assert ok(editor.get(live_mug, view=view))["data"] == {"name": "Cup", "sku": "MUG", "price": 12.5}
+
+
+def test_reverting_a_removal_inside_a_list_fills_its_items_though_they_were_moved_and_edited(editor):
+    inner = [{"name": name, "kind": "text"} for name in ("ask", "answer")]
+    editor.define("faq", {"name": "items", "kind": "group", "many": True, "fields": inner})
+    faq = editor.publish(editor.create("faq", items=[{"ask": each, "answer": each * 2} for each in "abc"]))
+    removed = carry_out(editor, redefine(editor, "faq", lambda fields: fields["items"]["fields"].pop()))
+    editor.publish(editor.update(faq, items=[{"ask": "c"}, {"ask": "a?"}, {"ask": "b"}]))
+    ok(release(editor, ok(editor.post(at(removed), "/revert"), 201)))
+    for view in ("draft", "live"):
+        items = ok(editor.get(faq, view=view))["data"]["items"]
+        assert [(each["ask"], each["answer"]) for each in items] == [("c", "cc"), ("a?", "aa"), ("b", "bb")]

@@ -13,7 +13,9 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from cms.admin.message_wording import ID_SPAN, for_people
 from cms.admin.word_diff import revealed
+from cms.core.ids import is_id
 
 register = template.Library()
 
@@ -188,8 +190,18 @@ def secret(text: str, noun: str, reload_as: str) -> SafeString:
 
 @register.filter
 def code_spans(sentence: object) -> SafeString:
-    """A message as HTML: all of it escaped, nothing in it invisible, and its `names` set as code."""
-    return mark_safe(_TICKED.sub(r"<code>\1</code>", revealed(sentence)))
+    """A message as HTML, in a person's words and with titles for its ids."""
+    return verbatim_spans(for_people(str(sentence)))
+
+
+@register.filter
+def verbatim_spans(text: object) -> SafeString:
+    """Someone's own words as HTML: all of them escaped, nothing invisible, and their `names` set as code."""
+
+    def span(found: re.Match[str]) -> str:
+        return (ID_SPAN if is_id(found[1]) else "<code>{}</code>").format(found[1])
+
+    return mark_safe(_TICKED.sub(span, revealed(text)))
 
 
 @register.filter

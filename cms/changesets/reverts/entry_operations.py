@@ -44,8 +44,12 @@ class EntryReversal:
             self._spare(LIVE, EVERY_FIELD)
             return
 
-        draft.values |= revived[DRAFT]
-        live.values |= revived[LIVE] if live.version else {}
+        # A value that taking back arrives at is older than the one that the field had when it was removed.
+        for values, back in (
+            (draft.values, revived[DRAFT]),
+            (live.values, revived[LIVE] if live.version else {}),
+        ):
+            values |= {path: value for path, value in back.items() if values.get(path) is None}
         self._keep([*draft.edited_by_others, *live.edited_by_others], _EDITED_SINCE)
         self._keep([*draft.kept, *live.kept], "Someone has changed this since.")
         if entry.deleted and not draft.exists:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from cms.admin.typed_lists import join_typed_list, split_typed_list
 from cms.editing.form.posted_data import normalize_newlines
 from cms.schema.field import label_for
 from cms.schema.kinds import FIELD_KINDS
@@ -40,11 +41,16 @@ class KindSetting:
     def show(self, value: Any) -> str:
         if value is None or value is False:
             return ""
+        if self.form == "lines" and len(value) == 1:
+            return join_typed_list(value)
         return normalize_newlines("\n".join(map(str, value)) if isinstance(value, list) else str(value))
 
     def parse(self, typed: str) -> Any:
         if not typed.strip():
             return None
+        if self.form == "lines" and "\n" not in typed.strip():
+            # On one of several lines, a comma is part of a choice such as "Paris, Texas".
+            return split_typed_list(typed)
         if self.form in ("lines", "types"):
             return [line.strip() for line in typed.split("\n") if line.strip()]
         if self.form == "number":

@@ -22,7 +22,7 @@ class NumberSettings(Shape):
     @model_validator(mode="after")
     def _in_order(self) -> "NumberSettings":
         if self.min is not None and self.max is not None and self.min > self.max:
-            raise ValueError("`min` is more than `max`")
+            raise ValueError("The least value is more than the greatest")
         return self
 
 

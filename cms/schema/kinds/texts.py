@@ -28,7 +28,7 @@ class TextSettings(Shape):
     @model_validator(mode="after")
     def _in_order(self) -> "TextSettings":
         if self.max_length and (self.min_length or 0) > self.max_length:
-            raise ValueError("`min_length` is more than `max_length`")
+            raise ValueError("The least length is more than the greatest")
         return self
 
 

@@ -81,7 +81,8 @@ def _run(
         waiting.discard()
     for note in report.notes:
         form.advise(note.message)
-    return _shown(report) | {"previewed": digest, "is_outdated": is_asked and dry_run}
+    notes = [(form.with_labels(note.message), note) for note in report.notes]
+    return _shown(report) | {"notes": notes, "previewed": digest, "is_outdated": is_asked and dry_run}
 
 
 def _shown(report: Report) -> dict[str, Any]:

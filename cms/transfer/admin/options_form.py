@@ -9,6 +9,12 @@ from cms.transfer.reading.source import Options
 from cms.wording import quoted
 
 _FLAG = re.compile(r"(?<![\w`-])--[a-z]+(?:-[a-z]+)*")
+_FLAG_IN_USE = re.compile(
+    rf"(?:(?P<verb>[Pp]ass) )?(?P<flag>{_FLAG.pattern})"
+    r"(?: (?P<value>(?(verb)(?!with |for |to )[\w=]+|(?:\w+=\w+|dmy|mdy|point|comma)\b)))?"
+)
+_FLAG_AGAIN = re.compile(r"(--[a-z-]+)( \w+ or )\1 ")
+_NOT_ON_THIS_PAGE = re.compile(r"--media DIR or |^--site: ")
 _REPEATED = {"kinds": "--kind", "blanks": "--blank", "live_statuses": "--live-status"}
 _ALWAYS_SHOWN = ("type", "key", "publish", "fetch_media")
 
@@ -57,9 +63,6 @@ class ImportOptionsForm(forms.Form):
         self._by_flag = {_REPEATED.get(name, f"--{name.replace('_', '-')}"): name for name in self.fields}
         self._advice: dict[str, list[str]] = {}
         self._named = set(_ALWAYS_SHOWN)
-        for flag, name in self._by_flag.items():
-            # The importer's messages call an option by its flag.
-            self.fields[name].help_text = f"`{flag}` {self.fields[name].help_text}"
 
     def clean_kinds(self) -> dict[str, str]:
         pairs = [line.rpartition("=") for line in _lines(self.cleaned_data["kinds"])]
@@ -77,16 +80,33 @@ class ImportOptionsForm(forms.Form):
     def _named_in(self, message: str) -> str | None:
         return next((self._by_flag[each] for each in _FLAG.findall(message) if each in self._by_flag), None)
 
+    def with_labels(self, message: str) -> str:
+        """The importer calls an option by its flag. This page calls it by its label."""
+
+        def in_words(found: re.Match[str]) -> str:
+            if found["flag"] not in self._by_flag:
+                return found[0]
+            label = f"“{self.fields[self._by_flag[found['flag']]].label}”"
+            if found["verb"] and found["value"]:
+                verb, words = "set", f"{label} to {found['value']}"
+            else:
+                verb, words = "use", f"{label} set to {found['value']}" if found["value"] else label
+            if not found["verb"]:
+                return words
+            return f"{verb.capitalize() if found['verb'] == 'Pass' else verb} {words}"
+
+        return _FLAG_IN_USE.sub(in_words, _NOT_ON_THIS_PAGE.sub("", _FLAG_AGAIN.sub(r"\1\2", message)))
+
     def refuse(self, message: str) -> None:
-        self.add_error(None, message)
+        self.add_error(None, self.with_labels(message))
         flags = _FLAG.findall(message)
         if name := self._named_in(message):
-            self.add_error(name, message.removeprefix(f"{flags[0]}: "))
+            self.add_error(name, self.with_labels(message.removeprefix(f"{flags[0]}: ")))
         self._named.update(self._by_flag[each] for each in flags if each in self._by_flag)
 
     def advise(self, message: str) -> None:
         if name := self._named_in(message):
-            self._advice.setdefault(name, []).append(message)
+            self._advice.setdefault(name, []).append(self.with_labels(message))
 
     def groups(self) -> dict[str, list[dict[str, Any]]]:
         """An option comes out of the fold once it is set, or a message names it."""

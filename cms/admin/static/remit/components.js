@@ -83,6 +83,13 @@
   function closeMenus(except) {
     for (const menu of document.querySelectorAll("details.menu[open]")) menu.open = menu === except;
   }
+  // A menu hangs from its button's right edge. Where that would leave the screen, it moves over.
+  document.addEventListener("toggle", ({ target }) => {
+    const items = target.matches("details.menu[open]") && target.querySelector(".menu-items");
+    if (!items || target.closest(".sidebar")) return;
+    items.style.translate = "";
+    items.style.translate = `${Math.max(0, 8 - items.getBoundingClientRect().left)}px`;
+  }, true);
   document.addEventListener("click", ({ target }) => {
     closeMenus(target.closest("details.menu"));
     if (target.closest("[data-sidebar-toggle]")) showSidebar(!document.body.classList.contains("sidebar-open"));

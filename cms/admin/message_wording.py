@@ -1,0 +1,83 @@
+"""Messages are written once, for programs. These say them as a person needs: with labels and titles."""
+
+import re
+from collections.abc import Callable
+
+from django.http import HttpResponse, HttpResponseBase
+from django.utils.html import format_html
+
+from cms.admin.word_diff import revealed
+from cms.core.ids import ID_PATTERN
+from cms.schema.field import label_for
+
+# Where in a request a fault is. It starts a sentence, as in `operations.0.data.price: Too low.`
+_PATH = re.compile(
+    r"(?:^|(?<=[.?:] ))"
+    r"((?:operations|data|edits|config|definition|fields|scope|caps|delivery|default)(?:\.[\w*-]+)+|[a-z][a-z_]*)"
+    r": (?=[A-Z`“]|[a-z_.\d]+: )"
+)
+# Steps that only say how a request is built, or whose messages say what they are about.
+_UNSAID_STEPS = {
+    "operations",
+    "data",
+    "edits",
+    "config",
+    "definition",
+    "scope",
+    "types",
+    "at",
+    "revert_at",
+    "file",
+}
+# What a program is told to do, and what a person does instead.
+_ADVICE = {
+    re.compile(pattern): words
+    for pattern, words in {
+        r"Read it again(?: \(it is at version \d+\))? and redo the change": "Open it again and redo the change",
+        r"reason in `override`": "reason",
+        r", or send the `digest` that you reviewed": "",
+        r" Read it with `view=draft`\.": "",
+        r"Add one with `remit user add`": "Add one under People",
+        r" `remit token list` shows the ids\.": "",
+        r"An upload brings one, as does an import with --media": "An upload brings one",
+        r"Add it to `read_fields`": "Tick it under “Sees only some fields”",
+        r"Add it to `read_entries`": "Tick it under “Sees only some entries”",
+    }.items()
+}
+# What `code_spans` makes of a quoted id, until the page is whole and all its titles can be read at once.
+ID_SPAN = '<code class="id">{}</code>'
+_ID_SPAN = re.compile(ID_SPAN.format(f"({ID_PATTERN})"))
+
+
+def for_people(message: str) -> str:
+    if ": " in message:
+        message = _PATH.sub(lambda found: _path_in_words(found[1]), message)
+    for pattern, words in _ADVICE.items():
+        message = pattern.sub(words, message)
+    return message
+
+
+def _path_in_words(path: str) -> str:
+    steps = re.sub(r"^(operations|edits)\.\d+", "", path).split(".")
+    words = [
+        f"item {int(step) + 1}" if step.isdecimal() else step.replace("_", " ")
+        for step in steps
+        if step and step not in _UNSAID_STEPS
+    ]
+    return f"{label_for(', '.join(words))}: " if words else ""
+
+
+def name_entries(response: HttpResponseBase, titles_of: Callable[[set[str]], dict[str, str]]) -> None:
+    """Puts titles in place of the ids in a page's messages. An id that has none is cut to its end."""
+    if not (isinstance(response, HttpResponse) and b'<code class="id">' in response.content):
+        return
+    if not response.get("Content-Type", "").startswith("text/html") or "Content-Disposition" in response:
+        return
+    titles = titles_of(set(_ID_SPAN.findall(response.text)))
+
+    def name(found: re.Match[str]) -> str:
+        if found[1] in titles:
+            return format_html("“<bdi>{}</bdi>”", revealed(titles[found[1]]))
+        return format_html('<code title="{}">…{}</code>', found[1], found[1][-4:])
+
+    response.content = _ID_SPAN.sub(name, response.text)
