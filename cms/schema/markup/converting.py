@@ -17,8 +17,10 @@ _IMPLIED_TAGS = {"p", "thead", "tbody"}
 _SPACE = re.compile(r"[ \t\r\n]+")
 # Tags are written between \x00 and \x01, so that no words can pass for one.
 _SPACE_AT_A_BLOCK = re.compile(
-    r" ?(\x00/?(?:h[1-6]|[uo]l|li|blockquote|pre|table|t[rhd]|[hb]r|div)\b[^\x01]*\x01) ?"
+    r" ?(\x00/?(?:h[1-6]|[uo]l|li|blockquote|pre|table|t[rhd]|[hb]r|div|dl|address)\b[^\x01]*\x01) ?"
 )
+# A short cut, since trying takes most of the time.
+_ONLY_HTML_CAN_SAY = re.compile(r"<!--\s*+[^\s-]|<(?!code|t[hd])\w++\s(?:[^<>]*\s)?(?:class|style)=")
 _BLANK_LINE = re.compile(r"\n(?=[ \t\r]*\n)")
 
 
@@ -49,7 +51,7 @@ def markdown_as_html(text: str) -> str:
 @_conversion
 def html_as_markdown(text: str) -> str:
     """A block that Markdown cannot say, such as a frame or one with a class, stays HTML, which Markdown allows."""
-    blocks = [block.strip() for block in html_blocks(text) if block.strip()]
+    blocks = [block for each in html_blocks(text) if (block := each.strip(" \t\r\n"))]
     converted = [_as_markdown(block) for block in blocks]
     # Neighbours can run together, as two lists do. A comment parts them.
     for separator in ("\n\n", "\n\n<!-- -->\n\n"):
@@ -62,7 +64,7 @@ def _as_markdown(block: str) -> str:
     # Loaded on first use, since few processes ever need it.
     from markdownify import markdownify
 
-    for escape_misc in (False, True):
+    for escape_misc in () if _ONLY_HTML_CAN_SAY.search(block) else (False, True):
         with suppress(RecursionError, ValueError):
             text = markdownify(
                 f"<div>{block}</div>",
