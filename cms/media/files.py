@@ -103,7 +103,7 @@ def asset_file(actor: Actor, site: SiteSchema, version: Snapshot, size: str | No
     if size is not None and size not in images.SIZES:
         raise Invalid.at("size", f"Unknown size {quoted(size)}. Choose from: {listed(images.SIZES)}.")
     if "sha256" not in version.content_type.seen_by(actor).by_name:
-        raise NotFound("The file is hidden from this credential. Its `read_fields` would need `sha256`.")
+        raise NotFound("The file is hidden from you. Your `read_fields` would need `sha256`.")
     if "sha256" not in shown:
         only = ", only the address in `source_url`" if "source_url" in shown else ""
         raise NotFound(

@@ -152,7 +152,13 @@ def _what_could_not_work(scope: Scope, rights: list[str]) -> Iterator[FieldError
             "`create` or `update` on a whole type, with no limit on its fields, locales or entries",
         ),
         "override": ("publish" in operations, "`publish` on a type"),
-        "import": (bool({"create", "update"} & operations), "`create` or `update` on a type"),
+        "import": (
+            any(
+                each.reads_everything and {"create", "update"} & {*each.operations}
+                for each in scope.types.values()
+            ),
+            "`create` or `update` on a type of which it reads every field and entry",
+        ),
         "manage": (
             scope.reads_everything,
             "`read` on all of every type, since a webhook or a delivery setting would show the rest",

@@ -1,4 +1,4 @@
-"""Two installations differ only in what an agent may not read. It must get the same answers from both.
+"""Two installations differ only in what an agent or a person may not read. Each must get the same answers from both.
 
 Ids are made to come out the same in both, so digests and cursors are compared too. Only times are masked.
 """
@@ -17,7 +17,10 @@ from cms.api.routes import get_route
 from cms.core import ids
 from cms.project.urls import API_MODULES
 from tests.api_client import ok
+from tests.change_sets import propose
+from tests.proofs import EFFORT
 from tests.proofs.hidden_entries import SECRET, HiddenEntries, read_entry, read_lists, write_drafts
+from tests.proofs.narrow_role import PersonProber, add_hidden_change_sets, change
 from tests.proofs.probing import (
     HIDDEN,
     WORLDS,
@@ -52,13 +55,15 @@ def live_through(agent, editor, monkeypatch, settings, tmp_path):
         monkeypatch.setattr(ids, "os", SimpleNamespace(urandom=bytes))
         monkeypatch.setattr(ids, "_last_tick", 0)
 
-    def live(world, meanwhile=lambda entries: None, pry=lambda ask: None):
+    def live(world, meanwhile=lambda entries: None, pry=lambda ask: None, prober=None, then=None):
         with transaction.atomic():
             make_ids_from(10**12)
             entries = populate(editor, world)
             meanwhile(entries)
             make_ids_from(10**12 + 10**6)
-            prober = Prober(agent)
+            prober = prober or Prober(agent)
+            if then:
+                then(prober, entries)
             pry(prober)
             probe(prober, editor, entries, world)
             prober.editors_view = ok(editor.get(entries["mug"]))["data"]
@@ -127,6 +132,51 @@ def test_hidden_entries_change_no_answer(member, live_through, agent, editor, op
     without_them = live_through(WORLDS[0], narrow, hidden.pry)
     assert_same_answers(with_them, without_them)
     assert any('"name":"Pot"' in answer for _, answer in with_them.answers)
+
+
+def test_nothing_hidden_changes_an_answer_to_a_person_with_a_narrow_role(
+    live_through, editor, operator, make_agent, make_person, clock
+):
+    writes = ["read", "create", "update", "delete"]
+    person = make_person(
+        product={"operations": writes, "read_fields": READABLE, "read_where": {"sku__isnull": True}},
+        page={"operations": [*writes, "approve", "publish"], "read_where": {"title__lt": "S"}},
+        asset={"operations": writes, "read_fields": ["filename", "alt"], "read_where": {"filename__lt": "s"}},
+        category="read",
+        rights=["import", "override"],
+    )
+    rival = make_agent(product="read,create,update")
+    things, hidden, hidden_sets = HiddenThings(operator, rival), HiddenEntries(editor), []
+
+    def add_hidden(entries):
+        things.add(entries)
+        hidden.add(entries)
+        hidden_sets.extend(add_hidden_change_sets(operator, entries, hidden.entries[0]))
+
+    def look_around(ask, entries):
+        ok(rival.patch(entries["mug"], base_version="latest", data={"tags": ["by an agent"]}))
+        shown = propose(
+            editor, change(entries["page"], title="New offer"), change(entries["pot"], name="Pan")
+        )
+        with transaction.atomic():
+            ask.use_forms(entries)
+            transaction.set_rollback(True)
+        visited = [*(entries[name] for name in ("mug", "page", "photo", "gone")), hidden.entries[0]]
+        sets = [shown, things.change_set, *hidden_sets]
+        ask.visit_everything([each["id"] for each in visited], [each["id"] for each in sets])
+        if EFFORT > 1:
+            things.pry(ask)
+            hidden.pry(ask)
+
+    with_them = live_through(WORLDS[0], add_hidden, prober=PersonProber(person), then=look_around)
+    without_them = live_through(WORLDS[1], prober=PersonProber(person), then=look_around)
+    assert with_them.editors_view != without_them.editors_view
+    assert_same_answers(with_them, without_them)
+    pages = [(asked, answer) for asked, answer in with_them.answers if " /admin/" in asked]
+    assert any("New offer" in answer for _, answer in pages)
+    for asked, answer in pages:
+        named = set(re.findall(rf"(?<![.\w])({'|'.join(HIDDEN)})\b", answer.lower()))
+        assert all(name in asked for name in named), asked
 
 
 def test_drafts_change_no_answer_to_a_live_only_reader(agent, editor, make_agent, settings, tmp_path):

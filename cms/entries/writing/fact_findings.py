@@ -138,7 +138,7 @@ def _cited_findings(
         return
     readable = set(links.readable_by(reader, site).values_list("entry_id", flat=True))
     named = [each for each in harmed if each in readable][:_TEXTS_NAMED]
-    who = listed(named) if named else "content that this credential cannot read"
+    who = listed(named) if named else "content that you cannot read"
     message = (
         f"{quoted(field.name)} would be {next(iter(harmed.values()))}, and it is cited as a fact in live text, by {who}. "
         "Change that text first, or publish both together."

@@ -116,7 +116,7 @@ def _in_use(batch: WriteBatch, touched: list[EntryState], view: str) -> Iterator
             if type_id in readable and field_id in readable[type_id].by_id and entry_id not in hidden
         }
         shown = list(named)[:_USERS_NAMED]
-        who = f"by {listed(shown)}" if shown else "by content that this credential cannot read"
+        who = f"by {listed(shown)}" if shown else "by content that you cannot read"
         yield (
             leaving[target],
             EntryInUse(

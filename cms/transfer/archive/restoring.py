@@ -50,6 +50,7 @@ from cms.transfer.archive.layout import (
     TYPE_COLUMNS,
     ArchiveTable,
 )
+from cms.transfer.archive.roles import restore_roles
 from cms.transfer.events import SITE_IMPORTED
 from cms.transfer.loading.report import Progress, Report
 from cms.transfer.reading.source import ImportNote
@@ -114,6 +115,7 @@ def restore_archive(actor: Actor, path: Path, report: Report, progress: Progress
             rebuild_derived_data(site, Entry.objects.filter(site=site.id))
         site = _restore_delivery(actor, site, manifest["delivery"])
         _restore_checks_and_schedules(actor, site, archive, manifest["rows"], report)
+        restore_roles(site, manifest.get("roles", ()))
         restore_approval_rules(actor, site, manifest.get("approval_rules", ()))
         with _reading("files"):
             restore_files(site, archive, manifest["missing_files"], dry_run=report.dry_run)

@@ -22,6 +22,7 @@ from cms.transfer.archive.layout import (
     TABLES,
     TYPE_COLUMNS,
 )
+from cms.transfer.archive.roles import role_rows
 from cms.transfer.exporting.entries import write_json_lines
 
 # A version may be 2 MB.
@@ -75,6 +76,7 @@ def write_archive(actor: Actor, site: SiteSchema, file: IO[bytes]) -> tuple[int,
                 "fallback_locales": site.fallback_locales,
             },
             "delivery": site.delivery,
+            "roles": role_rows(site),
             "approval_rules": [each.document() for each in site.approval_rules],
             "types": {each.name: each.revision for each in site.types.values()},
             "rows": counts,

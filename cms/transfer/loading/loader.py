@@ -23,6 +23,7 @@ from cms.transfer.loading.local_edits import paths_edited_last
 from cms.transfer.loading.matching import (
     RecordMatch,
     match_records,
+    readable_targets,
     save_import_state,
     target_by_value,
     targets_from_earlier_imports,
@@ -195,6 +196,7 @@ class RecordLoader:
             for leader in {item.match.record.follows for item in items} - targets.keys():
                 if leader and (found := target_by_value(self.fields[leader.types[0]], leader)):
                     targets[leader] = found
+            targets = readable_targets(self.actor, self.site, targets)
             stuck = [item for item in items if item.goes_live and self._lacks_a_live_target(item, targets)]
             if not stuck:
                 return targets

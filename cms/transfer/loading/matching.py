@@ -10,6 +10,7 @@ from cms.core.ids import is_id, new_id
 from cms.core.sql import dump_json, insert_rows
 from cms.entries.models import INDEXED_CHARACTERS, DraftOrLive, Entry, Value
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
+from cms.permissions.resources import Action
 from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
 from cms.transfer.loading.previous_import import ImportState
@@ -126,6 +127,17 @@ def targets_from_earlier_imports(site: SiteSchema, refs: Collection[Ref]) -> dic
         for type_name in ref.types
         if (row := known.get((type_name, ref.key))) and row.entry_id in live
     }
+
+
+def readable_targets(
+    actor: Actor, site: SiteSchema, targets: dict[Ref, LoadedEntry]
+) -> dict[Ref, LoadedEntry]:
+    """To a narrow role, the key of a hidden entry is a key that names nothing."""
+    if not targets or actor.can(Action.REVIEW, site.resource):
+        return targets
+    found = Entry.objects.filter(id__in_list=[each.entry for each in targets.values()])
+    hidden = set(found.exclude(id__in=found.readable_by(actor, site)).values_list("id", flat=True))
+    return {ref: each for ref, each in targets.items() if each.entry not in hidden}
 
 
 def target_by_value(fields: Mapping[str, Field], ref: Ref) -> LoadedEntry | None:

@@ -116,6 +116,7 @@ def _records_without_files(actor: Actor, site: SiteSchema | None, records: list[
     snapshots, lacking = load_snapshots(actor, site, [row.entry_id for row in known.values()]), []
     for record in records:
         row = known.get((ASSET_TYPE, record.key))
+        row = row if row and row.entry_id in snapshots else None
         data = serialize_entry(actor, site, snapshots[row.entry_id])["data"] if row else {}
         given = ImportState.load(row.memory).draft if row else {}
         if "sha256" not in data or given.get(address) != digests(

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from django.db.models import Max
 
-from cms.core.actor import Actor
-from cms.core.errors import Invalid
+from cms.core.actor import Actor, Operation
+from cms.core.errors import Forbidden, Invalid
 from cms.definitions.actions import define_types
 from cms.entries.models import Version
+from cms.permissions.resources import Resource
 from cms.schema.definition import Definition
 from cms.schema.field import Field
 from cms.schema.kinds.links import ASSET_TYPE
@@ -71,7 +72,7 @@ def known_definitions(actor: Actor, site: SiteSchema) -> dict[str, Document]:
         each.content_type_id: each for each in ImportedType.objects.filter(content_type__site=site.id)
     }
     known = {}
-    for content_type in actor.readable_types(site):
+    for content_type in (each.seen_by(actor) for each in actor.readable_types(site)):
         document = known[content_type.name] = content_type.document()
         if not (before := remembered.get(content_type.id)):
             continue
@@ -121,6 +122,19 @@ def remember_headers(site: SiteSchema, source: Source) -> None:
         ImportedType.objects.filter(content_type=site.types[name].id).update(headers=before | headers)
 
 
+def _check_reads_all(actor: Actor, site: SiteSchema, name: str) -> None:
+    """Which rows match an entry, or are unchanged, would tell the values that are hidden."""
+    resource = Resource(site.slug, name)
+    actor.check(Operation.READ, resource)
+    if not all(grant.reads_everything for grant in actor.grants_on(resource)):
+        raise Forbidden(
+            f"To import into it, your role must read all of {quoted(name)}: every field and entry.",
+            part="fields",
+            refused=[name],
+            allowed=[],
+        )
+
+
 def merge_definitions(
     actor: Actor, site: SiteSchema, documents: Sequence[Document], report: Report
 ) -> SiteSchema:
@@ -128,6 +142,7 @@ def merge_definitions(
     documents = [each | {"fields": [_as_file(field) for field in each["fields"]]} for each in documents]
     for document in documents:
         about, existing = report.of(document["name"]), site.types.get(document["name"])
+        _check_reads_all(actor, site, document["name"])
         about.key_field = document.get("key_field")
         if existing is None:
             about.new, about.fields = True, document["fields"]

@@ -1,0 +1,126 @@
+"""A person with a narrow role, what is hidden from them, and a visit to every page and route."""
+
+import re
+from datetime import timedelta
+
+from django.db import transaction
+from django.urls import get_resolver
+from django.utils import timezone
+
+from tests.admin_client import signed_in
+from tests.api_client import ok
+from tests.change_sets import at, propose, release
+from tests.form_filling import Form
+from tests.proofs import EFFORT
+from tests.proofs.hidden_entries import SECRET
+from tests.proofs.probing import Prober
+from tests.proofs.test_reach import served
+
+ADMIN = "/admin/sites/shop"
+# The values that a browser is given afresh each time.
+_ONE_TIME = re.compile(
+    r'(csrfmiddlewaretoken" value=|"token": ?)"[^"]*"|preview=[^"<]*|\d{4}-\d\d-\d\d [\d:]+ UTC'
+)
+# What is the same for everyone, public, or the person's own secrets.
+_LEFT_OUT = r"\^|/log(in|out)/|openapi|/docs|/api/v1/delivery/|/admin/account/"
+_QUERIES = {
+    "content/{type}/": [
+        "sort=data.cost",
+        "data.cost__gt=5",
+        "q=zebra",
+        "q=mug",
+        "status=changed",
+    ],
+    "change-sets/": [f"show={each}" for each in ("mine", "drafts", "scheduled", "open", "done")],
+    "pick/": ["q=mug", "q=111", "q=secret", "types=deal", "entities=1"],
+    "assets/": ["q=zebra", "show=pictures"],
+    "compare/": ["from=1"],
+    "where-used/": ["field=cost"],
+    "publish/": ["entry={id}"],
+    "content/{type}/new/": ["copy={id}"],
+}
+
+
+def change(entry, **data):
+    return {"op": "update", "entry": entry["id"], "base_version": "latest", "data": data}
+
+
+def add_hidden_change_sets(operator, entries, hidden_product):
+    """Each also changes a page that the person may approve."""
+    page, sets = entries["page"], []
+    for operation in (
+        change(entries["pot"], cost=77),
+        change(hidden_product, price=77),
+        {"op": "create", "type": "page", "data": {"title": SECRET}},
+        {"op": "create", "type": "deal", "data": {"text": SECRET}},
+    ):
+        sets.append(propose(operator, change(page, featured=[]), operation))
+        ok(operator.post(at(sets[-1]), "/comments", text=SECRET), 201)
+    ok(release(operator, sets[-1], at=(timezone.now() + timedelta(hours=1)).isoformat()))
+    ok(operator.post("/sites/outlet/change-sets", title=SECRET), 201)
+    return sets
+
+
+class PersonProber(Prober):
+    def tool(self, name, **arguments):
+        """A person has no tools."""
+        return {}
+
+    def use_forms(self, entries):
+        client = signed_in(self.agent.actor.author.name)
+        for entry, typed, buttons in (
+            (entries["pot"], {"data.price": 22}, ("save", "publish")),
+            (entries["mug"], {"data.cost": 4.25}, ("save",)),
+        ):
+            for do in buttons:
+                form = Form(client.get(f"{ADMIN}/entries/{entry['id']}/"), "entry-form")
+                response = self._keep_page(form.send(typed, do=do), f"{do} {typed}")
+                if response.status_code == 302:
+                    self._keep_page(client.get(response.url), do)
+        text = f"{{{{fact:{entries['mug']['id']}.cost}}}}"
+        self._keep_page(client.post(f"{ADMIN}/preview-text/", {"text": text}), text)
+
+    def visit_everything(self, entry_ids, change_set_ids):
+        """Every route by GET, or by POST where it takes no GET, with each of these in the place of its `id`."""
+        client = signed_in(self.agent.actor.author.name)
+        for route in served(get_resolver().url_patterns):
+            if not route.startswith(("/admin/", "/api/v1/")) or re.search(_LEFT_OUT, route):
+                continue
+            queries = [each for end, of in _QUERIES.items() if route.endswith(end) for each in of]
+            ids = change_set_ids if "/change-sets/" in route else entry_ids
+            # The rest differ from the last only in why they are hidden, which one page is enough to show.
+            ids = ids if route.endswith("{id}/") or EFFORT > 1 else [*ids[:2], ids[-1]]
+            for address in (route, *(f"{route}?{each}" for each in queries)):
+                for path in _filled_in(address, ids):
+                    # That something hidden uses the mug is known to show when it is taken down.
+                    if self._visit(client, "GET", path) == 405 and entry_ids[0] not in path:
+                        self._visit(client, "POST", path)
+
+    def _visit(self, client, method, path):
+        with transaction.atomic():
+            if path.startswith("/api/"):
+                response = self.agent.send(method, path.removeprefix("/api/v1"), body={"title": "Mine"})
+            else:
+                # A refusal then comes as a document, which is quicker to make than its page.
+                response = client.generic(method, path, headers={"Accept": "application/json"})
+            self._keep_page(response, path)
+            transaction.set_rollback(True)
+        assert response.status_code < 500, path
+        return response.status_code
+
+    def _keep_page(self, response, asked):
+        content = _ONE_TIME.sub("", response.getvalue().decode(errors="replace"))
+        method, path = response.request["REQUEST_METHOD"], response.request["PATH_INFO"]
+        answer = f"{response.status_code} {response.get('Location', '')} {content}"
+        self.answers.append((f"{method} {path} {asked}", answer))
+        return response
+
+
+def _filled_in(address, ids):
+    names = {"site": "shop", "number": "2", "name": "editor"}
+    for type_name in ("product", "deal") if "{type}" in address else [""]:
+        for key in ids if "{id}" in address else [""]:
+            parts = names | {"type": type_name, "id": key}
+            yield re.sub(r"\{(\w+)\}", lambda part, parts=parts: parts.get(part[1], "absent"), address)
+    if "{site}" in address and "?" not in address and EFFORT > 1:
+        yield re.sub(r"\{\w+\}", "1", address.replace("{site}", "outlet"))

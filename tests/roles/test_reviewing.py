@@ -1,0 +1,107 @@
+"""Approving and publishing under a narrow role."""
+
+from datetime import timedelta
+
+from django.test import Client
+from django.utils import timezone
+
+from tests.api_client import SHOP, nothing_written, ok, problem
+from tests.change_sets import SETS, at, propose, release, update
+
+
+def approve(person, change_set):
+    return person.post(at(change_set), "/approve", digest=change_set["digest"])
+
+
+def new_page(title="Terms"):
+    return {"op": "create", "type": "page", "data": {"title": title}}
+
+
+def test_an_author_proposes_and_does_no_more(make_person, editor, live_mug):
+    author = make_person("author")
+    own, others = propose(author, update(live_mug, price=1)), propose(editor, new_page())
+    assert own["moves"] == ["edit", "withdraw"]
+    assert [each["id"] for each in author.list(SETS)] == [own["id"]]
+    with nothing_written():
+        for refused in (
+            approve(author, own),
+            release(author, own),
+            author.post(live_mug, "/unpublish"),
+            author.delete(live_mug),
+            author.post(f"{SHOP}/types", name="note", fields=[]),
+        ):
+            problem(refused, 403, "forbidden")
+        assert author.post(at(others), "/withdraw").status_code == 404
+
+
+def test_an_approver_decides_only_on_sets_that_hold_nothing_else(make_person, editor, live_mug):
+    legal = make_person(page="read,approve", product="read")
+    terms, mixed = propose(editor, new_page()), propose(editor, new_page(), update(live_mug, price=1))
+    propose(editor, new_page(), {"op": "create", "type": "category", "data": {}})
+    assert [each["id"] for each in legal.list(SETS)] == [mixed["id"], terms["id"]]
+    assert ok(legal.get(at(mixed)))["moves"] == []
+    with nothing_written():
+        for refused in (approve(legal, mixed), legal.post(at(mixed), "/reject"), release(legal, terms)):
+            problem(refused, 403, "forbidden")
+    assert ok(approve(legal, terms))["status"] == "approved"
+    assert (
+        ok(legal.post(at(terms), "/request-changes", comment="Shorter"))["comments"][0]["text"] == "Shorter"
+    )
+
+
+def test_a_reviewer_of_one_type_does_not_change_anothers_set(make_person, editor):
+    legal, terms = make_person(page="read,create,approve"), propose(editor, new_page())
+    with nothing_written():
+        problem(legal.post(at(terms), "/withdraw"), 403, "forbidden")
+        problem(legal.post(at(terms), "/operations", operations=[new_page()]), 403, "forbidden")
+
+
+def test_a_grants_limits_bind_approving_and_publishing(make_person, editor, live_mug):
+    limits = {"where": {"price__lt": 20}, "fields": ["price"]}
+    lead = make_person(product={"operations": ["read", "approve", "publish"], **limits})
+    for data, part in (({"price": 25}, "entries"), ({"name": "Cup"}, "fields")):
+        proposed = propose(editor, update(live_mug, **data))
+        assert "approve" not in ok(lead.get(at(proposed)))["moves"]
+        with nothing_written():
+            for refused in (approve(lead, proposed), release(lead, proposed)):
+                assert problem(refused, 403, "forbidden")["part"] == part
+    draft = editor.update(live_mug, price=25)
+    assert (
+        problem(lead.post(live_mug, "/publish", version=draft["version"]), 403, "forbidden")["part"]
+        == "entries"
+    )
+    editor.update(live_mug, price=15)
+    assert lead.publish(live_mug)["status"] == "live"
+
+
+def test_nobody_publishes_a_change_that_they_cannot_read(make_person, editor, live_mug):
+    person = make_person(
+        product={"operations": ["read", "update", "publish"], "read_fields": ["name", "price"]}
+    )
+    assert person.publish(person.update(live_mug, price=13))["status"] == "live"
+    draft = editor.update(live_mug, cost=99)
+    with nothing_written():
+        refused = problem(person.post(live_mug, "/publish", version=draft["version"]), 403, "forbidden")
+    assert "cost" not in str(refused)
+
+
+def test_a_publisher_who_writes_nothing_publishes_and_reverts(make_person, editor, live_mug):
+    publisher = make_person(product="read,publish")
+    sale = propose(editor, update(live_mug, price=9))
+    ok(release(publisher, sale, revert_at=(timezone.now() + timedelta(days=1)).isoformat()))
+    assert editor.data(live_mug, view="live")["price"] == 9
+    revert = ok(publisher.post(at(sale), "/revert"), 201)
+    assert revert["warnings"] == []
+    ok(release(publisher, revert))
+    assert editor.data(live_mug, view="live")["price"] == 12.5
+    problem(publisher.patch(live_mug, base_version="latest", data={"price": 1}), 403, "forbidden")
+
+
+def test_a_narrow_roles_preview_ends_when_its_set_gains_what_is_hidden(make_person, operator, live_mug):
+    ok(operator.patch(SHOP, delivery={"product": {"public": True}}))
+    writer = make_person(product={"operations": ["read", "update"], "read_fields": ["name", "price"]})
+    own = propose(writer, update(live_mug, price=9), submit=False)
+    address = f"/api/v1/delivery/shop/product/MUG?preview={ok(writer.post(at(own), '/preview'))['token']}"
+    assert ok(Client().get(address))["data"]["price"] == 9
+    ok(operator.post(at(own), "/operations", operations=[update(live_mug, cost=1)]))
+    assert Client().get(address).status_code == 401
