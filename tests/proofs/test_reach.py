@@ -11,34 +11,33 @@ from django.test import Client
 from django.urls import get_resolver
 
 from agents.tools.registry import REGISTRY
+from cms.core.actor import Role
 from cms.project.serving.health_checks import PROBES
 from tests.admin_client import signed_in
 from tests.api_client import Caller
 from tests.mcp_client import rpc
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
-PEOPLE, AGENTS = {"editor", "operator"}, {"empty agent", "full agent"}
-LET_IN = {
-    "anyone": {"nobody"} | AGENTS | PEOPLE,
-    "not-agents": {"nobody"} | PEOPLE,
-    "any-token": AGENTS | PEOPLE,
-    "granted": {"full agent"} | PEOPLE,
-    "people": PEOPLE,
-    "operators": {"operator"},
+PEOPLE, AGENTS = [role.value for role in Role], {"empty agent", "full agent"}
+OTHERS = {
+    "anyone": {"nobody"} | AGENTS,
+    "strangers": {"nobody"},
     "agents": AGENTS,
-    "granted-agents": {"full agent"},
+    "granted": {"full agent"},
     "own-secret": set(),
-    "no-one": set(),
+    "-": set(),
 }
 
 
 def stated():
-    """`{route or tool: {method: who}}`"""
+    """`{route or tool: {method: who is let in}}`"""
     table = defaultdict(dict)
     for line in Path(__file__).with_name("reach.txt").read_text().splitlines():
         if line and not line.startswith("#"):
-            who, methods, route = line.split()
-            table[route] |= dict.fromkeys(methods.split(","), who)
+            *columns, others, methods, route = line.split()
+            assert len(columns) == len(PEOPLE), f"Give this line a column for each role: {line}"
+            roles = {role for role, mark in zip(PEOPLE, columns, strict=True) if mark != "."}
+            table[route] |= dict.fromkeys(methods.split(","), roles | OTHERS[others])
     return table
 
 
@@ -52,10 +51,11 @@ def served(patterns, prefix="/"):
 
 
 @pytest.fixture
-def callers(editor, operator, full_agent, make_agent):
+def callers(editor, operator, full_agent, make_agent, make_person):
     empty = make_agent(name="empty", scope={"sites": []})
     agents = {"empty agent": empty, "full agent": full_agent}
-    return {"nobody": Caller(), "editor": editor, "operator": operator} | agents
+    people = {role: make_person(role, site="shop") for role in ("viewer", "author", "manager")}
+    return {"nobody": Caller(), "editor": editor, "operator": operator} | people | agents
 
 
 def test_every_route_and_tool_has_a_line_in_the_table():
@@ -87,12 +87,12 @@ def test_every_route_lets_in_exactly_whom_the_table_names(callers, fill_in, sett
         path = re.sub(r"\{(\w+)\}", lambda part, route=route: str(fill_in(route, part[1])), route)
         path = re.sub(r"\^([\w/]*).*", r"\1nowhere/", path)
         for method in METHODS:
-            who = methods.get(method) or methods.get("*")
+            who = methods.get(method, methods.get("*"))
             # A method with no line must be closed even to the two who may do most.
-            tried = callers if who else ("operator", "full agent")
+            tried = ("operator", "full agent") if who is None else callers
             let_in = {name for name in tried if is_let_in(name, method, path)}
-            if let_in != LET_IN[who or "no-one"]:
-                wrong.append(f"{method} {route} is for {who or 'no-one'}, but let in {sorted(let_in)}")
+            if let_in != (who or set()):
+                wrong.append(f"{method} {route} is for {sorted(who or ())}, but let in {sorted(let_in)}")
     assert not wrong, "\n".join(wrong)
 
 
@@ -105,4 +105,4 @@ def test_every_tool_lets_in_exactly_whom_the_table_names(callers, sealed):
         return not result["isError"] or result["structuredContent"]["status"] == 400
 
     found = {tool: {name for name, each in callers.items() if is_let_in(each, tool)} for tool in REGISTRY}
-    assert found == {tool: LET_IN[lines["TOOL"]] for tool, lines in stated().items() if "TOOL" in lines}
+    assert found == {tool: lines["TOOL"] for tool, lines in stated().items() if "TOOL" in lines}

@@ -22,7 +22,7 @@ def entry_page(client, entry):
 def buttons(response):
     main = response.text.partition("<main")[2]
     labels = re.findall(r'<(?:button|a)\b[^>]*class="button[^>]*>(.*?)</(?:button|a)>', main, re.DOTALL)
-    return {re.sub(r"<span.*?</span>", "", each).strip() for each in labels}
+    return {re.search(r"<span>(.*?)</span>|$", each)[1] for each in labels}
 
 
 def test_a_manager_makes_a_role_from_a_preset_and_gives_it(make_person, editor, operator):
@@ -105,7 +105,8 @@ def test_a_translator_changes_and_sends_only_their_locale(make_person, editor, l
         "Description (en)",
     ]
     refused = Form(page, "entry-form").send({"data.name": "Becher", "data.description.de": "Gut"}, do="save")
-    assert refused.status_code == 400 and "Gut</textarea>" in refused.text
+    assert refused.status_code == 400
+    assert "Gut</textarea>" in refused.text
     Form(page, "entry-form").send({"data.description.de": "Gut"}, do="publish")
     (sent,) = editor.list(SETS, status="submitted")
     ok(release(editor, sent))
@@ -126,7 +127,8 @@ def test_an_export_holds_only_what_the_role_reads(make_person, editor, mug):
     limits = {"read_fields": ["name"], "read_where": {"name": "Mug"}}
     make_person("buyer", product={"operations": ["read"], **limits}, rights=["export"])
     table = signed_in("buyer").post(f"{ADMIN}/content/product/export/").getvalue().decode()
-    assert "Mug" in table and not re.search("Hidden|MUG|sku", table)
+    assert "Mug" in table
+    assert not re.search("Hidden|MUG|sku", table)
 
 
 def test_an_import_needs_all_of_its_type(make_person, editor, mug, tmp_path):

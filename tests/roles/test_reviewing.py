@@ -34,6 +34,18 @@ def test_an_author_proposes_and_does_no_more(make_person, editor, live_mug):
         assert author.post(at(others), "/withdraw").status_code == 404
 
 
+def test_a_viewer_changes_no_change_set_and_no_type(make_person, editor):
+    viewer, terms = make_person("viewer"), propose(editor, new_page(), submit=False)
+    with nothing_written():
+        for tail, body in (
+            ("/comments", {"text": "Hi"}),
+            ("/operations", {"operations": [new_page()]}),
+            ("/submit", {}),
+        ):
+            assert viewer.post(at(terms), tail, **body).status_code in (403, 404)
+        problem(viewer.post(f"{SHOP}/types", name="note", fields=[]), 403, "forbidden")
+
+
 def test_an_approver_decides_only_on_sets_that_hold_nothing_else(make_person, editor, live_mug):
     legal = make_person(page="read,approve", product="read")
     terms, mixed = propose(editor, new_page()), propose(editor, new_page(), update(live_mug, price=1))

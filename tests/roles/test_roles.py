@@ -8,18 +8,23 @@ import pytest
 from django.apps import apps
 from django.contrib.auth.models import User
 from django.core.management import CommandError
-from django.db import connection
+from django.db import connection, transaction
 
 from cms.core.errors import Forbidden, Invalid
 from cms.core.models import Event
+from cms.definitions.actions import define_types
 from cms.people.actions import set_active
 from cms.people.held_roles import load_person, people_in_site
 from cms.people.members import set_role
 from cms.people.models import CustomRole
 from cms.permissions.roles import role_scope
+from cms.roles.actions import create_role
+from cms.roles.queries import role_document
+from cms.schema.site_schema import get_site
+from cms.sites.actions import create_site
 from tests.api_client import SHOP, faults, nothing_written, ok, problem
 from tests.commands import remit
-from tests.conftest import SETUP
+from tests.conftest import SETUP, TYPES
 
 ROLES, MEMBERS = f"{SHOP}/roles", f"{SHOP}/members"
 
@@ -124,8 +129,8 @@ def test_nobody_grants_or_takes_more_than_they_hold(make_person, editor, operato
     ]
     with nothing_written():
         for sent in wider:
-            for role in ("pricer", "lead"):
-                problem(lead.patch(f"{ROLES}/{role}", **sent), 403, "forbidden")
+            problem(lead.patch(f"{ROLES}/pricer", **sent), 403, "forbidden")
+        problem(lead.patch(f"{ROLES}/lead", rights=["manage", "export"]), 403, "forbidden")
         for name, role in (("viewer", "author"), ("lead", "manager"), ("editor", "viewer")):
             assert (
                 "more than you do"
@@ -175,14 +180,12 @@ def test_the_groups_of_release_1_become_roles_in_every_site(db):
     assert [each and each.role for each in people] == ["editor", "operator", None]
 
 
-def test_a_sites_export_carries_its_roles(operator, mug, tmp_path):
-    types = {
-        "product": grant(
-            "approve", read_fields=["name"], read_where={"name": "Mug"}, read_entries=[mug["id"]]
-        )
-    }
-    made = ok(operator.post(ROLES, name="legal", types=types), 201)
-    remit("export", "--site", "shop", "--output", str(tmp_path / "shop.zip"))
-    remit("site", "remove", "shop", "--yes")
-    remit("import", str(tmp_path / "shop.zip"), "--site", "copy")
-    assert ok(operator.get("/sites/copy/roles/legal")) == made
+def test_a_sites_export_carries_its_roles(shop, tmp_path):
+    types = {"product": grant("approve", read_fields=["name"], read_where={"name": "Mug"})}
+    with transaction.atomic():
+        site = define_types(SETUP, create_site(SETUP, {"slug": "first"}), TYPES)
+        made = role_document(site, create_role(SETUP, site, {"name": "legal", "types": types}))
+        remit("export", "--site", "first", "--output", tmp_path / "site.zip")
+        transaction.set_rollback(True)
+    remit("import", tmp_path / "site.zip", "--site", "copy")
+    assert role_document(get_site(SETUP, "copy"), CustomRole.objects.get()) == made

@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 
 from cms.admin.decorators import action
 from cms.admin.entry_titles import titles_of
-from cms.core.actor import Actor
+from cms.core.actor import Actor, Operation
 from cms.core.errors import EntryInUse, VersionConflict
 from cms.core.ids import ids_in
 from cms.editing.entry_cards import card_of
@@ -59,7 +59,8 @@ def restore_entry_button(request: HttpRequest, actor: Actor, site: str, id: str)
 
 @action("sites/<slug:site>/entries/<id>/revert/", "revert-entry")
 def revert_entry_button(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
-    schema, _ = open_entry(request, actor, site, id)
+    schema, entry = open_entry(request, actor, site, id)
+    actor.check_write(entry.content_type, Operation.UPDATE)
     to, seen = (get_version_number(request.GET, name) for name in ("to", "seen"))
     write = Revert(id, to, seen, skip_unfit="skip_unfit" in request.POST)
     if refusal := _write_or_redirect(request, actor, schema, write, "reverted"):

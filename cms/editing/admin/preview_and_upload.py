@@ -5,12 +5,14 @@ from dataclasses import asdict
 from django.http import HttpRequest, JsonResponse
 
 from cms.admin.decorators import action
-from cms.core.actor import Actor
+from cms.core.actor import Actor, Operation
 from cms.core.errors import Invalid
 from cms.editing.entry_cards import cards_of
 from cms.editing.text_preview import render_preview
 from cms.media.actions import NewAsset, upload_assets
+from cms.permissions.resources import Resource
 from cms.schema.kinds import FIELD_KINDS
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.kinds.texts import MarkdownKind
 from cms.schema.site_schema import get_site
 
@@ -28,6 +30,7 @@ def preview_text(request: HttpRequest, actor: Actor, site: str) -> JsonResponse:
 @action("sites/<slug:site>/pick/upload/", "pick-upload")
 def upload(request: HttpRequest, actor: Actor, site: str) -> JsonResponse:
     schema = get_site(actor, site)
+    actor.check(Operation.CREATE, Resource(site, ASSET_TYPE))
     if not (files := request.FILES.getlist("file")):
         raise Invalid.at("file", "Choose a file to upload.")
     (written,) = upload_assets(actor, schema, [NewAsset(files[0].name or "", files[0])])
