@@ -33,7 +33,7 @@ def find_credential(actor: Actor, name_or_id: str, *, lock: bool = False) -> Cre
 def credential_facts(credential_id: str) -> CredentialFacts | None:
     """For webhooks. It checks no permission."""
     credential = Credential.objects.filter(id=credential_id).first()
-    return credential and CredentialFacts(credential.name, Scope.load(credential.scope))
+    return CredentialFacts(credential.name, Scope.load(credential.scope)) if credential else None
 
 
 def only_site_id(credential: Credential) -> int | None:

@@ -24,11 +24,14 @@ APPROVAL_RULES_PER_SITE = 100
 
 
 @transaction.atomic
-def create_approval_rule(actor: Actor, site: SiteSchema, document: Any) -> ApprovalRule:
+def create_approval_rule(
+    actor: Actor, site: SiteSchema, document: Any, *, must_work: bool = True
+) -> ApprovalRule:
+    """A rule from an export need not work. It holds changes back until someone mends it, as it did there."""
     site = _lock_site_as_manager(actor, site)
     if len(site.approval_rules) >= (limit := APPROVAL_RULES_PER_SITE):
         raise TooLarge(f"A site has at most {limit} approval rules.", limit=limit)
-    rule = _parse_rule(actor, site, document)
+    rule = _parse_rule(actor, site, document, must_work=must_work)
     _replace(CREATED, actor, site, None, rule)
     return rule
 
@@ -56,11 +59,11 @@ def _lock_site_as_manager(actor: Actor, site: SiteSchema) -> SiteSchema:
     return lock_site(actor, site.slug, exclusive=True)
 
 
-def _parse_rule(actor: Actor, site: SiteSchema, document: Any) -> ApprovalRule:
+def _parse_rule(actor: Actor, site: SiteSchema, document: Any, *, must_work: bool = True) -> ApprovalRule:
     new = parse(NewApprovalRule, document)
     types, roles = tuple(dict.fromkeys(new.types)), tuple(dict.fromkeys(new.roles))
     rule = ApprovalRule(new.name, types, new.approvals, roles, new.not_author)
-    if field_error := next(_reasons_it_cannot_work(actor, site, rule), None):
+    if must_work and (field_error := next(_reasons_it_cannot_work(actor, site, rule), None)):
         raise Invalid([field_error])
     return rule
 

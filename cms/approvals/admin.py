@@ -12,6 +12,7 @@ from django.urls import reverse
 from cms.admin.decorators import action, page
 from cms.admin.forms import post_data, problems_as_form_errors
 from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
+from cms.admin.settings_form import SettingsForm
 from cms.approvals.actions import create_approval_rule, delete_approval_rule, update_approval_rule
 from cms.approvals.queries import find_approval_rule, list_approval_rules, role_may_approve, site_roles
 from cms.approvals.shapes import MOST_APPROVALS
@@ -23,7 +24,7 @@ from cms.schema.site_schema import SiteSchema, get_site
 _RULES = "sites/<slug:site>/approval-rules/"
 
 
-class ApprovalRuleForm(forms.Form):
+class ApprovalRuleForm(SettingsForm):
     name = forms.CharField(max_length=64, help_text="It is shown on each change set that waits for it.")
     types = forms.MultipleChoiceField(
         required=False, widget=forms.CheckboxSelectMultiple, help_text="With none ticked, every type."
@@ -46,14 +47,14 @@ class ApprovalRuleForm(forms.Form):
     ) -> None:
         super().__init__(data, initial=dict(initial))
         # One that the rule names is offered even if it may no longer approve, so that it is not dropped unseen.
-        roles = [
-            (name, role.label)
+        roles = {name: name for name in initial.get("roles", ())} | {
+            name: role.label
             for name, role in site_roles(site).items()
-            if role_may_approve(role, site.resource) or name in initial.get("roles", ())
-        ]
+            if role_may_approve(role, site.resource)
+        }
         choices = {
             "types": [(each.name, each.label) for each in actor.readable_types(site)],
-            "roles": roles,
+            "roles": list(roles.items()),
         }
         for name, offered in choices.items():
             self.fields[name].choices = offered  # type: ignore[attr-defined]
@@ -63,7 +64,7 @@ class ApprovalRuleForm(forms.Form):
 def approval_rules_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
     if site:
         url = reverse("admin:approval-rules", args=[site.slug])
-        yield SidebarLink(SidebarSection.SITE_SETTINGS, "Approval rules", url, "approval", order=25)
+        yield SidebarLink(SidebarSection.SITE_SETTINGS, "Approval rules", url, "approval", order=19)
 
 
 @page(_RULES, "approval-rules", role=Role.MANAGER)
@@ -87,7 +88,7 @@ def new_approval_rule(request: HttpRequest, actor: Actor, site: str) -> HttpResp
     form = ApprovalRuleForm(actor, schema, post_data(request), {"approvals": 1, "not_author": True})
     if form.is_valid():
         with problems_as_form_errors(form):
-            create_approval_rule(actor, schema, form.cleaned_data)
+            create_approval_rule(actor, schema, form.values)
             messages.success(request, "The rule is in force.")
             return redirect("admin:approval-rules", site)
     return render(request, "approvals/form.html", {"site": site, "form": form})
@@ -100,7 +101,7 @@ def edit_approval_rule(request: HttpRequest, actor: Actor, site: str, rule: str)
     form = ApprovalRuleForm(actor, schema, post_data(request), found.document())
     if form.is_valid():
         with problems_as_form_errors(form):
-            update_approval_rule(actor, schema, rule, form.cleaned_data)
+            update_approval_rule(actor, schema, rule, form.changed_values)
             messages.success(request, "The rule is saved.")
             return redirect("admin:approval-rules", site)
     return render(request, "approvals/form.html", {"site": site, "form": form, "rule": found})

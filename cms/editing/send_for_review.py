@@ -37,9 +37,9 @@ def send_for_review(
     operations = [_operation(actor, site, each, move) for each in entries]
     change_set = _sent_before(actor, site, entries[0], operations[0]["op"]) if len(entries) == 1 else None
     if change_set is None:
-        what = f"“{card_of(actor, site, entries[0]).title[:150]}”"
+        what = card_of(actor, site, entries[0]).title[:150]
         more = f" and {len(entries) - 1} more" if len(entries) > 1 else ""
-        title = f"{move.capitalize()} {what}{more}"
+        title = f"{move.capitalize()}: {what}{more}"
         change_set = open_change_set(actor, site, title, operations=operations, submit=True)
     else:
         old = change_set.operations.get()

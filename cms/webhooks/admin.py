@@ -13,6 +13,7 @@ from django.urls import reverse
 from cms.admin.decorators import action, page, redirect_back
 from cms.admin.forms import get_paging, post_data, problems_as_form_errors
 from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
+from cms.admin.settings_form import SettingsForm
 from cms.core.actor import Actor, Role
 from cms.schema.site_schema import SiteSchema, get_site
 from cms.webhooks import actions
@@ -23,7 +24,7 @@ from cms.webhooks.queries import TROUBLED, find_webhook, list_deliveries, list_w
 _WEBHOOK = "sites/<slug:site>/webhooks/<webhook_id>/"
 
 
-class WebhookForm(forms.Form):
+class WebhookForm(SettingsForm):
     url = forms.CharField(label="URL", widget=forms.URLInput({"placeholder": "https://"}))
     name = forms.CharField(required=False, max_length=200, help_text="Left empty, it is the URL's host.")
     format = forms.ChoiceField(choices=Webhook.Format.choices, required=False)
@@ -38,6 +39,9 @@ class WebhookForm(forms.Form):
         )
         names = {"*": "Every event"} | {name: name for name in (*offered, *initial["events"]) if name != "*"}
         self.fields["events"].choices = list(names.items())  # type: ignore[attr-defined]
+
+    def clean_name(self) -> str | None:
+        return self.cleaned_data["name"] or None
 
     def clean_format(self) -> str | None:
         return self.cleaned_data["format"] or None
@@ -69,7 +73,7 @@ def new_webhook(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     )
     if form.is_valid():
         with problems_as_form_errors(form):
-            made = actions.create_webhook(actor, opened, form.cleaned_data)
+            made = actions.create_webhook(actor, opened, form.values)
             return _log_page(request, actor, site, made.id, secret=made.secret)
     return render(request, "webhooks/form.html", {"site": site, "form": form})
 
@@ -86,9 +90,7 @@ def edit_webhook(request: HttpRequest, actor: Actor, site: str, webhook_id: str)
     form = WebhookForm(post_data(request), webhook)
     if form.is_valid():
         with problems_as_form_errors(form):
-            actions.update_webhook(
-                actor, opened, webhook_id, form.cleaned_data | {"name": form.cleaned_data["name"] or None}
-            )
+            actions.update_webhook(actor, opened, webhook_id, form.changed_values)
             messages.success(request, "The webhook is saved.")
             return redirect("admin:webhook", site, webhook_id)
     return render(request, "webhooks/form.html", {"site": site, "form": form, "webhook": webhook})

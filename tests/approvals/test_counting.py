@@ -78,3 +78,11 @@ def test_the_approval_of_someone_who_has_left_does_not_count(make_person, operat
     approve(make_person("legal", name="ivo", site="shop"), proposed)
     User.objects.filter(username="ivo").update(is_active=False)
     problem(release(operator, proposed), 409, "approval_required")
+
+
+def test_an_approver_must_still_hold_all_that_the_set_changes(operator, lena, live_mug, rule):
+    proposed = propose(operator, update(live_mug, price=1))
+    approve(lena, proposed)
+    only_names = {"operations": ["read", "approve"], "read_fields": ["name"]}
+    ok(operator.patch("/sites/shop/roles/legal", types={"product": only_names}))
+    problem(release(operator, proposed), 409, "approval_required")

@@ -4,7 +4,7 @@ from django.urls import reverse
 
 from cms.changesets.models import ChangeSet
 from cms.schema.site_schema import get_site
-from tests.admin_client import signed_in
+from tests.admin_client import form_values, signed_in
 from tests.api_client import ok
 from tests.approval_fixtures import approve
 from tests.change_sets import at, propose, update
@@ -35,7 +35,7 @@ def test_publish_becomes_send_for_review_and_sending_again_updates_the_set(opera
         assert ("Send for review" in confirm, "Publish now" in confirm) == (True, False)
         client.post(url("publish"), {"entry": live_mug["id"], "do": "review"})
         sent = ok(operator.get(at({"id": ChangeSet.objects.get().id})))
-        assert (sent["title"], sent["status"], sent["approvals"]) == ("Publish “Mug”", "submitted", [])
+        assert (sent["title"], sent["status"], sent["approvals"]) == ("Publish: Mug", "submitted", [])
         assert [each["version"] for each in sent["operations"]] == [version]
         approve(lena, sent)
     assert operator.data(live_mug, view="live")["price"] == 12.5
@@ -46,8 +46,8 @@ def test_unpublishing_and_deleting_are_sent_for_review(operator, live_mug, rule)
     client.post(url("unpublish-entry", live_mug["id"]))
     client.post(url("delete-entry", live_mug["id"]) + "?seen=1")
     assert sorted(ChangeSet.objects.values_list("title", "status")) == [
-        ("Delete “Mug”", "submitted"),
-        ("Unpublish “Mug”", "submitted"),
+        ("Delete: Mug", "submitted"),
+        ("Unpublish: Mug", "submitted"),
     ]
     assert ok(operator.get(live_mug))["status"] == "live"
 
@@ -71,3 +71,12 @@ def test_the_set_waits_for_its_approver_and_then_for_a_publisher(operator, lena,
     after = clients["operator"].get(page).text
     assert ("Needs approval" in after, 'value="publish"' in after) == (False, True)
     assert waits_for("operator")
+
+
+def test_a_form_left_open_does_not_undo_a_stricter_setting(operator, rule):
+    client, page = signed_in("operator"), url("edit-approval-rule", "terms")
+    values = dict(form_values(client.get(page), "rule"))
+    ok(operator.patch("/sites/shop/approval-rules/terms", approvals=2, types=["product", "page"]))
+    client.post(page, values | {"name": "Terms"})
+    (saved,) = get_site(SETUP, "shop").approval_rules
+    assert (saved.name, saved.approvals, saved.types) == ("Terms", 2, ("product", "page"))

@@ -36,7 +36,7 @@ def test_an_entry_goes_through_legal_to_live(
     legal.get_by_role("link", name="Notifications").click()
     legal.get_by_text("2 change sets wait for you").click()
     look(legal, "notifications")
-    legal.get_by_role("link", name="Publish “Mug”").click()
+    legal.get_by_role("link", name="Publish: Mug").click()
     screenshots(legal, "to-approve")
     legal.get_by_role("button", name="Approve").click()
     legal.get_by_text("It is approved.").wait_for()

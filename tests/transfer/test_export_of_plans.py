@@ -7,6 +7,7 @@ from django.db import transaction
 
 from cms.changesets.models import ChangeSet
 from cms.core.actor import Role
+from cms.core.errors import Invalid
 from cms.definitions.actions import define_types
 from cms.jobs.runner import run_due_jobs
 from cms.people.actions import add_person
@@ -15,6 +16,7 @@ from cms.project.integrity_check import find_faults
 from cms.sites.actions import create_site
 from cms.transfer.actions import export_content
 from tests.api_client import SHOP, Caller, ok
+from tests.approval_fixtures import add_rule
 from tests.change_sets import at, propose, release, update
 from tests.check_fixtures import CHECKS, add_check, now
 from tests.conftest import TYPES
@@ -66,6 +68,29 @@ def test_checks_come_along_and_still_block(move, operator):
     mug, _ = move(lambda _: add_check(operator, "max_change", types=["product"], field="price", percent=10))
     assert [each["config"] for each in operator.list(CHECKS)] == [{"field": "price", "percent": 10}]
     assert release(operator, propose(operator, update(mug, price=1))).json()["code"] == "checks_failed"
+
+
+def test_approval_rules_come_along_and_still_bind(move, operator):
+    def plan(_):
+        ok(
+            operator.post(f"{SHOP}/roles", name="legal", types={"*": {"operations": ["read", "approve"]}}),
+            201,
+        )
+        add_rule(roles=["legal"])
+
+    mug, _ = move(plan)
+    assert [each["roles"] for each in operator.list(f"{SHOP}/approval-rules")] == [["legal"]]
+    assert operator.post(mug, "/unpublish").json()["code"] == "approval_required"
+
+
+def test_a_sites_live_entries_are_not_copied_past_a_rule(move, tmp_path):
+    with transaction.atomic():
+        move(lambda _: None)
+        transaction.set_rollback(True)
+    create_site(OPERATOR, {"slug": "shop", "locales": ["en", "de"]})
+    add_rule()
+    with pytest.raises(Invalid, match="would skip the approval rules `terms`"):
+        run(tmp_path / "shop.zip")
 
 
 def test_a_schedule_arrives_as_a_set_to_review(move, operator, clock):

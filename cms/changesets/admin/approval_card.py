@@ -5,7 +5,6 @@ from functools import cached_property
 
 from cms.changesets.models import ChangeSetApproval
 from cms.changesets.queries import ChangeSetReader
-from cms.changesets.review.reviewers import may_approve_set
 from cms.core.actor import Person
 from cms.entries.writing.approval_gate import RuleTally
 from cms.people.held_roles import people_in_site
@@ -30,12 +29,7 @@ class ApprovalCard:
         return [
             (
                 tally,
-                [
-                    each.author.name
-                    for each in people
-                    if required.would_count(each, [tally])
-                    and may_approve_set(each, review.site, review.simulation)
-                ],
+                [each.author.name for each in people if required.would_count(each, [tally])],
             )
             for tally in review.rule_tallies
         ]

@@ -8,9 +8,11 @@ from django.db.models import Exists, OuterRef
 
 from cms.changesets.proposals.proposers import current_person
 from cms.changesets.proposals.simulation import Simulation
+from cms.changesets.review.rights import may_decide
 from cms.core.actor import Person
 from cms.entries.models import Publication, Version
 from cms.entries.writing.approval_gate import Approver, RuleTally, tally_approvals
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 
 
@@ -36,13 +38,14 @@ class RequiredApprovals:
 
     @cached_property
     def approvers(self) -> list[Approver]:
-        """Those who approved the set as it now is, and are still here."""
+        """Those who approved the set as it now is, and still may."""
         if not self.applies:
             return []
         standing = self.simulation.change_set.approvals.filter(
             digest__in=self.simulation.valid_digests, author_kind="person"
         )
-        return [self.as_approver(person) for each in standing if (person := current_person(each.author))]
+        people = (current_person(each.author) for each in standing)
+        return [self.as_approver(each) for each in people if each and self._may_approve(each)]
 
     @cached_property
     def tallies(self) -> list[RuleTally]:
@@ -60,13 +63,21 @@ class RequiredApprovals:
 
     def would_count(self, person: Person, tallies: Iterable[RuleTally] | None = None) -> bool:
         """Whether this person's approval is one of those that are missing."""
-        return not self.has_approved(person) and any(
-            each.accepts(self.as_approver(person)) for each in (self.unmet if tallies is None else tallies)
+        return (
+            not self.has_approved(person)
+            and self._may_approve(person)
+            and any(
+                each.accepts(self.as_approver(person))
+                for each in (self.unmet if tallies is None else tallies)
+            )
         )
 
     def is_met_with(self, person: Person) -> bool:
         """Whether this person could publish now, since publishing gives their own approval."""
         return all(each.missing == 1 and self.would_count(person, [each]) for each in self.unmet)
+
+    def _may_approve(self, person: Person) -> bool:
+        return may_decide(person, self.simulation, Action.APPROVE)
 
     @cached_property
     def _author_ids(self) -> set[str | None]:

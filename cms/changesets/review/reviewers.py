@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetStatus
-from cms.changesets.proposals.simulation import REVIEWER, Simulation, simulate_change_set
+from cms.changesets.proposals.simulation import REVIEWER, simulate_change_set
 from cms.changesets.review.required_approvals import RequiredApprovals
 from cms.changesets.review.rights import may_decide
 from cms.changesets.workflow import visible_change_sets
@@ -14,10 +14,6 @@ from cms.schema.site_schema import SiteSchema
 
 # A scheduled set waits too, once a new rule or an approver's leaving has left it short.
 _IN_REVIEW = (ChangeSetStatus.SUBMITTED, ChangeSetStatus.APPROVED, ChangeSetStatus.SCHEDULED)
-
-
-def may_approve_set(person: Person, site: SiteSchema, simulation: Simulation) -> bool:
-    return may_decide(person, simulation, Action.APPROVE)
 
 
 def is_awaited(person: Person, required: RequiredApprovals) -> bool:

@@ -27,6 +27,6 @@ def refuse_if_approval_would_be_skipped(site: SiteSchema) -> None:
 def restore_approval_rules(actor: Actor, site: SiteSchema, documents: Sequence[Mapping[str, Any]]) -> None:
     for document in documents:
         try:
-            create_approval_rule(actor, site, document)
+            create_approval_rule(actor, site, document, must_work=False)
         except Invalid as invalid:
             raise Invalid(invalid.under("approval_rules")) from None
