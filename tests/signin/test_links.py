@@ -12,7 +12,7 @@ from cms.jobs.runner import run_due_jobs
 from cms.people.actions import add_person, set_email
 from cms.signin.models import PasswordLink
 from tests.admin_client import signed_in
-from tests.signin.helpers import NEW_PASSWORD, link_in, sign_in, who_is_in
+from tests.signing_in import NEW_PASSWORD, link_in, sign_in, who_is_in
 
 KIM = {"name": "kim", "email": "kim@example.com", "role": "editor"}
 FORGOTTEN = "/admin/login/forgotten/"

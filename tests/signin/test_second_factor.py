@@ -8,7 +8,7 @@ from django.test import Client
 from cms.signin.encryption import reencrypt_second_factors
 from cms.signin.models import CacheEntry
 from tests.admin_client import queries_for, signed_in
-from tests.signin.helpers import (
+from tests.signing_in import (
     CODE_PAGE,
     NEW_PASSWORD,
     TWO_STEP,

@@ -3,7 +3,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from tests.admin_client import signed_in
-from tests.signin.helpers import PASSWORD, sign_in, who_is_in
+from tests.signing_in import PASSWORD, sign_in, who_is_in
 
 
 def test_an_operator_lifts_the_block_after_wrong_passwords(editor, operator):

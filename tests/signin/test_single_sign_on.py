@@ -11,7 +11,7 @@ from cms.people.members import set_role
 from cms.people.queries import person_document
 from cms.project.sign_in_settings import oidc_provider
 from cms.signin.links import offer_link
-from tests.signin.helpers import CODE_PAGE, NEW_PASSWORD, set_up_second_factor, sign_in, who_is_in
+from tests.signing_in import CODE_PAGE, NEW_PASSWORD, set_up_second_factor, sign_in, who_is_in
 
 KIM = {"email": "kim@example.com", "email_verified": True}
 

@@ -1,0 +1,70 @@
+from cms.core.commands import CLI
+from cms.definitions.actions import define_types
+from cms.people.actions import add_person
+from cms.signin.links import offer_link
+from tests.signing_in import app_code, sign_in
+
+
+def test_an_invited_person_connects_their_provider_and_sets_up_a_second_factor(
+    open_page, provider, settings, screenshots, check_accessibility
+):
+    def look(name):
+        screenshots(page, name)
+        check_accessibility(page)
+
+    settings.REMIT_REQUIRE_2FA = True
+    add_person(CLI, "kim", "editor", None)
+    page = open_page()
+    # The provider's own form loads its styles from the internet, so the test fills it in.
+    issuer = settings.REMIT_OIDC["issuer"]
+
+    def go_to_provider(route):
+        leaving = route.fetch(max_redirects=0).headers["location"]
+        assert leaving.startswith(issuer)
+        back = provider.http.post(leaving, data={"sub": "kim"}).headers["Location"]
+        route.fulfill(status=302, headers={"Location": back})
+
+    page.route(lambda url: url.partition("?")[0].endswith("/login/sso/"), go_to_provider)
+    page.goto(offer_link(CLI, "kim").path)
+    look("invitation")
+    page.get_by_role("button", name="Continue with single sign-on").click()
+    page.get_by_text("Type the key instead").click()
+    look("two-step-set-up")
+    key = page.locator(".snippet pre").inner_text()
+    page.get_by_label("Code", exact=True).fill(app_code(key))
+    page.get_by_role("button", name="Turn on").click()
+    page.get_by_role("heading", name="Save your recovery codes").wait_for()
+    look("recovery-codes")
+    page.get_by_role("link", name="I have saved them").click()
+    page.wait_for_url("**/admin/")
+
+    page.context.clear_cookies()
+    page.goto("/admin/account/two-step/")
+    look("sign-in")
+    page.get_by_role("link", name="Continue with single sign-on").click()
+    page.get_by_label("Code", exact=True).fill(app_code(key, 1))
+    screenshots(page, "code")
+    page.get_by_role("button", name="Sign in").click()
+    page.get_by_text("10 recovery codes left").wait_for()
+    screenshots(page, "two-step")
+
+
+def test_people_and_events_are_in_sight_on_a_laptop_and_a_block_can_be_lifted(
+    operator_page, shop, editor, screenshots, check_accessibility
+):
+    types = [{"name": f"kind_{number}", "fields": [{"name": "name", "kind": "text"}]} for number in range(12)]
+    define_types(CLI, shop, types)
+    for _ in range(5):
+        sign_in("editor", "wrong")
+    page = operator_page
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.goto("/admin/people/editor/")
+    for address in ("/admin/people/", "/admin/events/"):
+        assert page.locator(f".sidebar a[href='{address}']").evaluate(
+            "link => { const box = link.getBoundingClientRect();"
+            " return link.contains(document.elementFromPoint(box.x + box.width / 2, box.bottom - 2)) }"
+        )
+    screenshots(page, "person")
+    check_accessibility(page)
+    page.get_by_role("button", name="Lift the block").click()
+    page.get_by_text("can try again").wait_for()

@@ -1,1 +1,0 @@
-from tests.signin.provider import oidc_server, provider  # noqa: F401
