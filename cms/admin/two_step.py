@@ -6,6 +6,7 @@ from textwrap import wrap
 from allauth.core.context import request_context
 from allauth.mfa.adapter import get_adapter
 from allauth.mfa.totp.internal.auth import generate_totp_secret
+from cryptography.fernet import InvalidToken
 from django import forms
 from django.conf import settings
 from django.contrib import messages
@@ -58,8 +59,7 @@ def two_step(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 def _set_up(request: HttpRequest, actor: Actor, user: User, form: CodeForm) -> HttpResponse:
-    # It stays the same when the page is reloaded or opened twice, since an app may hold it already.
-    secret = decrypt(request.session.setdefault(_NEW_SECRET, encrypt(generate_totp_secret())))
+    secret = _new_secret(request)
     if form.is_valid():
         with problems_as_form_errors(form):
             codes = second_factor.turn_on_second_factor(
@@ -80,6 +80,15 @@ def _set_up(request: HttpRequest, actor: Actor, user: User, form: CodeForm) -> H
         "required": settings.REMIT_REQUIRE_2FA,
     }
     return render(request, "signin/set_up.html", shown)
+
+
+def _new_secret(request: HttpRequest) -> str:
+    """It stays the same when the page is reloaded or opened twice, since an app may hold it already."""
+    try:
+        return decrypt(request.session[_NEW_SECRET])
+    except (KeyError, InvalidToken):
+        request.session[_NEW_SECRET] = encrypt(secret := generate_totp_secret())
+        return str(secret)
 
 
 def _recovery_codes_page(request: HttpRequest, codes: list[str]) -> HttpResponse:

@@ -64,7 +64,7 @@ def set_active(actor: Actor, name: str, *, active: bool) -> User:
     if not (active and user.is_active):
         # Also on enabling, for someone who was disabled behind Remit's back, or by Remit 0.1.
         end_sessions(user)
-        user.password_links.all().delete()
+        _void_links(user)
     user.is_active = active
     user.save(update_fields=["is_active"])
     record_events(NewEvent(ENABLED if active else DISABLED, actor.author, details={"person": name}))
@@ -75,7 +75,7 @@ def set_active(actor: Actor, name: str, *, active: bool) -> User:
 def set_password(actor: Actor, name: str, password: str) -> User:
     user = find_person(actor, name)
     _save_password(user, password)
-    user.password_links.all().delete()
+    _void_links(user)
     lift_password_blocks(user)
     record_events(NewEvent(PASSWORD_CHANGED, actor.author, details={"person": name}))
     return user
@@ -92,6 +92,10 @@ def set_email(actor: Actor, name: str, email: str) -> User:
         user.save(update_fields=["email"])
         record_events(NewEvent(EMAIL_CHANGED, actor.author, details={"person": name}))
     return user
+
+
+def _void_links(user: User) -> None:
+    user.password_links.all().delete()  # type: ignore[attr-defined]
 
 
 def _validate(user: User, column: str, path: str) -> None:

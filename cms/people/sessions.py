@@ -28,7 +28,7 @@ def end_sessions(user: User, *, keep: str | None = None) -> None:
     Session.objects.filter(session_key__in=theirs).delete()
 
 
-def password_blocks(user: User) -> dict[str, datetime]:
+def password_blocks(user: User) -> dict[str, datetime | None]:
     """The addresses from which this person's password is refused, and until when."""
     cool_off = get_cool_off()
     attempts = AccessAttempt.objects.filter(username=user.username)
@@ -38,7 +38,7 @@ def password_blocks(user: User) -> dict[str, datetime]:
         failures=Sum("failures_since_start"), last=Max("attempt_time")
     )
     return {
-        each["ip_address"]: cool_off and each["last"] + cool_off
+        each["ip_address"]: each["last"] + cool_off if cool_off else None
         for each in totals.filter(failures__gte=settings.AXES_FAILURE_LIMIT)
     }
 

@@ -240,8 +240,12 @@ REMIT_OIDC = oidc_provider(passwords=REMIT_PASSWORDS)
 ACCOUNT_ADAPTER = "cms.signin.adapters.AccountAdapter"
 MFA_ADAPTER = "cms.signin.adapters.MfaAdapter"
 SOCIALACCOUNT_ADAPTER = "cms.admin.sign_in.provider.SocialAccountAdapter"
-# `login_failed` counts wrong codes. Wrong passwords are counted by django-axes.
-ACCOUNT_RATE_LIMITS = {"login_failed": "5/15m/key", "reset_password": "20/15m/ip,3/15m/key"}
+# `login_failed` counts wrong codes. `login` counts starts of single sign-on. django-axes counts wrong passwords.
+ACCOUNT_RATE_LIMITS = {
+    "login": "60/m/ip",
+    "login_failed": "5/15m/key",
+    "reset_password": "20/15m/ip,3/15m/key",
+}
 MFA_RECOVERY_CODE_COUNT = 10
 MFA_TOTP_TOLERANCE = 1
 # In the database, so that limits hold across processes. A full cache would forget them, so a job empties it instead.

@@ -16,6 +16,7 @@ from cms.people.actions import add_person
 from cms.people.users import User
 from cms.signin.group_roles import apply_group_roles, roles_for_claims
 from cms.signin.links import find_link, use_up
+from cms.signin.models import PasswordLink
 
 CONNECTED = register_event("person.connected", "connected a person to single sign-on")
 
@@ -37,7 +38,7 @@ def person_for_claims(claims: dict[str, Any], invitation: str | None = None) -> 
         if not known:
             SocialAccount.objects.create(user=user, **account)
             record_events(NewEvent(CONNECTED, _SSO.author, details={"person": user.username}))
-        user.password_links.filter(is_invitation=True).delete()
+        PasswordLink.objects.filter(user=user, is_invitation=True).delete()
         apply_group_roles(_SSO, user, roles)
     return User.objects.get(pk=user.pk)
 

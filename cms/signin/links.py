@@ -55,7 +55,7 @@ def offer_link(actor: Actor, name: str, *, mail: bool = True) -> OfferedLink:
     if not user.is_active:
         raise Invalid.at("name", f"{quoted(name)} is disabled. Enable them first.")
     with transaction.atomic():
-        user.password_links.all().delete()
+        PasswordLink.objects.filter(user=user).delete()
         life = timedelta(days=INVITATION_DAYS) if invites else timedelta(hours=RESET_HOURS)
         path = _new_link(user, life, is_invitation=invites)
         record_events(NewEvent(INVITED if invites else RESET_OFFERED, actor.author, details={"person": name}))

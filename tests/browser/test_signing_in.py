@@ -32,7 +32,7 @@ def test_an_invited_person_connects_their_provider_and_sets_up_a_second_factor(
     look("two-step-set-up")
     key = page.locator(".snippet pre").inner_text()
     page.get_by_label("Code", exact=True).fill(app_code(key))
-    page.get_by_role("button", name="Turn on").click()
+    page.get_by_role("button", name="Turn on").dblclick()
     page.get_by_role("heading", name="Save your recovery codes").wait_for()
     look("recovery-codes")
     page.get_by_role("link", name="I have saved them").click()

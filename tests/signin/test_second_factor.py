@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from allauth.mfa.models import Authenticator
 from django.contrib.auth.models import User
@@ -5,7 +7,7 @@ from django.contrib.sessions.models import Session
 from django.core.management import call_command
 from django.test import Client
 
-from cms.signin.encryption import reencrypt_second_factors
+from cms.project.serving import server
 from cms.signin.models import CacheEntry
 from tests.admin_client import queries_for, signed_in
 from tests.signing_in import (
@@ -127,7 +129,9 @@ def test_a_person_disabled_between_password_and_code_stays_out(editor, operator)
     assert who_is_in(client) is None
 
 
-def test_secrets_are_encrypted_and_outlast_a_change_of_the_installations_secret(factor, settings):
+def test_secrets_are_encrypted_and_outlast_a_change_of_the_installations_secret(
+    factor, settings, monkeypatch
+):
     key, recovery = factor
     assert key.replace(" ", "") not in str(list(Authenticator.objects.values_list("data")))
     old, settings.SECRET_KEY = settings.SECRET_KEY, "the second secret, which is only for tests"
@@ -135,7 +139,10 @@ def test_secrets_are_encrypted_and_outlast_a_change_of_the_installations_secret(
     assert "Ask an operator to reset it" in client.post(CODE_PAGE, {"code": recovery[0]}).text
     settings.SECRET_KEY_FALLBACKS = [old]
     assert enters_with(recovery[0])
-    reencrypt_second_factors([old])
+    monkeypatch.setattr(server, "_load_before_forking", sys.exit)
+    monkeypatch.setenv("PROMETHEUS_MULTIPROC_DIR", "")
+    with pytest.raises(SystemExit):
+        server.serve(port=0)
     settings.SECRET_KEY_FALLBACKS = []
     assert [enters_with(app_code(key, 1)), enters_with(recovery[1]), enters_with(recovery[0])] == [
         True,

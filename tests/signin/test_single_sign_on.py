@@ -91,6 +91,18 @@ def test_with_passwords_off_an_invitation_connects_a_person(provider, editor, se
     assert who_is_in(provider.sign_in("7")[0]) == "editor"
 
 
+def test_an_abandoned_invitation_is_not_used_by_the_next_person_at_that_browser(provider, client):
+    add_person(CLI, "kim", "editor", None)
+    client.post(offer_link(CLI, "kim").path, {"sso": "yes"})
+    client.get("/admin/login/sso/")
+    assert "no role here" in provider.sign_in("8", client)[1].text
+
+
+def test_starts_are_limited(provider, settings, client):
+    settings.ACCOUNT_RATE_LIMITS = {"login": "1/m/ip"}
+    assert [client.get("/admin/login/sso/").status_code for _ in range(2)] == [302, 429]
+
+
 def test_it_does_not_skip_the_second_factor(provider):
     _, recovery = set_up_second_factor(provider.sign_in("1", groups=["writers"], **KIM)[0])
     client, response = provider.sign_in("1", groups=["writers"], **KIM)

@@ -5,6 +5,7 @@ from typing import Any
 
 from allauth.account.utils import get_next_redirect_url
 from allauth.core.exceptions import ImmediateHttpResponse
+from allauth.core.internal import ratelimit
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialApp
 from allauth.socialaccount.providers.oauth2.views import OAuth2CallbackView
@@ -17,15 +18,21 @@ from requests import RequestException
 
 from cms.admin.sign_in.links import INVITATION
 from cms.admin.sign_in.password import let_in
-from cms.core.errors import Forbidden, NotFound, Unavailable
+from cms.core.errors import CapExceeded, Forbidden, NotFound, Unavailable
 from cms.signin.identities import person_for_claims
 
 logger = logging.getLogger(__name__)
 
 
 def start(request: HttpRequest) -> HttpResponse:
+    provider = _provider(request)
+    # Each start asks the provider and stores a session, and anyone may start.
+    if not ratelimit.consume(request, app="allauth.account", action="login", limit_get=True):
+        raise CapExceeded("Too many sign-ins have come from your network address. Wait a minute.")
     try:
-        return _provider(request).redirect(request, "login", get_next_redirect_url(request))
+        return provider.redirect(
+            request, "login", get_next_redirect_url(request), data=request.session.pop(INVITATION, None)
+        )
     except (RequestException, KeyError) as error:
         raise _provider_failed(error) from None
 
@@ -69,7 +76,7 @@ class SocialAccountAdapter(DefaultSocialAccountAdapter):
         data = sociallogin.account.extra_data
         if "id_token" not in data or data["id_token"].get("sub") != data["userinfo"].get("sub"):
             raise _provider_failed(ValueError("The ID token is missing, or is another person's."))
-        user = person_for_claims(data["id_token"] | data["userinfo"], request.session.pop(INVITATION, None))
+        user = person_for_claims(data["id_token"] | data["userinfo"], sociallogin.state["data"])
         raise ImmediateHttpResponse(let_in(request, user, sociallogin.state.get("next")))
 
     def on_authentication_error(
