@@ -42,7 +42,7 @@ def locale_aliases(site: SiteSchema, locales: Sequence[str]) -> dict[str, str]:
 
 
 def _former_names(site: SiteSchema) -> dict[str, str]:
-    names = {}
+    names: dict[str, str] = {}
     for content_type in site.types.values():
         for reshape in content_type.reshapes:
             rows = [("", old, old) for old in reshape.renaming.names] if reshape.renaming else []
