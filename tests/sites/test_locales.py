@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError
+from django.db import transaction
 from django.test import Client
 from django.utils import timezone
 
@@ -197,6 +198,25 @@ def test_a_file_with_the_old_name_fills_the_renamed_locale_and_keeps_edits(opera
     remit("import", str(file), "--site", "shop", "--type", "note")
     assert [operator.data(each)["title"] for each in (first, second)] == [{"en-GB": "Mine"}, {"en-GB": "Due"}]
     assert ok(operator.get(SHOP))["locales"] == ["en-GB", "de"]
+
+
+def test_an_export_carries_renames_and_fallbacks(operator, tmp_path):
+    with transaction.atomic():
+        remit("import", _old_site(tmp_path), "--site", "old", "--publish")
+        ok(operator.patch("/sites/old", rename_locales=TO_GB, locales=["fr", "en-GB", "de"]))
+        remit("export", "--site", "old", "--output", tmp_path / "old.zip")
+        transaction.set_rollback(True)
+    remit("import", tmp_path / "old.zip", "--site", "new")
+    assert ok(operator.get("/sites/new"))["fallback_locales"] == ["en-GB"]
+    (post,) = operator.list("/sites/new/types/post/entries", view="live")
+    assert post["data"]["title"] == {"en-GB": "Tea", "de": "Tee"}
+
+
+def _old_site(folder):
+    (posts := folder / "site" / "posts").mkdir(parents=True)
+    for locale, title in (("en", "Tea"), ("de", "Tee")):
+        (posts / f"tea.{locale}.md").write_text(f"---\ntitle: {title}\n---\nText")
+    return posts.parent
 
 
 def test_the_admin_asks_what_becomes_of_a_locale_and_links_its_text(operator, german):
