@@ -222,6 +222,7 @@ def _old_site(folder):
 def test_the_admin_asks_what_becomes_of_a_locale_and_links_its_text(operator, german):
     admin, form = signed_in("operator"), {"name": "Shop", "locales": "en-GB"}
     asked = admin.post(SETTINGS, form).content.decode()
+    assert "Nothing is saved yet" in asked
     assert "Text in de: 1 live entry" in asked
     assert f'entries/{german["id"]}/">Tea<' in asked
     assert admin.post(SETTINGS, form | {"fate-of-en": "en-GB", "fate-of-de": "-"}).status_code == 302
