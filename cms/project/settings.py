@@ -67,6 +67,7 @@ INSTALLED_APPS = [
     "cms.admin",
     "cms.roles",
     "cms.editing",
+    "cms.erasure",
     "agents.credentials",
     "agents.calls",
     "agents.mcp",

@@ -1,0 +1,7 @@
+"""What these tables hold, for erasure."""
+
+from cms.core.stored_text import StoredText, declare_stored_text
+
+declare_stored_text(
+    StoredText("gateway.ModelRequest", free=["purpose", "model", "outcome"]),
+)
