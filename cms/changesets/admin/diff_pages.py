@@ -1,5 +1,6 @@
 """The rows and cards on one page of a review, and the address of any other."""
 
+from collections.abc import Container
 from functools import cached_property
 
 from django.core.paginator import Paginator
@@ -12,7 +13,7 @@ _ROWS_A_PAGE, _CARDS_A_PAGE = 250, 25
 
 
 class DiffPages:
-    def __init__(self, layout: DiffLayout, query: QueryDict) -> None:
+    def __init__(self, layout: DiffLayout, query: QueryDict, unexplained: Container[str] = ()) -> None:
         self.query = query
         self.all_rows, self.all_cards = layout.sorted_rows(query.get("sort", "")), layout.cards
         rows, cards = self.all_rows, self.all_cards
@@ -20,8 +21,9 @@ class DiffPages:
             {str(number): note for number, note in enumerate(layout.review.notes)} if "note" in query else {}
         )
         self.only_note = notes.get(query.get("note", ""))
-        if self.only_note:
-            entries = {place.entry for place in self.only_note.places}
+        self.only_unexplained = bool(unexplained) and "unexplained" in query and not self.only_note
+        if self.only_note or self.only_unexplained:
+            entries = {place.entry for place in self.only_note.places} if self.only_note else unexplained
             rows = [row for row in rows if row.item.entry in entries]
             cards = [card for card in cards if card.entry in entries]
         self.rows = Paginator(rows, _ROWS_A_PAGE).get_page(query.get("page"))
@@ -38,10 +40,11 @@ class DiffPages:
             number = index // _ROWS_A_PAGE + 1
         else:
             return "#changes"
-        if number == current and not self.only_note:
+        if number == current and not (self.only_note or self.only_unexplained):
             return f"#{anchor}"
         query = self.query.copy()
         query.pop("note", None)
+        query.pop("unexplained", None)
         query[key] = str(number)
         return f"?{query.urlencode()}#{anchor}"
 

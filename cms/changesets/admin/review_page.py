@@ -18,6 +18,7 @@ from cms.changesets.admin.diff_pages import DiffPages
 from cms.changesets.admin.look_here_first import entries_named, note_sections
 from cms.changesets.admin.review_buttons import handle_button
 from cms.changesets.admin.review_cache import get_diff_layout
+from cms.changesets.admin.rule_review import RuleReview
 from cms.changesets.admin.schedule_notices import schedule_context
 from cms.changesets.queries import ChangeSetReader
 from cms.changesets.workflow import visible_change_sets
@@ -86,7 +87,8 @@ def _place_after(request: HttpRequest) -> str:
 
 def _context(request: HttpRequest, layout: DiffLayout) -> dict[str, Any]:
     review, change_set = layout.review, layout.review.change_set
-    pages = DiffPages(layout, request.GET)
+    rule_review = RuleReview(layout)
+    pages = DiffPages(layout, request.GET, rule_review.unexplained)
     rows, cards, sections = pages.rows, pages.cards, note_sections(review.notes, pages.address)
     conflicts, timeline = conflict_choices(review, {card.entry for card in cards}), _timeline(review)
     citing = layout.citing_pages
@@ -112,6 +114,7 @@ def _context(request: HttpRequest, layout: DiffLayout) -> dict[str, Any]:
         [each.document() for each in findings[:_MOST_LISTED]],
         [card.diff.problem.detail for card in cards if card.diff.problem],
         listed,
+        [rule.sentence for rule in review.rules.values()],
     ]
     ids = {*ids_in(orjson.dumps(named).decode()), *entries_named(sections)}
     titles = reviewed_titles(review.actor, review.site, ids - layout.entries.keys())
@@ -127,6 +130,8 @@ def _context(request: HttpRequest, layout: DiffLayout) -> dict[str, Any]:
         "blocking": [each for each in findings if each.severity == "block"],
         "sections": sections,
         "only_note": pages.only_note,
+        "only_unexplained": pages.only_unexplained,
+        **rule_review.context(pages.address),
         "conflicts": conflicts,
         "files": changed_files(review.actor, review.site, {card.entry: card.stored for card in cards}),
         "rows": rows,

@@ -16,6 +16,7 @@ from cms.schema.site_schema import SiteSchema
 
 KeptChange = dict[str, Any]
 _EDITED_SINCE = "Someone has changed this since, so the entry stays."
+_CALCULATED = "A formula worked this out from a value that is taken back. Its result stands, so check it."
 _STAYS_DELETED = "The entry is deleted. Restoring it would bring this change back."
 _STAYS_EMPTY = "The entry is deleted, so this field stays empty. An older version of it has the value."
 
@@ -51,7 +52,10 @@ class EntryReversal:
         ):
             values |= {path: value for path, value in back.items() if values.get(path) is None}
         self._keep([*draft.edited_by_others, *live.edited_by_others], _EDITED_SINCE)
-        self._keep([*draft.kept, *live.kept], "Someone has changed this since.")
+        calculated = [*draft.calculated, *live.calculated]
+        self._keep(calculated, _CALCULATED)
+        later = [path for path in (*draft.kept, *live.kept) if path not in calculated]
+        self._keep(later, "Someone has changed this since.")
         if entry.deleted and not draft.exists:
             for path in list(draft.values):
                 self._spare(DRAFT, path)

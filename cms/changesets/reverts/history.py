@@ -51,6 +51,9 @@ class SetStep(NamedTuple):
     # How many versions and publications the entry had once the set was published.
     newest: int
     publications: int
+    # For a rule's update: the version that it read, and by each value that a formula wrote, the one it started from.
+    base: int | None
+    sources: Mapping[FieldPath, FieldPath]
 
 
 class Past(NamedTuple):
@@ -87,12 +90,30 @@ class EntryHistory:
         self._stack_versions()
         self._stack_publications()
         self._stack_repeated_values(past)
+        self._formula_steps = [step for step, *_ in past.sets if step.sources]
 
     def value(self, number: int | None, path: FieldPath) -> StoredValue:
         return StoredValue(self.values.fingerprints(self.entry.id, number).get(path, b""), number)
 
     def reader(self, path: FieldPath) -> Callable[[StoredValue], Any]:
         return lambda value: self.values.read(self.entry.id, path, value)
+
+    @property
+    def has_formulas(self) -> bool:
+        return bool(self._formula_steps)
+
+    def formula_sources(self, version: int | None, path: FieldPath) -> Iterator[tuple[int, FieldPath]]:
+        """The changes that a formula worked this one out from, also by way of other formulas. Newest first."""
+        sets = {step.number: step.change_set for step in self.steps}
+        while version:
+            own = (each for each in self._formula_steps if each.change_set == sets.get(version))
+            if (step := next((each for each in own if path in each.sources), None)) is None:
+                return
+            path = step.sources[path]
+            if (writer := self._writers[step.base].get(path)) is None or writer >= version:
+                return
+            version = writer
+            yield version, path
 
     def _stack_versions(self) -> None:
         by_value: dict[tuple[FieldPath, bytes], int | None] = {}

@@ -7,12 +7,14 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
+from functools import cache
 from typing import Any
 
-from cms.changesets.models import ChangeOperation, ChangeSetStatus
+from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetStatus
 from cms.changesets.reverts.history import SetStep
 from cms.changesets.reverts.strikes import operation_views
 from cms.changesets.reverts.version_values import fingerprint_of
+from cms.changesets.rules.stored_rules import StoredRule
 from cms.entries.diff import cached_field_path
 
 Times = Mapping[str, Sequence[datetime]]
@@ -29,8 +31,11 @@ def load_set_steps(
         change_set__status=ChangeSetStatus.PUBLISHED,
         change_set__reversal__isnull=True,
     ).order_by("change_set__published_at", "position")
-    rows: Any = updates.values_list("entry_id", "change_set_id", "change_set__published_at", "payload")
-    for entry, change_set, at, payload in rows.iterator(chunk_size=200):
+    rows: Any = updates.values_list(
+        "entry_id", "change_set_id", "change_set__published_at", "payload", "rule"
+    )
+    sources = cache(lambda key: [StoredRule(**each).sources for each in ChangeSet.objects.get(id=key).rules])
+    for entry, change_set, at, payload, rule in rows.iterator(chunk_size=200):
         steps[entry].append(
             SetStep(
                 change_set,
@@ -38,6 +43,8 @@ def load_set_steps(
                 {cached_field_path(*path): fingerprint_of(value) for *path, value in payload["values"]},
                 bisect_right(written_at[entry], at),
                 bisect_right(published_at[entry], at),
+                payload.get("base"),
+                {} if rule is None else sources(change_set)[rule],
             )
         )
     return steps

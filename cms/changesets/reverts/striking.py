@@ -1,6 +1,6 @@
 """What becomes of one entry when a new strike is added to those that it has."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -23,6 +23,8 @@ class EarlierState:
     struck: set[FieldPath] = field(default_factory=set)
     # Of those, the ones where someone's later change stands.
     kept: list[FieldPath] = field(default_factory=list)
+    # The values that stand, though a formula worked them out from what is now struck out.
+    calculated: list[FieldPath] = field(default_factory=list)
     # What others changed after it was put in this view, which is why it is not taken out again.
     edited_by_others: list[FieldPath] = field(default_factory=list)
     # For live: the version to start from.
@@ -105,6 +107,18 @@ class Striking:
             and not change.is_struck(self._after(view, path))
         ]
 
+    def _is_newly_unfounded(self, view: str, path: FieldPath) -> bool:
+        """Whether the change that is left on top came from a struck value, and was not known to before."""
+
+        def unfounded(struck: Callable[[str, FieldPath], StruckChanges]) -> int | None:
+            changes = self.history.stacks[view][path]
+            standing = [each for each in changes if not each.is_struck(struck(view, path))]
+            version = standing[-1].version if standing else None
+            sources = self.history.formula_sources(version, path)
+            return version if any(number in struck(DRAFT, at).versions for number, at in sources) else None
+
+        return unfounded(self._after) not in (None, unfounded(self._before))
+
     def _move_values(self, earlier: EarlierState, view: str, current: int | None) -> None:
         history = self.history
         for path, changes in sorted(history.stacks[view].items()):
@@ -113,6 +127,8 @@ class Striking:
             stored, read = history.entry.content_type.by_id[path.field], history.reader(path)
             stack = Stack(changes, read if stored.kind.is_prose and not stored.many else None)
             after = self._after(view, path)
+            if history.has_formulas and self._is_newly_unfounded(view, path):
+                earlier.calculated.append(path)
             if differing := stack.differing(self._before(view, path), after):
                 earlier.struck.add(path)
             # What was struck out of live while the entry was down must not come back up with it.

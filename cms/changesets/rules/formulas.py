@@ -35,6 +35,17 @@ def holds_a_number(field: Field) -> bool:
     return isinstance(field.kind, BaseNumberKind) and not field.many
 
 
+def takes_a_formula(field: Field) -> bool:
+    return not field.is_nested and field.kind.name != "json"
+
+
+def can_start_from(field: Field, source: Field) -> bool:
+    return source.many == field.many and any(
+        isinstance(source.kind, family) and isinstance(field.kind, family)
+        for family in (BaseNumberKind, BaseTextKind, type(field.kind))
+    )
+
+
 @dataclass(frozen=True)
 class FieldFormula:
     target: FieldInLocale
@@ -119,17 +130,14 @@ class FieldFormula:
 
     def _check_kinds(self) -> None:
         field, source, steps = self.target.field, self.source.field, self.steps
-        if field.is_nested or field.kind.name == "json":
+        if not takes_a_formula(field):
             raise Invalid.at("", f"{_what(field)}, which no formula fits. Send its value in `data`.")
         if steps.calculates and not holds_a_number(field):
             raise Invalid.at("", f"{_what(field)}, and only a number can be calculated.")
         if (steps.append or steps.remove) and not field.many:
             raise Invalid.at("", f"{_what(field)}, and `append` and `remove` are for lists.")
         check_item_count(len(steps.append))
-        if source.many != field.many or not any(
-            isinstance(source.kind, family) and isinstance(field.kind, family)
-            for family in (BaseNumberKind, BaseTextKind, type(field.kind))
-        ):
+        if not can_start_from(field, source):
             raise Invalid.at("from", f"{_what(source)}, but {_what(field)}.")
         if steps.round != "nearest" and steps.ending is None and self.places is None:
             raise Invalid.at("round", "Say what to round to, with `places` or `ending`.")

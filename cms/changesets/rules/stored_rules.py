@@ -52,6 +52,14 @@ class StoredRule:
         return {FieldPath(*each[:2]): FieldPath(*each[2:]) for each in self.formulas}
 
     @property
+    def skipped_count(self) -> int:
+        return sum(self.skipped.values())
+
+    @property
+    def matched(self) -> int:
+        return self.changed + self.skipped_count
+
+    @property
     def skipped_words(self) -> str:
         return " ".join(
             f"{counted(count, 'entry is', 'entries are')} skipped: {_SKIPPED_WORDS[reason]}."
@@ -72,11 +80,10 @@ class StoredRule:
         return True
 
     def document(self) -> dict[str, Any]:
-        skipped = sum(self.skipped.values())
         return {
             "sentence": self.sentence,
-            "matched": self.changed + skipped,
+            "matched": self.matched,
             "changed": self.changed,
-            "skipped": skipped,
+            "skipped": self.skipped_count,
             "skipped_because": self.skipped,
         }

@@ -1,0 +1,1 @@
+"""Editing many entries at once: a rule, made with a form."""
