@@ -61,7 +61,7 @@ def test_all_that_match_go_into_a_change_set_as_a_rule(admin, editor, products):
     query = "?data.price__lt=10&sort=-updated_at"
     admin.post(EDIT + query, previewed(admin, form(("price", CALCULATE)), query) | {"do": "propose"})
     published = ok(release(editor, {"id": ChangeSet.objects.get().id}))
-    assert "where Price is under" in published["rules"][0]["sentence"]
+    assert "where Price is under 10:" in published["rules"][0]["sentence"]
     assert live(editor, "price") == [12.5, 6.99]
 
 

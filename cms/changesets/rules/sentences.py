@@ -1,5 +1,6 @@
 """A rule in words. They are Remit's own, so a reviewer can trust them as they cannot a set's description."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
@@ -17,6 +18,7 @@ from cms.schema.field import Field
 from cms.wording import LOOKUP_WORDS, counted
 
 _LONGEST_VALUE, _MOST_ITEMS = 80, 5
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,15})?")
 _TIMES = {"created_at": "its creation", "updated_at": "its last edit", "published_at": "its publishing"}
 _TIME_WORDS = {"gt": "is after", "gte": "is at or after", "lt": "is before", "lte": "is at or before"}
 
@@ -50,7 +52,9 @@ class RuleSentence:
         if lookup in ("isnull", "stale"):
             negation = "" if str(value).lower() in ("true", "1") else "not "
             return f"{subject} is {negation}{'empty' if lookup == 'isnull' else 'out of date'}"
-        return f"{subject} {(LOOKUP_WORDS | {'ne': 'is not'}).get(lookup or 'exact', lookup)} {_value(value)}"
+        # An address spells a number as text.
+        operand = value if isinstance(value, str) and _PLAIN_NUMBER.fullmatch(value) else _value(value)
+        return f"{subject} {(LOOKUP_WORDS | {'ne': 'is not'}).get(lookup or 'exact', lookup)} {operand}"
 
     def _subject(self, path: str) -> str:
         rule = self.rule
