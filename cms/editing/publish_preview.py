@@ -77,7 +77,9 @@ class PublishPreview:
         self.titles = titles_in_changes(actor, site, (part for each in going for part in each.parts))
         self.by_agents = len(edits)
 
-        batch = simulate_writes(actor, site, [Publish(draft.id, draft.version) for draft in drafts])
+        batch = simulate_writes(
+            actor.as_publisher(site.slug), site, [Publish(draft.id, draft.version) for draft in drafts]
+        )
         self.findings = [
             *(
                 Finding(problem.code, problem.detail, drafts[index].id, overridable=False)

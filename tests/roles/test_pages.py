@@ -122,6 +122,16 @@ def test_an_author_from_whom_a_field_is_hidden_sends_a_new_entry_for_review(make
     assert ok(release(editor, sent))["status"] == "published"
 
 
+def test_a_publisher_who_writes_nothing_publishes_from_the_admin(make_person, editor, mug):
+    make_person("publisher", product="read,publish")
+    client = signed_in("publisher")
+    assert buttons(entry_page(client, mug)) >= {"Publish…"}
+    page = client.get(f"{ADMIN}/publish/?entry={mug['id']}")
+    assert 'id="confirm-publish"' in page.text
+    Form(page, "entry").send(do="confirm")
+    assert ok(editor.get(mug))["status"] == "live"
+
+
 def test_an_export_holds_only_what_the_role_reads(make_person, editor, mug):
     editor.create("product", name="Hidden")
     limits = {"read_fields": ["name"], "read_where": {"name": "Mug"}}
