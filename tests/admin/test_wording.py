@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from django.db import transaction
 
+from cms.admin.decorators import declared_pages
 from cms.admin.message_wording import for_people
 from cms.core.ids import ID_PATTERN
 from cms.transfer.admin.options_form import ImportOptionsForm
@@ -102,10 +103,8 @@ def sent_badly(response):
 
 
 def admin_routes():
-    for line in (Path(__file__).parents[1] / "proofs/reach.txt").read_text().splitlines():
-        who, methods, route, *_ = [*line.split(), "", "", ""]
-        if route.startswith("/admin/") and "GET" in methods and who != "anyone" and "^" not in route:
-            yield route
+    routes = {str(each.pattern) for each in declared_pages}
+    return sorted("/admin/" + re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", route) for route in routes)
 
 
 def test_no_page_or_form_speaks_to_programs(fill_in):  # noqa: F811
