@@ -86,3 +86,13 @@ def test_an_approver_must_still_hold_all_that_the_set_changes(operator, lena, li
     only_names = {"operations": ["read", "approve"], "read_fields": ["name"]}
     ok(operator.patch("/sites/shop/roles/legal", types={"product": only_names}))
     problem(release(operator, proposed), 409, "approval_required")
+
+
+@pytest.mark.parametrize(("drafted", "still_missing"), [({"tags": ["new"]}, 1), ({"cost": 1}, 0)])
+def test_an_update_has_the_authors_of_its_fields_in_the_draft(
+    operator, lena, live_mug, rule, drafted, still_missing
+):
+    lena.update(live_mug, **drafted)
+    proposed = propose(operator, update(live_mug, tags=["new"]))
+    approve(lena, proposed)
+    assert missing(operator, proposed) == [still_missing]

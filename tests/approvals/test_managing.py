@@ -32,7 +32,7 @@ def test_a_rule_is_added_changed_and_removed(operator, mug):
         ({"types": ["prodcut"]}, "Did you mean `product`?"),
         ({"roles": ["edtor"]}, "Did you mean `editor`?"),
         ({"roles": ["author"]}, "`author` may not approve"),
-        ({"approvals": 0}, "greater than or equal to 1"),
+        ({"approvals": 0}, "at least 1"),
         ({"name": "a/b"}, "no slash"),
     ],
 )

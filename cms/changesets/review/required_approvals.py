@@ -1,16 +1,13 @@
 """Who has approved a change set, who wrote it, and whose approval the site's rules still ask for."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from django.db.models import Exists, OuterRef
-
 from cms.changesets.proposals.proposers import current_person
 from cms.changesets.proposals.simulation import Simulation
+from cms.changesets.review.draft_authors import draft_author_ids
 from cms.changesets.review.rights import may_decide
 from cms.core.actor import Person
-from cms.entries.models import Publication, Version
 from cms.entries.writing.approval_gate import Approver, RuleTally, tally_approvals
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
@@ -86,25 +83,5 @@ class RequiredApprovals:
             self.simulation.change_set.author_id,
             *(each.author_id for each in operations),
             *(each.started_by_id for each in operations),
-            *self._draft_author_ids(),
+            *draft_author_ids(self.simulation),
         }
-
-    def _draft_author_ids(self) -> set[str | None]:
-        """Whoever wrote a draft that the set publishes whole is an author, whoever sent it for review."""
-        newest = {
-            each.entry_id: each.payload.get("version")
-            for each in self.simulation.operations
-            if each.op in ("publish", "restore")
-        }
-        published = Publication.objects.filter(entry_id=OuterRef("entry_id"), after=OuterRef("number"))
-        versions = (
-            Version.objects.filter(entry__id__in_list=list(newest), live_only=False)
-            .annotate(was_live=Exists(published))
-            .order_by("number")
-            .values_list("entry_id", "number", "was_live", "author_id", "started_by_id")
-        )
-        since_live: dict[str, set[str | None]] = defaultdict(set)
-        for entry_id, number, was_live, *author_ids in versions if newest else ():
-            if number <= (newest[entry_id] or number):
-                since_live[entry_id] = set() if was_live else since_live[entry_id] | set(author_ids)
-        return {each for author_ids in since_live.values() for each in author_ids}

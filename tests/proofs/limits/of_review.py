@@ -144,14 +144,14 @@ def rubric(bench, size):
 
 @limit("Approval rules of a site", 100, "APPROVAL_RULES_PER_SITE", status=413, far=2)
 def approval_rules(bench, size):
-    rule = {"types": ["absent"], "approvals": 1, "roles": [], "not_author": True}
-    Site.objects.update(approval_rules=[rule | {"name": f"r{n}"} for n in range(size - 1)], stamp=new_id())
+    rule = {"types": ["asset"], "approvals": 1, "roles": [], "not_author": True}
+    rules = [rule | {"name": f"r{n}"} for n in range(size - 1)]
+    Site.objects.filter(slug=bench.site).update(approval_rules=rules, stamp=new_id())
     return bench.post("approval-rules", name="last", types=["asset"])
 
 
 @limit("Approvals that a rule asks for", 10, "MOST_APPROVALS")
 def approvals(bench, size):
-    Site.objects.update(approval_rules=[], stamp=new_id())
     return bench.post("approval-rules", name="many", types=["asset"], approvals=size)
 
 
@@ -159,7 +159,6 @@ def approvals(bench, size):
     "Types or roles that an approval rule names", 1000, "ApprovalRuleChange.types", "ApprovalRuleChange.roles"
 )
 def names_in_a_rule(bench, size):
-    Site.objects.update(approval_rules=[], stamp=new_id())
     return bench.post("approval-rules", name="long", types=["asset"] * size, roles=["editor"] * size)
 
 
