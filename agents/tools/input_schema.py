@@ -8,6 +8,8 @@ from pydantic import BaseModel
 _WORTH_STATING = 1000
 # A tool's own arguments come before those that it shares with others.
 _LAST = ("limit", "cursor", "count", "message", "site", "dry_run", "idempotency_key", "read_from")
+# These say the same in tool after tool, and their names say enough.
+_SELF_EVIDENT = ("count", "message", "dry_run", "idempotency_key", "read_from")
 
 
 def tool_input_schema(shape: type[BaseModel]) -> dict[str, Any]:
@@ -17,6 +19,8 @@ def tool_input_schema(shape: type[BaseModel]) -> dict[str, Any]:
     inherited = [name for name in _LAST if name in flat["properties"]]
     for name in inherited:
         flat["properties"][name] = flat["properties"].pop(name)
+        if name in _SELF_EVIDENT:
+            flat["properties"][name].pop("description", None)
     return flat
 
 

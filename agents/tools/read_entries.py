@@ -41,38 +41,56 @@ class EntryViewArguments(Shape):
 
 class ListEntriesArguments(ListArguments, EntryViewArguments):
     type: str | None = None
+    columns: list[str] | None = Field(None, description='Rows of only these: ["name", "product.vendor"].')
     filter: dict[str, Any] = Field(
         default_factory=dict,
-        description='{"sku": "A1", "price__gte": 10, "title.de__isnull": true, "id__in": []}. '
-        "Lookups: in, gt, gte, lt, lte, contains, isnull.",
+        description='{"price__gte": 10, "product.vendor": "X", "title.de__stale": true, "id__in": []}. '
+        "Lookups: ne, in, gt, gte, lt, lte, contains, isnull, stale.",
     )
     status: Literal["draft", "live", "changed"] | None = None
     sort: str | None = Field(None, description="A field, `created_at` or `updated_at`. `-price` reverses.")
-    search: str | None = Field(None, description="Words that must all occur. With no `type`, in every type.")
+    search: str | None = Field(
+        None, description="Words that must all occur; gives snippets. With no `type`, in every type."
+    )
     deleted: bool = Field(False, description="List deleted entries instead.")
 
 
 @reads(on_type=Operation.READ)
 def list_entries(context: Context, given: ListEntriesArguments) -> Page:
-    """A page of entries, each with its `id`, `version` and `data`. Name the `fields` that you need, and more
-    fit in a page. While `next` is not null, pass it as `cursor`."""
+    """A page of entries. Name `columns`: rows cost far less than whole entries. For totals use summarize_entries,
+    and to change many use update_where in propose_changes, without listing. Pass `next` as `cursor`."""
     actor, site = context.actor, context.site
     content_type = None if given.type is None else get_content_type(actor, site, given.type)
     if given.deleted:
         reject_arguments_with(
-            given, "`deleted`", "filter", "status", "sort", "search", *EntryViewArguments.model_fields
+            given,
+            "`deleted`",
+            "columns",
+            "filter",
+            "status",
+            "sort",
+            "search",
+            *EntryViewArguments.model_fields,
         )
         return lists.list_deleted(actor, site, given, content_type)
     if content_type is None and given.search is not None:
         reject_arguments_with(
-            given, "a search of every type", "filter", "status", "sort", "locale", "fields", "expand"
+            given,
+            "a search of every type",
+            "columns",
+            "filter",
+            "status",
+            "sort",
+            "locale",
+            "fields",
+            "expand",
         )
         return search_entries(actor, site, given.search, given, view=given.asked_view)
     if content_type is None:
         names = listed(each.seen.name for each in get_readable_types(actor, site))
         raise Invalid.at("type", f"Name a type. This credential may read: {names}.")
     filters = _as_parameters(given, content_type.seen_by(actor))
-    return lists.list_entries(actor, site, content_type, filters, given, given.read_options())
+    return lists.list_entries(actor, site, content_type, filters, given, given.read_options(), given.columns)
 
 
 class GetEntryArguments(SiteReadArguments, EntryViewArguments):
@@ -113,7 +131,7 @@ class GetHistoryArguments(ListArguments):
 
 @reads(on_entry=Operation.READ)
 def get_history(context: Context, given: GetHistoryArguments) -> Page:
-    """Who did what to an entry, and when, newest first."""
+    """Who changed which fields and locales of an entry, and when, newest first."""
     query = versions.list_versions if given.versions else event_lists.entry_history
     return query(context.actor, context.site, context.entry, given)
 

@@ -7,6 +7,7 @@ from agents.tools import (
     describe_access,
     incidents,
     read_entries,
+    summaries,
     write_entries,
 )
 
@@ -14,6 +15,8 @@ _TOOLS = (
     describe_access.describe_access,
     definitions.get_schema,
     read_entries.list_entries,
+    summaries.summarize_entries,
+    summaries.audit_entries,
     read_entries.get_entry,
     read_entries.get_history,
     read_entries.where_used,

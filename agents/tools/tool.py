@@ -33,7 +33,7 @@ class ListArguments(SiteReadArguments, Paging):
     # The size that a page's results may have. The rest is left for its cursor and other members.
     max_bytes: ClassVar[int] = RESULT_SIZE - 5000
 
-    cursor: str | None = Field(None, max_length=4000, description="The previous page's `next`.")
+    cursor: str | None = Field(None, max_length=4000, description="The last `next`.")
 
 
 class Writes(Shape):

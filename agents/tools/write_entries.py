@@ -27,7 +27,8 @@ class CreateEntryArguments(MessageArguments):
 
 @writes(Need(("create",)), on_type=Operation.CREATE, destructive=False, idempotent=False)
 def create_entry(context: Context, given: CreateEntryArguments) -> Deed[Any]:
-    """Create a draft entry. It is not live until a person publishes it."""
+    """Create a draft entry. It is not live until a person publishes it. In any text, cite a product's price or
+    other fact as {{fact:ID.FIELD}} instead of typing it, and it stays current. Link to an entry as `entry:ID`."""
     content_type = get_content_type(context.actor, context.site, given.type, Operation.CREATE)
     return entry_deed(
         context.actor, context.site, Create(content_type.name, given.data, message=given.message)
@@ -45,7 +46,7 @@ class UpdateEntryArguments(MessageArguments):
 @writes(Need(("update",)), on_entry=Operation.UPDATE, destructive=True, idempotent=False)
 def update_entry(context: Context, given: UpdateEntryArguments) -> Deed[Any]:
     """Change an entry's draft, by `data` or by `edits` to long text. What is live stays as it is: to change
-    that, or many entries, use propose_changes."""
+    that, or many entries, use propose_changes. Cite facts as {{fact:ID.FIELD}}."""
     base = base_number(given.base_version)
     update = Update(context.entry.id, base, given.data, edits=given.edits, message=given.message)
     return entry_deed(context.actor, context.site, update)

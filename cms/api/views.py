@@ -84,8 +84,8 @@ class ApiView(GenericAPIView[Any]):
 
     def page(self, page: Page, **about: Any) -> HttpResponse:
         def link(cursor: str) -> str:
-            parameters = self.request.query_params.dict() | {"cursor": cursor}
-            return self.request.build_absolute_uri(f"?{urlencode(parameters)}")
+            parameters = dict(self.request.query_params.lists()) | {"cursor": [cursor]}
+            return self.request.build_absolute_uri(f"?{urlencode(parameters, doseq=True)}")
 
         return json_response(page.document(link) | about)
 
@@ -123,14 +123,17 @@ class ApiView(GenericAPIView[Any]):
 
         return self.write(Deed(run, lambda holder_id: show(holder_id) | issued))
 
-    def _parameters(self, request: HttpRequest) -> dict[str, str]:
-        parameters = {}
+    def _parameters(self, request: HttpRequest) -> dict[str, Any]:
+        """A parameter may be repeated only if the route declares it as a list."""
+        parameters: dict[str, Any] = {}
         for name, values in request.GET.lists() if request.META.get("QUERY_STRING") else ():
-            if len(values) > 1:
+            declared = self.route.query.model_fields.get(name)
+            is_list = declared is not None and declared.annotation == list[str]
+            if len(values) > 1 and not is_list:
                 raise Invalid.at(name[:200], f"The parameter {quoted(name)} is given more than once.")
-            if "\x00" in name + values[0]:
+            if "\x00" in name + "".join(values):
                 raise Invalid.at("", "A parameter may not hold the NUL character.")
-            parameters[name] = values[0]
+            parameters[name] = values if is_list else values[0]
         if request.method not in ("GET", "HEAD") and "dry_run" in parameters:
             flag = _FLAGS.get(parameters.pop("dry_run").lower())
             if flag is None:

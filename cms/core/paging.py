@@ -32,9 +32,16 @@ class Page:
     results: list[Any]
     cursor: str | None
     count: int | None = None
+    # Makes it a table, whose results are rows.
+    columns: list[str] | None = None
 
     def document(self, link: Callable[[str], str] = str) -> dict[str, Any]:
-        document = {"results": self.results, "next": self.cursor and link(self.cursor)}
+        document: dict[str, Any] = (
+            {"results": self.results}
+            if self.columns is None
+            else {"columns": self.columns, "rows": self.results}
+        )
+        document["next"] = self.cursor and link(self.cursor)
         return document if self.count is None else document | {"count": self.count}
 
 

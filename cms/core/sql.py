@@ -53,6 +53,11 @@ def in_clause(column: str, values: Collection[str]) -> tuple[str, Any]:
     return f"{column} {'= %s' if len(values) == 1 else several}", list_parameter(values)
 
 
+def text_position(column: str) -> str:
+    """SQL for where its parameter starts in the column, or 0. Unlike `LIKE`, it heeds case on both databases."""
+    return f"{'strpos' if on_postgresql() else 'instr'}({column}, %s)"
+
+
 def list_parameter(values: Collection[str]) -> Any:
     if len(values) == 1:
         return next(iter(values))

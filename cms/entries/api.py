@@ -16,8 +16,9 @@ from cms.entries import shapes
 from cms.entries.deeds import entry_deed
 from cms.entries.reading.event_lists import all_events, entry_history, site_events
 from cms.entries.reading.lists import list_deleted, list_entries
-from cms.entries.reading.serializing import serialize_entry
+from cms.entries.reading.serializing import ReadOptions, serialize_entry
 from cms.entries.reading.snapshots import Snapshot, find_entry
+from cms.entries.reading.summaries import summarize_entries
 from cms.entries.reading.versions import find_version, get_entry, get_version, list_versions
 from cms.entries.reading.where_used import where_used
 from cms.entries.shapes import EntryDocument, EventDocument, VersionDocument
@@ -47,9 +48,16 @@ class EntryListView(EntryAnswerView):
     )
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         query = self.query
+        columns = None if query.columns is None else shapes.split_names(query.columns)
         return self.page(
             list_entries(
-                self.actor, self.site, self.content_type, query.filters(), query, query.read_options()
+                self.actor,
+                self.site,
+                self.content_type,
+                query.filters(),
+                query,
+                query.read_options(),
+                columns,
             )
         )
 
@@ -64,6 +72,29 @@ class EntryListView(EntryAnswerView):
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         write = Create(self.content_type.name, self.body.data, message=self.body.message)
         return self.write(entry_deed(self.actor, self.site, write))
+
+
+class SummaryView(SiteView):
+    @route(
+        "Count, group and sum a type's entries",
+        tool="summarize_entries",
+        query=shapes.SummaryQuery,
+        answer=shapes.SummaryDocument,
+    )
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
+        query = self.query
+        return self.page(
+            summarize_entries(
+                self.actor,
+                self.site,
+                self.content_type,
+                query.filters(),
+                query,
+                group_by=shapes.split_names(*query.group_by),
+                measures=shapes.split_names(*query.measure),
+                read_options=ReadOptions(query.view, query.locale),
+            )
+        )
 
 
 class DeletedEntryListView(SiteView):
@@ -282,6 +313,7 @@ _ENTRY = "sites/<site>/entries/<id>"
 urlpatterns = [
     path(_ENTRY, EntryDetailView.as_view()),
     path("sites/<site>/types/<type>/entries", EntryListView.as_view()),
+    path("sites/<site>/types/<type>/summary", SummaryView.as_view()),
     path(f"{_ENTRY}/restore", RestoreEntryView.as_view()),
     path(f"{_ENTRY}/revert", RevertEntryView.as_view()),
     path(f"{_ENTRY}/publish", PublishEntryView.as_view()),

@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.backends.signals import connection_created
 
 
 class EntriesConfig(AppConfig):
@@ -7,7 +8,9 @@ class EntriesConfig(AppConfig):
     def ready(self) -> None:
         from cms.entries.derived.registry import register_derived_data
         from cms.entries.filter_index import FilterIndex
+        from cms.entries.reading.exact_aggregates import add_exact_aggregates
         from cms.entries.where_used_index import WhereUsedIndex
 
         register_derived_data(FilterIndex())
         register_derived_data(WhereUsedIndex())
+        connection_created.connect(add_exact_aggregates)

@@ -1,6 +1,6 @@
 """The difference between two versions, and applying one. Pure functions on stored data."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -91,3 +91,12 @@ def field_names(content_type: Definition, paths: Iterable[Iterable[str]]) -> lis
     """In the definition's order, leaving out fields that it does not have."""
     ids = {field for field, _ in paths}
     return [field.name for field in content_type.fields if field.id in ids]
+
+
+def describe_changed(content_type: Definition, paths: Sequence[Sequence[str]]) -> dict[str, Any]:
+    """`changed`, and if any of those fields is localized, `changed_locales` by field."""
+    locales: dict[str, list[str]] = {}
+    for field_id, locale in paths:
+        if locale and field_id in content_type.by_id:
+            locales.setdefault(content_type.field_names[field_id], []).append(locale)
+    return {"changed": field_names(content_type, paths)} | ({"changed_locales": locales} if locales else {})

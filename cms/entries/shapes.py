@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from cms.core import limits
 from cms.core.paging import Paging
 from cms.core.shapes import Message, PositiveInt32, Shape
 from cms.entries.reading.serializing import ReadOptions
@@ -20,14 +21,14 @@ class VersionQuery(Shape):
         return ReadOptions(
             view=self.view if isinstance(self, EntryQuery) else None,
             locale=self.locale,
-            fields=None if self.fields is None else _names(self.fields),
-            expand=() if self.expand is None else _names(self.expand),
+            fields=None if self.fields is None else split_names(self.fields),
+            expand=() if self.expand is None else split_names(self.expand),
             resolved=resolved,
         )
 
 
-def _names(text: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(name.strip() for name in text.split(",")))
+def split_names(*texts: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name.strip() for text in texts for name in text.split(",")))
 
 
 class EntryQuery(VersionQuery):
@@ -40,23 +41,44 @@ class ResolvedQuery(EntryQuery):
     version: PositiveInt32 | None = None
 
 
-class ListQuery(EntryQuery, Paging):
-    """`data.price__gte=10`, with `exact`, `in`, `gt`, `gte`, `lt`, `lte`, `contains` or `isnull`."""
+class FilterQuery(Paging):
+    """`data.price__gte=10`, with `exact`, `ne`, `in`, `gt`, `gte`, `lt`, `lte`, `contains`, `isnull` or `stale`.
+
+    `data.product.vendor` steps through a reference.
+    """
 
     model_config = ConfigDict(extra="allow")
 
     status: Literal["draft", "live", "changed"] | None = None
     q: str | None = Field(None, description="Words that must all occur in the entry.")
     id__in: str | None = Field(None, description="Entry ids, with commas between.")
-    sort: str | None = Field(None, description="`data.price`, `created_at` or `updated_at`; `-` reverses.")
 
     def filters(self) -> dict[str, Any]:
-        own = {
-            name: getattr(self, name)
-            for name in ("status", "q", "id__in", "sort")
-            if getattr(self, name) is not None
-        }
-        return own | (self.model_extra or {})
+        own = {name: getattr(self, name, None) for name in ("status", "q", "id__in", "sort")}
+        return {name: value for name, value in own.items() if value is not None} | (self.model_extra or {})
+
+
+class ListQuery(EntryQuery, FilterQuery):
+    __doc__ = FilterQuery.__doc__
+    model_config = ConfigDict(extra="allow")
+
+    sort: str | None = Field(None, description="`data.price`, `created_at` or `updated_at`; `-` reverses.")
+    columns: str | None = Field(
+        None, description="`name,price`. The answer then has `columns` and `rows` in place of `results`."
+    )
+
+
+class SummaryQuery(FilterQuery):
+    __doc__ = FilterQuery.__doc__
+
+    group_by: list[str] = Field(default_factory=list, description="`vendor`, or `product.vendor`.")
+    measure: list[str] = Field(
+        default_factory=list,
+        description="`count`, or `sum`, `avg`, `min` or `max`, as in `sum(price*stock)`.",
+    )
+    view: Literal["draft", "live"] | None = None
+    locale: str | None = Field(None, description="For localized fields that are named without one.")
+    limit: int = Field(limits.PAGE_SIZE, ge=1, le=limits.PAGE_SIZE)
 
 
 class DeletedQuery(Paging):
@@ -107,6 +129,9 @@ class EntryPut(NewEntry):
     updated_by: Any = None
     published_at: Any = None
     changed: Any = None
+    changed_locales: Any = None
+    field: Any = None
+    snippet: Any = None
     parent: Any = None
     operation: Any = None
     revision: Any = None
@@ -161,6 +186,7 @@ class EntryDocument(BaseModel):
 
 
 class VersionDocument(EntryDocument):
+    changed_locales: dict[str, list[str]] = Field(default_factory=dict, description="By localized field.")
     parent: int | None
     operation: Literal["create", "update", "delete", "restore"]
     message: str
@@ -175,6 +201,12 @@ class EventDocument(BaseModel, extra="allow"):
     name: str
     at: datetime
     actor: AuthorDocument
+
+
+class SummaryDocument(BaseModel):
+    columns: list[str]
+    rows: list[list[Any]]
+    next: str | None
 
 
 class UseDocument(BaseModel):

@@ -61,6 +61,7 @@ INSTALLED_APPS = [
     "cms.approvals",
     "cms.checks",
     "cms.search",
+    "cms.audit",
     "cms.delivery",
     "cms.webhooks",
     "cms.transfer",

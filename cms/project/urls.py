@@ -18,6 +18,7 @@ API_MODULES = [
     "cms.roles.api",
     "cms.approvals.api",
     "cms.search.api",
+    "cms.audit.api",
     "cms.delivery.management_api",
     "agents.permissions.task_token_api",
     "agents.credentials.api",

@@ -7,8 +7,11 @@ class SearchConfig(AppConfig):
     def ready(self) -> None:
         from cms.entries.derived.registry import register_derived_data
         from cms.entries.reading.filtersets import FURTHER_FILTERS
+        from cms.entries.reading.lists import MATCH_DETAILS, MatchDetails
         from cms.search.indexing import SearchIndex
         from cms.search.queries import search_filter
+        from cms.search.snippets import best_snippet
 
         register_derived_data(SearchIndex())
         FURTHER_FILTERS["q"] = search_filter
+        MATCH_DETAILS["q"] = MatchDetails(("field", "snippet"), best_snippet)

@@ -6,7 +6,7 @@ from typing import Any
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.paging import Page, Paging, decode_cursor, encode_cursor
-from cms.core.sql import fetch_all, in_clause, on_postgresql
+from cms.core.sql import fetch_all, in_clause, on_postgresql, text_position
 from cms.entries.models import DraftOrLive
 from cms.entries.readable import ReadableType, get_readable_types
 from cms.entries.reading.query_planner import Sql
@@ -113,7 +113,7 @@ def _term_condition(term: str, is_prefix: bool) -> tuple[str, list[str]]:
         query = " AND ".join(f'"{word}"' for word in words) + ("*" if is_prefix else "")
     if len(words) == 1:
         return sql, [query]
-    return f"{sql} AND {'strpos' if on_postgresql() else 'instr'}(words, %s) > 0", [query, term]
+    return f"{sql} AND {text_position('words')} > 0", [query, term]
 
 
 def _results(actor: Actor, site: SiteSchema, entries: list[Snapshot], query: str) -> Iterator[dict[str, Any]]:

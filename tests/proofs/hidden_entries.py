@@ -3,7 +3,7 @@
 from tests.api_client import SHOP, ok
 from tests.change_sets import SETS, carry_out
 from tests.media.pictures import picture, upload
-from tests.proofs.probing import PAGES, PRODUCTS, ask_for_token
+from tests.proofs.probing import PAGES, PRODUCTS, ask_for_token, survey
 
 SECRET = "Secret mug zebra"
 
@@ -22,7 +22,9 @@ class HiddenEntries:
             editor.publish(each)
         editor.update(changed, category=entries["unpublished"]["id"], price=1)
         ok(editor.delete(gone))
-        page = editor.create("page", title=SECRET, body=f"{{{{fact:{mug}.price}}}}", featured=[mug])
+        page = editor.create(
+            "page", title=SECRET, body=f"{{{{fact:{mug}.price}}}} ![](a.png)", featured=[mug]
+        )
         editor.publish(page)
         carry_out(editor, {"op": "create", "type": "product", "data": product | {"sku": "D"}})
         photo = ok(upload(editor, picture(7, 4), "secret.png", title=SECRET), 201)
@@ -89,3 +91,4 @@ def read_lists(ask, since="2020-01-01T00:00:00Z"):
     for path in (f"{SHOP}/events", f"{SHOP}/deleted-entries", SETS):
         ask.get(path, count="true", limit=200)
     ask.tool("list_entries", deleted=True)
+    survey(ask)

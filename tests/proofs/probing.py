@@ -102,6 +102,7 @@ def probe(ask, editor, entries, world):
     _read_definitions(ask)
     _read_entries(ask, entries)
     _filter(ask)
+    survey(ask)
     for name in ("cost", "cots"):
         ask_for_token(ask, "product", read_where={f"{name}__gt": 5})
         ask_for_token(ask, "product", read_fields=[name])
@@ -169,6 +170,26 @@ def _filter(ask):
         ask.get(PRODUCTS, q=word, count="true")
         ask.get(f"{SHOP}/search", q=word, count="true")
         ask.tool("list_entries", search=word)
+
+
+def survey(ask):
+    """Summaries, audits, tables and filters through a reference."""
+    for view in ({}, {"view": "live"}):
+        for group_by in ("category.name", "supplier.name", "price"):
+            ask.get(f"{SHOP}/types/product/summary", group_by=group_by, measure="count,sum(price)", **view)
+        for group_by in ("featured.name", "featured.cost"):
+            ask.get(f"{SHOP}/types/page/summary", group_by=group_by, **view)
+        ask.get(f"{SHOP}/audit", **view)
+        for name, value in [("price", 13), ("price__ne", 13), ("name__contains", "Secret"), ("cost__gt", 5)]:
+            ask.get(PAGES, count="true", **{f"data.featured.{name}": value}, **view)
+    for measure in ("max(cost)", "sum(price*cost)", "min(price)"):
+        ask.tool("summarize_entries", type="product", measures=[measure], count=True)
+    for columns in (["featured.name", "featured.price"], ["featured.cost"]):
+        ask.tool("list_entries", type="page", columns=columns)
+    ask.tool("list_entries", type="product", columns=["name"], search="mug")
+    ask.tool("list_entries", type="product", filter={"description.de__stale": False, "price__ne": 1})
+    ask.tool("audit_entries", limit=1)
+    ask.tool("audit_entries", type="product", problems=["banned_terms", "dead_link"])
 
 
 def _write(ask, entries):

@@ -9,6 +9,7 @@ from itertools import count
 from types import SimpleNamespace
 
 import pytest
+from django.core import signing
 from django.db import transaction
 from django.utils import timezone
 
@@ -33,6 +34,7 @@ from tests.proofs.probing import (
 from tests.proofs.unreadable_content import HiddenThings
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)")
+_CURSOR = re.compile(r"\b(WyI[\w-]+)\.[\w-]{43}")
 READABLE = ["name", "sku", "price", "category", "tags", "description"]
 
 
@@ -73,9 +75,14 @@ def live_through(agent, editor, monkeypatch, settings, tmp_path):
     return live
 
 
+def without_times(answer):
+    """A cursor is opened first, since that of a sorted list holds the time of its first page."""
+    return _TIME.sub("", _CURSOR.sub(lambda found: signing.b64_decode(found[1].encode()).decode(), answer))
+
+
 def assert_same_answers(one, other):
     for (asked, answer), (_, other_answer) in zip(one.answers, other.answers, strict=True):
-        assert _TIME.sub("", answer) == _TIME.sub("", other_answer), asked
+        assert without_times(answer) == without_times(other_answer), asked
 
 
 def test_hidden_values_change_no_answer_on_any_route_or_tool(live_through):

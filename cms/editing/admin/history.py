@@ -56,7 +56,7 @@ def history(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpRespo
             "phrase": EVENT_PHRASES.get(event["name"], event["name"]),
             "icon": _ICONS.get(event["name"], "info"),
             "moves_live": moves_live,
-            "labels": [entry.content_type.by_name[name].label for name in event.get("changed", ())],
+            "labels": [_changed_label(entry, event, name) for name in event.get("changed", ())],
             "unfit": [
                 part for part in unfit.get(event.get("version", 0), []) if about and not part.is_removed
             ],
@@ -132,3 +132,8 @@ def uses(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse
         ],
     }
     return render(request, "editing/where_used.html", entry_context(actor, schema, entry) | context)
+
+
+def _changed_label(entry: Snapshot, event: dict[str, Any], name: str) -> str:
+    label, locales = entry.content_type.by_name[name].label, event.get("changed_locales", {}).get(name)
+    return f"{label} ({', '.join(locales)})" if locales else label

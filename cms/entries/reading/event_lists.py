@@ -9,7 +9,7 @@ from cms.core.errors import Invalid
 from cms.core.events import EVENT_PHRASES
 from cms.core.models import Event
 from cms.core.paging import KeysetPaginator, Page, Paging, paginate
-from cms.entries.diff import field_names
+from cms.entries.diff import describe_changed
 from cms.entries.models import Entry
 from cms.entries.readable import ReadableType, check_reads_drafts, get_readable_types
 from cms.entries.reading.snapshots import Snapshot
@@ -70,7 +70,7 @@ def event_document(actor: Actor, site: SiteSchema | None, event: Event) -> dict[
     content_type = site.types_by_id.get(event.type_id or 0) if site else None
     details = dict(event.details)
     if content_type and "changed" in details:
-        details["changed"] = field_names(content_type.seen_by(actor), details["changed"])
+        details |= describe_changed(content_type.seen_by(actor), details["changed"])
     if "override" in details and not (site and actor.can(Action.REVIEW, site.resource)):
         # A person's reason is free text. It and the findings may quote what the agent cannot read.
         details = {key: value for key, value in details.items() if not key.startswith("overrid")}

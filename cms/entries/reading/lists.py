@@ -1,27 +1,43 @@
 """Lists of entries."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Count, Q
 from django.db.models.functions import Length
 
 from cms.core.actor import Actor
 from cms.core.ids import is_id
-from cms.core.paging import KeysetPaginator, Page, Paging, paginate
+from cms.core.paging import KeysetPaginator, Page, Paging, RowSource, paginate
 from cms.core.sql import fetch_all, from_db_datetime
 from cms.entries.models import INDEXED_CHARACTERS, DraftOrLive, Entry, Value
 from cms.entries.readable import ReadableType, check_reads_drafts, get_readable_types
+from cms.entries.reading.columns import Columns
+from cms.entries.reading.conditions import FieldInLocale
 from cms.entries.reading.filtersets import EntryFilterSet
+from cms.entries.reading.query_planner import MatchedEntry
 from cms.entries.reading.serializing import DEFAULT_READ_OPTIONS, ReadOptions, serialize_entries, view_for
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
-from cms.schema.definition import Definition
+from cms.entries.reading.steady_walk import SteadyWalk
+from cms.schema.definition import Data, Definition
 from cms.schema.site_schema import SiteSchema
 
 # SQLite joins at most 500 selects.
 _TYPES_IN_A_QUERY = 400
 _WORDS_IN_A_NAME = 8
+
+
+class MatchDetails(NamedTuple):
+    """Members that say why an entry matched a filter."""
+
+    members: tuple[str, ...]
+    # Their values, from the definition as the actor sees it, the entry's data and what was sent.
+    find: Callable[[Definition, Data, Any], tuple[Any, ...]]
+
+
+# By the parameter of one of the `FURTHER_FILTERS`.
+MATCH_DETAILS: dict[str, MatchDetails] = {}
 
 
 def list_entries(
@@ -31,21 +47,52 @@ def list_entries(
     filters: Mapping[str, Any],
     paging: Paging,
     read_options: ReadOptions = DEFAULT_READ_OPTIONS,
+    columns: Sequence[str] | None = None,
 ) -> Page:
     """`filters` are as REST spells them: `{"data.price__gte": 10, "status": "live", "sort": "-data.price"}`."""
     readable = ReadableType.of(actor, site, content_type)
     view = view_for(actor, content_type, read_options.view)
     read_options = read_options if read_options.view else replace(read_options, view=view)
     read_options.check(site, readable.seen)
-    found = EntryFilterSet(
+    plan = EntryFilterSet(
         filters, actor=actor, readable=readable, view=view, locale=read_options.locale
     ).query_plan()
+    found: RowSource = plan
+    # A live-only reader moves nothing, and a cursor that held the time would keep its pages from being cached.
+    if isinstance(plan.order, FieldInLocale) and not readable.live_only:
+        found = SteadyWalk(actor, site, plan, plan.order)
     # What a cursor's position means depends on all of these.
     reshaped = content_type.reshapes[-1].revision if content_type.reshapes else 0
     name = f"entries/{content_type.id}/{reshaped}/{read_options.view}/{read_options.locale}/{filters.get('sort')}"
-    return paginate(
-        found, paging, lambda rows: _show(actor, site, [row.entry for row in rows], read_options), name=name
-    )
+    # Delivery resolves its entries, and shows no more than them.
+    explained = [key for key in MATCH_DETAILS if key in filters and not read_options.resolved]
+
+    def details(entry: Snapshot) -> dict[str, Any]:
+        return {
+            member: value
+            for key in explained
+            for member, value in zip(
+                MATCH_DETAILS[key].members,
+                MATCH_DETAILS[key].find(readable.seen, entry.data, filters[key]),
+                strict=True,
+            )
+        }
+
+    if columns is None:
+        return paginate(
+            found,
+            paging,
+            lambda rows: _show(actor, site, [row.entry for row in rows], read_options, details),
+            name=name,
+        )
+    table = Columns(actor, readable, columns, read_options)
+    table.add_members([member for key in explained for member in MATCH_DETAILS[key].members])
+
+    def show_rows(rows: list[MatchedEntry]) -> Iterator[list[Any] | None]:
+        documents = _show(actor, site, [row.entry for row in rows], table.read_options, details)
+        return (table.row(each) if each else None for each in documents)
+
+    return replace(paginate(found, paging, show_rows, name=name), columns=table.names)
 
 
 def list_deleted(
@@ -127,9 +174,13 @@ def count_entries(actor: Actor, site: SiteSchema) -> dict[int, int]:
 
 
 def _show(
-    actor: Actor, site: SiteSchema, ids: list[str], read_options: ReadOptions
+    actor: Actor,
+    site: SiteSchema,
+    ids: list[str],
+    read_options: ReadOptions,
+    details: Callable[[Snapshot], dict[str, Any]] = lambda entry: {},
 ) -> Iterator[dict[str, Any] | None]:
     found = load_snapshots(actor, site, ids, read_options.view or DraftOrLive.DRAFT)
     documents = serialize_entries(actor, site, [found[each] for each in ids if each in found], read_options)
     # One that was unpublished between the two queries keeps its place in the page, but is not shown.
-    return (next(documents) if each in found else None for each in ids)
+    return (next(documents) | details(found[each]) if each in found else None for each in ids)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from cms.core.sql import fetch_all, on_postgresql
+from cms.core.sql import fetch_all, on_postgresql, text_position
 from cms.entries.models import INDEXED_CHARACTERS, DraftOrLive
 from cms.entries.reading.conditions import FieldCondition, FieldInLocale
 
@@ -349,10 +349,7 @@ def _condition_sql(condition: FieldCondition, row: str, *, by_index: bool) -> Sq
         return Sql(f"{text} IS NULL AND {number} {compared}", keys)
     whole = f"coalesce({row}.long_text, {row}.text)"
     if lookup == "contains":
-        # LIKE would ignore case on SQLite alone.
-        return Sql(
-            f"{text} IS NOT NULL AND {'strpos' if on_postgresql() else 'instr'}({whole}, %s) > 0", keys
-        )
+        return Sql(f"{text} IS NOT NULL AND {text_position(whole)} > 0", keys)
     starts = [key[:INDEXED_CHARACTERS] for key in keys]
     if lookup in ("exact", "in") and any(len(key) >= INDEXED_CHARACTERS for key in keys):
         return Sql(f"{text} {compared} AND {whole} {compared}", [*starts, *keys])

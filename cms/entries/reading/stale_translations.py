@@ -1,6 +1,6 @@
 """Whether the default locale of a field changed after a translation last did."""
 
-from cms.core.sql import dump_json, on_postgresql
+from cms.core.sql import dump_json, text_position
 from cms.entries.models import DraftOrLive
 from cms.entries.reading.conditions import FieldCondition, FieldInLocale
 from cms.entries.reading.query_planner import EntryQueryPlan, Sql, compose_sql
@@ -20,11 +20,9 @@ def is_stale(plan: EntryQueryPlan, translation: FieldInLocale, default_locale: s
                 ON v.entry_id = e.id AND v.number = past.parent WHERE NOT {{}} AND NOT {{}}
             ) SELECT 1 FROM past WHERE {{}} AND NOT {{}} LIMIT 1) IS NOT NULL)""",
         *(plan.meets(FieldCondition(each, "isnull", False)) for each in (translation, original)),
-        *(_changed("past", each) for each in (original, translation, original, translation)),
+        *(_changed(each) for each in (original, translation, original, translation)),
     )
 
 
-def _changed(version: str, slot: FieldInLocale) -> Sql:
-    return Sql(
-        f"({'strpos' if on_postgresql() else 'instr'}({version}.changed, %s) > 0)", [dump_json(slot.key)]
-    )
+def _changed(slot: FieldInLocale) -> Sql:
+    return Sql(f"({text_position('past.changed')} > 0)", [dump_json(slot.key)])

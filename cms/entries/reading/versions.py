@@ -11,7 +11,7 @@ from cms.core.actor import Actor
 from cms.core.errors import NotFound
 from cms.core.paging import KeysetPaginator, Page, Paging, paginate
 from cms.core.strict_json import same_json
-from cms.entries.diff import field_names
+from cms.entries.diff import describe_changed
 from cms.entries.models import DraftOrLive, Version
 from cms.entries.readable import check_reads_drafts, get_read_limit
 from cms.entries.reading.serializing import (
@@ -113,7 +113,7 @@ def _version_metadata(actor: Actor, content_type: Definition, version: Version) 
     return {
         "parent": version.parent,
         "operation": version.operation,
-        "changed": field_names(seen, version.changed),
+        **describe_changed(seen, version.changed),
         # Someone else's message may well quote a hidden value.
         "message": "" if seen.has_hidden_fields and version.author_id != actor.author.id else version.message,
         "revision": version.revision,

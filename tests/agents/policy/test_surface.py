@@ -7,7 +7,7 @@ from agents.tools.registry import REGISTRY
 from cms.permissions.scope import Scope
 
 READS = {
-    *("describe_access", "get_schema", "list_entries", "get_entry"),
+    *("describe_access", "get_schema", "list_entries", "summarize_entries", "audit_entries", "get_entry"),
     *("get_history", "where_used", "get_change_sets"),
 }
 CHANGE_SETS = {"propose_changes", "withdraw_change_set", "comment_on_change_set"}

@@ -118,3 +118,15 @@ def expanding(bench, size):
     return bench.get(
         f"entries/{bench.add_note(links=[target] * min(size // 100_000, 10_000))}", expand="links"
     )
+
+
+@limit("Fields that a summary groups by", 3, "MOST_GROUP_FIELDS", far=10)
+def summary_groups(bench, size):
+    names = ",".join(["integer", "decimal", "data.integer", *(f"f{n}" for n in range(size))][:size])
+    return bench.request("GET", f"{bench.notes.replace('/entries', '/summary')}?group_by={names}")
+
+
+@limit("Measures in a summary", 10, "MOST_MEASURES", far=5)
+def summary_measures(bench, size):
+    measures = [f"sum(integer{'+' * spaces})" for spaces in range(size)]
+    return bench.request("GET", f"{bench.notes.replace('/entries', '/summary')}?measure={','.join(measures)}")

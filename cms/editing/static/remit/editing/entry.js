@@ -1,5 +1,6 @@
 // The entry form: references, locales, and small helps for typing.
 import { changed, on } from "./events.js";
+import "./field_link.js";
 import { guard } from "./guard.js";
 import { pickEntry, showCard } from "./picker.js";
 import "./prose.js";
