@@ -2,7 +2,7 @@ from cms.core.commands import CLI
 from cms.definitions.actions import define_types
 from cms.people.actions import add_person
 from cms.signin.links import offer_link
-from tests.signing_in import app_code, sign_in
+from tests.signing_in import PASSWORD, app_code, sign_in
 
 
 def test_an_invited_person_connects_their_provider_and_sets_up_a_second_factor(
@@ -12,22 +12,20 @@ def test_an_invited_person_connects_their_provider_and_sets_up_a_second_factor(
         screenshots(page, name)
         check_accessibility(page)
 
+    def approve():
+        page.get_by_placeholder("sub").fill("kim")
+        page.keyboard.press("Enter")
+
     settings.REMIT_REQUIRE_2FA = True
     add_person(CLI, "kim", "editor", None)
     page = open_page()
-    # The provider's own form loads its styles from the internet, so the test fills it in.
-    issuer = settings.REMIT_OIDC["issuer"]
-
-    def go_to_provider(route):
-        leaving = route.fetch(max_redirects=0).headers["location"]
-        assert leaving.startswith(issuer)
-        back = provider.http.post(leaving, data={"sub": "kim"}).headers["Location"]
-        route.fulfill(status=302, headers={"Location": back})
-
-    page.route(lambda url: url.partition("?")[0].endswith("/login/sso/"), go_to_provider)
+    # The provider's form names a stylesheet on the internet, which is answered here instead.
+    page.route(lambda url: url.startswith("https:"), lambda route: route.fulfill(content_type="text/css"))
+    page.route("**/favicon.ico", lambda route: route.fulfill())
     page.goto(offer_link(CLI, "kim").path)
     look("invitation")
     page.get_by_role("button", name="Continue with single sign-on").click()
+    approve()
     page.get_by_text("Type the key instead").click()
     look("two-step-set-up")
     key = page.locator(".snippet pre").inner_text()
@@ -42,6 +40,7 @@ def test_an_invited_person_connects_their_provider_and_sets_up_a_second_factor(
     page.goto("/admin/account/two-step/")
     look("sign-in")
     page.get_by_role("link", name="Continue with single sign-on").click()
+    approve()
     page.get_by_label("Code", exact=True).fill(app_code(key, 1))
     screenshots(page, "code")
     page.get_by_role("button", name="Sign in").click()
@@ -68,3 +67,18 @@ def test_people_and_events_are_in_sight_on_a_laptop_and_a_block_can_be_lifted(
     check_accessibility(page)
     page.get_by_role("button", name="Lift the block").click()
     page.get_by_text("can try again").wait_for()
+
+
+def test_pause_after_the_session_ended_comes_back_to_the_button(operator_page, operator, price_bot):
+    page = operator_page
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto(f"/admin/credentials/{price_bot.credential.id}/overview/")
+    page.context.clear_cookies(name="sessionid")
+    page.get_by_role("button", name="Pause").click()
+    page.get_by_label("Name").fill("operator")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Sign in").click()
+    page.get_by_text("Do it again now").wait_for()
+    page.get_by_role("button", name="Pause").click()
+    page.get_by_role("button", name="Resume").wait_for()
+    assert price_bot.get("/me").status_code == 401
