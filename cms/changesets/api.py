@@ -162,7 +162,7 @@ class PublishChangeSetView(BaseChangeSetView):
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         body = dict(self.body)
         body["foreseen"] = body.pop("findings")
-        times = {
+        times: dict[str, Any] = {
             key: parse_aware_datetime(body[key], key) for key in ("at", "revert_at") if body[key] is not None
         }
         return self.move(publish_change_set, **body | times)

@@ -13,7 +13,7 @@ from cms.wording import counted, quoted
 
 _FEW = 5
 _CONTEXT, _EXCERPT = 30, 100
-_NEXT_STEPS = {
+_NEXT_STEPS: dict[str, str] = {
     ChangeSetStatus.OPEN: "Nothing is live, and no reviewer has been asked yet. Submit it when it is complete.",
     ChangeSetStatus.CHANGES_REQUESTED: "Changes were requested. Read `comments`, amend it, and submit it again.",
     ChangeSetStatus.SUBMITTED: "It waits for a person's review. Nothing is live until they publish it.",

@@ -86,14 +86,13 @@ class RuleExpansion:
         written, updates = self._written_earlier(rule), []
         sources = {each.source.key: each.source.field for each in rule.formulas}
         sent_bytes = len(orjson.dumps(rule.op.message))
-        for draft in rule.drafts():
-            data = draft.data
+        for entry, version, data in rule.drafts():
             try:
-                for key in written[draft.id] & sources.keys() if draft.id in written else ():
-                    raise _source_already_changed(draft.id, sources[key].name)
+                if entry in written and (replaced := written[entry] & sources.keys()):
+                    raise _source_already_changed(entry, sources[min(replaced)].name)
                 update = rule.update_for(data)
             except Problem as problem:
-                expanded.problems[draft.id] = problem
+                expanded.problems[entry] = problem
                 continue
             if rule.seen.has_hidden_fields:
                 # A refusal must not tell of the size of hidden values.
@@ -105,10 +104,12 @@ class RuleExpansion:
                 updates.append(
                     UpdateOp(
                         op="update",
-                        entry=draft.id,
-                        base_version=draft.version,
+                        entry=entry,
+                        base_version=version,
                         data=update.data,
                         edits=update.edits,
+                        mode="patch",
+                        target="both",
                         message=rule.op.message,
                     )
                 )

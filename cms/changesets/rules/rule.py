@@ -11,11 +11,11 @@ from cms.core.actor import Actor, Operation
 from cms.core.errors import FieldError, Invalid, TooLarge, UnexpectedCount
 from cms.core.strict_json import check_json
 from cms.entries.diff import Change, FieldPath, value_at
-from cms.entries.models import DraftOrLive
+from cms.entries.models import DraftOrLive, Entry
 from cms.entries.readable import ReadableType, check_reads_drafts
 from cms.entries.reading.conditions import FieldInLocale, parse_field_in_locale
 from cms.entries.reading.filtersets import EntryFilterSet, filter_parameters
-from cms.entries.reading.snapshots import Snapshot, load_snapshots
+from cms.entries.reading.snapshots import load_snapshots
 from cms.entries.writes import TextEdit
 from cms.schema.definition import Data
 from cms.schema.facts import name_facts
@@ -25,7 +25,7 @@ from cms.wording import counted, did_you_mean, quoted
 
 # Why a matching entry is left alone.
 EMPTY_SOURCE, NO_TEXT, UNCHANGED = "empty_source", "no_text", "unchanged"
-_ENTRIES_AT_A_TIME = 500
+_ENTRIES_AT_A_TIME = 100
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,14 @@ class Rule:
         self.edits = self._parse_edits()
         self._check_count(count)
 
-    def drafts(self) -> Iterator[Snapshot]:
-        for start in range(0, len(self.entry_ids), _ENTRIES_AT_A_TIME):
-            ids = self.entry_ids[start : start + _ENTRIES_AT_A_TIME]
-            yield from filter(None, map(load_snapshots(self.actor, self.site, ids).get, ids))
+    def drafts(self) -> Iterator[tuple[str, int, Data]]:
+        """Each entry's id, and its draft's number and whole data."""
+        entries = Entry.objects.readable_by(self.actor, self.site).filter(
+            id__in_list=self.entry_ids, deleted=False
+        )
+        rows = entries.order_by("id").values_list("id", "draft__number", "draft__revision", "draft__data")
+        for entry, number, revision, stored in rows.iterator(_ENTRIES_AT_A_TIME):
+            yield entry, number, self.content_type.upgrade(stored, revision)
 
     def update_for(self, stored: Data) -> EntryUpdate | str:
         """Or why the entry is skipped. It is skipped whole, so that none gets half of a sale."""

@@ -37,6 +37,12 @@ def bulk_edit(request: HttpRequest, actor: Actor, site: str, type: str) -> HttpR
     filters = {"id__in": ticked} if ticked else filters_in(request.GET)
     filters.pop("sort", None)
     slots = editable_slots(schema, seen)
+    grants = actor.grants_on(content_type.resource)
+    offered = [
+        (name, slot_label(slot))
+        for name, slot in slots.items()
+        if all(each.covers_path(*slot.key) for each in grants)
+    ]
     changes, step = _change_forms(posted, slots), posted.get("do")
     back = f"{reverse('admin:entries', args=[site, type])}?{request.GET.urlencode()}".rstrip("?")
     context: dict[str, Any] = {
@@ -49,8 +55,7 @@ def bulk_edit(request: HttpRequest, actor: Actor, site: str, type: str) -> HttpR
         "changes": changes,
         "titles": {},
         "chosen_titles": titles_of(actor, schema, ids_in(posted.urlencode()) if changes else []),
-        "offered": len(changes) < _CHANGES_OFFERED
-        and [(name, slot_label(slot)) for name, slot in slots.items()],
+        "offered": offered if len(changes) < _CHANGES_OFFERED else [],
         "change_sets": change_sets_to_add_to(actor, schema),
     }
     if changes and step and all(each.is_valid() for each in changes):
