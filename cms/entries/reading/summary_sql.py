@@ -57,8 +57,8 @@ def fetch_groups(
     # Not as a prepared statement, whose one plan would serve fields of every size.
     with transaction.atomic() if on_postgresql() else nullcontext(), connection.cursor() as cursor:
         if on_postgresql():
-            # With the usual 4 MB, the joins of 100,000 entries go through files.
-            cursor.execute("SET LOCAL work_mem = '32MB'")
+            # With the usual 4 MB, the joins of 100,000 entries go through files. Compiling doubles the time.
+            cursor.execute("SELECT set_config('work_mem', '32MB', true), set_config('jit', 'off', true)")
         cursor.execute(*query)
         return list(cursor.fetchall())
 
