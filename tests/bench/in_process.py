@@ -89,14 +89,14 @@ def send(token, method, address, body=None, *, expect=200):
     return answer
 
 
-def compare(work, rounds=400):
+def compare(work, rounds=400, clock=time.perf_counter):
     """Prints and returns each one's median in milliseconds. They take turns, so noise falls on all alike."""
     times = {name: [] for name in work}
     for number in range(rounds):
         for name in list(work)[:: 1 if number % 2 else -1]:
-            start = time.perf_counter()
+            start = clock()
             work[name](number)
-            times[name].append((time.perf_counter() - start) * 1000)
+            times[name].append((clock() - start) * 1000)
     medians = {name: statistics.median(each) for name, each in times.items()}
     for name, median in medians.items():
         print(f"{name:<36}{median:8.3f} ms")

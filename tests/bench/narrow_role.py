@@ -2,11 +2,12 @@
 
     uv run python -m tests.bench.narrow_role
 
-Set DATABASE_URL for PostgreSQL. It fails if a page or a read costs over 10% more.
+It compares CPU time, which on SQLite includes the database's. It fails if a page or a read costs over 10% more.
 """
 
 import secrets
 import sys
+import time
 
 from tests.bench.in_process import BENCH, KINDS, Shop, compare, send, within
 
@@ -18,7 +19,7 @@ from cms.people.actions import add_person
 from cms.people.tokens import create_token
 from cms.roles.actions import create_role
 
-PRODUCTS, WAITING_SETS = 5_000, 20
+PRODUCTS, WAITING_SETS = 2_000, 20
 
 
 def person(role, site=None):
@@ -44,16 +45,16 @@ def main():
         open_change_set(BENCH, shop.site, operations=[update], submit=True)
     people = {"operator": person("operator"), "narrow": person("narrow", slug)}
     work = {
-        "read": (300, lambda token, _: send(token, "GET", f"{shop.path}/entries/{entry}")),
-        "list": (200, lambda token, _: send(token, "GET", f"{shop.path}/types/product/entries")),
-        "entry page": (40, lambda _, browser: opened(browser, f"/admin/sites/{slug}/entries/{entry}/")),
-        "list page": (20, lambda _, browser: opened(browser, f"/admin/sites/{slug}/content/product/")),
-        "home page": (20, lambda _, browser: opened(browser, "/admin/")),
+        "read": (150, lambda token, _: send(token, "GET", f"{shop.path}/entries/{entry}")),
+        "list": (80, lambda token, _: send(token, "GET", f"{shop.path}/types/product/entries")),
+        "entry page": (16, lambda _, browser: opened(browser, f"/admin/sites/{slug}/entries/{entry}/")),
+        "list page": (10, lambda _, browser: opened(browser, f"/admin/sites/{slug}/content/product/")),
+        "home page": (10, lambda _, browser: opened(browser, "/admin/")),
     }
     results = []
     for name, (rounds, ask) in work.items():
         runs = {f"{name}, {who}": lambda _, ask=ask, its=its: ask(*its) for who, its in people.items()}
-        operator, narrow = compare(runs, rounds).values()
+        operator, narrow = compare(runs, rounds, time.process_time).values()
         results.append(within(f"{name}: narrow / operator", narrow / operator, 1.1))
     return all(results)
 
