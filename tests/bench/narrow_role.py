@@ -36,26 +36,28 @@ def opened(browser, path):
 def main():
     shop = Shop(PRODUCTS)
     slug, entry = shop.site.slug, shop.ids[0]
-    # It names every field and matches every entry, so that a shorter answer does not flatter it.
-    limits = {"read_fields": list(KINDS), "read_where": {"shelf": "sale"}}
-    grant = {"operations": ["read", "create", "update", "approve"], **limits}
-    create_role(BENCH, shop.site, {"name": "narrow", "types": {"product": grant}})
+    # They name every field and match every entry, so that a shorter answer does not flatter them.
+    fields = {"operations": ["read", "create", "update", "approve"], "read_fields": list(KINDS)}
+    grants = {"fields": fields, "entries": fields | {"read_where": {"shelf": "sale"}}}
+    for name, grant in grants.items():
+        create_role(BENCH, shop.site, {"name": name, "types": {"product": grant}})
     for each in shop.ids[1 : WAITING_SETS + 1]:
         update = {"op": "update", "entry": each, "base_version": 1, "data": {"price": 1}}
         open_change_set(BENCH, shop.site, operations=[update], submit=True)
-    people = {"operator": person("operator"), "narrow": person("narrow", slug)}
+    people = {"operator": person("operator"), **{name: person(name, slug) for name in grants}}
     work = {
-        "read": (150, lambda token, _: send(token, "GET", f"{shop.path}/entries/{entry}")),
-        "list": (80, lambda token, _: send(token, "GET", f"{shop.path}/types/product/entries")),
-        "entry page": (16, lambda _, browser: opened(browser, f"/admin/sites/{slug}/entries/{entry}/")),
-        "list page": (10, lambda _, browser: opened(browser, f"/admin/sites/{slug}/content/product/")),
-        "home page": (10, lambda _, browser: opened(browser, "/admin/")),
+        "read": (100, lambda token, _: send(token, "GET", f"{shop.path}/entries/{entry}")),
+        "list": (40, lambda token, _: send(token, "GET", f"{shop.path}/types/product/entries")),
+        "entry page": (9, lambda _, browser: opened(browser, f"/admin/sites/{slug}/entries/{entry}/")),
+        "list page": (7, lambda _, browser: opened(browser, f"/admin/sites/{slug}/content/product/")),
+        "home page": (7, lambda _, browser: opened(browser, "/admin/")),
     }
     results = []
     for name, (rounds, ask) in work.items():
         runs = {f"{name}, {who}": lambda _, ask=ask, its=its: ask(*its) for who, its in people.items()}
-        operator, narrow = compare(runs, rounds, time.process_time).values()
-        results.append(within(f"{name}: narrow / operator", narrow / operator, 1.1))
+        operator, *narrow = compare(runs, rounds, time.process_time).values()
+        for role, took in zip(grants, narrow, strict=True):
+            results.append(within(f"{name}: {role} / operator", took / operator, 1.1))
     return all(results)
 
 

@@ -9,7 +9,7 @@ from cms.transfer.actions import import_content
 from cms.transfer.reading.source import Options
 from tests.admin_client import queries_for, signed_in
 from tests.api_client import SHOP, nothing_written, ok
-from tests.change_sets import SETS, release
+from tests.change_sets import SETS, propose, release, update
 from tests.form_filling import Form
 
 ADMIN = "/admin/sites/shop"
@@ -130,6 +130,20 @@ def test_a_publisher_who_writes_nothing_publishes_from_the_admin(make_person, ed
     assert 'id="confirm-publish"' in page.text
     Form(page, "entry").send(do="confirm")
     assert ok(editor.get(mug))["status"] == "live"
+
+
+def test_a_narrow_reviewers_sidebar_counts_what_they_see(make_person, editor, mug):
+    make_person("lead", product={"operations": ["read", "approve"], "read_fields": ["price"]})
+    client = signed_in("lead")
+
+    def count():
+        links = client.get(f"{ADMIN}/deleted-entries/").wsgi_request.frame.links
+        return next(each.count for each in links if each.label == "Review")
+
+    propose(editor, update(mug, cost=1))
+    assert count() == 0
+    propose(editor, update(mug, price=1))
+    assert count() == 1
 
 
 def test_an_export_holds_only_what_the_role_reads(make_person, editor, mug):

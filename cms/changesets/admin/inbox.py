@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -20,13 +20,16 @@ from cms.changesets.review.reviewers import sets_waiting_for
 from cms.changesets.schedules.queries import RUNNING, SCHEDULED
 from cms.changesets.visibility import is_reviewer, takes_part_in_review, visible_change_sets
 from cms.core.actor import Actor, Person
+from cms.core.compiled_queries import compiled_query
 from cms.core.errors import NotFound
+from cms.core.models import Event
 from cms.core.paging import Paging
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, get_site
 from cms.sites.queries import list_sites
 
 _WAITING = (ChangeSetStatus.SUBMITTED, ChangeSetStatus.APPROVED)
+_counts: dict[tuple[str, int], tuple[Any, int]] = {}
 _TABS = {
     "waiting": ("To review", _WAITING),
     "mine": ("Waiting for me", ()),
@@ -78,7 +81,7 @@ def inbox(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
 @sidebar
 def inbox_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
     if site and takes_part_in_review(actor, site):
-        waiting = visible_change_sets(actor, site).filter(status__in=_WAITING).count()
+        waiting = _count_waiting(actor, site)
         yield SidebarLink(
             SidebarSection.TOP,
             "Review",
@@ -87,6 +90,24 @@ def inbox_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
             waiting,
             order=10,
         )
+
+
+def _count_waiting(actor: Actor, site: SiteSchema) -> int:
+    def count() -> int:
+        return visible_change_sets(actor, site).filter(status__in=_WAITING).count()
+
+    if actor.can(Action.REVIEW, site.resource) or not is_reviewer(actor, site):
+        return count()
+    # Every page shows it, and for a narrow reviewer it reads each operation. So it is kept until anything happens.
+    key, moment = (actor.author.id, site.id), (site.stamp, repr(actor.scopes), _newest_event(site.id))
+    if key not in _counts or _counts[key][0] != moment:
+        _counts[key] = moment, count()
+    return _counts[key][1]
+
+
+@compiled_query
+def _newest_event(site_id: int) -> QuerySet[Any, Any]:
+    return Event.objects.filter(site_id=site_id).order_by("-id").values_list("id")[:1]
 
 
 @home_panel("changesets/panel.html", order=0)
