@@ -76,7 +76,7 @@ class MemberListView(SiteView):
         "List who has a role in a site", action=Action.MANAGE, query=Paging, answer=MemberDocument, page=True
     )
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
-        members = {each["name"]: partial(dict, each) for each in list_members(self.actor, self.site.slug)}
+        members = {each["name"]: each.copy for each in list_members(self.actor, self.site.slug)}
         return self.page(paginate_by_name(members, self.query, name=f"members/{self.site.id}"))
 
 
