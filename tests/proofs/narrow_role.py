@@ -17,9 +17,9 @@ from tests.proofs.probing import Prober
 from tests.proofs.test_reach import served
 
 ADMIN = "/admin/sites/shop"
-# The values that a browser is given afresh each time.
+# Times, and the values that a browser is given afresh each time.
 _ONE_TIME = re.compile(
-    r'(csrfmiddlewaretoken" value=|"token": ?)"[^"]*"|preview=[^"<]*|\d{4}-\d\d-\d\d [\d:]+ UTC'
+    r'(csrfmiddlewaretoken" value=|"token": ?)"[^"]*"|preview=[^"<]*|<time .*?</time>|\d{4}-\d\d-\d\d [\d:]+ UTC'
 )
 # What is the same for everyone, public, or the person's own secrets.
 _LEFT_OUT = r"\^|/log(in|out)/|openapi|/docs|/api/v1/delivery/|/admin/account/"

@@ -142,7 +142,7 @@ def test_hidden_entries_change_no_answer(member, live_through, agent, editor, op
 
 
 def test_nothing_hidden_changes_an_answer_to_a_person_with_a_narrow_role(
-    live_through, editor, operator, make_agent, make_person, clock
+    live_through, editor, operator, make_agent, make_person
 ):
     writes = ["read", "create", "update", "delete"]
     person = make_person(
