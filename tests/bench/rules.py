@@ -16,7 +16,7 @@ import orjson
 
 from tests.bench.in_process import Shop, send, within
 
-ROUNDS, SIZE = 5, 5000
+ROUNDS, SIZE = 4, 5000
 
 
 def main():
