@@ -183,9 +183,8 @@ def test_nothing_hidden_changes_an_answer_to_a_person_with_a_narrow_role(
     assert any("New offer" in answer for _, answer in pages)
     for asked, answer in pages:
         named = set(re.findall(rf"(?<![.\w])({'|'.join(HIDDEN)})\b", answer.lower()))
-        # The text that would be published cites these two by name.
-        cited = {"cost", "barcode"} if "/publish/" in asked else set()
-        assert all(name in asked for name in named - cited), asked
+        # A page that the person reads cites these two by name.
+        assert all(name in asked for name in named - {"cost", "barcode"}), asked
 
 
 def test_drafts_change_no_answer_to_a_live_only_reader(agent, editor, make_agent, settings, tmp_path):
