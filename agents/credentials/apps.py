@@ -6,9 +6,11 @@ class CredentialsConfig(AppConfig):
 
     def ready(self) -> None:
         from agents.credentials.locale_changes import grants_follow_locales
-        from agents.credentials.queries import credentials_using_fields
+        from agents.credentials.queries import credentials_naming, credentials_using_fields
+        from cms.core.stored_text import NAME_HOLDERS
         from cms.definitions.impact import GRANT_HOLDERS
         from cms.sites.locale_changes import LOCALE_HOLDERS
 
         LOCALE_HOLDERS.append(grants_follow_locales)
         GRANT_HOLDERS.append(credentials_using_fields)
+        NAME_HOLDERS.append(credentials_naming)

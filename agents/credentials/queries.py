@@ -64,6 +64,16 @@ def credential_document(credential: Credential, sites: Sequence[SiteSchema]) -> 
     }
 
 
+def credentials_naming(site: str, type_name: str | None) -> list[str]:
+    """Those whose scope names the site, or else that type of it."""
+    scopes = Credential.objects.filter(revoked_at=None).order_by("name").values_list("name", "scope")
+    return [
+        f"the credential {quoted(name)}"
+        for name, scope in ((name, Scope.load(stored)) for name, stored in scopes)
+        if (scope.covers_site(site) and type_name in scope.types if type_name else site in scope.sites)
+    ]
+
+
 def credentials_using_fields(site: str, type_name: str, field_ids: set[str]) -> list[dict[str, Any]]:
     """The credentials that can use any of these fields. `names_field` is true if the grant lists one of them."""
     affected = []

@@ -61,7 +61,7 @@ class TypeSchemaView(SiteView):
 
 urlpatterns = [
     path("sites/<site>/types", TypeListView.as_view()),
-    path("sites/<site>/types/<type>", TypeDetailView.as_view()),
+    # `cms.erasure.api` routes `TypeDetailView`, and adds DELETE to it.
     path("sites/<site>/types/<type>/schema", TypeSchemaView.as_view()),
     path("sites/<site>/schema", SiteSchemaView.as_view()),
 ]

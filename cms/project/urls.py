@@ -13,6 +13,7 @@ API_MODULES = [
     "cms.changesets.api",
     "cms.definitions.api",
     "cms.sites.api",
+    "cms.erasure.api",
     "cms.media.api",
     "cms.checks.api",
     "cms.roles.api",

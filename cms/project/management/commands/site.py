@@ -1,6 +1,7 @@
 """`remit site`."""
 
 import argparse
+import sys
 from typing import Any
 
 from django.core.management import CommandError
@@ -8,6 +9,7 @@ from django.db import transaction
 
 from cms.core.commands import CLI, RemitCommand
 from cms.core.errors import EntryInUse
+from cms.erasure.removal import check_site_can_go, remove_site
 from cms.schema.site_schema import get_site
 from cms.sites.actions import update_site
 from cms.sites.locale_losses import NOUNS
@@ -15,7 +17,7 @@ from cms.sites.queries import site_document
 
 
 class Command(RemitCommand):
-    help = "Show and change a site's locales."
+    help = "Show and change a site's locales, or remove a site."
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         actions = parser.add_subparsers(required=True, metavar="ACTION")
@@ -28,6 +30,27 @@ class Command(RemitCommand):
         )
         locales.add_argument("--no-fallback", action="store_true", help="Fall back to the default only.")
         locales.add_argument("--dry-run", action="store_true", help="Change nothing.")
+        remove = self.add_action(
+            actions, "remove", self.do_remove, "Remove a site for good, with all that it holds."
+        )
+        remove.add_argument("site")
+        remove.add_argument(
+            "--confirm", metavar="SITE", help="Its slug once more. Without this, you are asked."
+        )
+
+    def do_remove(self, **options: Any) -> None:
+        site, typed = get_site(CLI, options["site"]), options["confirm"]
+        check_site_can_go(CLI, site)
+        if typed is None:
+            self.stderr.write(
+                f"This removes {site.name} for good. Type {site.slug} to confirm: ", str, ending=""
+            )
+            self.stderr.flush()
+            typed = sys.stdin.readline()
+        removed = remove_site(CLI, site, typed)
+        if options["json"]:
+            return self.print_json(removed)
+        return self.stdout.write(f"Removed {site.slug}. Earlier backups and exports still hold it.")
 
     @transaction.atomic
     def do_locales(self, **options: Any) -> None:

@@ -1,0 +1,44 @@
+"""Deleting rows for good, and what the database keeps of them."""
+
+from typing import Any
+
+from django.db import connection, models
+from django.db.models import Model, QuerySet
+from django.db.models.deletion import get_candidate_relations_to_delete
+
+from cms.core.sql import on_postgresql
+
+
+def purge(rows: QuerySet[Any], _within: tuple[type[Model], ...] = ()) -> None:
+    """Deletes the rows and all that point at them, whatever protects those, and loads none."""
+    within = (*_within, rows.model)
+    relations: Any = get_candidate_relations_to_delete(rows.model._meta)
+    for relation in relations:
+        if relation.related_model not in within:
+            name = relation.field.name
+            pointing = relation.related_model._base_manager.filter(**{f"{name}__in": rows.values("pk")})
+            if relation.on_delete is models.SET_NULL:
+                pointing.update(**{name: None})
+            else:
+                purge(pointing, within)
+    rows._raw_delete(rows.db)  # type: ignore[attr-defined]
+
+
+def compact_database() -> None:
+    """A deleted row stays in the database's files until they are rewritten. Call it outside a transaction."""
+    with connection.cursor() as cursor:
+        if on_postgresql():
+            # The planner's statistics hold samples of values too.
+            tables = connection.introspection.django_table_names(only_existing=True)
+            cursor.execute(f"VACUUM (ANALYZE) {', '.join(map(connection.ops.quote_name, tables))}")
+        else:
+            cursor.execute("VACUUM")
+
+
+def empty_write_ahead_log() -> bool:
+    """False if a reader of SQLite's log kept it from being emptied."""
+    if on_postgresql():
+        return True
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        return not cursor.fetchone()[0]
