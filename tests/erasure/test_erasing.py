@@ -252,7 +252,7 @@ def test_a_type_goes_once_it_is_empty_and_unnamed(operator, make_agent, erase, t
 
 def test_a_site_goes_after_its_name_is_typed(operator, make_agent, make_person, live_mug, erase, traces):
     bot = make_agent(name="bot", product="read,update")
-    make_person("zyxquel", name="sam", page="read")
+    make_person("legal", page="read")
     ok(operator.post(at(carry_out(operator, update(live_mug, name="zyxquel"))), "/revert"), 201)
     Run.objects.create(credential=bot.credential, task="zyxquel")
     browser, path = signed_in("operator"), "/admin/sites/shop/remove/"
@@ -265,7 +265,7 @@ def test_a_site_goes_after_its_name_is_typed(operator, make_agent, make_person, 
         with pytest.raises(CommandError):
             remit("site", "remove", "shop", "--confirm", "")
     erase(lambda: Form(browser.get(path), "confirm").send(confirm="shop"))
-    assert (Site.objects.count(), traces("zyxquel") - {"auth_user"}) == (0, set())
+    assert (Site.objects.count(), traces("zyxquel")) == (0, set())
     for each in ("", "events/", "all-sites/", f"credentials/{bot.credential.id}/"):
         assert browser.get(f"/admin/{each}").status_code == 200
 
