@@ -266,7 +266,7 @@ def test_a_site_goes_after_its_name_is_typed(operator, make_agent, make_person, 
             remit("site", "remove", "shop", "--confirm", "")
     erase(lambda: Form(browser.get(path), "confirm").send(confirm="shop"))
     assert (Site.objects.count(), traces("zyxquel")) == (0, set())
-    for each in ("", "events/", "all-sites/", f"credentials/{bot.credential.id}/"):
+    for each in ("", "events/", "all-sites/", f"credentials/{bot.credential.id}/overview/"):
         assert browser.get(f"/admin/{each}").status_code == 200
 
 
