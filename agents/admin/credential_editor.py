@@ -24,6 +24,7 @@ from cms.admin.scope_editor.scope_diff import added_rights
 from cms.admin.scope_editor.scope_form import GrantDraft, ScopeDraft
 from cms.admin.scope_editor.scope_grid import scope_grid
 from cms.admin.scope_editor.scope_presets import PRESETS
+from cms.admin.settings_form import document_as_opened, merge_edit
 from cms.core.actor import Actor, Role
 from cms.core.errors import FieldError, Invalid
 from cms.core.shapes import parse
@@ -59,23 +60,33 @@ class CredentialEditor:
             grants = PRESETS[self.preset].grants(self.draft.covered(self.sites))
             self.draft.grants = {name: GrantDraft.from_document(grant) for name, grant in grants.items()}
             self.draft.definitions = False
+        self.opened, self.signed = document_as_opened(request, current["scope"])
         self.field_errors: list[FieldError] = []
         self.scope = self._normalized_scope(stored_scope)
 
     def _normalized_scope(self, stored: Mapping[str, Any] | None) -> dict[str, Any] | None:
         try:
-            written = parse(AgentScopeShape, self.draft.document())
-            return scope_document(store_agent_scope(self.actor, written, self.sites, stored), self.sites)
+            typed = self._normalized(self.draft.document(), stored)
+            merged = merge_edit(self.opened, typed, self.current["scope"]) if stored else typed
+            return typed if merged == typed else self._normalized(merged, stored)
         except Invalid as invalid:
             self.field_errors = invalid.field_errors
             return None
+
+    def _normalized(self, scope: Mapping[str, Any], stored: Mapping[str, Any] | None) -> dict[str, Any]:
+        written = parse(AgentScopeShape, scope)
+        return scope_document(store_agent_scope(self.actor, written, self.sites, stored), self.sites)
 
     @property
     def can_save(self) -> bool:
         return not self.is_preview and self.form.is_valid() and self.scope is not None
 
     def document(self) -> dict[str, Any]:
-        return self.form.document() | {"scope": self.draft.document()}
+        """Of a credential that exists, only what differs from it."""
+        document = self.form.document() | {"scope": self.scope}
+        if "id" not in self.current:
+            return document
+        return {key: value for key, value in document.items() if value != self.current[key]}
 
     def changes(self) -> dict[str, list[str]]:
         if self.scope is None or "id" not in self.current:
@@ -100,6 +111,7 @@ class CredentialEditor:
         context = {
             "credential": self.current if "id" in self.current else None,
             "form": self.form,
+            "opened": self.signed,
             "presets": PRESETS,
             "preset": self.preset if preset else "",
             "preset_needs": preset.needs if preset and not self.draft.grants else "",

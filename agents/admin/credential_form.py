@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from agents.admin.cap_labels import CAP_LABELS, MEGABYTE, period_in_words, to_display_unit
 from agents.credentials.models import default_auto_publish_operations
+from cms.admin.settings_form import SettingsForm
 from cms.core.actor import Cap
 from cms.core.times import parse_period
 
@@ -46,7 +47,7 @@ def auto_publish_rights(operations: Sequence[str], unmeasured: Sequence[str]) ->
     }
 
 
-class CredentialForm(forms.Form):
+class CredentialForm(SettingsForm):
     name = forms.CharField(max_length=64, widget=forms.TextInput({"placeholder": "price-bot"}))
     description = forms.CharField(label="What is it for?", required=False, max_length=1000)
     owner = forms.ChoiceField(label="Who answers for it", required=False)
@@ -99,6 +100,7 @@ class CredentialForm(forms.Form):
                 self.fields[f"{cap}_period"] = _period_field(
                     setting.get("period", "1d"), f"Period for {label}"
                 )
+        self.catch_up()
 
     def _offer_expiry(self, current: Mapping[str, Any]) -> None:
         choices = _LIFETIMES | {_NEVER: "Never"}

@@ -1,25 +1,38 @@
-"""What happened, as sentences: across the installation, or for one credential."""
+"""What happened, as sentences: across the installation, in a site, or for one credential."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django import forms
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import reverse
 
 from agents.admin.credential_buttons import credential_context
+from agents.admin.setting_changes import change_lines
 from agents.credentials.queries import list_credentials
 from cms.admin.decorators import page
-from cms.admin.entry_titles import titles_across
-from cms.admin.forms import filter_form, get_paging
+from cms.admin.entry_titles import replace_ids_with_titles, titles_across
+from cms.admin.forms import choice_options, filter_form, get_paging
 from cms.admin.navigation import SidebarLink, SidebarSection, get_frame, sidebar
 from cms.changesets.models import ChangeSet
 from cms.core.actor import Actor, Role
 from cms.core.events import EVENT_PHRASES
 from cms.core.ids import ids_in
-from cms.entries.reading.event_lists import all_events
-from cms.schema.site_schema import SiteSchema
+from cms.core.shapes import parse
+from cms.entries.reading.event_lists import (
+    AllEventsQuery,
+    EventQuery,
+    all_events,
+    readable_events,
+    site_events,
+)
+from cms.permissions.scope import Scope
+from cms.schema.field import label_for
+from cms.schema.site_schema import SiteSchema, get_site
 
+# The filter offers whoever made one of a site's newest events.
+_EVENTS_SEARCHED_FOR_AUTHORS = 5000
 _KEYS_SHOWN_IN_THE_SENTENCE = {
     "id",
     "name",
@@ -32,12 +45,62 @@ _KEYS_SHOWN_IN_THE_SENTENCE = {
     "credential",
     "person",
     "digest",
+    "before",
+    "after",
+    "settings",
 }
 
 
 @sidebar
-def events_link(actor: Actor, site: object) -> Iterator[SidebarLink]:
+def events_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
     yield SidebarLink(SidebarSection.INSTALLATION, "Events", reverse("admin:events"), "history", order=30)
+    if site:
+        yield SidebarLink(
+            SidebarSection.SITE_SETTINGS,
+            "Activity",
+            reverse("admin:activity", args=[site.slug]),
+            "history",
+            order=90,
+        )
+
+
+class ActivityFilterForm(forms.Form):
+    actor = forms.CharField(label="Who", required=False, widget=forms.Select)
+    name = forms.CharField(label="Kind", required=False, widget=forms.Select)
+    since = forms.DateField(label="From (UTC)", required=False, widget=forms.DateInput({"type": "date"}))
+    until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
+
+    def __init__(self, data: QueryDict, authors: Collection[str]) -> None:
+        super().__init__(data)
+        kinds = {
+            f"{kind}.*": label_for(kind) for kind in sorted(name.partition(".")[0] for name in EVENT_PHRASES)
+        }
+        for name, labels in (("actor", {each: each for each in sorted(authors)}), ("name", kinds)):
+            options = choice_options({"": "Any"} | labels, [data.get(name, "")])
+            self.fields[name].widget.choices = [(each["value"], each["label"]) for each in options]
+
+    def parameters(self) -> dict[str, str]:
+        self.is_valid()
+        chosen = {key: value for key, value in self.cleaned_data.items() if value}
+        times = {"since": "00:00:00", "until": "23:59:59.999999"}
+        return {key: f"{value}T{times[key]}Z" if key in times else value for key, value in chosen.items()}
+
+
+@page("sites/<slug:site>/activity/", "activity", role=Role.MANAGER)
+def activity(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
+    schema = get_site(actor, site)
+    credentials = list_credentials(actor) if get_frame(request).is_operator else ()
+    names = {each.id: each.name for each in credentials if Scope.load(each.scope).covers_site(site)}
+    newest = readable_events(actor, schema).order_by("-id")[:_EVENTS_SEARCHED_FOR_AUTHORS]
+    filters = ActivityFilterForm(
+        request.GET, {*newest.values_list("author_name", flat=True), *names.values()}
+    )
+    query = parse(EventQuery, get_paging(request).model_dump() | filters.parameters())
+    found = site_events(actor, schema, query, credentials=names)
+    context = {"site": schema, "filters": filters, "next": found.cursor}
+    return render(
+        request, "agents/activity.html", context | {"events": _rows(actor, [schema], names, found.results)}
+    )
 
 
 @page("events/", "events", role=Role.OPERATOR)
@@ -45,7 +108,7 @@ def events(request: HttpRequest, actor: Actor) -> HttpResponse:
     names = dict(list_credentials(actor).values_list("id", "name"))
     filters = filter_form(request, name={name: name for name in sorted(EVENT_PHRASES)}, credential=names)
     chosen = {key: request.GET.get(key) or None for key in filters.fields}
-    found = all_events(actor, get_paging(request), **chosen)
+    found = all_events(actor, parse(AllEventsQuery, get_paging(request).model_dump() | chosen))
     rows = _rows(actor, get_frame(request).sites, names, found.results)
     return render(request, "agents/events.html", {"filters": filters, "events": rows, "next": found.cursor})
 
@@ -54,7 +117,7 @@ def events(request: HttpRequest, actor: Actor) -> HttpResponse:
 def credential_events(request: HttpRequest, actor: Actor, credential_id: str) -> HttpResponse:
     context = credential_context(request, actor, credential_id)
     credential = context["stored"]
-    found = all_events(actor, get_paging(request), credential=credential.id)
+    found = all_events(actor, AllEventsQuery(**get_paging(request).model_dump(), credential=credential.id))
     rows = _rows(actor, get_frame(request).sites, {credential.id: credential.name}, found.results)
     return render(request, "agents/credential_events.html", context | {"events": rows, "next": found.cursor})
 
@@ -72,6 +135,7 @@ def _rows(
             "title": titles.get(event.get("entry", "")),
             "set_title": set_titles.get(event.get("change_set", "")),
             "credential_name": credentials.get(event.get("credential", "")),
+            "changes": _changes(actor, sites, event),
             "details": {
                 key.replace("_", " "): ", ".join(map(str, value)) if isinstance(value, list) else value
                 for key, value in event.items()
@@ -82,3 +146,9 @@ def _rows(
         }
         for event in events
     ]
+
+
+def _changes(actor: Actor, sites: Sequence[SiteSchema], event: dict[str, Any]) -> list[str]:
+    before, after = (side if isinstance(side := event.get(key), dict) else {} for key in ("before", "after"))
+    lines = list(change_lines(before, after))
+    return replace_ids_with_titles(actor, sites, lines) if ids_in(" ".join(lines)) else lines

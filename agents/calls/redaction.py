@@ -8,7 +8,8 @@ from django.db.models import QuerySet
 from agents.tools.registry import REGISTRY
 from cms.api.routes import CALL_NAMES
 from cms.core.compiled_queries import compiled_query
-from cms.core.errors import CapExceeded, Problem, ScopeDenied
+from cms.core.errors import CapExceeded, Denied, Problem, ScopeDenied
+from cms.core.ids import is_id
 from cms.core.models import Site
 from cms.permissions.scope import EVERY, OPERATIONS
 from cms.schema.site_schema import SiteSchema, get_cached_site
@@ -33,6 +34,8 @@ def logged_problem(problem: Problem, scoped_sites: Collection[str]) -> dict[str,
     members, logged = problem.members, {"code": problem.code}
     if isinstance(problem, CapExceeded):
         return logged | {key: members.get(key) for key in ("cap", "limit", "period")}
+    if isinstance(problem, Denied) and problem.entry_id and is_id(problem.entry_id):
+        logged["entry"] = problem.entry_id
     if not isinstance(problem, ScopeDenied):
         return logged
     part, refused, type_name = members.get("part"), members.get("refused", []), members.get("content_type")

@@ -10,11 +10,11 @@ from pydantic import AfterValidator, Field
 from agents.credentials.auto_publish import AutoPublishOperation, unmeasured_ids
 from agents.credentials.caps import CapShape, TripwireShape, clean_caps
 from agents.credentials.models import Credential, Switch
-from agents.credentials.queries import find_credential
+from agents.credentials.queries import credential_document, find_credential
 from agents.credentials.scopes import AgentScopeShape, store_agent_scope
 from cms.core.actor import Actor, Person, Role
 from cms.core.errors import DuplicateValue, Invalid, NotFound, WrongStatus
-from cms.core.events import NewEvent, record_events, register_event
+from cms.core.events import NewEvent, before_and_after, record_events, register_event
 from cms.core.ids import is_id
 from cms.core.shapes import Label, Message, Shape, parse
 from cms.core.times import parse_aware_datetime, parse_period
@@ -75,7 +75,7 @@ def create_credential(actor: Actor, document: Any) -> tuple[Credential, str]:
     )
     credential.halted = Switch.get_locked().paused_at is not None
     _apply(actor, credential, new, new.model_fields_set | {"scope"})
-    _record(CREATED, actor, credential)
+    _record(CREATED, actor, credential, **before_and_after({}, _settings(actor, credential)))
     return credential, token
 
 
@@ -83,8 +83,10 @@ def create_credential(actor: Actor, document: Any) -> tuple[Credential, str]:
 def update_credential(actor: Actor, name_or_id: str, document: Any) -> Credential:
     credential = _lock(actor, name_or_id)
     change = parse(CredentialChange, document)
+    before = _settings(actor, credential)
     _apply(actor, credential, change, change.model_fields_set)
-    _record(UPDATED, actor, credential, settings=sorted(change.model_fields_set))
+    if changes := before_and_after(before, _settings(actor, credential)):
+        _record(UPDATED, actor, credential, settings=sorted(changes["after"]), **changes)
     return credential
 
 
@@ -157,8 +159,9 @@ def _apply(actor: Actor, credential: Credential, change: CredentialChange, sent:
             credential.owner = find_person(actor, change.owner)
         except NotFound as missing:
             raise Invalid.at("owner", missing.detail) from None
-    if "auto_publish" in sent and change.auto_publish != (credential.auto_publisher_id is not None):
+    if "auto_publish" in sent and not (change.auto_publish and credential.auto_publishes):
         credential.auto_publisher = _choose_auto_publisher(actor, credential) if change.auto_publish else None
+        credential.auto_publishes = change.auto_publish
     if "auto_publish_operations" in sent:
         credential.auto_publish_operations = list(dict.fromkeys(change.auto_publish_operations))
     if "auto_publish_unmeasured" in sent:
@@ -175,11 +178,16 @@ def _apply(actor: Actor, credential: Credential, change: CredentialChange, sent:
 
 def _choose_auto_publisher(actor: Actor, credential: Credential) -> User:
     user = User.objects.get(id=actor.user_id) if isinstance(actor, Person) else credential.owner
-    if user is None or get_role(user) != Role.OPERATOR:
+    if user is None or not user.is_active or get_role(user) != Role.OPERATOR:
         raise Invalid.at(
             "auto_publish", "It publishes in an operator's name, so its `owner` must be an operator."
         )
     return user
+
+
+def _settings(actor: Actor, credential: Credential) -> dict[str, Any]:
+    document = credential_document(credential, list_sites(actor))
+    return {key: document[key] for key in CredentialChange.model_fields}
 
 
 def _record(name: str, actor: Actor, credential: Credential, **details: Any) -> None:

@@ -1,3 +1,5 @@
+from functools import cached_property
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -5,6 +7,7 @@ from django.utils import timezone
 from cms.core.actor import Author
 from cms.core.columns import ExactText, JsonText
 from cms.core.models import UUIDModel
+from cms.people.held_roles import active_operators
 
 
 def default_auto_publish_operations() -> list[str]:
@@ -42,6 +45,14 @@ class Credential(UUIDModel):
     @property
     def author(self) -> Author:
         return Author("agent", self.id, self.name)
+
+    @cached_property
+    def auto_publishes(self) -> bool:
+        """Only while whoever allowed it is an active operator."""
+        return (
+            self.auto_publisher_id is not None
+            and active_operators().filter(id=self.auto_publisher_id).exists()
+        )
 
     @property
     def status(self) -> str:

@@ -1,12 +1,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from agents.credentials.auto_publish import unmeasured_names
 from agents.credentials.models import Credential
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
+from cms.people.held_roles import active_operators
 from cms.permissions.explain import explain_scope
 from cms.permissions.resources import INSTALLATION, Action
 from cms.permissions.scope import Scope
@@ -18,7 +19,8 @@ from cms.wording import did_you_mean, quoted
 
 def list_credentials(actor: Actor) -> QuerySet[Credential]:
     actor.check(Action.ADMINISTER, INSTALLATION)
-    return Credential.objects.select_related("owner").order_by("name")
+    allowed = Exists(active_operators().filter(id=OuterRef("auto_publisher")))
+    return Credential.objects.select_related("owner").annotate(auto_publishes=allowed).order_by("name")  # type: ignore[no-redef]
 
 
 def find_credential(actor: Actor, name_or_id: str, *, lock: bool = False) -> Credential:
@@ -54,7 +56,7 @@ def credential_document(credential: Credential, sites: Sequence[SiteSchema]) -> 
         "owner": credential.owner.username if credential.owner else None,
         "created_at": credential.created_at,
         "expires_at": credential.expires_at,
-        "auto_publish": credential.auto_publisher_id is not None,
+        "auto_publish": credential.auto_publishes,
         "auto_publish_operations": credential.auto_publish_operations,
         "auto_publish_unmeasured": unmeasured_names(credential.auto_publish_unmeasured, sites),
         "scope": scope,

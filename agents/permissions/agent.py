@@ -92,7 +92,7 @@ class Agent(Actor):
             "id": self.credential.id,
             **({"task_token": self.token_id} if self.token_id else {}),
             "expires_at": self.expires_at,
-            "auto_publish": self.credential.auto_publisher_id is not None,
+            "auto_publish": self.credential.auto_publishes,
             **summarize_scopes([self.credential.scope, *self.narrower], sites),
             "sites": [
                 {

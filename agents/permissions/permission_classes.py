@@ -53,7 +53,7 @@ class ScopePermission(BasePermission):
             return True
         if isinstance(obj, Snapshot):
             # The loader has hidden what is unreadable, and the action judges the entry itself, under its lock.
-            actor.check_write(obj.content_type, operation)
+            actor.check_write(obj.content_type, operation, about=obj.id)
         elif isinstance(obj, Model) and (entry_id := _entry_id(obj)):
             _check_entry(actor, entry_id, operation)
         return True

@@ -89,7 +89,7 @@ def _check_site_type_and_entry(context: Context, tool: Tool, sent: Mapping[str, 
     if tool.on_type and isinstance(type_name := tool.need.type or sent.get("type"), str):
         context.actor.check(tool.on_type, Resource(site.slug, type_name))
     if tool.on_entry and isinstance(sent.get("id"), str):
-        context.actor.check_write(context.entry.content_type, tool.on_entry)
+        context.actor.check_write(context.entry.content_type, tool.on_entry, about=context.entry.id)
 
 
 def _no_such_tool(agent: Agent, name: str) -> ScopeDenied:

@@ -14,13 +14,14 @@ from cms.admin.decorators import page
 from cms.admin.forms import post_data, problems_as_form_errors
 from cms.admin.locale_form import add_locale_fields, locale_change, refused_entries, typed_locales
 from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
+from cms.admin.settings_form import SettingsForm
 from cms.core.actor import Actor, Role
 from cms.core.errors import EntryInUse
 from cms.schema.site_schema import SiteSchema, get_site
 from cms.sites.actions import create_site, update_site
 
 
-class SiteForm(forms.Form):
+class SiteForm(SettingsForm):
     name = forms.CharField(max_length=200)
     slug = forms.CharField(
         help_text="Addresses and scopes name the site by this, so it never changes.",
@@ -57,7 +58,7 @@ def new_site(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = SiteForm(post_data(request))
     if form.is_valid():
         with problems_as_form_errors(form):
-            site = create_site(actor, form.cleaned_data)
+            site = create_site(actor, form.values)
             messages.success(request, "The site is ready. Give it a type, or import content.")
             return redirect(f"{reverse('admin:index')}?site={site.slug}")
     return render(request, "sites/form.html", {"form": form})
@@ -69,6 +70,7 @@ def site_settings(request: HttpRequest, actor: Actor, site: str) -> HttpResponse
     initial = {"name": opened.name, "slug": opened.slug, "locales": ", ".join(opened.locales)}
     form = SiteForm(post_data(request), initial=initial)
     form.fields["slug"].disabled = True
+    form.catch_up()
     must_ask = add_locale_fields(form, opened)
     context: dict[str, Any] = {"form": form, "site": opened}
     if form.is_valid():

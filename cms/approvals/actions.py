@@ -9,7 +9,7 @@ from cms.approvals.queries import find_approval_rule, role_may_approve, site_rol
 from cms.approvals.shapes import ApprovalRuleChange, NewApprovalRule
 from cms.core.actor import Actor
 from cms.core.errors import DuplicateValue, FieldError, Invalid, TooLarge
-from cms.core.events import NewEvent, record_events, register_event
+from cms.core.events import NewEvent, before_and_after, record_events, register_event
 from cms.core.models import Site
 from cms.core.shapes import parse
 from cms.permissions.resources import Action, Resource
@@ -104,10 +104,5 @@ def _replace(
     Site.objects.filter(id=site.id).update(approval_rules=[rules[name].document() for name in sorted(rules)])
     invalidate_site_cache(site.id)
     before, after = (each.document() if each else {} for each in (old, new))
-    changed = [key for key in before | after if before.get(key) != after.get(key)]
-    details = {
-        "rule": (before | after)["name"],
-        "before": {key: before[key] for key in changed if key in before},
-        "after": {key: after[key] for key in changed if key in after},
-    }
+    details = {"rule": (before | after)["name"], "before": {}, "after": {}} | before_and_after(before, after)
     record_events(NewEvent(event, actor.author, site.id, details=details))

@@ -12,7 +12,7 @@ from cms.checks.models import Check
 from cms.checks.queries import check_document, find_check, list_checks
 from cms.core.actor import Actor
 from cms.core.errors import DuplicateValue, FieldError, Invalid, TooLarge
-from cms.core.events import NewEvent, record_events, register_event
+from cms.core.events import NewEvent, before_and_after, record_events, register_event
 from cms.core.ids import is_id
 from cms.core.shapes import Label, Shape, parse
 from cms.permissions.resources import Action
@@ -59,7 +59,7 @@ def create_check(actor: Actor, site: SiteSchema, document: Any) -> Check:
 def update_check(actor: Actor, site: SiteSchema, name_or_id: str, document: Any) -> Check:
     site = _lock_site_as_operator(actor, site)
     check = find_check(actor, site, name_or_id)
-    current = {key: value for key, value in check_document(site, check).items() if key != "id"}
+    current = _settings(site, check)
     sent = parse(CheckChange, document).model_dump(exclude_unset=True)
     return _save(actor, site, check, parse(NewCheck, current | sent), UPDATED)
 
@@ -67,7 +67,7 @@ def update_check(actor: Actor, site: SiteSchema, name_or_id: str, document: Any)
 @transaction.atomic
 def delete_check(actor: Actor, site: SiteSchema, name_or_id: str) -> str:
     check = find_check(actor, _lock_site_as_operator(actor, site), name_or_id)
-    _record(DELETED, actor, check)
+    _record(DELETED, actor, check, _settings(site, check), {})
     Check.objects.filter(id=check.id).delete()
     return check.id
 
@@ -79,6 +79,7 @@ def _lock_site_as_operator(actor: Actor, site: SiteSchema) -> SiteSchema:
 
 
 def _save(actor: Actor, site: SiteSchema, check: Check, new: NewCheck, event: str) -> Check:
+    before = {} if event == CREATED else _settings(site, check)
     if new.kind not in CHECK_KINDS:
         raise Invalid.at("kind", f"Unknown kind {quoted(new.kind)}. {did_you_mean(new.kind, CHECK_KINDS)}")
     if unknown := [name for name in new.types if name not in site.types]:
@@ -96,7 +97,7 @@ def _save(actor: Actor, site: SiteSchema, check: Check, new: NewCheck, event: st
     check.name, check.kind, check.severity = new.name, new.kind, new.severity
     check.types, check.config = types, config
     check.save()
-    _record(event, actor, check)
+    _record(event, actor, check, before, _settings(site, check))
     return check
 
 
@@ -117,6 +118,11 @@ def _field_ids(
     return ids
 
 
-def _record(name: str, actor: Actor, check: Check) -> None:
-    details = {"check": check.name, "kind": check.kind, "severity": check.severity}
-    record_events(NewEvent(name, actor.author, site_id=check.site_id, details=details))
+def _settings(site: SiteSchema, check: Check) -> dict[str, Any]:
+    return {key: value for key, value in check_document(site, check).items() if key != "id"}
+
+
+def _record(name: str, actor: Actor, check: Check, before: dict[str, Any], after: dict[str, Any]) -> None:
+    if changes := before_and_after(before, after):
+        details = {"check": check.name, "kind": check.kind, "severity": check.severity} | changes
+        record_events(NewEvent(name, actor.author, site_id=check.site_id, details=details))

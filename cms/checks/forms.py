@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from cms.admin.settings_form import SettingsForm
 from cms.admin.typed_lists import HOW_TO_TYPE, join_typed_list, split_typed_list
 from cms.checks.kinds.base import CheckKind
 from cms.schema.field import label_for
@@ -26,7 +27,7 @@ class LinesField(forms.CharField):
         return split_typed_list(super().clean(value))
 
 
-class CheckForm(forms.Form):
+class CheckForm(SettingsForm):
     name = forms.CharField(max_length=64, help_text="Findings carry this name.")
     severity = forms.ChoiceField(choices=_SEVERITIES, widget=forms.RadioSelect, initial="block")
     types = forms.MultipleChoiceField(
@@ -43,6 +44,7 @@ class CheckForm(forms.Form):
         usable = sorted({f.name for each in site.types.values() for f in each.fields if not kind.unfit(f)})
         for key, setting in self.schema["properties"].items():
             self.fields[f"config_{key}"] = _form_field(key, setting, usable)
+        self.catch_up()
 
     @property
     def paths(self) -> dict[str, str]:

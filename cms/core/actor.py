@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Protocol, Self, TypeVar
 
-from cms.core.errors import Forbidden, Problem
+from cms.core.errors import Denied, Forbidden, Problem
 from cms.permissions.policy import Denial, decide
 from cms.permissions.resources import Action, ComparableValues, Resource
 from cms.permissions.roles import OPERATOR, HeldRole, person_scope
@@ -110,10 +110,23 @@ class Actor:
     def can(self, action: Action | Operation, resource: Resource) -> bool:
         return self._decide(action, resource) is None
 
-    def check(self, action: Action | Operation, resource: Resource, *, move: str | None = None) -> None:
-        """`move` is what a refusal calls the action, where the caller knows it by another name."""
+    def check(
+        self,
+        action: Action | Operation,
+        resource: Resource,
+        *,
+        move: str | None = None,
+        about: str | None = None,
+    ) -> None:
+        """`move` is what a refusal calls the action, where the caller knows it by another name.
+
+        `about` is the entry for the log to name, where the resource is a whole type.
+        """
         if denial := self._decide(action, resource):
-            raise self.refusal(denial, move or action.value)
+            refusal = self.refusal(denial, move or action.value)
+            if isinstance(refusal, Denied):
+                refusal.entry_id = None if action == Operation.CREATE else about or resource.entry
+            raise refusal
 
     def check_site(self, slug: str) -> None:
         self.check(Action.ENTER, Resource(slug))
@@ -122,7 +135,12 @@ class Actor:
         self.check(Action.READ, content_type.resource)
 
     def check_write(
-        self, content_type: TypeDefinition, operation: Action | Operation, change: EntryChange | None = None
+        self,
+        content_type: TypeDefinition,
+        operation: Action | Operation,
+        change: EntryChange | None = None,
+        *,
+        about: str | None = None,
     ) -> None:
         resource = content_type.resource
         if change is not None:
@@ -130,7 +148,7 @@ class Actor:
             resource = resource._replace(
                 entry=change.entry, versions=versions, paths=change.paths, unknown=change.unknown
             )
-        self.check(operation, resource)
+        self.check(operation, resource, about=about)
 
     def check_definition(self, site: str, name: str, operation: Operation) -> None:
         action = Action.CREATE_TYPE if operation == Operation.CREATE else Action.REVISE_TYPE

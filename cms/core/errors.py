@@ -66,6 +66,8 @@ class Denied(Problem):
     """The actor may not do this. It comes before any other problem with the same request."""
 
     status = 403
+    # The entry that was asked for. It is for the call log, and not in the document.
+    entry_id: str | None = None
 
 
 class ScopeDenied(Denied):

@@ -1,6 +1,6 @@
 """Recording what happened, in the transaction in which it happened."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from operator import attrgetter
@@ -46,6 +46,13 @@ def add_event_listener(listener: Listener) -> Listener:
     """The listener runs inside the events' transaction, so its writes commit or roll back with them."""
     _listeners.append(listener)
     return listener
+
+
+def before_and_after(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
+    """An event's details: the settings that differ, as they were and as they are. Empty if none does."""
+    changed = [key for key in {**before, **after} if before.get(key) != after.get(key)]
+    sides = {"before": before, "after": after} if changed else {}
+    return {side: {key: each[key] for key in changed if key in each} for side, each in sides.items()}
 
 
 def record_events(*events: NewEvent, at: datetime | None = None) -> None:

@@ -80,7 +80,7 @@ class Site(models.Model):
 
 
 class Event(UUIDModel, AppendOnlyModel):
-    """Something that happened. `details` hold ids and numbers, never content."""
+    """Something that happened. `details` hold ids, numbers and settings, never content."""
 
     name = ExactText(max_length=80)
     site = models.ForeignKey(Site, models.PROTECT, null=True, db_index=False, db_constraint=False)

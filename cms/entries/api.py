@@ -14,7 +14,7 @@ from cms.core.paging import Paging
 from cms.core.shapes import parse
 from cms.entries import shapes
 from cms.entries.deeds import entry_deed
-from cms.entries.reading.event_lists import all_events, entry_history, site_events
+from cms.entries.reading.event_lists import AllEventsQuery, EventQuery, all_events, entry_history, site_events
 from cms.entries.reading.lists import list_deleted, list_entries
 from cms.entries.reading.serializing import ReadOptions, serialize_entry
 from cms.entries.reading.snapshots import Snapshot, find_entry
@@ -287,26 +287,24 @@ class SiteEventListView(SiteView):
     @route(
         "A site's events, newest first",
         tool="get_history",
-        query=shapes.EventQuery,
+        query=EventQuery,
         answer=EventDocument,
         page=True,
     )
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
-        return self.page(site_events(self.actor, self.site, self.query, name=self.query.name))
+        return self.page(site_events(self.actor, self.site, self.query))
 
 
 class EventListView(ApiView):
     @route(
         "Every event, newest first",
         action=Action.ADMINISTER,
-        query=shapes.AllEventsQuery,
+        query=AllEventsQuery,
         answer=EventDocument,
         page=True,
     )
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
-        return self.page(
-            all_events(self.actor, self.query, name=self.query.name, credential=self.query.credential)
-        )
+        return self.page(all_events(self.actor, self.query))
 
 
 _ENTRY = "sites/<site>/entries/<id>"

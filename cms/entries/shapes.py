@@ -90,14 +90,6 @@ class WhereUsedQuery(Paging):
     view: Literal["draft", "live"] | None = None
 
 
-class EventQuery(Paging):
-    name: str | None = Field(None, description="Such as `entry.published`.")
-
-
-class AllEventsQuery(EventQuery):
-    credential: str | None = Field(None, description="A credential's id.")
-
-
 class Noted(Shape):
     message: Message = ""
 

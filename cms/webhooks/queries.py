@@ -64,8 +64,10 @@ def webhook_payload(delivery: Delivery) -> dict[str, Any]:
     """The event as REST shows it: names and ids, never content."""
     event, site = delivery.event, delivery.webhook.site
     schema = get_cached_site(site.slug, site.stamp) if event.site_id else None
+    data = event_document(System("webhooks"), schema, event)
     return {
         "type": event.name,
         "timestamp": event.at,
-        "data": event_document(System("webhooks"), schema, event),
+        # Settings stay here: a credential's may name other sites, and a check's may be confidential.
+        "data": {key: value for key, value in data.items() if key not in ("before", "after")},
     }

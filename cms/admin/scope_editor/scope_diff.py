@@ -3,7 +3,9 @@
 One function gives both lists, since what a change removes is what the opposite change would add.
 """
 
+import operator
 from collections.abc import Collection, Iterator, Mapping
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from cms.permissions.explain import explain_where
@@ -14,6 +16,7 @@ from cms.wording import listed, quoted
 Document = Mapping[str, Any]
 # An allowlist. None stands for everything.
 Names = Collection[str] | None
+_ORDERS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
 
 
 def added_rights(
@@ -72,10 +75,53 @@ def _entry_gains(
             yield f"{verb} entries of {subject} beyond {listed(old[ids])}"
         elif added := [each for each in new[ids] if each not in had]:
             yield f"{verb} the {'entries' if len(added) > 1 else 'entry'} {listed(added)} of {subject}"
-    kept = (new.get(where) or {}).items()
     for key, operand in (old.get(where) or {}).items():
-        if (key, operand) not in kept:
+        path = key.partition("__")[0]
+        kept = {
+            name: each for name, each in (new.get(where) or {}).items() if name.partition("__")[0] == path
+        }
+        if any(_implies(*condition, key, operand) for condition in kept.items()):
+            continue
+        had_values = _values(key, operand)
+        values = next(filter(None, (_values(*condition) for condition in kept.items())), None)
+        if had_values and values:
+            more = [each for each in values if each not in had_values]
+            condition = {f"{path}__in": more} if len(more) > 1 else {path: more[0]}
+            yield f"{verb} entries of {subject} where {explain_where(condition)}"
+        else:
             yield f"{verb} entries of {subject} outside those where {explain_where({key: operand})}"
+
+
+def _values(key: str, operand: Any) -> list[Any] | None:
+    """Those that a condition lists, if it is of that sort."""
+    lookup = key.partition("__")[2]
+    return operand if lookup == "in" else [operand] if lookup in ("", "exact") else None
+
+
+def _implies(key: str, operand: Any, other_key: str, other: Any) -> bool:
+    """Whether whatever meets one condition is sure to meet another on the same field."""
+    lookup, other_lookup = key.partition("__")[2], other_key.partition("__")[2]
+    if (lookup, operand) == (other_lookup, other):
+        return True
+    if other_lookup == "isnull":
+        return lookup != "isnull" and not other
+    values, allowed = _values(key, operand), _values(other_key, other)
+    if allowed is not None:
+        return values is not None and all(each in allowed for each in values)
+    if values is None and lookup[:2] != other_lookup[:2]:
+        return False
+    if other_lookup == "contains":
+        return all(str(other) in str(each) for each in values or [operand])
+    # The bound of `gt` is not itself allowed, so it may equal the other's.
+    compare = _ORDERS[f"{other_lookup[:2]}e" if lookup in ("gt", "lt") else other_lookup]
+    return all(compare(*_comparable(each, other)) for each in values or [operand])
+
+
+def _comparable(*operands: Any) -> list[Any]:
+    try:
+        return [Decimal(str(each)) for each in operands]
+    except InvalidOperation:
+        return [str(each) for each in operands]
 
 
 def _added_names(old: Names, new: Names, noun: str, known: Collection[str] = ()) -> Iterator[str]:

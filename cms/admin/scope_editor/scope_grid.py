@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cms.admin.entry_titles import first_titles, titles_across
+from cms.admin.entry_titles import first_titles, replace_ids_with_titles, titles_across
 from cms.admin.forms import choice_options
+from cms.admin.scope_editor.condition_matches import condition_counts, known_values
 from cms.admin.scope_editor.scope_form import (
     CONDITION_LISTS,
     ENTRY_LISTS,
@@ -57,10 +58,17 @@ def scope_grid(
             for name in names
         ],
         "errors": [each.message for each in faults if not each.path.startswith("scope.types.")],
+        "counts": _counts(actor, draft, covered),
         "definitions": draft.definitions,
         "narrow_tools": draft.tools is not None,
         "operations": operations,
     }
+
+
+def _counts(actor: Actor, draft: ScopeDraft, sites: Sequence[SiteSchema]) -> list[tuple[bool, str]]:
+    counts = dict.fromkeys(condition_counts(actor, draft, sites))
+    sentences = replace_ids_with_titles(actor, sites, [sentence for _, sentence in counts]) if counts else []
+    return [(is_warning, sentence) for (is_warning, _), sentence in zip(counts, sentences, strict=True)]
 
 
 def _row(
@@ -152,5 +160,8 @@ def _condition(
         "paths": choice_options(paths, filter(None, [condition.path])),
         "lookups": choice_options(_LOOKUPS, [condition.lookup]),
         "values": choice_options(values, filter(None, [condition.text])) if values else [],
+        "suggestions": known_values(actor, content_type, condition.path)
+        if content_type and not values
+        else [],
         "text": condition.text,
     }

@@ -1,14 +1,17 @@
 """Events as an actor may read them. An entry's history is its events."""
 
+from collections.abc import Collection
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from pydantic import Field
 
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.events import EVENT_PHRASES
 from cms.core.models import Event
 from cms.core.paging import KeysetPaginator, Page, Paging, paginate
+from cms.core.times import parse_since
 from cms.entries.diff import describe_changed
 from cms.entries.models import Entry
 from cms.entries.readable import ReadableType, check_reads_drafts, get_readable_types
@@ -16,6 +19,17 @@ from cms.entries.reading.snapshots import Snapshot
 from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.site_schema import SiteSchema, get_cached_site
 from cms.wording import did_you_mean, quoted
+
+
+class EventQuery(Paging):
+    name: str | None = Field(None, description="Such as `entry.published`, or `entry.*` for its kind.")
+    actor: str | None = Field(None, max_length=200, description="The name or id of a person or an agent.")
+    since: str | None = Field(None, description="An instant, or a period back from now, such as `7d`.")
+    until: str | None = Field(None, description="Likewise. That instant is left out.")
+
+
+class AllEventsQuery(EventQuery):
+    credential: str | None = Field(None, description="A credential's id.")
 
 
 def entry_history(actor: Actor, site: SiteSchema, entry: Snapshot, paging: Paging) -> Page:
@@ -26,18 +40,23 @@ def entry_history(actor: Actor, site: SiteSchema, entry: Snapshot, paging: Pagin
     return _page(actor, site, events, paging, f"history/{entry.id}")
 
 
-def site_events(actor: Actor, site: SiteSchema, paging: Paging, *, name: str | None = None) -> Page:
-    return _page(actor, site, _named(readable_events(actor, site), name), paging, f"events/{site.id}")
-
-
-def all_events(
-    actor: Actor, paging: Paging, *, name: str | None = None, credential: str | None = None
+def site_events(
+    actor: Actor, site: SiteSchema, query: EventQuery, *, credentials: Collection[str] = ()
 ) -> Page:
+    """An operator may ask for the events of some `credentials` too, which belong to no site."""
+    events = readable_events(actor, site)
+    if credentials:
+        actor.check(Action.ADMINISTER, INSTALLATION)
+        events |= Event.objects.filter(site=None, credential_id__in_list=credentials)
+    return _page(actor, site, _filtered(events, query), query, f"events/{site.id}")
+
+
+def all_events(actor: Actor, query: AllEventsQuery) -> Page:
     actor.check(Action.ADMINISTER, INSTALLATION)
-    events = _named(Event.objects.select_related("site"), name)
-    return _page(
-        actor, None, events.filter(credential_id=credential) if credential else events, paging, "events"
-    )
+    events = _filtered(Event.objects.select_related("site"), query)
+    if query.credential:
+        events = events.filter(credential_id=query.credential)
+    return _page(actor, None, events, query, "events")
 
 
 def readable_events(actor: Actor, site: SiteSchema) -> QuerySet[Event]:
@@ -85,10 +104,18 @@ def event_document(actor: Actor, site: SiteSchema | None, event: Event) -> dict[
     return details | head | {key: subject for key, subject in subjects.items() if subject}
 
 
-def _named(events: QuerySet[Event], name: str | None) -> QuerySet[Event]:
-    if name is not None and name not in EVENT_PHRASES:
-        raise Invalid.at("name", f"Unknown event {quoted(name)}. {did_you_mean(name, EVENT_PHRASES)}")
-    return events.filter(name=name) if name else events
+def _filtered(events: QuerySet[Event], query: EventQuery) -> QuerySet[Event]:
+    if (name := query.name) is not None:
+        if not (names := [each for each in EVENT_PHRASES if name in (each, f"{each.partition('.')[0]}.*")]):
+            raise Invalid.at("name", f"Unknown event {quoted(name)}. {did_you_mean(name, EVENT_PHRASES)}")
+        events = events.filter(name__in=names)
+    if query.actor is not None:
+        events = events.filter(Q(author_name=query.actor) | Q(author_id=query.actor))
+    if query.since is not None:
+        events = events.filter(at__gte=parse_since(query.since, "since"))
+    if query.until is not None:
+        events = events.filter(at__lt=parse_since(query.until, "until"))
+    return events
 
 
 def _page(actor: Actor, site: SiteSchema | None, events: QuerySet[Event], paging: Paging, name: str) -> Page:

@@ -87,7 +87,7 @@ def find_entry(
     found = load_snapshots_unchecked(site, [entry_id] if is_id(entry_id) else [])
     for snapshot in _within_limits(actor, site, found.values(), or_live=True):
         if not _reads_type(actor, snapshot.content_type):
-            actor.check_write(snapshot.content_type, operation)
+            actor.check_write(snapshot.content_type, operation, about=snapshot.id)
             break
         return snapshot
     raise no_such_entry(site, entry_id)

@@ -340,7 +340,7 @@ class WriteBatch:
         state = self.states.get(entry_id)
         if state is None:
             raise no_such_entry(self.site, entry_id, hidden=entry_id in self._hidden)
-        self.actor.check_write(state.content_type, operation)
+        self.actor.check_write(state.content_type, operation, about=state.id)
         self.repeated_data.count_write(state.id, state.content_type.seen_by(self.actor), state.draft.data)
         state.index = self._index
         return state

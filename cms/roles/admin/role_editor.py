@@ -6,7 +6,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core import signing
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -16,6 +15,7 @@ from cms.admin.forms import choice_options, post_data, problems_as_form_errors
 from cms.admin.scope_editor.scope_diff import added_rights
 from cms.admin.scope_editor.scope_form import GrantDraft, ScopeDraft
 from cms.admin.scope_editor.scope_grid import scope_grid
+from cms.admin.settings_form import document_as_opened, merge_edit
 from cms.core.actor import Actor, Role
 from cms.core.errors import FieldError, Forbidden, Invalid
 from cms.permissions.explain import RIGHT_PHRASES, explain_role
@@ -53,17 +53,20 @@ class RoleEditor:
         if self.preset in ROLE_PRESETS and (not posted or posted.get("do") == "preset"):
             grants = ROLE_PRESETS[self.preset].grants([site])
             self.draft.grants = {name: GrantDraft.from_document(grant) for name, grant in grants.items()}
-        try:
-            self.opened = signing.loads(request.POST["opened"], salt=__name__)
-        except (KeyError, signing.BadSignature):
-            self.opened = {key: current.get(key) for key in ("label", "types", "rights")}
+        self.opened, self.signed = document_as_opened(
+            request, {key: current.get(key) for key in ("label", "types", "rights")}
+        )
         self.faults: list[FieldError] = []
         self.role = self._as_it_would_be()
 
     def _as_it_would_be(self) -> dict[str, Any] | None:
         try:
             typed = self._preview({"types": self.draft.document()["types"], "rights": self.rights})
-            return typed if self.name is None else self._preview(_merged(self.opened, typed, self.current))
+            if self.name is None:
+                return typed
+            return self._preview(
+                {key: merge_edit(self.opened[key], typed[key], self.current[key]) for key in typed}
+            )
         except Invalid as invalid:
             self.faults = [
                 each if each.path.startswith("scope.") else each.under("scope")
@@ -100,7 +103,7 @@ class RoleEditor:
             "site": self.site,
             "role": self.current if self.name else None,
             "form": self.form,
-            "opened": signing.dumps(self.opened, salt=__name__, compress=True),
+            "opened": self.signed,
             "presets": ROLE_PRESETS,
             "preset": self.preset if preset else "",
             "preset_needs": preset.needs if preset and not self.draft.grants else "",
@@ -121,18 +124,6 @@ class RoleEditor:
 
     def _as_scope(self, role: Document) -> dict[str, Any]:
         return {"sites": [self.site.slug], "types": role["types"], "definitions": False}
-
-
-def _merged(opened: Document, typed: Document, current: Document) -> dict[str, Any]:
-    """Only what this form changed is put onto the role, which another tab may have saved meanwhile."""
-    types = dict(current["types"])
-    for name in [*opened["types"], *typed["types"]]:
-        if name not in typed["types"]:
-            types.pop(name, None)
-        elif typed["types"][name] != opened["types"].get(name):
-            types[name] = typed["types"][name]
-    had, has = set(opened["rights"]), set(typed["rights"])
-    return {"types": types, "rights": sorted(set(current["rights"]) - (had - has) | (has - had))}
 
 
 @page("sites/<slug:site>/roles/new/", "new-role", role=Role.MANAGER)
