@@ -1,4 +1,4 @@
-"""How long the logs are kept. Content, versions and events are kept for good."""
+"""How long the logs are kept. Content, versions and events are kept until they are erased."""
 
 from datetime import datetime, timedelta
 

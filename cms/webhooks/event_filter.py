@@ -12,6 +12,7 @@ _OFFERED = (
     "agent.",
     "agents.",
     "credential.",
+    "site.erased",
 )
 
 

@@ -11,6 +11,7 @@ from cms.core.errors import Invalid
 from cms.core.events import EVENT_PHRASES
 from cms.core.models import Event
 from cms.core.paging import KeysetPaginator, Page, Paging, paginate
+from cms.core.shapes import Label
 from cms.core.times import parse_since
 from cms.entries.diff import describe_changed
 from cms.entries.models import Entry
@@ -23,7 +24,7 @@ from cms.wording import did_you_mean, quoted
 
 class EventQuery(Paging):
     name: str | None = Field(None, description="Such as `entry.published`, or `entry.*` for its kind.")
-    actor: str | None = Field(None, max_length=200, description="The name or id of a person or an agent.")
+    actor: Label | None = Field(None, description="The name or id of a person or an agent.")
     since: str | None = Field(None, description="An instant, or a period back from now, such as `7d`.")
     until: str | None = Field(None, description="Likewise. That instant is left out.")
 

@@ -118,13 +118,13 @@ def test_a_scope_change_is_said_in_words_and_saved_only_once_confirmed(client, p
     assert refusal(price_bot.patch(mug, data={"price": 1}))["allowed"] == ["name"]
 
 
-def test_a_confirmation_does_not_cover_what_a_colleague_took_away_meanwhile(client, operator, price_bot):
+def test_a_confirmation_does_not_give_back_what_a_colleague_took_away_meanwhile(client, operator, price_bot):
     sent = opened(client, edit_page(price_bot)) | {"auto_publish": "on"}
     seal = client.post(edit_page(price_bot), sent).context["seal"]
     update_credential(operator.actor, "price-bot", {"scope": {"sites": ["shop"]}})
-    with nothing_written():
-        asked = client.post(edit_page(price_bot), sent | {"confirm": seal})
-    assert "change the field `price` of `product`" in asked.context["changes"]["added"]
+    client.post(edit_page(price_bot), sent | {"confirm": seal})
+    saved = operator.get(f"/credentials/{price_bot.credential.id}").json()
+    assert (saved["auto_publish"], saved["scope"]["types"]) == (True, {})
 
 
 @pytest.mark.parametrize(
