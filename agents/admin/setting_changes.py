@@ -41,7 +41,7 @@ def _in_words(key: str, value: Any) -> str:
             f"{value['denials']} denials"
             if key == "tripwire"
             else f"{to_display_unit(key, value['limit']):,}"
-        )  # type: ignore[arg-type]
+        )
         return f"{amount} per {period_in_words(value['period'])}" if value.get("period") else amount
     if key == "expires_at":
         return f"{value[:10]} {value[11:16]} UTC"

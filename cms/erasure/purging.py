@@ -21,7 +21,7 @@ def purge(rows: QuerySet[Any], _within: tuple[type[Model], ...] = ()) -> None:
                 pointing.update(**{name: None})
             else:
                 purge(pointing, within)
-    rows._raw_delete(rows.db)  # type: ignore[attr-defined]
+    rows._raw_delete(rows.db)
 
 
 def compact_database() -> None:

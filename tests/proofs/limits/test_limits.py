@@ -22,6 +22,7 @@ NOT_LIMITS = {
     "POST",
     "_MIN_ATTEMPTS_AFTER_A_CRASH",
     "_JUST_PASSED",
+    "_FEWEST_CHARACTERS",
     "_SHORTEST_SECRET",
     "_at",
     "_month",
