@@ -137,7 +137,7 @@ def _rows(
             "credential_name": credentials.get(event.get("credential", "")),
             "changes": _changes(actor, sites, event),
             "details": {
-                key.replace("_", " "): ", ".join(map(str, value)) if isinstance(value, list) else value
+                key.replace("_", " "): _detail(value)
                 for key, value in event.items()
                 if key not in _KEYS_SHOWN_IN_THE_SENTENCE
                 and value not in (None, [], "", False)
@@ -152,3 +152,9 @@ def _changes(actor: Actor, sites: Sequence[SiteSchema], event: dict[str, Any]) -
     before, after = (side if isinstance(side := event.get(key), dict) else {} for key in ("before", "after"))
     lines = list(change_lines(before, after))
     return replace_ids_with_titles(actor, sites, lines) if ids_in(" ".join(lines)) else lines
+
+
+def _detail(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key} ({_detail(each)})" for key, each in value.items())
+    return ", ".join(map(_detail, value)) if isinstance(value, list) else str(value)

@@ -5,6 +5,7 @@ from typing import Any
 
 from agents.admin.cap_labels import CAP_LABELS, period_in_words, to_display_unit
 from cms.admin.scope_editor.scope_diff import added_rights
+from cms.permissions.explain import explain_scope
 from cms.schema.field import label_for
 
 _NO_SCOPE: dict[str, Any] = {"sites": [], "types": {}, "definitions": False}
@@ -15,7 +16,11 @@ def change_lines(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterato
         old, new = before.get(key), after.get(key)
         if old == new or not (old or new):
             continue
-        if key == "scope":
+        if key.startswith("auto_publish_") and not before and not after.get("auto_publish"):
+            continue
+        if key == "scope" and not old:
+            yield from explain_scope(after[key])
+        elif key == "scope":
             yield from _rights(old or _NO_SCOPE, new or _NO_SCOPE)
         elif key == "types" and isinstance(old or new, dict):
             yield from _rights(_NO_SCOPE | {"types": old or {}}, _NO_SCOPE | {"types": new or {}})

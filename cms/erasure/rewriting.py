@@ -62,6 +62,8 @@ class RowRewriter:
         if self.entry_data and not (changes and table.drop):
             rest = [changes.get(name, getattr(row, name)) for name in (*table.reported, *table.members)]
             if excerpt_left := self.pattern.excerpt(rest):
+                if name := getattr(row, "name", None) or getattr(row, "username", None):
+                    excerpt_left = f"{name}: {excerpt_left}"
                 self.report.add(
                     table.noun, example=PlaceExample(change_set=set_id, excerpt=excerpt_left), left=True
                 )
