@@ -65,9 +65,11 @@ def webhook_payload(delivery: Delivery) -> dict[str, Any]:
     event, site = delivery.event, delivery.webhook.site
     schema = get_cached_site(site.slug, site.stamp) if event.site_id else None
     data = event_document(System("webhooks"), schema, event)
+    if event.name.startswith("credential."):
+        # Its settings may name other sites.
+        data = {key: value for key, value in data.items() if key not in ("before", "after")}
     return {
         "type": event.name,
         "timestamp": event.at,
-        # Settings stay here: a credential's may name other sites, and a check's may be confidential.
-        "data": {key: value for key, value in data.items() if key not in ("before", "after")},
+        "data": data,
     }

@@ -23,7 +23,7 @@ def test_a_call_is_kept_with_its_outcome_and_the_versions_that_it_wrote(price_bo
     denial = {"code": "agent_scope_denied", "content_type": "product", "part": "fields", "refused": ["name"]}
     assert [(call["tool"], call["outcome"], call["problem"]) for call in calls] == [
         ("update_entry", "succeeded", None),
-        ("update_entry", "denied", denial),
+        ("update_entry", "denied", denial | {"entry": mug["id"]}),
         ("update_entry", "failed", {"code": "invalid"}),
         ("publish", "denied", {"code": "agent_review_denied"}),
         ("closed_route", "denied", {"code": "agent_scope_denied", "part": "tool", "refused": []}),
