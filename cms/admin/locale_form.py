@@ -49,7 +49,7 @@ def locale_change(form: forms.Form) -> dict[str, Any]:
     """The whole form, as `update_site` takes it."""
     data = form.cleaned_data
     fates = {name.removeprefix(_FATE): data[name] for name in data if name.startswith(_FATE) and data[name]}
-    return {name: data[name] for name in ("name", "slug", "locales")} | {
+    return {name: data[name] for name in ("name", "slug", "locales", "timezone")} | {
         "rename_locales": {old: new for old, new in fates.items() if new != _DROP},
         "drop_locales": [old for old, new in fates.items() if new == _DROP],
         "fallback_locales": [] if data.get("end_fallback") else None,

@@ -18,7 +18,7 @@ from cms.admin.settings_form import SettingsForm
 from cms.core.actor import Actor, Role
 from cms.core.errors import EntryInUse
 from cms.schema.site_schema import SiteSchema, get_site
-from cms.sites.actions import create_site, update_site
+from cms.sites.actions import create_site, timezone_names, update_site
 
 
 class SiteForm(SettingsForm):
@@ -30,6 +30,17 @@ class SiteForm(SettingsForm):
     locales = forms.CharField(
         initial="en", help_text="Language tags, such as `en, de, pt-BR`. The first is the default."
     )
+
+    timezone = forms.ChoiceField(
+        label="Time zone",
+        initial="UTC",
+        required=False,
+        choices=lambda: [(name, name.replace("_", " ")) for name in timezone_names()],
+        help_text="Automations that run on a schedule keep this clock.",
+    )
+
+    def clean_timezone(self) -> str | None:
+        return self.cleaned_data["timezone"] or None
 
     def clean_locales(self) -> list[str]:
         return typed_locales(self.cleaned_data["locales"])
@@ -68,6 +79,7 @@ def new_site(request: HttpRequest, actor: Actor) -> HttpResponse:
 def site_settings(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     opened = get_site(actor, site)
     initial = {"name": opened.name, "slug": opened.slug, "locales": ", ".join(opened.locales)}
+    initial["timezone"] = opened.timezone
     form = SiteForm(post_data(request), initial=initial)
     form.fields["slug"].disabled = True
     form.catch_up()

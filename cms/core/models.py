@@ -4,7 +4,7 @@ from typing import Any, NoReturn, TypeVar
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
-from django.utils import timezone
+from django.utils.timezone import now
 
 from cms.core.actor import Author
 from cms.core.columns import ExactText, JsonText
@@ -44,7 +44,7 @@ class AppendOnlyQuerySet(models.QuerySet[M]):
 
 
 class AppendOnlyModel(AuthoredModel):
-    at = models.DateTimeField(default=timezone.now)
+    at = models.DateTimeField(default=now)
 
     objects = AppendOnlyQuerySet.as_manager()
 
@@ -67,13 +67,15 @@ class Site(models.Model):
     locales = JsonText()
     # Former defaults, newest first. A value that the default lacks is taken from these.
     fallback_locales = JsonText(default=list)
+    # An IANA name, such as `Europe/Berlin`.
+    timezone = models.CharField(max_length=64, default="UTC")
     # Type name to {"public": bool, "fields": [field id]}.
     delivery = JsonText(default=dict)
     # Each as `ApprovalRule.document` has it.
     approval_rules = JsonText(default=list)
     # Changes with the site or any of its definitions, which tells each process that its copy is old.
     stamp = ExactText(max_length=36, default=new_id)
-    created_at = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(default=now)
 
     def __str__(self) -> str:
         return self.slug
@@ -113,7 +115,7 @@ class PersonalToken(UUIDModel):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="tokens")
     label = models.CharField(max_length=200, blank=True)
     token_hash = ExactText(max_length=64, unique=True)
-    created_at = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(default=now)
     revoked_at = models.DateTimeField(null=True)
 
 
@@ -122,7 +124,7 @@ class IdempotencyRecord(models.Model):
     key = ExactText(max_length=255)
     fingerprint = models.CharField(max_length=64)
     receipt = JsonText(null=True)
-    at = models.DateTimeField(default=timezone.now, db_index=True)
+    at = models.DateTimeField(default=now, db_index=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["actor_id", "key"], name="one_use_of_a_key")]
@@ -139,7 +141,7 @@ class HashKey(models.Model):
     # Remit 0.1 keyed its hashes with SECRET_KEY. In a database that it made, these are that secret and its SHA-256.
     inherited_secret = models.TextField(blank=True)
     inherited_checksum = models.CharField(max_length=64, blank=True)
-    created_at = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(default=now)
 
 
 class Restoration(models.Model):

@@ -37,6 +37,7 @@ class SiteSchema:
     types: Mapping[str, Definition]
     approval_rules: tuple[ApprovalRule, ...]
     fallback_locales: tuple[str, ...] = ()
+    timezone: str = "UTC"
 
     @property
     def resource(self) -> Resource:
@@ -147,6 +148,7 @@ def get_cached_site(slug: str, stamp: str) -> SiteSchema:
             _definitions(row),
             tuple(map(ApprovalRule.load, row.approval_rules)),
             tuple(row.fallback_locales),
+            row.timezone,
         )
         _cache[slug] = site
     return site

@@ -1,7 +1,9 @@
 """Making and changing sites. Operators only."""
 
 import re
+from functools import cache
 from typing import Annotated, Any
+from zoneinfo import available_timezones
 
 from django.db import IntegrityError, transaction
 from pydantic import AfterValidator, Field
@@ -19,7 +21,7 @@ from cms.schema.asset_type import ASSET_DEFINITION
 from cms.schema.site_schema import SiteSchema, get_site, lock_site
 from cms.sites.delivery import Delivered, check_no_fact_is_hidden, delivery_fingerprint, stored_delivery
 from cms.sites.locale_changes import change_locales
-from cms.wording import quoted
+from cms.wording import did_you_mean, quoted
 
 CREATED = register_event("site.created", "created the site")
 UPDATED = register_event("site.updated", "changed the settings of the site")
@@ -38,6 +40,19 @@ def _validate_locales(locales: list[str]) -> list[str]:
     if len({locale.lower() for locale in locales}) < len(locales):
         raise ValueError("A locale is listed twice")
     return locales
+
+
+@cache
+def timezone_names() -> list[str]:
+    # `localtime` is whatever the server is set to.
+    return sorted(available_timezones() - {"localtime", "Factory"})
+
+
+def _validate_timezone(name: str) -> str:
+    if name not in timezone_names():
+        advice = did_you_mean(name, timezone_names()) or "Give its IANA name, such as `Europe/Berlin`."
+        raise ValueError(f"There is no time zone {quoted(name)}. {advice}")
+    return name
 
 
 Locale = Annotated[str, AfterValidator(lambda locale: _validate_locales([locale])[0])]
@@ -61,6 +76,9 @@ class SiteChange(Shape):
         max_length=limits.LOCALES_PER_SITE,
         description="Former defaults, for values that the default lacks.",
     )
+    timezone: Annotated[Label, AfterValidator(_validate_timezone)] | None = Field(
+        None, description="Such as `Europe/Berlin`. A new site has `UTC`."
+    )
     delivery: dict[str, Delivered | None] | None = Field(None, description="By type. It is replaced whole.")
     hide_facts: list[str] = Field(
         default_factory=list, description="Cited facts, as `type.field`, that `delivery` may leave a gap for."
@@ -81,7 +99,12 @@ def create_site(actor: Actor, document: Any) -> SiteSchema:
         if getattr(new, member):
             raise Invalid.at(member, "A new site has no former locales.")
     try:
-        site = Site.objects.create(slug=new.slug, name=new.name or new.slug, locales=new.locales or ["en"])
+        site = Site.objects.create(
+            slug=new.slug,
+            name=new.name or new.slug,
+            locales=new.locales or ["en"],
+            timezone=new.timezone or "UTC",
+        )
     except IntegrityError:
         raise DuplicateValue(f"There is already a site {quoted(new.slug)}.", field="slug") from None
     record_events(NewEvent(CREATED, actor.author, site.id))
@@ -103,6 +126,8 @@ def update_site(
     columns: dict[str, Any] = {}
     if change.name and change.name != site.name:
         columns["name"] = change.name
+    if change.timezone and change.timezone != site.timezone:
+        columns["timezone"] = change.timezone
     rename, drop, fallbacks = change.rename_locales, change.drop_locales, change.fallback_locales
     if change_locales(actor, site, change.locales, rename=rename, drop=drop, fallbacks=fallbacks):
         site = get_site(actor, site.slug)

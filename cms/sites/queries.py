@@ -15,7 +15,12 @@ def list_sites(actor: Actor) -> list[SiteSchema]:
 
 def site_document(actor: Actor, site: SiteSchema) -> dict[str, Any]:
     actor.check_site(site.slug)
-    document = {"slug": site.slug, "name": site.name, "locales": list(site.locales)}
+    document = {
+        "slug": site.slug,
+        "name": site.name,
+        "locales": list(site.locales),
+        "timezone": site.timezone,
+    }
     if site.fallback_locales:
         document["fallback_locales"] = list(site.fallback_locales)
     if not actor.can(Action.REVIEW, site.resource):

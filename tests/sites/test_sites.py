@@ -6,6 +6,7 @@ def test_only_an_operator_makes_or_changes_a_site(operator, editor, price_bot):
         "slug": "blog",
         "name": "blog",
         "locales": ["en"],
+        "timezone": "UTC",
         "delivery": {},
     }
     problem(operator.post("/sites", slug="blog"), 409, "duplicate_value")
