@@ -18,3 +18,5 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # Otherwise each test client first lists every static file.
 WHITENOISE_AUTOREFRESH = True
+# Another thread would not see a test's transaction.
+REMIT_PARALLEL_RUNS = 1

@@ -11,6 +11,7 @@ from agents.credentials.auto_publish import AutoPublishOperation, unmeasured_ids
 from agents.credentials.caps import CapShape, TripwireShape, clean_caps
 from agents.credentials.models import Credential, Switch
 from agents.credentials.queries import credential_document, find_credential
+from agents.credentials.open_roles import clean_roles
 from agents.credentials.scopes import AgentScopeShape, store_agent_scope
 from cms.core.actor import Actor, Person, Role
 from cms.core.errors import DuplicateValue, Invalid, NotFound, WrongStatus
@@ -57,6 +58,9 @@ class CredentialChange(Shape):
     )
     auto_publish_unmeasured: list[Label] = Field(
         default_factory=list, description="Number fields that need no check, such as `variant.stock`."
+    )
+    open_to: list[Label] = Field(
+        default_factory=list, description="The roles that may give it a task, such as `editor`."
     )
     owner: Annotated[Message, Field(description="The person who answers for it.")] | None = None
 
@@ -168,6 +172,8 @@ def _apply(actor: Actor, credential: Credential, change: CredentialChange, sent:
         credential.auto_publish_unmeasured = unmeasured_ids(
             change.auto_publish_unmeasured, credential.scope, list_sites(actor)
         )
+    if "open_to" in sent:
+        credential.open_to = clean_roles(change.open_to, credential.scope, list_sites(actor))
     try:
         credential.save()
     except IntegrityError:

@@ -32,6 +32,8 @@ class Credential(UUIDModel):
     auto_publish_operations = JsonText(default=default_auto_publish_operations)
     # The ids of the fields whose numbers may go live although no check has measured them.
     auto_publish_unmeasured = JsonText(default=list)
+    # The names of the roles whose holders may give it a task. Operators always may.
+    open_to = JsonText(default=list)
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True)
     paused_at = models.DateTimeField(null=True)

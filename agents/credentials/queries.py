@@ -61,6 +61,7 @@ def credential_document(credential: Credential, sites: Sequence[SiteSchema]) -> 
         "auto_publish_unmeasured": unmeasured_names(credential.auto_publish_unmeasured, sites),
         "scope": scope,
         "in_words": explain_scope(scope),
+        "open_to": credential.open_to,
         "caps": credential.caps,
         "tripwire": credential.tripwire,
     }

@@ -8,7 +8,7 @@ declare_stored_text(
         "Credentials",
         erased=["description"],
         reported=["name", "scope"],
-        free=["caps", "tripwire", "auto_publish_operations", "auto_publish_unmeasured"],
+        free=["caps", "tripwire", "open_to", "auto_publish_operations", "auto_publish_unmeasured"],
     ),
     StoredText("credentials.TaskToken", "Task tokens", erased=["scopes"], drop=True),
     StoredText("credentials.Switch", "Who paused all agents", erased=["paused_by"]),

@@ -6,11 +6,12 @@ import asyncio
 import random
 from collections.abc import Sequence
 from time import sleep
-from typing import Self
+from typing import Any, Self
 
 from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.usage import RequestUsage
 
 from agents.calls.cap_enforcement import SpendReservation, get_cap, settle
@@ -22,6 +23,8 @@ from agents.gateway.pricing import cost_of, worst_case_usage
 from agents.gateway.providers import open_model
 from agents.permissions.agent import Agent
 from cms.core.actor import Cap
+from cms.core.errors import Invalid
+from cms.core.strict_json import parse_json
 
 RETRIES = 2
 # A provider that asks for a longer wait gets it from whoever tries again later.
@@ -41,7 +44,7 @@ class Gateway:
         change_set_id: str | None = None,
     ) -> None:
         self.config, self.credential_id = config, credential_id
-        self._record = {"purpose": purpose, "run_id": run_id, "change_set_id": change_set_id}
+        self.run_id, self._record = run_id, {"purpose": purpose, "change_set_id": change_set_id}
         self.model, self._client = open_model(config)
         self._loop = asyncio.Runner()
 
@@ -59,7 +62,11 @@ class Gateway:
         while True:
             reservation = self._reserve(worst)
             row = ModelRequest.objects.create(
-                credential_id=self.credential_id, model=str(self.config)[:200], cost=worst, **self._record
+                credential_id=self.credential_id,
+                model=str(self.config)[:200],
+                cost=worst,
+                run_id=self.run_id,
+                **self._record,
             )
             try:
                 response = self._loop.run(self._send(messages, parameters))
@@ -78,6 +85,28 @@ class Gateway:
                 )
             sleep(wait)
             attempt += 1
+
+    def request_json(self, messages: Sequence[ModelMessage], schema: dict[str, Any]) -> Any:
+        """The provider holds the answer to the schema where it can. The caller still validates it."""
+        shape = OutputObjectDefinition(schema, "answer")
+        is_native = self.model.profile.get("supports_json_schema_output")
+        parameters = ModelRequestParameters(
+            output_mode="native" if is_native else "prompted", output_object=shape
+        )
+        response = self.request(messages, parameters)
+        if response.finish_reason == "length":
+            raise ModelUnavailable(
+                f"The answer was cut at `REMIT_LLM_MAX_TOKENS`, which is {self.config.max_tokens:,}."
+            )
+        if response.finish_reason == "content_filter":
+            raise ModelUnavailable("The model refused to answer.")
+        text = (response.text or "").strip().removeprefix("```json").strip("`")
+        try:
+            return parse_json(text.encode(errors="replace"))
+        except Invalid:
+            raise ModelUnavailable(
+                "The model's answer is not JSON.", provider_message=self.config.scrub(text)[:1000]
+            ) from None
 
     async def _send(
         self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters

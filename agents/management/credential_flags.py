@@ -54,6 +54,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         metavar="DENIALS/PERIOD",
         help="Pause it after so many denied calls, such as 10/15m.",
     )
+    parser.add_argument("--open-to", metavar="ROLES", help="Who may give it a task, such as author,editor.")
     parser.add_argument("--owner", help="The person who answers for it.")
     parser.add_argument(
         "--auto-publish",
@@ -116,7 +117,7 @@ def credential_from_flags(
         document["owner"] = options["owner"]
     if options["auto_publish"] is not None:
         document["auto_publish"] = options["auto_publish"]
-    for key in ("auto_publish_operations", "auto_publish_unmeasured"):
+    for key in ("open_to", "auto_publish_operations", "auto_publish_unmeasured"):
         if options[key] is not None:
             document[key] = options[key].replace(",", " ").split()
     if current and scope == current["scope"]:

@@ -41,14 +41,14 @@ def run_agent(
     run = Run.objects.create(credential=credential, task=task, model=str(config)[:200])
     AgentLoop(run, config, show=show, started_by=actor.author).run_to_end(max_steps)
     if run.status != "interrupted":
-        _run_pending_jobs(run)
+        for slug, change_set_id in run.change_sets:
+            run_pending_jobs(slug, change_set_id)
     return run
 
 
-def _run_pending_jobs(run: Run) -> None:
-    """Runs the change sets' jobs now, since no worker may be running. The queued copies then find nothing to do."""
-    for slug, change_set_id in run.change_sets:
-        with suppress(TryAgain):
-            run_slow_checks.call(slug, change_set_id)
-        with suppress(TryAgain):
-            auto_publish.call(slug, change_set_id)
+def run_pending_jobs(slug: str, change_set_id: str) -> None:
+    """Runs the change set's jobs now, since no worker may be running. The queued copies then find nothing to do."""
+    with suppress(TryAgain):
+        run_slow_checks.call(slug, change_set_id)
+    with suppress(TryAgain):
+        auto_publish.call(slug, change_set_id)

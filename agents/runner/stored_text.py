@@ -11,7 +11,7 @@ from cms.core.stored_text import StoredText, declare_stored_text
 from cms.permissions.scope import Scope
 
 
-def _runs_naming(entry_ids: Sequence[str]) -> set[str]:
+def runs_naming(entry_ids: Sequence[str]) -> set[str]:
     wanted, lines = set(entry_ids), Line.objects.values_list("run", "arguments", "text").iterator()
     return {run for run, arguments, text in lines if wanted.intersection(ids_in(f"{arguments} {text}"))}
 
@@ -27,7 +27,7 @@ declare_stored_text(
         "Agents' runs",
         erased=["task", "ending"],
         free=["model", "status", "change_sets"],
-        quoting=lambda ids: Q(id__in_list=_runs_naming(ids)),
+        quoting=lambda ids: Q(id__in_list=runs_naming(ids)),
         removed_with_site=_runs_only_in,
     ),
     StoredText(
@@ -35,6 +35,6 @@ declare_stored_text(
         "Transcripts",
         erased=["tool", "arguments", "text"],
         free=["problem"],
-        quoting=lambda ids: Q(run__id__in_list=_runs_naming(ids)),
+        quoting=lambda ids: Q(run__id__in_list=runs_naming(ids)),
     ),
 )

@@ -144,7 +144,7 @@ class RequestChangesView(BaseChangeSetView):
     @route(
         "Send it back to its proposer",
         action=Action.REQUEST_CHANGES,
-        body=shapes.RejectionShape,
+        body=shapes.ChangesRequest,
         **_ANSWER,
     )
     def post(self, request: Request, **kwargs: str) -> HttpResponse:

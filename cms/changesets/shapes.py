@@ -124,6 +124,13 @@ class RejectionShape(Shape, title="Verdict"):
     digest: str | None = Field(None, description="If given, the move fails when the set has changed.")
 
 
+class ChangesRequest(RejectionShape):
+    entries: list[str] = Field(
+        default_factory=list,
+        description="Those that the comment is about. A task starts again for only these.",
+    )
+
+
 class Approval(Shape):
     digest: str
     comment: LongText = ""

@@ -181,12 +181,12 @@ class Actor:
         """
         return None
 
-    def narrowed(self, stored_scopes: Sequence[Mapping[str, Any]]) -> Self:
+    def narrowed(self, stored_scopes: Sequence[Mapping[str, Any]], *, holder: str = "This token") -> Self:
         """The same actor, holding only what each of these scopes allows too."""
         narrowed = copy(self)
         narrowed.narrower = (*self.narrower, *stored_scopes)
         for stored in stored_scopes:
-            narrowed.scopes &= Scopes([Scope.load(stored, holder="This token")])
+            narrowed.scopes &= Scopes([Scope.load(stored, holder=holder)])
         return narrowed
 
     def as_publisher(self, site: str) -> Self:

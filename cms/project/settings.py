@@ -76,6 +76,7 @@ INSTALLED_APPS = [
     "agents.incidents",
     "agents.gateway",
     "agents.runner",
+    "agents.tasks",
     "agents.admin",
     "agents",
 ]
@@ -166,6 +167,7 @@ SILENCED_SYSTEM_CHECKS += ["oauth2_provider.W008"]
 
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": ["default", "slow"]}}
 REMIT_JOB_THREADS = environment.whole_number("REMIT_JOB_THREADS", 4)
+REMIT_PARALLEL_RUNS = environment.whole_number("REMIT_PARALLEL_RUNS", 8)
 REMIT_THREADS = environment.whole_number("REMIT_THREADS", 4)
 REMIT_SHUTDOWN_SECONDS = environment.whole_number("REMIT_SHUTDOWN_SECONDS", 25)
 REMIT_CALL_LOG_DAYS = environment.whole_number("REMIT_CALL_LOG_DAYS", 90, least=0)

@@ -26,6 +26,7 @@ API_MODULES = [
     "agents.calls.api",
     "agents.undo.api",
     "agents.incidents.api",
+    "agents.tasks.api",
     "cms.webhooks.api",
     "cms.api.docs",
 ]

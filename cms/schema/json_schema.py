@@ -1,6 +1,7 @@
 """Schema documents: the JSON Schema of a type's data."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from cms.core.actor import Actor
@@ -19,6 +20,11 @@ def type_schema(actor: Actor, site: SiteSchema, content_type: Definition) -> dic
 def site_schema(actor: Actor, site: SiteSchema) -> dict[str, Any]:
     types = {each.name: _type(each.seen_by(actor), site.locales) for each in actor.readable_types(site)}
     return {"$schema": DIALECT, "title": site.name, "$defs": types}
+
+
+def part_schema(field: Field) -> dict[str, Any]:
+    """Of the field's value in one locale."""
+    return _field(replace(field, localized=False, default=None), [""])
 
 
 def _type(content_type: Definition, locales: Sequence[str]) -> dict[str, Any]:

@@ -82,9 +82,9 @@ class NewOperations:
     def check(self) -> None:
         raise_problems(self.problems, lambda index: f"operations.{index}")
 
-    def store(self, change_set: ChangeSet, *, limited: bool = True) -> None:
-        """The caller saves the change set."""
-        author, last = self.actor.author, self.existing[-1].position if self.existing else 0
+    def store(self, change_set: ChangeSet, *, limited: bool = True, after: int = 0) -> None:
+        """The caller saves the change set. `after` is its last position, if it was not given as `existing`."""
+        author, last = self.actor.author, self.existing[-1].position if self.existing else after
         run, made_under = run_of(self.actor), self._store_scopes(change_set)
         rows = [
             (

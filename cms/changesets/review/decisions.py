@@ -1,5 +1,7 @@
 """Review moves that publish nothing. People only."""
 
+from collections.abc import Sequence
+
 from django.db import transaction
 
 from cms.changesets import workflow
@@ -12,8 +14,10 @@ from cms.changesets.review.rights import check_may_decide
 from cms.changesets.schedule_storage import clear_schedule
 from cms.changesets.workflow import begin_transition, finish_transition
 from cms.core.actor import Actor
+from cms.core.errors import Invalid
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
+from cms.wording import quoted
 
 
 @transaction.atomic
@@ -35,10 +39,22 @@ def approve_change_set(
 
 @transaction.atomic
 def request_changes(
-    actor: Actor, site: SiteSchema, change_set_id: str, comment: str = "", digest: str | None = None
+    actor: Actor,
+    site: SiteSchema,
+    change_set_id: str,
+    comment: str = "",
+    digest: str | None = None,
+    entries: Sequence[str] = (),
 ) -> ChangeSet:
+    """`entries` are those of the set that the comment is about."""
     change_set = _begin_review(actor, site, change_set_id, "request-changes", digest, comment)
-    finish_transition(actor, change_set, workflow.CHANGES_REQUESTED, ChangeSetStatus.CHANGES_REQUESTED)
+    about = {"entries": list(dict.fromkeys(entries))} if entries else {}
+    held = set(change_set.operations.values_list("entry_id", flat=True)) if entries else set()
+    if unknown := [each for each in entries if each not in held]:
+        raise Invalid.at("entries", f"This change set does not change an entry {quoted(unknown[0])}.")
+    finish_transition(
+        actor, change_set, workflow.CHANGES_REQUESTED, ChangeSetStatus.CHANGES_REQUESTED, **about
+    )
     return change_set
 
 

@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from agents.management.task_command import TASK_OPTIONS, printable, run_task_from_options
 from agents.runner.actions import DEFAULT_STEPS, run_agent
 from agents.runner.models import Line
 from agents.runner.queries import line_document, run_document
@@ -25,8 +26,27 @@ class Command(RemitCommand):
         parser.add_argument(
             "--json", action="store_true", help="Print the run and its transcript at the end."
         )
+        over = parser.add_argument_group(
+            "over entries", "One run for each entry, which can change only that entry."
+        )
+        over.add_argument("--site", help="Needed if the credential has several.")
+        over.add_argument("--entries", "--entry", metavar="IDS", action="append", help="Such as ID,ID.")
+        over.add_argument("--type", help="In place of --entries: those of this type.")
+        over.add_argument(
+            "--filter", metavar="NAME=VALUE", action="append", help="With --type. May be repeated."
+        )
+        over.add_argument(
+            "--fields", action="append", help="Fill these without tools, such as title.fr,summary."
+        )
+        over.add_argument("--may-read", metavar="TYPES", action="append", help="Each run may read these too.")
+        over.add_argument(
+            "--estimate", action="store_true", help="Only count the runs, and the most they cost."
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if options["estimate"] or any(options[key] is not None for key in TASK_OPTIONS):
+            run_task_from_options(self, options)
+            return
         show = (lambda line: None) if options["json"] else self._show
         run = run_agent(
             CLI, options["credential"], options["task"], max_steps=options["max_steps"], show=show
@@ -39,7 +59,7 @@ class Command(RemitCommand):
         else:
             self._sum_up(document)
         if run.status != "finished":
-            raise CommandError(f"The run stopped. {_plain(run.ending)}")
+            raise CommandError(f"The run stopped. {printable(run.ending)}")
 
     def _show(self, line: Line) -> None:
         if line.tool:
@@ -69,9 +89,4 @@ class Command(RemitCommand):
             self._print("It opened no change set.")
 
     def _print(self, text: str, width: int | None = None) -> None:
-        self.stdout.write(_plain(text if width is None or len(text) <= width else text[: width - 1] + "…"))
-
-
-def _plain(text: str) -> str:
-    """Escapes control characters, so that the model's text cannot control the terminal."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+        self.stdout.write(printable(text if width is None or len(text) <= width else text[: width - 1] + "…"))

@@ -1,0 +1,86 @@
+"""The one change set in which a task gathers what its runs propose.
+
+A run adds to it in a time that does not grow with the set, since the set is simulated only when the task ends.
+"""
+
+from contextlib import suppress
+
+from django.db import transaction
+from django.db.models import Max
+
+from agents.permissions.agent import Agent
+from agents.tasks.models import Task, TaskRun
+from cms.changesets import workflow
+from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetStatus
+from cms.changesets.proposals.actions import create_change_set, refresh_digest
+from cms.changesets.proposals.new_operations import NewOperations
+from cms.core import limits
+from cms.core.errors import CredentialRefused, TooLarge
+from cms.core.sql import dump_json
+from cms.schema.site_schema import SiteSchema
+
+_WITH_ITS_PROPOSER = (ChangeSetStatus.OPEN, ChangeSetStatus.CHANGES_REQUESTED)
+
+
+def lock_task(task_id: str) -> Task:
+    """With its change set, which is locked first, as a reviewer's move does. Lock the site before either."""
+    sets = ChangeSet.objects.select_for_update(no_key=True, of=["self"])
+    change_set = sets.filter(id__in=Task.objects.filter(id=task_id).values("change_set")).first()
+    task = Task.objects.select_for_update(no_key=True).get(id=task_id)
+    if task.change_set_id:
+        is_same = change_set is not None and change_set.id == task.change_set_id
+        task.change_set = change_set if is_same else sets.get(id=task.change_set_id)
+    return task
+
+
+def add_to_change_set(site: SiteSchema, task: Task, run: TaskRun, new: NewOperations) -> None:
+    """In place of what an earlier try at the entry proposed. The task is locked."""
+    change_set = _set_to_add_to(new.actor, site, task)  # type: ignore[arg-type]
+    drop_operations(change_set, run.entry_id)
+    if change_set.operation_count + len(new.checked) > (limit := limits.OPERATIONS_PER_CHANGE_SET):
+        raise TooLarge(f"The task's change set is full, with {limit:,} operations.", limit=limit)
+    last = change_set.operations.aggregate(last=Max("position", default=0))["last"]
+    new.store(change_set, after=last)
+    change_set.save(update_fields=["operation_count", "size", "rules"])
+
+
+def drop_operations(change_set: ChangeSet, entry_id: str | None) -> None:
+    """The entry's, or with None all of them. The caller saves the set."""
+    operations = ChangeOperation.objects.filter(change_set=change_set)
+    if entry_id is None:
+        change_set.rules = []
+    else:
+        operations = operations.filter(entry_id=entry_id)
+    if payloads := list(operations.values_list("payload", flat=True)):
+        operations.delete()
+        change_set.operation_count -= len(payloads)
+        change_set.size -= sum(len(dump_json(each).encode()) for each in payloads)
+
+
+def close_change_set(site: SiteSchema, task: Task) -> None:
+    """Gives the set its digest, and sends it for review. A credential that was stopped leaves it open."""
+    change_set = task.change_set
+    if change_set is not None and change_set.status in _WITH_ITS_PROPOSER:
+        with suppress(CredentialRefused), transaction.atomic():
+            submit = task.submits and not change_set.is_empty
+            refresh_digest(Agent(task.credential), site, change_set, submit=submit)
+
+
+def _set_to_add_to(agent: Agent, site: SiteSchema, task: Task) -> ChangeSet:
+    change_set = task.change_set
+    if change_set is not None and change_set.status == ChangeSetStatus.SUBMITTED:
+        # Nobody should review a set that is still growing.
+        workflow.finish_transition(agent, change_set, workflow.CHANGED, ChangeSetStatus.OPEN)
+    if change_set is not None and change_set.status in _WITH_ITS_PROPOSER:
+        return change_set
+    # What has been approved or has ended stays as it is, and the rest goes into another set.
+    opener = agent.narrowed([])
+    opener.token_id = task.id
+    started = f"the automation “{task.automation}”" if task.automation else task.author_name
+    description = f"A task started by {started}:\n\n{task.instruction[:2000]}"
+    nothing = NewOperations(opener, site, [], [])
+    task.change_set = create_change_set(opener, site, task.title, description, nothing, submit=False)
+    task.save(update_fields=["change_set"])
+    return task.change_set
+
+
