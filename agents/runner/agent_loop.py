@@ -5,7 +5,7 @@ was not listed.
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from django.utils import timezone
@@ -13,6 +13,7 @@ from pydantic_ai.messages import (
     BinaryContent,
     ModelMessage,
     ModelRequest,
+    ModelResponse,
     SystemPromptPart,
     ToolCallPart,
     ToolReturnPart,
@@ -28,6 +29,7 @@ from agents.permissions.token_lookup import get_agent_by_id
 from agents.permissions.tool_calls import call_tool, list_tools
 from agents.runner.models import Line, Run
 from agents.runner.prompt import SYSTEM_PROMPT
+from agents.runner.transcript_text import storable
 from agents.tools.results import ToolResult
 from cms.changesets.models import ChangeSet
 from cms.core.actor import Author
@@ -36,7 +38,6 @@ from cms.core.strict_json import parse_json
 from cms.wording import counted
 
 Listing = Callable[[Agent], Sequence[dict[str, Any]]]
-_LONGEST_LINE = 100_000
 
 
 class AgentLoop:
@@ -68,17 +69,15 @@ class AgentLoop:
         except KeyboardInterrupt:
             status, ending = "interrupted", "Stopped from the keyboard."
         finally:
-            self.run.status, self.run.ending = status, self._storable(ending)
+            self.run.status, self.run.ending = status, storable(self.config, ending)
             self._save()
         return self.run
 
     def _converse(self, gateway: Gateway, max_steps: int) -> tuple[str, str]:
-        messages: list[ModelMessage] = [
-            ModelRequest([SystemPromptPart(SYSTEM_PROMPT), UserPromptPart(self.run.task)])
-        ]
+        messages: list[ModelMessage] = [self._opening()]
         for step in range(1, max_steps + 1):
             tools = [_definition(each) for each in self.listing(self._agent())]
-            response = gateway.request(messages, ModelRequestParameters(function_tools=tools))
+            response = self._ask(gateway, messages, ModelRequestParameters(function_tools=tools))
             if response.text:
                 self._write(step, text=response.text)
             if response.finish_reason == "length":
@@ -96,6 +95,23 @@ class AgentLoop:
             messages += [response, ModelRequest([self._call(step, call) for call in response.tool_calls])]
         return "step_limit", f"It had not finished after {counted(max_steps, 'step')}."
 
+    def _opening(self) -> ModelRequest:
+        return ModelRequest([SystemPromptPart(SYSTEM_PROMPT), UserPromptPart(self.run.task)])
+
+    def _ask(
+        self, gateway: Gateway, messages: Sequence[ModelMessage], parameters: ModelRequestParameters
+    ) -> ModelResponse:
+        return gateway.request(messages, parameters)
+
+    def _use_tool(self, name: str, arguments: Mapping[str, Any]) -> ToolResult:
+        result = call_tool(self._agent(), name, arguments)
+        if name == "propose_changes" and not result.is_error:
+            self._note_change_set(result.document["id"])
+        return result
+
+    def _after_call(self, name: str, result: ToolResult) -> None:
+        """Called once the call is in the transcript. It may end the run by raising a `Problem`."""
+
     def _agent(self) -> Agent:
         """Admitted afresh each time, so that a pause, a revocation or a narrower scope binds at once."""
         agent = get_agent_by_id(self.run.credential_id)
@@ -109,12 +125,11 @@ class AgentLoop:
         except Invalid as invalid:
             result = ToolResult.of_problem(invalid)
         else:
-            result = call_tool(self._agent(), call.tool_name, arguments)
-            if call.tool_name == "propose_changes" and not result.is_error:
-                self._note_change_set(result.document["id"])
+            result = self._use_tool(call.tool_name, arguments)
         code = result.document["code"] if result.is_error else ""
         said = result.document["detail"] if result.is_error else result.text
         self._write(step, tool=call.tool_name[:100], arguments=sent, text=said, problem=code)
+        self._after_call(call.tool_name, result)
         # A cap with no period is met by asking for less, which the model can do.
         if code == CapExceeded.code and result.document["period"]:
             raise CapExceeded(said)
@@ -134,7 +149,7 @@ class AgentLoop:
 
     def _write(self, step: int, **texts: str) -> None:
         line = Line.objects.create(
-            run=self.run, step=step, **{key: self._storable(each) for key, each in texts.items()}
+            run=self.run, step=step, **{key: storable(self.config, each) for key, each in texts.items()}
         )
         self._save()
         self.show(line)
@@ -142,14 +157,6 @@ class AgentLoop:
     def _save(self) -> None:
         self.run.updated_at = timezone.now()
         self.run.save()
-
-    def _storable(self, text: str) -> str:
-        text = self.config.scrub(text).encode(errors="replace").decode().replace("\x00", "\ufffd")
-        return (
-            text
-            if len(text) <= _LONGEST_LINE
-            else f"{text[:_LONGEST_LINE]}… ({len(text):,} characters in all)"
-        )
 
 
 def _definition(tool: dict[str, Any]) -> ToolDefinition:

@@ -82,7 +82,8 @@ def review_text(operations: Sequence[Any], comments: Sequence[str]) -> str:
 
 
 def as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    """Escaped so that content cannot spell a chat template's own tokens."""
+    return json.dumps(value, ensure_ascii=False).replace("<|", "\\u003c|")
 
 
 def _entries_of(actor: Actor, site: SiteSchema, type_names: Iterable[str]) -> Iterator[Snapshot]:

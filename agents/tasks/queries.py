@@ -34,15 +34,18 @@ def credentials_open_to(actor: Actor, site: SiteSchema, *, active_only: bool = T
     """Those that the actor may give a task in the site. An operator may ask any."""
     if not actor.can(Action.PROPOSE, site.resource):
         return []
-    role = actor.role_in(site.slug) if isinstance(actor, Person) else None
-    is_operator = actor.can(Action.ADMINISTER, INSTALLATION)
     return [
         each
         for each in Credential.objects.order_by("name")
-        if Scope.load(each.scope).covers_site(site.slug)
-        and (is_operator or (role and role.name in each.open_to))
-        and (each.status == "active" or not active_only)
+        if is_open_to(actor, each, site.slug) and (each.status == "active" or not active_only)
     ]
+
+
+def is_open_to(actor: Actor, credential: Credential, slug: str) -> bool:
+    role = actor.role_in(slug) if isinstance(actor, Person) else None
+    return Scope.load(credential.scope).covers_site(slug) and (
+        actor.can(Action.ADMINISTER, INSTALLATION) or (role is not None and role.name in credential.open_to)
+    )
 
 
 def list_tasks(actor: Actor, site: SiteSchema) -> QuerySet[Task]:

@@ -15,6 +15,7 @@ from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetStatus
 from cms.changesets.proposals.actions import create_change_set, refresh_digest
 from cms.changesets.proposals.new_operations import NewOperations
 from cms.core import limits
+from cms.core.actor import Actor
 from cms.core.errors import CredentialRefused, TooLarge
 from cms.core.sql import dump_json
 from cms.schema.site_schema import SiteSchema
@@ -35,8 +36,8 @@ def lock_task(task_id: str) -> Task:
 
 def add_to_change_set(site: SiteSchema, task: Task, run: TaskRun, new: NewOperations) -> None:
     """In place of what an earlier try at the entry proposed. The task is locked."""
-    change_set = _set_to_add_to(new.actor, site, task)  # type: ignore[arg-type]
-    drop_operations(change_set, run.entry_id)
+    change_set = _set_to_add_to(new.actor, site, task)
+    _drop_operations(change_set, run.entry_id)
     if change_set.operation_count + len(new.checked) > (limit := limits.OPERATIONS_PER_CHANGE_SET):
         raise TooLarge(f"The task's change set is full, with {limit:,} operations.", limit=limit)
     last = change_set.operations.aggregate(last=Max("position", default=0))["last"]
@@ -44,7 +45,15 @@ def add_to_change_set(site: SiteSchema, task: Task, run: TaskRun, new: NewOperat
     change_set.save(update_fields=["operation_count", "size", "rules"])
 
 
-def drop_operations(change_set: ChangeSet, entry_id: str | None) -> None:
+def drop_proposal(task: Task, entry_id: str | None) -> None:
+    """For a new try that proposes nothing. The task is locked."""
+    change_set = task.change_set
+    if change_set is not None and change_set.status in _WITH_ITS_PROPOSER:
+        _drop_operations(change_set, entry_id)
+        change_set.save(update_fields=["operation_count", "size", "rules"])
+
+
+def _drop_operations(change_set: ChangeSet, entry_id: str | None) -> None:
     """The entry's, or with None all of them. The caller saves the set."""
     operations = ChangeOperation.objects.filter(change_set=change_set)
     if entry_id is None:
@@ -66,7 +75,7 @@ def close_change_set(site: SiteSchema, task: Task) -> None:
             refresh_digest(Agent(task.credential), site, change_set, submit=submit)
 
 
-def _set_to_add_to(agent: Agent, site: SiteSchema, task: Task) -> ChangeSet:
+def _set_to_add_to(agent: Actor, site: SiteSchema, task: Task) -> ChangeSet:
     change_set = task.change_set
     if change_set is not None and change_set.status == ChangeSetStatus.SUBMITTED:
         # Nobody should review a set that is still growing.

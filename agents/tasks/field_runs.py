@@ -1,0 +1,77 @@
+"""A run with `fields`: one request without tools, whose answer must fit those fields."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic_ai.messages import BinaryContent, ModelRequest, SystemPromptPart, UserPromptPart
+
+from agents.gateway.gateway import Gateway
+from agents.tasks import prompts
+from agents.tasks.confined_run import ConfinedRun
+from agents.tasks.models import TaskStatus
+from agents.tasks.planning import FieldToFill, check_fields
+from cms.core.errors import Denied, Invalid, Problem
+from cms.entries.reading.snapshots import Snapshot
+from cms.media.files import asset_picture
+from cms.permissions.resources import Action
+from cms.schema.kinds.links import ASSET_TYPE
+from cms.wording import listed, quoted
+
+
+def fill_fields(run: ConfinedRun, gateway: Gateway) -> None:
+    agent, site, entry, task = run.agent, run.site, run.entry, run.task
+    assert entry is not None
+    content_type = entry.content_type
+    fields = check_fields(agent, site, content_type, task.fields)
+    # Before any money is spent on an entry that it could not change.
+    versions = [content_type.comparable(entry.data)]
+    agent.check(Action.UPDATE, content_type.resource._replace(entry=entry.id, versions=versions))
+    text = prompts.user_message(
+        task.instruction,
+        entry=prompts.entry_text(agent, site, entry),
+        context=prompts.context_text(agent, site, run.referred, task.may_read),
+        review=run.review,
+        keys=[each.name for each in fields],
+    )
+    run.note(0, text)
+    picture = _picture(run, entry)
+    question = ModelRequest(
+        [SystemPromptPart(prompts.FIELDS_PROMPT), UserPromptPart([picture, text] if picture else text)]
+    )
+    answer = gateway.request_json([question], prompts.answer_schema(fields))
+    run.note(1, prompts.as_json(answer))
+    update = {"op": "update", "entry": entry.id, "base_version": entry.version, "mode": "set"}
+    update["data"] = _as_data(answer, fields)
+    agent = run.admit()
+    try:
+        with agent.call("propose_changes"):
+            agent.check_tool("propose_changes")
+            run.propose(agent, [update], TaskStatus.FINISHED, "")
+    except Invalid as invalid:
+        causes = (str(each).removeprefix("operations.0.data.") for each in invalid.field_errors[:5])
+        raise Problem(f"The model's answer was refused. {' '.join(causes)}") from None
+    except Denied:
+        run.row.denied = True
+        raise
+
+
+def _picture(run: ConfinedRun, entry: Snapshot) -> BinaryContent | None:
+    """Any other file is described from its name and fields."""
+    mime = entry.content_type.by_name["mime"] if entry.content_type.name == ASSET_TYPE else None
+    if mime is None or not entry.data.get(mime.id, "").startswith("image/"):
+        return None
+    content, media_type = asset_picture(run.agent, run.site, entry)
+    return BinaryContent(content, media_type=media_type)
+
+
+def _as_data(answer: Any, fields: Sequence[FieldToFill]) -> dict[str, Any]:
+    names = [each.name for each in fields]
+    if not isinstance(answer, dict) or set(answer) != set(names):
+        raise Problem(f"The model's answer is not a JSON object with exactly the keys {listed(names)}.")
+    data: dict[str, Any] = {}
+    for name, field, locale in fields:
+        value = answer[name]
+        if value is None or (isinstance(value, str) and not value.strip()):
+            raise Problem(f"The model left {quoted(name)} empty.")
+        data[field.name] = data.get(field.name, {}) | {locale: value} if locale else value
+    return data

@@ -1,0 +1,85 @@
+"""Handing out queued runs to threads. Tasks take turns, so a short one never waits for a long one to end."""
+
+import threading
+from collections import Counter
+from dataclasses import dataclass
+from itertools import count
+
+from django.db.models import QuerySet
+
+from agents.tasks.actions import end_task_if_done
+from agents.tasks.models import Task, TaskRun, TaskStatus
+
+_POLL_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Turn:
+    task: Task
+    run: TaskRun
+    # No other run of its task is under way, or will start before it ends.
+    is_alone: bool
+
+
+class RunQueue:
+    def __init__(self, tasks: QuerySet[Task], *, one_at_a_time: bool) -> None:
+        self._active, self._one_at_a_time = tasks, one_at_a_time
+        self._changed = threading.Condition()
+        self._tasks: dict[str, Task] = {}
+        # By run id, its task's.
+        self._taken: dict[str, str] = {}
+        self._last_turn: dict[str, int] = {}
+        self._turns = count()
+        self._slowed: set[str] = set()
+        self._closed = False
+
+    def take(self) -> Turn | None:
+        """Waits while other threads work, since a new task may start meanwhile. None when all is done."""
+        with self._changed:
+            while not self._closed:
+                if turn := self._next():
+                    self._taken[turn.run.id] = turn.task.id
+                    self._last_turn[turn.task.id] = next(self._turns)
+                    return turn
+                if not self._taken:
+                    self.close()
+                else:
+                    self._changed.wait(_POLL_SECONDS)
+        return None
+
+    def release(self, turn: Turn) -> None:
+        with self._changed:
+            del self._taken[turn.run.id]
+
+    def slow_down(self, task: Task) -> None:
+        """From now on the task has one run at a time."""
+        with self._changed:
+            self._slowed.add(task.id)
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+
+    def _next(self) -> Turn | None:
+        statuses = dict(self._active.order_by("id").values_list("id", "status"))
+        self._tasks = {key: task for key, task in self._tasks.items() if key in statuses}
+        under_way = Counter(self._taken.values())
+        for task_id in sorted(statuses, key=lambda key: (under_way[key], self._last_turn.get(key, -1))):
+            is_slow = self._one_at_a_time or task_id in self._slowed
+            if is_slow and under_way[task_id]:
+                continue
+            task = self._task(task_id)
+            queued = task.runs.filter(status=TaskStatus.QUEUED).order_by("id")[: under_way[task_id] + 1]
+            if run := next((each for each in queued if each.id not in self._taken), None):
+                if statuses[task_id] == TaskStatus.QUEUED:
+                    Task.objects.filter(id=task_id, status=TaskStatus.QUEUED).update(status=TaskStatus.RUNNING)
+                return Turn(task, run, is_slow)
+            if not under_way[task_id]:
+                end_task_if_done(task.site.slug, task_id)
+        return None
+
+    def _task(self, task_id: str) -> Task:
+        if task_id not in self._tasks:
+            self._tasks[task_id] = Task.objects.select_related("site").get(id=task_id)
+        return self._tasks[task_id]
