@@ -10,8 +10,8 @@ from pydantic import AfterValidator, Field
 from agents.credentials.auto_publish import AutoPublishOperation, unmeasured_ids
 from agents.credentials.caps import CapShape, TripwireShape, clean_caps
 from agents.credentials.models import Credential, Switch
-from agents.credentials.queries import credential_document, find_credential
 from agents.credentials.open_roles import clean_roles
+from agents.credentials.queries import credential_document, find_credential
 from agents.credentials.scopes import AgentScopeShape, store_agent_scope
 from cms.core.actor import Actor, Person, Role
 from cms.core.errors import DuplicateValue, Invalid, NotFound, WrongStatus

@@ -6,11 +6,11 @@ class CredentialsConfig(AppConfig):
 
     def ready(self) -> None:
         from agents.credentials.locale_changes import grants_follow_locales
+        from agents.credentials.open_roles import credentials_open_to_role
         from agents.credentials.queries import credentials_naming, credentials_using_fields
         from cms.core.stored_text import NAME_HOLDERS
-        from agents.credentials.open_roles import credentials_open_to_role
-        from cms.roles.actions import ROLE_USERS
         from cms.definitions.impact import GRANT_HOLDERS
+        from cms.roles.actions import ROLE_USERS
         from cms.sites.locale_changes import LOCALE_HOLDERS
 
         LOCALE_HOLDERS.append(grants_follow_locales)

@@ -39,7 +39,13 @@ def list_tools(agent: Agent) -> list[dict[str, Any]]:
     return [tool.listing for name, tool in REGISTRY.items() if name in listed_tools]
 
 
-def call_tool(agent: Agent, name: str, arguments: Mapping[str, Any] | None = None, *, tools: Mapping[str, Tool] = REGISTRY) -> ToolResult:
+def call_tool(
+    agent: Agent,
+    name: str,
+    arguments: Mapping[str, Any] | None = None,
+    *,
+    tools: Mapping[str, Tool] = REGISTRY,
+) -> ToolResult:
     """Runs one tool call, which is counted and recorded. A refusal is returned as a result with `is_error`.
 
     Load the agent again for each call, or a revocation would not take effect.

@@ -48,7 +48,9 @@ class ConfinedRun:
 
     def __init__(self, task: Task, row: TaskRun, config: ModelConfig) -> None:
         self.task, self.row, self.config, self.slug = task, row, config, task.site.slug
-        self.run = Run(id=row.id, credential_id=task.credential_id, task=task.instruction, model=str(config)[:200])
+        self.run = Run(
+            id=row.id, credential_id=task.credential_id, task=task.instruction, model=str(config)[:200]
+        )
         self._scopes: list[confinement.StoredScope] = []
 
     def claim(self) -> bool:
@@ -85,7 +87,10 @@ class ConfinedRun:
     def admit(self, starter: Actor | None = None) -> Agent:
         """Afresh each time, so that a pause, or a change to the credential or the starter's role, binds at once."""
         starter, agent = starter or self._starter(), get_agent_by_id(self.task.credential_id)
-        if not (is_open_to(starter, agent.credential, self.slug) and starter.can(Action.PROPOSE, Resource(self.slug))):
+        if not (
+            is_open_to(starter, agent.credential, self.slug)
+            and starter.can(Action.PROPOSE, Resource(self.slug))
+        ):
             raise TaskMustStop(f"{starter.author.name}, who started it, may no longer ask this agent.")
         agent = confinement.on_behalf_of(agent, starter, self.slug)
         self._kept = agent.narrower
@@ -103,8 +108,12 @@ class ConfinedRun:
         """Step 0 is what the model was told."""
         Line.objects.create(run=self.run, step=step, text=storable(self.config, text))
 
-    def check(self, agent: Agent, site: SiteSchema, documents: Sequence[Any], *, earlier: int = 0) -> NewOperations:
-        return checked_operations(agent, site, documents, earlier=earlier, retranslates=bool(self.task.fields))
+    def check(
+        self, agent: Agent, site: SiteSchema, documents: Sequence[Any], *, earlier: int = 0
+    ) -> NewOperations:
+        return checked_operations(
+            agent, site, documents, earlier=earlier, retranslates=bool(self.task.fields)
+        )
 
     @transaction.atomic
     def propose(self, agent: Agent, documents: Sequence[Any], status: TaskStatus, ending: str) -> None:
@@ -152,7 +161,9 @@ class ConfinedRun:
         raise TaskMustStop(f"{author.name}, who started it, has been disabled or has lost their role.")
 
     def _earlier_proposal(self) -> list[dict[str, Any]]:
-        operations = ChangeOperation.objects.filter(change_set__in=Task.objects.filter(id=self.task.id).values("change_set"))
+        operations = ChangeOperation.objects.filter(
+            change_set__in=Task.objects.filter(id=self.task.id).values("change_set")
+        )
         if self.entry:
             operations = operations.filter(entry_id=self.entry.id)
         readable = {each.name for each in self.agent.readable_types(self.site)}
@@ -163,7 +174,9 @@ class ConfinedRun:
 def _reviewer(author: Author) -> Actor:
     if reviewer := current_person(author) if author.kind == "person" else TASKS:
         return reviewer
-    raise Forbidden(f"{quoted(author.name)}, who asked for changes, has been disabled or has lost their role.")
+    raise Forbidden(
+        f"{quoted(author.name)}, who asked for changes, has been disabled or has lost their role."
+    )
 
 
 def _keep_only_real_changes(new: NewOperations) -> None:

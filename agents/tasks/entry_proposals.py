@@ -64,7 +64,8 @@ def _lock_proposal(
     site, task = lock_site(actor, site.slug), lock_task(task_id)
     change_set = task.change_set
     if change_set is not None and change_set.status in _UNDECIDED:
-        if operations := list(change_set.operations.filter(entry_id=entry_id).order_by("position")):
+        operations = list(change_set.operations.filter(entry_id=entry_id).order_by("position"))
+        if operations:
             return site, task, change_set, operations
     raise NotFound("This proposal has already been accepted, discarded or reviewed.")
 

@@ -42,7 +42,12 @@ When you are done, or can get no further, say in a few plain sentences what you 
 
 def answer_schema(fields: Sequence[FieldToFill]) -> dict[str, Any]:
     properties = {each.name: part_schema(each.field) for each in fields}
-    return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [*properties],
+        "additionalProperties": False,
+    }
 
 
 def entry_text(actor: Actor, site: SiteSchema, entry: Snapshot) -> str:
@@ -50,7 +55,9 @@ def entry_text(actor: Actor, site: SiteSchema, entry: Snapshot) -> str:
     return as_json({"id": entry.id, "type": entry.content_type.name, "version": entry.version, "data": data})
 
 
-def context_text(actor: Actor, site: SiteSchema, referred: Iterable[Snapshot], may_read: Iterable[str]) -> str:
+def context_text(
+    actor: Actor, site: SiteSchema, referred: Iterable[Snapshot], may_read: Iterable[str]
+) -> str:
     """The entries that one refers to, and then those of the types in `may_read`, for as long as they fit."""
     lines, room = [], CONTEXT_BYTES
     for each in chain(referred, _entries_of(actor, site, may_read)):

@@ -95,7 +95,9 @@ def task_spend(task: Task) -> float:
     return float(requests.aggregate(units=Sum("cost", default=0))["units"]) / UNITS_PER_DOLLAR
 
 
-def list_task_runs(actor: Actor, site: SiteSchema, task: Task, *, every_try: bool = False) -> QuerySet[TaskRun]:
+def list_task_runs(
+    actor: Actor, site: SiteSchema, task: Task, *, every_try: bool = False
+) -> QuerySet[TaskRun]:
     """Those on entries that the actor may read."""
     runs = task.runs.all() if every_try else task.runs.filter(is_latest=True)
     if actor.can(Action.REVIEW, site.resource):

@@ -32,7 +32,9 @@ def task_reports(actor: Actor, simulation: Simulation) -> Iterator[CheckReport]:
     """Warnings, which stop auto-publish but no person."""
     task_id = simulation.change_set.token_id
     if task_id and (task := Task.objects.filter(id=task_id).first()):
-        yield CheckReport("passed", [*_marked_runs(actor, simulation, task), *_reasons_to_wait(simulation, task)])
+        yield CheckReport(
+            "passed", [*_marked_runs(actor, simulation, task), *_reasons_to_wait(simulation, task)]
+        )
 
 
 def follow_review(events: Sequence[NewEvent], at: datetime) -> None:
@@ -68,7 +70,9 @@ def _marked_runs(actor: Actor, simulation: Simulation, task: Task) -> Iterator[F
     proposing = {each.run_id for each in simulation.operations}
     marked = task.runs.filter(Q(denied=True) | Q(reported_incident=True)).order_by("id").defer("ending")
     runs = [each for each in marked if each.is_latest or each.id in proposing]
-    readable = load_snapshots(actor, simulation.site_before, [each.entry_id for each in runs if each.entry_id])
+    readable = load_snapshots(
+        actor, simulation.site_before, [each.entry_id for each in runs if each.entry_id]
+    )
     for run in runs:
         marks = (("was denied something", run.denied), ("reported an incident", run.reported_incident))
         what = " and ".join(words for words, is_so in marks if is_so)
@@ -86,7 +90,9 @@ def _reasons_to_wait(simulation: Simulation, task: Task) -> Iterator[Finding]:
     if task.author_kind == "person" and get_auto_publisher(simulation.change_set):
         starter = current_person(task.author)
         if not (starter and may_decide(starter, simulation, Action.PUBLISH)):
-            yield _warning(f"{task.author_name}, who started the task, may not publish this. So it waits for review.")
+            yield _warning(
+                f"{task.author_name}, who started the task, may not publish this. So it waits for review."
+            )
 
 
 def _warning(message: str, entry: str | None = None) -> Finding:

@@ -73,7 +73,9 @@ class RunQueue:
             queued = task.runs.filter(status=TaskStatus.QUEUED).order_by("id")[: under_way[task_id] + 1]
             if run := next((each for each in queued if each.id not in self._taken), None):
                 if statuses[task_id] == TaskStatus.QUEUED:
-                    Task.objects.filter(id=task_id, status=TaskStatus.QUEUED).update(status=TaskStatus.RUNNING)
+                    Task.objects.filter(id=task_id, status=TaskStatus.QUEUED).update(
+                        status=TaskStatus.RUNNING
+                    )
                 return Turn(task, run, is_slow)
             if not under_way[task_id]:
                 end_task_if_done(task.site.slug, task_id)

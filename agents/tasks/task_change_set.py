@@ -37,7 +37,7 @@ def lock_task(task_id: str) -> Task:
 def add_to_change_set(site: SiteSchema, task: Task, run: TaskRun, new: NewOperations) -> None:
     """In place of what an earlier try at the entry proposed. The task is locked."""
     change_set = _set_to_add_to(new.actor, site, task)
-    _drop_operations(change_set, run.entry_id)
+    drop_operations(change_set, run.entry_id)
     if change_set.operation_count + len(new.checked) > (limit := limits.OPERATIONS_PER_CHANGE_SET):
         raise TooLarge(f"The task's change set is full, with {limit:,} operations.", limit=limit)
     last = change_set.operations.aggregate(last=Max("position", default=0))["last"]
@@ -49,11 +49,11 @@ def drop_proposal(task: Task, entry_id: str | None) -> None:
     """For a new try that proposes nothing. The task is locked."""
     change_set = task.change_set
     if change_set is not None and change_set.status in _WITH_ITS_PROPOSER:
-        _drop_operations(change_set, entry_id)
+        drop_operations(change_set, entry_id)
         change_set.save(update_fields=["operation_count", "size", "rules"])
 
 
-def _drop_operations(change_set: ChangeSet, entry_id: str | None) -> None:
+def drop_operations(change_set: ChangeSet, entry_id: str | None) -> None:
     """The entry's, or with None all of them. The caller saves the set."""
     operations = ChangeOperation.objects.filter(change_set=change_set)
     if entry_id is None:
@@ -91,5 +91,3 @@ def _set_to_add_to(agent: Actor, site: SiteSchema, task: Task) -> ChangeSet:
     task.change_set = create_change_set(opener, site, task.title, description, nothing, submit=False)
     task.save(update_fields=["change_set"])
     return task.change_set
-
-

@@ -26,7 +26,9 @@ from cms.permissions.scope import EVERY, OPERATIONS, Grant, Scope, Scopes
 from cms.wording import quoted
 
 # A run has no change set of its own, and what an entry tells it must not reach an operator as a request.
-TOOLS_LEFT_OUT = frozenset({"get_change_sets", "withdraw_change_set", "comment_on_change_set", "request_access"})
+TOOLS_LEFT_OUT = frozenset(
+    {"get_change_sets", "withdraw_change_set", "comment_on_change_set", "request_access"}
+)
 
 
 class RunWasDenied(Problem):
@@ -112,7 +114,9 @@ class TaskLoop(AgentLoop):
 
     def _hold(self, context: Context, given: ProposeChangesArguments) -> dict[str, Any]:
         if given.change_set is not None:
-            raise Invalid.at("change_set", "Leave this out. All that you propose joins the task's change set.")
+            raise Invalid.at(
+                "change_set", "Leave this out. All that you propose joins the task's change set."
+            )
         if unknown := [each for each in given.drop if each not in self.held]:
             raise Invalid.at("drop", f"You have proposed no operation {quoted(unknown[0])}.")
         kept = {key: each for key, each in self.held.items() if key not in given.drop}

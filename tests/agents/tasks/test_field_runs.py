@@ -135,7 +135,7 @@ def test_a_translation_that_loses_a_fact_a_link_an_asset_or_markup_fails_its_run
 
 
 def test_a_run_is_shown_what_its_entry_refers_to_and_the_types_in_may_read(model, shop, editor, writer):
-    own, other = (editor.create("category", name=name) for name in ("Kitchen", "Garden"))
+    own, other = (editor.publish(editor.create("category", name=name)) for name in ("Kitchen", "Garden"))
     ids = products(shop, 1, category=own["id"])
     model.script = [translates]
     ask(editor, writer, entries=ids, fields=["description.de"])
