@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
@@ -35,6 +35,7 @@ from cms.transfer.reading.unzip import unpack_zip
 from cms.wording import listed, quoted
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
+_SQLITE_CACHE_KB = 32_000
 _TYPE_WRITERS = {".csv": write_csv, ".jsonl": write_json_lines}
 
 
@@ -117,9 +118,27 @@ def _import(
 
 @contextmanager
 def _all_or_nothing(dry_run: bool) -> Iterator[None]:
-    with transaction.atomic():
+    with _larger_sqlite_cache(), transaction.atomic():
         yield
         transaction.set_rollback(dry_run)
+
+
+@contextmanager
+def _larger_sqlite_cache() -> Iterator[None]:
+    """With its usual 2 MB, SQLite writes the same pages of an index again and again before the commit."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    connection.ensure_connection()
+    database = connection.connection
+    (usual,) = database.execute("PRAGMA cache_size").fetchone()
+    database.execute(f"PRAGMA cache_size=-{_SQLITE_CACHE_KB}")
+    try:
+        yield
+    finally:
+        # A connection that failed has been closed.
+        if connection.connection is database:
+            database.execute(f"PRAGMA cache_size={usual}")
 
 
 @contextmanager

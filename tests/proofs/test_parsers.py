@@ -108,6 +108,11 @@ tables = st.lists(st.lists(words, max_size=4), max_size=3)
 FILES = {
     "table.csv": damaged(b'Code;Price;Day;Tags\na;"1.234,50";01/02/2024;x|y\nb;$3;2024-02-13 10:00;\n'),
     "shopify.csv": damaged(sample("shopify.csv")),
+    "woocommerce.csv": damaged(
+        b"ID,Type,SKU,Name,Published,Description,Stock,Regular price,Categories,Images,Parent\n"
+        b'1,variable,M,Mug,1,a\\nb,,,"A\\, B, C",https://a.example/m.png,\n'
+        b"2,variation,M-1,Red,'-1,,parent,3.50,,,M\n3,simple,B,Bowl,0,,'-3,4,,,\n"
+    ),
     "wordpress.xml": damaged(sample("wordpress.xml")),
     "contentful.json": damaged(sample("contentful.json"))
     | reshaped(json.loads(sample("contentful.json"))).map(lambda each: json.dumps(each).encode()),
@@ -135,7 +140,8 @@ def test_a_damaged_file_is_read_or_refused(name, tmp_path, sealed):
 
 
 def test_every_importer_is_given_damaged_files():
-    assert set(importer_names()) == {"csv", "wxr", "contentful", "json", "markdown", "xlsx"}, "Add to FILES."
+    covered = {"csv", "woocommerce", "wxr", "contentful", "json", "markdown", "xlsx"}
+    assert set(importer_names()) == covered, "Add to FILES."
 
 
 def import_whole_or_not_at_all(path):

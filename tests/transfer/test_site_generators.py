@@ -85,7 +85,49 @@ def test_a_page_can_be_held_back_by_its_name_or_its_section(folder, files):
     assert all(each.held for each in read(folder(files)).records)
 
 
-@pytest.mark.parametrize("text", ["---\ndraft: maybe\n---\nA", "Title: A\nStatus: draft\n\nA"])
+JEKYLL = {"_posts/2024-3-5-shown.md": "A", "_config.yml": "title: Clay"}
+HEXO = {"source/_posts/shown.md": "A", "_config.yml": "title: Clay"}
+HUGO = {"content/blog/shown.md": "A"}
+PAGES_OFF = "defaults:\n- scope: {path: '', type: pages}\n  values: {published: false}"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        JEKYLL | {"_posts/idea.md": "A"},
+        JEKYLL | {"_unused/idea.md": "A"},
+        JEKYLL | {"notes/idea.md": "A", "_config.yml": "exclude: [notes/]"},
+        JEKYLL | {"idea.md": "A", "_config.yml": "exclude: ['id*.md']"},
+        JEKYLL | {"idea.md": "A", "_config.yml": PAGES_OFF},
+        {"_docs/shown.md": "A", "_old/idea.md": "A", "_config.yml": "collections: {docs: {output: true}}"},
+        HEXO | {"source/_old/idea.md": "A"},
+        HEXO | {"source/notes/idea.md": "A", "_config.yml": "exclude:\n- notes/**"},
+        {"src/content/blog/shown.md": "A", "src/content/blog/_old/idea.md": "A"},
+        HUGO | {"content/blog/idea.md": "A", "hugo.toml": "ignoreFiles = ['blog/id.a\\.md$']"},
+        HUGO | {"content/x/idea.md": "A", "hugo.yaml": "cascade:\n- {draft: true, target: {path: /x/**}}"},
+        {
+            "content/blog/shown.md": "---\ndate: 2099-01-01\npublishDate: 2020-01-01\n---\n",
+            "content/blog/idea.md": "---\ndate: 2099-01-01\n---\n",
+            "hugo.toml": "title = 'Talks'",
+        },
+    ],
+)
+def test_what_the_generator_leaves_out_is_held_back_and_nothing_else(folder, files):
+    held = {each.data["slug"]: bool(each.held) for each in read(folder(files)).records}
+    assert held == {"shown": False, "idea": True}
+
+
+def test_a_post_s_name_may_spell_its_day_without_zeros(folder):
+    assert read(folder(JEKYLL)).rows[0]["date"] == "2024-03-05"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"---\n{line}\n---\nA" for line in ("draft: maybe", "private: members", "deleted: 2024-03-25")),
+        "Title: A\nStatus: draft\n\nA",
+    ],
+)
 def test_a_marker_that_cannot_be_read_stops_publishing(saved, text):
     with pytest.raises(Invalid, match="--live-status"):
         run(saved(text, "a.md"), publish=True)

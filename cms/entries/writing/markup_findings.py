@@ -48,6 +48,8 @@ def markup_notes(
     """For a person's own write or import, from the `values` of one write's result."""
     for path, part in values.items():
         field = content_type.by_id[path.field]
+        if not (field.kind.is_formatted or field.is_nested):
+            continue
         value = {path.locale: part} if path.locale else part
         if markup := added_markup(site, field, None, value):
             yield f"{quoted(field.name)} holds active markup: {markup_in_words(markup)}."

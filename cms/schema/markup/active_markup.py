@@ -16,8 +16,11 @@ _SPACE = "\t\n\f\r "
 _ATTRIBUTE = re.compile(
     rf"""([^{_SPACE}/>][^{_SPACE}/>=]*+)(?:[{_SPACE}]*+=[{_SPACE}]*+("[^"]*+"?|'[^']*+'?|[^{_SPACE}>]*+))?+"""
 )
+# Most tags of a text are these, and passing over them is much quicker than judging them.
+_BARE_TAG = r"(?:p|br|li|ul|ol|b|i|em|strong|span|div|td|tr|h[1-6])(?: ?/)?>"
 _TAG = re.compile(
-    rf"<!--|-->|<(?P<name>[a-zA-Z][^{_SPACE}/>]*+)(?P<rest>(?:[{_SPACE}/]++|{_ATTRIBUTE.pattern})*+)(?P<end>>?)"
+    rf"<!--|-->|<(?!{_BARE_TAG})(?P<name>[a-zA-Z][^{_SPACE}/>]*+)"
+    rf"(?P<rest>(?:[{_SPACE}/]++|{_ATTRIBUTE.pattern})*+)(?P<end>>?)"
 )
 _TAG_START = re.compile(r"<[a-zA-Z]")
 _CODE_END = {name: re.compile(rf"</{name}[{_SPACE}/>]|\Z", re.I) for name in ("script", "style")}
@@ -26,6 +29,7 @@ _ACTIVE_TAGS = {
     *("iframe", "frame", "frameset", "object", "embed", "applet", "portal"),
     *("base", "link", "meta", "form", "plaintext", "animate", "set"),
 }
+_ACTIVE_ATTRIBUTE = re.compile(r"on[a-z]{1,40}|srcdoc|formaction")
 _ADDRESSES = {"href", "src", "action", "data", "poster", "background", "xlink:href"}
 _IGNORED_IN_ADDRESS = re.compile(r"[\x00-\x20\\]+")
 _SCHEME = re.compile(r"(?:javascript|vbscript|data):")
@@ -89,7 +93,7 @@ def _what_is_active(name: str, tag: re.Match[str]) -> str | None:
 def _active_attribute(key: str, written: str) -> str | None:
     is_quoted = written.startswith(("'", '"'))
     value = html.unescape(written[1:-1] if is_quoted else written).lower()
-    if re.fullmatch(r"on[a-z]{1,40}|srcdoc|formaction", key):
+    if _ACTIVE_ATTRIBUTE.fullmatch(key):
         return f"`{key}=`"
     if _ANYTHING in key or (_ANYTHING in value and (key == "style" or not is_quoted)):
         return "a fact as an attribute"

@@ -9,7 +9,7 @@ from typing import Any
 from cms.core import limits
 from cms.core.errors import Invalid
 from cms.transfer.formats.markdown_drafts import DraftRules, unreadable_marker
-from cms.transfer.formats.markdown_layout import DATED, MARKDOWN_SUFFIXES, SiteLayout, SourcePage
+from cms.transfer.formats.markdown_layout import DATED, MARKDOWN_SUFFIXES, SiteLayout, SourcePage, day_of
 from cms.transfer.formats.markdown_links import PageLinks
 from cms.transfer.reading import front_matter
 from cms.transfer.reading.encoding import detect_encoding
@@ -47,7 +47,7 @@ class _Folder:
         if not self.layout.pages:
             raise Invalid.at("", f"There is no Markdown file in {quoted(source.path.name)}.")
         self.key = snake_case(source.options.key or "path")
-        self.links, self.drafts = PageLinks(self.layout.root), DraftRules(self.layout.root)
+        self.links, self.drafts = PageLinks(self.layout.root), DraftRules(self.layout)
         self.shapes: dict[str, FieldInferrer] = {}
         self.localized: dict[str, set[str]] = defaultdict(set)
         for page in self.layout.pages:
@@ -103,7 +103,7 @@ class _Folder:
             else:
                 document["slug" if comparable_name(key) == "slug" else key] = value
         if dated and not any(comparable_name(key) == "date" for key in matter):
-            document["date"] = dated[1]
+            document["date"] = day_of(dated)
         is_html = path.suffix.lower() not in MARKDOWN_SUFFIXES
         return document | {"body": (_as_html_block(body) if is_html else body) or None}
 

@@ -2,23 +2,23 @@
 
 import os
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import yaml
 from django.conf.locale import LANG_INFO
 
 from cms.core.errors import Invalid
 from cms.schema.kinds.links import ASSET_TYPE
+from cms.transfer.formats.markdown_settings import GeneratorSettings
 from cms.transfer.reading.field_names import snake_case
 from cms.transfer.reading.source import Source
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mkdn", ".mdx")
-DATED = re.compile(r"(\d{4}-\d\d-\d\d)-(.+)")
+DATED = re.compile(r"(\d{4}-\d\d?-\d\d?)-(.+)")
+# Outside a folder of posts, only this form makes a file a post.
+_FULLY_DATED = re.compile(r"\d{4}-\d\d-\d\d-.")
 _NOT_CONTENT = ("node_modules", "_site")
 _POST_FOLDERS = {"_posts", "_drafts", "posts"}
 # Where Astro, Hugo and Hexo keep content. `src/pages` is a section of its own.
@@ -26,12 +26,6 @@ _ROOTS = (("src", "content"), ("src", "data"), ("src",), ("content",), ("source"
 _TEMPLATE_FOLDERS = ("archetypes", "scaffolds", "themes")
 _INDEXES = ("index", "_index")
 _LANGUAGE = re.compile(r"([a-z]{2})(?:-([a-zA-Z]{2}|[a-zA-Z]{4}))?")
-_HUGO_SETTINGS = [
-    f"{folder}{name}.{suffix}"
-    for folder in ("", "config/_default/")
-    for name in ("hugo", "config")
-    for suffix in ("toml", "yaml", "yml", "json")
-]
 
 
 class SourcePage(NamedTuple):
@@ -56,7 +50,8 @@ class SiteLayout:
         languages = {top for top in tops if _locale(top)}
         # Hugo can also keep a folder for each language. One such name alone may be a section, such as `it`.
         self._language_folders = languages if len(languages) > 1 and languages == tops else set()
-        self._settings = _hugo_settings(self.root.resolve())
+        self.settings = GeneratorSettings(self.root)
+        self._hugo = self.settings.hugo or {}
         places = self._with_real_languages({file: self._without_language(file) for file in files})
         self._in_section = Counter(
             _inside_root(path).parts[0] for path in {path for path, _ in places.values()}
@@ -106,7 +101,8 @@ class SiteLayout:
         """`socket.io.md` is not in Ido. The settings, a translation or an index file must bear a language out."""
         files_of = Counter(path for path, _ in places.values())
         real = {locale for path, locale in places.values() if files_of[path] > 1 or path.stem in _INDEXES}
-        real |= {_locale(str(name).lower()) for name in self._settings.get("languages") or ()}
+        if isinstance(languages := self._hugo.get("languages"), dict):
+            real |= {_locale(name.lower()) for name in languages}
         real |= set(map(_locale, self._language_folders))
         return {file: place if place[1] in real else (file, "") for file, place in places.items()}
 
@@ -134,7 +130,7 @@ class SiteLayout:
     def _name_locales(self, pages: list[SourcePage]) -> None:
         """A file that names no language is in the default one."""
         used = Counter(locale for page in pages for locale in page.files)
-        default = _locale(str(self._settings.get("defaultcontentlanguage")).lower()) or (
+        default = _locale(str(self._hugo.get("defaultcontentlanguage")).lower()) or (
             "en" if {"", "en"} & used.keys() else used.most_common(1)[0][0]
         )
         for page in pages:
@@ -162,15 +158,9 @@ class SiteLayout:
         return _type_named_by([name for name in inner.parts[:-1] if name != "content"], inner.stem)
 
 
-def _hugo_settings(root: Path) -> dict[str, Any]:
-    for name in _HUGO_SETTINGS:
-        path = (root.parent if root.name == "content" else root) / name
-        # Settings that Hugo could not read either name no language.
-        with suppress(OSError, ValueError, AttributeError, yaml.YAMLError):
-            text = path.read_text("utf-8-sig")
-            settings = tomllib.loads(text) if name.endswith("toml") else yaml.load(text, yaml.BaseLoader)
-            return {key.lower(): value for key, value in settings.items() if isinstance(value, str | dict)}
-    return {}
+def day_of(dated: re.Match[str]) -> str:
+    """Jekyll takes `2024-3-5` too."""
+    return "-".join(part.zfill(2) for part in dated[1].split("-"))
 
 
 def path_in_content(path: str) -> str:
@@ -183,7 +173,7 @@ def _inside_root(file: Path) -> Path:
 
 
 def _type_named_by(folders: list[str], stem: str) -> str:
-    if _POST_FOLDERS & set(folders) or (not folders and DATED.match(stem)):
+    if _POST_FOLDERS & set(folders) or (not folders and _FULLY_DATED.match(stem)):
         return "post"
     name = snake_case(folders[0], "section") if folders else "page"
     return {"pages": "page", ASSET_TYPE: "asset_page"}.get(name, name)

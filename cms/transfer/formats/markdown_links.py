@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from cms.schema.kinds.links import ASSET_TYPE
-from cms.transfer.formats.markdown_layout import DATED, MARKDOWN_SUFFIXES, SourcePage, path_in_content
+from cms.transfer.formats.markdown_layout import DATED, MARKDOWN_SUFFIXES, SourcePage, day_of, path_in_content
 from cms.transfer.reading.source import Address, Record, Ref, Spliced
 
 _TAG = r"\{[{%][^{}\n]{1,300}[}%]\}"
@@ -38,7 +38,7 @@ class PageLinks:
         names = {_place(each) for each in (file, page.path, path_in_content(page.path))}
         names.add(f"name {page.name}")
         if (dated := DATED.match(page.name)) and "_posts/" in file:
-            names.add(f"{dated[1].replace('-', '/')}/{dated[2]}")
+            names.add(f"{day_of(dated).replace('-', '/')}/{dated[2]}")
         for key in ("permalink", "url", "aliases", "redirect_from"):
             given = front_matter.get(key)
             addresses = given if isinstance(given, list) else [given]

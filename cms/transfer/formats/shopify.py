@@ -124,7 +124,7 @@ def read_products(source: Source, grid: Grid, *, european: bool) -> Reading:
 
 
 def _without_quotes(cells: list[str]) -> list[str]:
-    return [cell[1:] if cell[:1] == "'" and _GUARDED.fullmatch(cell) else cell for cell in cells]
+    return [cell[1:] if "'" in cell and _GUARDED.fullmatch(cell) else cell for cell in cells]
 
 
 def _columns(source: Source, grid: Grid) -> list[SourceColumn]:

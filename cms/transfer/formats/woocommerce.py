@@ -84,7 +84,7 @@ class ProductTable:
         self.grid = grid.rewritten(self._plain_cells)
 
     def _plain_cells(self, cells: list[str]) -> list[str]:
-        cells = [strip_formula_guard(cell) if cell[:1] == "'" else cell for cell in cells]
+        cells = [strip_formula_guard(cell) if "'" in cell else cell for cell in cells]
         for role in _PROSE:
             if (at := self._roles.get(role)) is not None and "\\n" in cells[at]:
                 cells[at] = _NEWLINE.sub(lambda found: "\\n" if found[1] else "\n", cells[at])

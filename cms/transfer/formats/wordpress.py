@@ -19,7 +19,7 @@ from cms.transfer.reading.dates import parse_date_or_datetime, to_aware_datetime
 from cms.transfer.reading.encoding import read_start
 from cms.transfer.reading.numbers import as_json, parse_number
 from cms.transfer.reading.scratch_store import ScratchStore
-from cms.transfer.reading.source import Notes, Reading, Record, Ref, Source, Spliced, file_name
+from cms.transfer.reading.source import Reading, Record, Ref, Source, Spliced, file_name
 from cms.wording import quoted
 
 # Each kind of term: its taxonomy, then where its slug, name, description and parent are.
@@ -35,6 +35,7 @@ _TERMS = {
     "wp:term": ("", "wp:term_slug", "wp:term_name", "wp:term_description", "wp:term_parent"),
 }
 _SHOP_NUMBERS = ("price", "regular_price", "sale_price", "stock")
+_NAMES_REMEMBERED = 10_000
 _LISTED = ("category", "tag")
 _FOLLOW_THEIR_PARENT = ("attachment", "product_variation")
 # Post types whose content is CSS, JSON or PHP's serialized data.
@@ -65,22 +66,25 @@ class _Blog:
     def __init__(self, source: Source) -> None:
         self.source, self.notes, self.types = source, source.notes, WordPressTypes()
         self.address = ""
+        # The authors and terms that posts have named, so that each is given once.
+        self._named: dict[tuple[str, ...], Ref] = {}
 
     def records(self) -> Iterator[Record]:
-        with ScratchStore() as self.shelf:
+        with ScratchStore() as self.shelf, ScratchStore() as items:
             self.addresses = BlogAddresses(
                 self.shelf, lambda post_id: self.shelf.first(post_id) and self._post(post_id)
             )
-            yield from self._survey()
-            for element in channel_elements(self.source, Notes()):
-                if element.name == "item":
-                    yield from self._item(element)
+            yield from self._survey(items)
+            for members in items.values():
+                yield from self._item(XmlElement(*members))
 
-    def _survey(self) -> Iterator[Record]:
-        """Authors and terms, and enough of each post to refer to it from anywhere in the file."""
+    def _survey(self, items: ScratchStore) -> Iterator[Record]:
+        """Authors and terms, and enough of each post to refer to it from anywhere. Posts wait in `items`."""
         version = ""
-        for element in channel_elements(self.source, self.notes):
+        for element in channel_elements(self.source):
             where = f"line {element.line}"
+            if element.name == "item":
+                items.put("", tuple(element))
             if element.name == "wp:wxr_version":
                 version = element.text.strip()
             elif element.name in ("link", "wp:base_blog_url"):
@@ -190,22 +194,32 @@ class _Blog:
             post = self._attachment(item, key, meta, where, held)
         else:
             data = self._post_data(item, meta)
-            if login := item.get("dc:creator"):
+            yield from self._add_author_and_terms(item, data, where)
+            post = self._record(self.types.named("post", post_type), key, data, where, held=held)
+        yield post
+        for number, comment in enumerate(item.all("wp:comment"), 1):
+            yield self._comment(comment, post, number)
+
+    def _add_author_and_terms(self, item: XmlElement, data: dict[str, Any], where: str) -> Iterator[Record]:
+        if len(self._named) > _NAMES_REMEMBERED:
+            self._named.clear()
+        if login := item.get("dc:creator"):
+            if (login,) not in self._named:
                 yield (author := self._author(login, where))
-                data[AUTHOR] = Ref.to(author.type, author.key)
-            for term in self._terms_of(item, where):
+                self._named[login,] = Ref.to(author.type, author.key)
+            data[AUTHOR] = self._named[login,]
+        for names in _terms_of(item):
+            if names not in self._named:
+                yield (term := self._term(*names, where))
+                self._named[names] = Ref.to(term.type, term.key)
                 if term.type in _LISTED and self.shelf.count(f"{term.type}:{term.key}") == 1:
                     message = (
                         f"A {quoted(term.type)} that only posts name, and the file does not list, was made."
                     )
                     self.notes.add("unlisted_term", message, term.data["slug"])
-                yield term
-                if (ref := Ref.to(term.type, term.key)) not in data.setdefault(term_field(term.type), []):
-                    data[term_field(term.type)].append(ref)
-            post = self._record(self.types.named("post", post_type), key, data, where, held=held)
-        yield post
-        for number, comment in enumerate(item.all("wp:comment"), 1):
-            yield self._comment(comment, post, number)
+            ref = self._named[names]
+            if ref not in (terms := data.setdefault(term_field(ref.types[0]), [])):
+                terms.append(ref)
 
     def _post_data(self, item: XmlElement, meta: dict[str, Any]) -> dict[str, Any]:
         body, excerpt = item.raw("content:encoded"), item.raw("excerpt:encoded") or item.get("description")
@@ -240,17 +254,6 @@ class _Blog:
                     data[name] = number
                     del meta[f"_{name}"]
         return data | {"meta": meta}
-
-    def _terms_of(self, item: XmlElement, where: str) -> Iterator[Record]:
-        categories = item.all("category")
-        # WXR 1.0 lists each term twice, once without its slug.
-        slugged = {each.text for each in categories if each.attributes.get("nicename")}
-        for each in categories:
-            slug, taxonomy = each.attributes.get("nicename", ""), each.attributes.get("domain") or "category"
-            if slug or (each.text.strip() and each.text not in slugged):
-                yield self._term(
-                    "post_tag" if taxonomy == "tag" else taxonomy, slug, each.text.strip(), where
-                )
 
     def _attachment(
         self, item: XmlElement, key: str, meta: dict[str, Any], where: str, held: str | None
@@ -303,6 +306,17 @@ class _Blog:
         # Plugins sometimes move only one of the two.
         is_a_zone = abs(offset) <= timedelta(hours=14) and not offset % timedelta(minutes=15)
         return (moment.astimezone(timezone(offset)) if is_a_zone else moment).isoformat()
+
+
+def _terms_of(item: XmlElement) -> Iterator[tuple[str, str, str]]:
+    """Each one's taxonomy, slug and name."""
+    categories = item.all("category")
+    # WXR 1.0 lists each term twice, once without its slug.
+    slugged = {each.text for each in categories if each.attributes.get("nicename")}
+    for each in categories:
+        slug, taxonomy = each.attributes.get("nicename", ""), each.attributes.get("domain") or "category"
+        if slug or (each.text.strip() and each.text not in slugged):
+            yield "post_tag" if taxonomy == "tag" else taxonomy, slug, each.text.strip()
 
 
 def _moment(text: str) -> date | datetime | None:

@@ -14,6 +14,9 @@ _OTHER_SIZES = re.compile(r"""\s(?:srcset|sizes)=(?:"[^"]*+"|'[^']*+')""", re.IG
 # What WordPress adds to the name of a resized, turned or edited copy.
 _COPY = re.compile(r"(?:-(?:\d{1,5}x\d{1,5}|scaled|rotated|e\d{13})){1,4}(?=\.\w+$)")
 _PICTURE_PROXY = re.compile(r"^i\d\.wp\.com/")
+_HOST = re.compile("[/?]")
+# Most addresses are as simple as this, and `urlsplit` is slow.
+_SIMPLE = re.compile(r"https?://(?!i\d\.)(?:www\.)?([a-z0-9.-]+(?:/[\w./-]*)?)", re.ASCII)
 _ID_PARAMETERS = ("p", "page_id", "attachment_id")
 
 
@@ -23,15 +26,20 @@ class BlogAddresses:
     def __init__(self, store: ScratchStore, ref_of: Callable[[str], Ref | None]) -> None:
         self._store, self._ref_of = store, ref_of
         self.home = ""
+        self._hosts: set[str] = set()
 
     def add_post(self, url: str, post_id: str) -> None:
         if place := self._place(url):
-            self._store.put(f"at {place}", post_id)
+            self._put("at", place, post_id)
 
     def add_file(self, url: str, post_id: str) -> None:
         if place := self._place(url):
-            self._store.put(f"at {place}", post_id)
-            self._store.put(f"copy of {_COPY.sub('', place)}", post_id)
+            self._put("at", place, post_id)
+            self._put("copy of", _COPY.sub("", place), post_id)
+
+    def _put(self, relation: str, place: str, post_id: str) -> None:
+        self._hosts.add(_HOST.split(place, 1)[0])
+        self._store.put(f"{relation} {place}", post_id)
 
     def spliced(self, html: str) -> str | Spliced:
         """With the blog's own posts and files as entries and assets."""
@@ -53,11 +61,15 @@ class BlogAddresses:
         blog, _, number = place.partition("?p=")
         if number and blog == self._place(self.home):
             return self._ref_of(number)
+        if _HOST.split(place, 1)[0] not in self._hosts:
+            return None
         post_id = self._store.first(f"at {place}") or self._store.first(f"copy of {_COPY.sub('', place)}")
         return self._ref_of(post_id) if post_id else None
 
     def _place(self, url: str) -> str | None:
         """What every spelling of one address shares."""
+        if simple := _SIMPLE.fullmatch(url):
+            return simple[1].removesuffix("index.php").rstrip("/")
         try:
             parts = urlsplit(urljoin(self.home, url) if url.startswith(("/", "?")) else url)
         except ValueError:

@@ -54,7 +54,9 @@ def with_paragraphs(html: str) -> str:
 
 def _paragraphs(run: str, inside: str | None) -> str:
     """`run` is the text between two block tags, and `inside` the block that holds it."""
-    if _INVISIBLE.fullmatch(run):
+    if _INVISIBLE.fullmatch(run) or (
+        inside not in (None, "blockquote") and "\n" not in run and "<" not in run
+    ):
         return run
     before, after = run[: len(run) - len(run.lstrip())], run[len(run.rstrip()) :]
     parts = [
@@ -70,5 +72,7 @@ def _paragraphs(run: str, inside: str | None) -> str:
 
 
 def _with_breaks(paragraph: str) -> str:
+    if "\n" not in paragraph:
+        return paragraph
     *lines, last = paragraph.split("\n")
     return "\n".join([*(line if _FINAL_BREAK.search(line) else f"{line}<br />" for line in lines), last])

@@ -3,14 +3,14 @@
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from html import escape
+from typing import Any, NamedTuple
 from xml.parsers import expat
 
 from cms.core import limits
 from cms.core.errors import Invalid
 from cms.transfer.reading.encoding import detect_encoding, read_start
-from cms.transfer.reading.source import Notes, Source
+from cms.transfer.reading.source import Source
 
 # WordPress writes these when a post holds them, though XML forbids it.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -34,33 +34,36 @@ _HOLDING_HTML |= {"wp:category_description", "wp:tag_description", "wp:term_desc
 _VOID = {"area", "br", "col", "embed", "hr", "img", "input", "source", "track", "wbr"}
 
 
-@dataclass
-class XmlElement:
+# An `XmlElement`'s members. Plain tuples are much quicker to make and to pickle.
+_Members = tuple[str, int, dict[str, str], list[str], dict[str, list[Any]]]
+
+
+class XmlElement(NamedTuple):
     name: str
     line: int
     attributes: dict[str, str]
-    pieces: list[str] = field(default_factory=list)
+    pieces: list[str]
     # By name.
-    children: dict[str, list["XmlElement"]] = field(default_factory=dict)
+    children: dict[str, list[_Members]]
 
     @property
     def text(self) -> str:
         return "".join(self.pieces)
 
     def all(self, name: str) -> list["XmlElement"]:
-        return self.children.get(name, [])
+        return list(map(XmlElement._make, self.children.get(name, ())))
 
     def raw(self, name: str) -> str:
-        return "".join(self.children[name][0].pieces) if name in self.children else ""
+        return "".join(found[0][3]) if (found := self.children.get(name)) else ""
 
     def get(self, name: str) -> str:
-        return self.raw(name).strip()
+        return "".join(found[0][3]).strip() if (found := self.children.get(name)) else ""
 
 
 class _Builder:
     def __init__(self) -> None:
         self.done: list[XmlElement] = []
-        self._open: list[XmlElement] = []
+        self._open: list[_Members] = []
         self._prefixes: dict[str, str] = {}
         self._depth_in_html = 0
         # Without namespace handling, since exports use prefixes that they never declare.
@@ -71,7 +74,7 @@ class _Builder:
         parser.EntityDeclHandler = parser.SkippedEntityHandler = self._entity
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        if self._open and self._open[-1].name in _HOLDING_HTML:
+        if self._open and self._open[-1][0] in _HOLDING_HTML:
             self._depth_in_html += 1
             self._text(
                 "".join([f"<{tag}", *(f' {name}="{escape(text)}"' for name, text in attributes.items()), ">"])
@@ -88,11 +91,11 @@ class _Builder:
                 f"line {self.parser.CurrentLineNumber}", f"It is nested over {limits.NESTING} deep."
             )
         name = self._prefixes.get(prefix, prefix) + colon + local
-        self._open.append(XmlElement(name, self.parser.CurrentLineNumber, attributes))
+        self._open.append((name, self.parser.CurrentLineNumber, attributes, [], {}))
 
     def _text(self, text: str) -> None:
         if len(self._open) > 2:
-            self._open[-1].pieces.append(text)
+            self._open[-1][3].append(text)
 
     def _end(self, tag: str) -> None:
         if self._depth_in_html:
@@ -101,18 +104,18 @@ class _Builder:
             return
         element = self._open.pop()
         if len(self._open) == 2:
-            self.done.append(element)
+            self.done.append(XmlElement(*element))
         elif len(self._open) > 2:
-            self._open[-1].children.setdefault(element.name, []).append(element)
+            self._open[-1][4].setdefault(element[0], []).append(element)
 
     def _entity(self, *_: object) -> None:
         message = "It has an XML entity of its own, which Remit never expands and WordPress never writes."
         raise Invalid.at(f"line {self.parser.CurrentLineNumber}", message)
 
 
-def channel_elements(source: Source, notes: Notes) -> Iterator[XmlElement]:
+def channel_elements(source: Source) -> Iterator[XmlElement]:
     declared = _DECLARED.match(read_start(source.path))
-    encoding = declared[1] if declared else detect_encoding(Source(source.path, source.options, notes=notes))
+    encoding = declared[1] if declared else detect_encoding(source)
     builder, blank_lines = _Builder(), None
     try:
         with source.path.open(encoding=encoding) as file:
@@ -123,7 +126,7 @@ def channel_elements(source: Source, notes: Notes) -> Iterator[XmlElement]:
                     chunk = chunk.lstrip().replace("?>", "?>" + "\n" * blank_lines, 1)
                 chunk, dropped = _CONTROLS.subn("", chunk)
                 if dropped:
-                    notes.add(
+                    source.notes.add(
                         "control_character",
                         "Control characters that XML forbids were dropped.",
                         count=dropped,

@@ -13,6 +13,7 @@ from cms.wording import quoted
 
 _BATCH_RECORDS = 2000
 _ASSETS_AT_A_TIME = 500
+_SETTLED_REMEMBERED = 10_000
 _SCHEMA = """
     CREATE TABLE record (id INTEGER PRIMARY KEY, key TEXT, type TEXT, body BLOB, UNIQUE (key, type));
     CREATE TABLE early (id INTEGER PRIMARY KEY);
@@ -57,11 +58,19 @@ class RecordStore:
         self.unreadable_statuses: dict[str, dict[str, str]] = {}
         # The types that references lead to. Only their records are ever looked up.
         self._wanted: set[str] = set()
+        # Recent records that may go live, and that a repeat of theirs can therefore not change.
+        self._settled: set[tuple[str, str]] = set()
 
     def close(self) -> None:
         self._db.close()
 
     def add(self, record: Record) -> None:
+        if record.repeats and (record.type, record.key) in self._settled:
+            return
+        if record.repeats and not (record.held or record.unreadable_status):
+            if len(self._settled) > _SETTLED_REMEMBERED:
+                self._settled.clear()
+            self._settled.add((record.type, record.key))
         refs = list(dict.fromkeys(refs_in(record.data)))
         if record.unreadable_status and not record.held:
             places = self.unreadable_statuses.setdefault(record.type, {})
@@ -139,8 +148,11 @@ class RecordStore:
         )
 
     def placed(self, ref: Ref) -> LoadedEntry | None:
-        found = self._db.execute("SELECT entry, live FROM placed WHERE id = ?", (self._find(ref),)).fetchone()
-        return LoadedEntry(found[0], bool(found[1])) if found else None
+        sql = "SELECT type, entry, live FROM record LEFT JOIN placed USING (id) WHERE key = ?"
+        for type_name, entry, live in self._db.execute(sql, (key_digest(ref.key),)):
+            if type_name in ref.types:
+                return LoadedEntry(entry, bool(live)) if entry else None
+        return None
 
     def _was_early(self, row: int) -> bool:
         return self._db.execute("SELECT 1 FROM early WHERE id = ?", (row,)).fetchone() is not None

@@ -82,20 +82,27 @@ def _opened(path: Path, encoding: str) -> Iterator[_Lines]:
             ) from None
 
 
+def _events(lines: _Lines, *, multiple_values: bool) -> Iterator[tuple[str, Any]]:
+    """ijson keeps the last of two equal keys, and its memory grows with the square of the nesting."""
+    keys: list[set[str]] = []
+    for event in ijson.basic_parse(lines, multiple_values=multiple_values):
+        name, value = event
+        if name == "map_key":
+            if value in keys[-1]:
+                raise ijson.JSONError(f"The key {quoted(value)} comes twice")
+            keys[-1].add(value)
+        elif name in ("start_map", "start_array"):
+            keys.append(set())
+            # Each format has its own wrapping around an entry, whose exact limit is checked later.
+            if len(keys) > limits.NESTING * 8:
+                raise Invalid.at(f"line {lines.line}", f"It is nested more than {limits.NESTING} deep.")
+        elif name in ("end_map", "end_array"):
+            keys.pop()
+        yield event
+
+
 def _items(lines: _Lines, prefix: str) -> Iterator[Any]:
-    repeated: list[str] = []
-
-    class Object(dict[str, Any]):
-        def __setitem__(self, key: str, value: Any) -> None:
-            # It cannot raise here, since ijson's C parser would not pass the error on.
-            if key in self:
-                repeated.append(key)
-            dict.__setitem__(self, key, value)
-
-    for item in ijson.items(lines, prefix, map_type=Object, multiple_values=not prefix):
-        if repeated:
-            raise ijson.JSONError(f"The key {quoted(repeated[0])} comes twice")
-        yield item
+    yield from ijson.items(ijson.parse(_events(lines, multiple_values=not prefix)), prefix)
 
 
 def json_items(path: Path, encoding: str, prefix: str) -> Iterator[tuple[int, Any]]:
@@ -111,15 +118,13 @@ def outer_members(path: Path, encoding: str) -> dict[str, Member] | None:
     members: dict[str, Member] = {}
     member, depth = Member(), 0
     with _opened(path, encoding) as lines:
-        for number, (event, value) in enumerate(ijson.basic_parse(lines, multiple_values=True)):
+        for number, (event, value) in enumerate(_events(lines, multiple_values=True)):
             if event in ("end_map", "end_array"):
                 depth -= 1
                 continue
             if depth == 0 and (number or event != "start_map"):
                 return None
             if depth == 1 and event == "map_key":
-                if value in members:
-                    raise ijson.JSONError(f"The key {quoted(value)} comes twice")
                 member = members[value] = Member()
             elif depth == 1:
                 member.is_list = event == "start_array"

@@ -81,6 +81,12 @@ def _judge(cells: tuple[tuple[str, str], ...]) -> tuple[str | None, str | None]:
         # `published` is often a year or a date, and `visibility` a distance.
         if said[name] not in _LIVE and (name in _STATUSES[:-1] or not re.search(r"\d", said[name])):
             return None, dict(cells)[name]
+    for name in _HIDING_COLUMNS:
+        if name not in said or said[name] in _NO:
+            continue
+        # A ship's `draft` is a number, but a day in `deleted` says that it was.
+        if not re.search(r"\d", said[name]) or is_in_the_future(dict(cells)[name]) is not None:
+            return None, f"{name}: {dict(cells)[name]}"
     return None, None
 
 

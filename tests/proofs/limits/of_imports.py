@@ -47,6 +47,11 @@ def json_record(bench, size):
     return importing(bench.file("long.json", '[{"code": "a"' + " " * size + "}]"))
 
 
+@limit("Digits of a number in a JSON file", 4000, "_MOST_DIGITS", says="4,000", slack=1, costly=True)
+def json_digits(bench, size):
+    return importing(bench.file("digits.jsonl", '{"code": "a", "serial": ' + "7" * size + "}\n"))
+
+
 @limit("Nesting of JSON or XML", 32, far=10_000, slack=3)
 def json_nesting(bench, size):
     return importing(bench.file("deep.jsonl", '{"code": "a", "deep": ' + "[" * size + "]" * size + "}\n"))
