@@ -1,10 +1,13 @@
-"""What people are told of agents: an incident, and a cap that was reached."""
+"""What people are told of agents: an incident, a cap that was reached, and a request for access."""
 
 from datetime import timedelta
 
 from django.urls import reverse
 
+from agents.access_requests.actions import REQUESTED
+from agents.access_requests.queries import find_access_request
 from agents.calls.recording import EXCEEDED
+from agents.credentials.access_decisions import DECLINED, GRANTED
 from agents.credentials.queries import find_credential
 from agents.incidents.actions import REPORTED, RESOLVED
 from agents.incidents.queries import find_incident
@@ -48,6 +51,25 @@ def _describe_cap(person: Person, event: Event) -> Headline:
     return _credential_headline(person, event, f"reached its cap on {words}")
 
 
+def _describe_access_request(person: Person, event: Event) -> Headline:
+    """The reason is left out: it is an agent's text, and a mail could not mark it as such."""
+    find_access_request(person, event.details["access_request"])
+    return _credential_headline(person, event, "asks for more access")
+
+
+register_notification_kind(
+    NotificationKind(
+        name="access_request",
+        label="An agent asks for more access",
+        bundle="Agents made {count} requests for access",
+        events=[REQUESTED],
+        ended_by=[GRANTED, DECLINED],
+        subject=lambda event: event.details["access_request"],
+        recipients=_operators,
+        describe=_describe_access_request,
+        order=22,
+    )
+)
 register_notification_kind(
     NotificationKind(
         name="incident",

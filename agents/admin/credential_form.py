@@ -76,12 +76,19 @@ class CredentialForm(SettingsForm):
         help_text="Any other number waits for review, unless a check has measured it from its live value.",
         widget=forms.TextInput({"placeholder": "variant.stock, product.rating"}),
     )
+    upload_hosts = forms.CharField(
+        label="It may fetch files from",
+        required=False,
+        help_text="An address can carry data out, so list only hosts that you trust.",
+        widget=forms.TextInput({"placeholder": "cdn.example.com"}),
+    )
 
     def __init__(self, data: QueryDict | None, *, current: Mapping[str, Any], people: Sequence[str]) -> None:
         """`current` is the credential's document, or for a new one the values to suggest."""
         tripwire = current.get("tripwire") or {}
         super().__init__(data, initial={**current, "tripwire": tripwire.get("denials")})
         self.initial["auto_publish_unmeasured"] = ", ".join(current.get("auto_publish_unmeasured", []))
+        self.initial["upload_hosts"] = ", ".join(current.get("upload_hosts", []))
         owners = {current["owner"] or "": current["owner"] or "Nobody"} | {name: name for name in people}
         self.fields["owner"].choices = list(owners.items())  # type: ignore[attr-defined]
         self._offer_expiry(current)
@@ -132,6 +139,7 @@ class CredentialForm(SettingsForm):
             key: given[key] for key in ("name", "description", "auto_publish", "auto_publish_operations")
         }
         document["auto_publish_unmeasured"] = self._unmeasured()
+        document["upload_hosts"] = given["upload_hosts"].replace(",", " ").split()
         document["owner"] = given["owner"] or None
         document["tripwire"] = given["tripwire"] and {
             "denials": given["tripwire"],

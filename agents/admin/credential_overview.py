@@ -8,12 +8,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from agents.admin.access_changes import open_access_requests
 from agents.admin.activity_panel import calls_today
 from agents.admin.call_log import list_calls_with_reasons
 from agents.admin.calls_chart import calls_chart
 from agents.admin.cap_labels import CAP_LABELS, period_in_words, to_display_unit
 from agents.admin.credential_buttons import credential_context
 from agents.calls.queries import usage_document
+from agents.calls.unused_access import unused_access
 from agents.credentials.pause_all import switch_document
 from agents.credentials.queries import credential_document, list_credentials
 from agents.oauth.actions import connected_clients
@@ -47,6 +49,7 @@ def credentials(request: HttpRequest, actor: Actor) -> HttpResponse:
         for each in documents
     ]
     context = {"rows": rows, "showing_revoked": showing_revoked, "switch": switch_document(actor)}
+    context["access_requests"] = open_access_requests(request, actor)
     return render(request, "agents/credentials.html", context)
 
 
@@ -57,6 +60,8 @@ def overview(request: HttpRequest, actor: Actor, credential_id: str) -> HttpResp
     context |= {
         "sentences": replace_ids_with_titles(actor, get_frame(request).sites, credential["in_words"]),
         "consents": connected_clients(actor, credential["id"]),
+        "access_requests": open_access_requests(request, actor, credential_id=credential["id"]),
+        "unused": unused_access(actor, context["stored"], get_frame(request).sites),
         "usage": used,
         "tools": sorted(used["by_tool"], key=lambda row: -row["calls"]),
         "chart": calls_chart(used["by_day"]),

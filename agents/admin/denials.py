@@ -33,6 +33,8 @@ _OPERATION_OF = {
 def problem_in_words(problem: Document) -> str:
     if cap := problem.get("cap"):
         return f"At its cap: {CAP_LABELS[cap].lower()}"
+    if problem.get("part") == "host":
+        return "May not fetch a file from that host"
     if problem.get("part") not in _BY_PART:
         return _BY_CODE.get(problem["code"], problem["code"].replace("_", " ").capitalize())
     if problem["part"] == "tool" and not problem["refused"]:

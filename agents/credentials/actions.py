@@ -20,6 +20,7 @@ from cms.core.ids import is_id
 from cms.core.shapes import Label, Message, Shape, parse
 from cms.core.times import parse_aware_datetime, parse_period
 from cms.core.tokens import hash_token, new_token
+from cms.media.fetching import clean_host
 from cms.people.queries import find_person, get_role
 from cms.people.users import User
 from cms.permissions.resources import INSTALLATION, Action
@@ -61,6 +62,9 @@ class CredentialChange(Shape):
     )
     open_to: list[Label] = Field(
         default_factory=list, description="The roles that may give it a task, such as `editor`."
+    )
+    upload_hosts: list[Annotated[str, AfterValidator(clean_host)]] = Field(
+        default_factory=list, description="The hosts from which it may upload by `url`."
     )
     owner: Annotated[Message, Field(description="The person who answers for it.")] | None = None
 
@@ -148,6 +152,8 @@ def _apply(actor: Actor, credential: Credential, change: CredentialChange, sent:
         credential.description = change.description
     if "scope" in sent:
         credential.scope = store_agent_scope(actor, change.scope, list_sites(actor), credential.scope)
+    if "upload_hosts" in sent:
+        credential.upload_hosts = list(dict.fromkeys(change.upload_hosts))
     if "caps" in sent:
         credential.caps = clean_caps(change.caps)
     if "tripwire" in sent:

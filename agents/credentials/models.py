@@ -34,6 +34,8 @@ class Credential(UUIDModel):
     auto_publish_unmeasured = JsonText(default=list)
     # The names of the roles whose holders may give it a task. Operators always may.
     open_to = JsonText(default=list)
+    # The hosts from which `upload_asset` fetches a `url`.
+    upload_hosts = JsonText(default=list)
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True)
     paused_at = models.DateTimeField(null=True)

@@ -59,6 +59,7 @@ def credential_document(credential: Credential, sites: Sequence[SiteSchema]) -> 
         "auto_publish": credential.auto_publishes,
         "auto_publish_operations": credential.auto_publish_operations,
         "auto_publish_unmeasured": unmeasured_names(credential.auto_publish_unmeasured, sites),
+        "upload_hosts": credential.upload_hosts,
         "scope": scope,
         "in_words": explain_scope(scope),
         "open_to": credential.open_to,

@@ -7,7 +7,7 @@ declare_stored_text(
         "credentials.Credential",
         "Credentials",
         erased=["description"],
-        reported=["name", "scope"],
+        reported=["name", "scope", "upload_hosts"],
         free=["caps", "tripwire", "open_to", "auto_publish_operations", "auto_publish_unmeasured"],
     ),
     StoredText("credentials.TaskToken", "Task tokens", erased=["scopes"], drop=True),

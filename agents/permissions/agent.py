@@ -1,9 +1,13 @@
 """An agent as an `Actor`: a credential's scope, with its tools, caps and call log."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any, Self
 
+from django.utils import timezone
+
+from agents.access_requests.queries import own_access_requests
 from agents.calls import cap_enforcement
 from agents.calls.log import CallInProgress
 from agents.calls.recording import record_refusal, run_call
@@ -11,17 +15,21 @@ from agents.calls.redaction import MODEL_REQUEST
 from agents.credentials.models import Credential, TaskToken
 from agents.policy.surface import reachable_tools, tool_denial, useful_tools
 from agents.tools.registry import REGISTRY
+from cms.changesets.proposer_inbox import change_set_inbox
 from cms.core.actor import Actor, Cap
 from cms.core.errors import CapExceeded, Problem, ReviewDenied, ScopeDenied
 from cms.permissions.policy import Denial
 from cms.permissions.resources import Action
 from cms.permissions.scope import Scope, Scopes
+from cms.schema.site_schema import SiteSchema
 from cms.scopes.summary import summarize_scopes
 from cms.sites.queries import list_sites
 from cms.wording import quoted
 
 # What a request for a task token is logged as. It is no tool, and any agent may make it, since it only narrows.
 CREATE_TASK_TOKEN = "create_task_token"
+# How long a rejection, or the answer to an access request, stays in the inbox.
+_NEWS_FOR = timedelta(days=7)
 
 
 class Agent(Actor):
@@ -40,11 +48,18 @@ class Agent(Actor):
 
     @property
     def tools(self) -> frozenset[str]:
-        return frozenset.intersection(*(reachable_tools(REGISTRY, scope.tools) for scope in self.scopes))
+        tools = frozenset.intersection(*(reachable_tools(REGISTRY, scope.tools) for scope in self.scopes))
+        # A grant would widen the whole credential, which is not for one task to ask.
+        return tools - {"request_access"} if self.narrower else tools
 
     @property
     def listed_tools(self) -> frozenset[str]:
-        return frozenset.intersection(*(useful_tools(REGISTRY, scope) for scope in self.scopes))
+        return self.tools.intersection(*(useful_tools(REGISTRY, scope) for scope in self.scopes))
+
+    @property
+    def upload_hosts(self) -> Sequence[str]:
+        # Whoever narrowed it did so to confine it, and an address is a way out.
+        return () if self.narrower else self.credential.upload_hosts
 
     @contextmanager
     def call(self, tool: str) -> Iterator[None]:
@@ -93,6 +108,7 @@ class Agent(Actor):
             **({"task_token": self.token_id} if self.token_id else {}),
             "expires_at": self.expires_at,
             "auto_publish": self.credential.auto_publishes,
+            "inbox": self._inbox(sites),
             **summarize_scopes([self.credential.scope, *self.narrower], sites),
             "sites": [
                 {
@@ -102,7 +118,15 @@ class Agent(Actor):
                 }
                 for site in sites
             ],
+            "upload_hosts": self.upload_hosts,
             "tools": sorted(self.listed_tools),
             "caps": cap_enforcement.caps_usage(self.credential),
             "llm_spend": cap_enforcement.model_spend(self.credential),
+        }
+
+    def _inbox(self, sites: Sequence[SiteSchema]) -> dict[str, Any]:
+        since = timezone.now() - _NEWS_FOR
+        return {
+            "change_sets": change_set_inbox(self, sites, since) if "get_change_sets" in self.tools else [],
+            "access_requests": own_access_requests(self, since),
         }

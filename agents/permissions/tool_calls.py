@@ -74,10 +74,16 @@ def _run(agent: Agent, tool: Tool, sent: dict[str, Any]) -> ToolResult:
     if unreadable:
         raise Invalid(unreadable)
     given: Any = parse(tool.arguments, sent)
-    answer = tool.run(context, given)
+    with context.until_done:
+        return _answer(context, tool, sent, given)
+
+
+def _answer(context: Context, tool: Tool, sent: dict[str, Any], given: Any) -> ToolResult:
+    agent, answer = context.actor, tool.run(context, given)
     if tool.writes:
         request = {key: value for key, value in sent.items() if key not in ("dry_run", "idempotency_key")}
-        request["site"] = context.site.slug
+        if "site" in tool.arguments.model_fields:
+            request["site"] = context.site.slug
         done = run_deed(
             agent, answer, dry_run=given.dry_run, key=given.idempotency_key, request=[tool.name, request]
         )
@@ -94,7 +100,8 @@ def _check_site_type_and_entry(context: Context, tool: Tool, sent: Mapping[str, 
     site = context.site
     if tool.on_type and isinstance(type_name := tool.need.type or sent.get("type"), str):
         context.actor.check(tool.on_type, Resource(site.slug, type_name))
-    if tool.on_entry and isinstance(sent.get("id"), str):
+    # An entry that a change set would create does not exist yet.
+    if tool.on_entry and isinstance(sent.get("id"), str) and "change_set" not in sent:
         context.actor.check_write(context.entry.content_type, tool.on_entry, about=context.entry.id)
 
 

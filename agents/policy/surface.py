@@ -21,6 +21,7 @@ ALLOWED_WRITE_TOOLS = frozenset(
         "comment_on_change_set",
         "upload_asset",
         "report_incident",
+        "request_access",
     }
 )
 

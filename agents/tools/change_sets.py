@@ -35,7 +35,7 @@ def get_change_sets(context: Context, given: GetChangeSetsArguments) -> Any:
             raise Invalid.at("id", "This is required with `part`.")
         reject_arguments_with(given, "a list", "brief")
         statuses = [] if given.status is None else given.status.split(",")
-        return list_change_sets(context.actor, context.site, given, statuses)
+        return list_change_sets(context.actor, context.site, given, statuses, current=True)
     review = ChangeSetReader(context.actor, context.site, given.id)
     reject_arguments_with(given, "`id`", "status")
     if given.part:
@@ -70,6 +70,7 @@ class ProposeChangesArguments(Writes):
     submit: bool = Field(False, description="Send it for review now.")
     change_set: str | None = Field(None, description="Amend this one instead of opening another.")
     drop: list[str] = Field(default_factory=list, description="With `change_set`: `operation_id`s to remove.")
+    comment: LongText = Field("", description="With `change_set`: your answer to the reviewer.")
     brief: bool = Field(False, description="Answer with a sample, not every operation.")
 
 
@@ -81,14 +82,20 @@ def propose_changes(context: Context, given: ProposeChangesArguments) -> Deed[An
     added."""
     actor, site = context.actor, context.site
     if given.change_set is None:
-        if given.drop:
-            raise Invalid.at("change_set", "This is required with `drop`.")
+        if given.drop or given.comment:
+            raise Invalid.at("change_set", f"This is required with `{'drop' if given.drop else 'comment'}`.")
         about: dict[str, Any] = {"description": given.description, "operations": given.operations}
         move = partial(actions.open_change_set, actor, site, given.title, **about)
     else:
         reject_arguments_with(given, "`change_set`", "title", "description")
         move = partial(
-            actions.edit_change_set, actor, site, given.change_set, add=given.operations, drop=given.drop
+            actions.edit_change_set,
+            actor,
+            site,
+            given.change_set,
+            add=given.operations,
+            drop=given.drop,
+            comment=given.comment,
         )
     move = partial(move, submit=given.submit)
     return change_set_deed(actor, site, move, proposes=True, brief=given.brief, dry_run=given.dry_run)

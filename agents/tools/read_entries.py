@@ -6,6 +6,8 @@ from pydantic import Field
 
 from agents.tools.results import Picture, ToolResult
 from agents.tools.tool import Context, ListArguments, SiteReadArguments, reads, reject_arguments_with
+from cms.changesets.proposed_entries import proposed_entry
+from cms.changesets.queries import ChangeSetReader
 from cms.core.actor import Operation
 from cms.core.errors import Invalid
 from cms.core.paging import Page
@@ -98,11 +100,16 @@ class GetEntryArguments(SiteReadArguments, EntryViewArguments):
     version: PositiveInt32 | None = None
     resolved: bool = Field(False, description="Inline each {{fact:ID.FIELD}}. Never write that text back.")
     image: bool = Field(False, description="Also see an asset's picture.")
+    change_set: str | None = Field(None, description="Show it as this change set would leave it.")
 
 
 @reads(on_entry=Operation.READ)
 def get_entry(context: Context, given: GetEntryArguments) -> ToolResult:
     """One entry: its draft, or its live or an older version. Its `version` is the base for an update."""
+    if given.change_set is not None:
+        reject_arguments_with(given, "`change_set`", "version", "resolved", "image", "expand")
+        review = ChangeSetReader(context.actor, context.site, given.change_set)
+        return ToolResult(proposed_entry(review, given.id, given.read_options()))
     document = _entry_document(context, given)
     if not given.image:
         return ToolResult(document)

@@ -7,6 +7,7 @@ from agents.tools import (
     describe_access,
     incidents,
     read_entries,
+    request_access,
     summaries,
     write_entries,
 )
@@ -31,5 +32,6 @@ _TOOLS = (
     change_sets.comment_on_change_set,
     assets.upload_asset,
     incidents.report_incident,
+    request_access.request_access,
 )
 REGISTRY = {tool.name: tool for tool in _TOOLS}

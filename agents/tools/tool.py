@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, get_type_hints
@@ -36,10 +37,13 @@ class ListArguments(SiteReadArguments, Paging):
     cursor: str | None = Field(None, max_length=4000, description="The last `next`.")
 
 
-class Writes(Shape):
-    site: str | None = None
+class SitelessWrites(Shape):
     dry_run: bool = Field(False, description="Check it, and write nothing.")
     idempotency_key: str | None = Field(None, description="Makes a retry safe.")
+
+
+class Writes(SitelessWrites):
+    site: str | None = None
 
 
 def reject_arguments_with(given: Shape, other: str, *names: str) -> None:
@@ -59,6 +63,8 @@ class Context:
 
     def __init__(self, actor: Actor, sent: Mapping[str, Any], on_entry: Operation | None = None) -> None:
         self.actor, self._sent, self._on_entry = actor, sent, on_entry or Operation.READ
+        # Holds what a tool's deed still needs, such as a fetched file.
+        self.until_done = ExitStack()
 
     @cached_property
     def slug(self) -> str:
@@ -98,6 +104,8 @@ class Tool:
     destructive: bool = False
     # Calling it again with the same arguments changes nothing more.
     idempotent: bool = True
+    # It may call a server outside.
+    open_world: bool = False
 
     @property
     def name(self) -> str:
@@ -119,7 +127,7 @@ class Tool:
                 "readOnlyHint": not self.writes,
                 "destructiveHint": self.destructive,
                 "idempotentHint": self.idempotent,
-                "openWorldHint": False,
+                "openWorldHint": self.open_world,
             },
         }
 

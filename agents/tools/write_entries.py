@@ -62,7 +62,15 @@ def delete_entry(context: Context, given: NameEntry) -> Deed[Any]:
     return entry_deed(context.actor, context.site, Delete(context.entry.id, message=given.message))
 
 
+class RestoreEntryArguments(NameEntry):
+    skip_unfit: bool = False
+
+
 @writes(Need(("delete",)), on_entry=Operation.DELETE, destructive=False, idempotent=True)
-def restore_entry(context: Context, given: NameEntry) -> Deed[Any]:
+def restore_entry(context: Context, given: RestoreEntryArguments) -> Deed[Any]:
     """Bring a deleted entry back as a draft."""
-    return entry_deed(context.actor, context.site, Restore(context.entry.id, message=given.message))
+    return entry_deed(
+        context.actor,
+        context.site,
+        Restore(context.entry.id, message=given.message, skip_unfit=given.skip_unfit),
+    )

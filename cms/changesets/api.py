@@ -12,6 +12,7 @@ from cms.changesets import shapes
 from cms.changesets.deeds import change_set_deed, comment_deed
 from cms.changesets.models import ChangeSet
 from cms.changesets.proposals import actions
+from cms.changesets.proposed_entries import proposed_entry
 from cms.changesets.proposer_answers import change_set_answer
 from cms.changesets.publishing import publish_change_set
 from cms.changesets.queries import ChangeSetReader, list_change_sets
@@ -21,6 +22,8 @@ from cms.changesets.schedules.times import reschedule_change_set
 from cms.changesets.shapes import ChangeSetDocument, CommentDocument
 from cms.core.paging import Paging
 from cms.core.times import parse_aware_datetime
+from cms.entries.reading.serializing import ReadOptions
+from cms.entries.shapes import EntryDocument, split_names
 from cms.permissions.resources import Action
 
 _READ = {"tool": "get_change_sets", "query": Paging, "page": True}
@@ -36,7 +39,7 @@ class ChangeSetListView(SiteView):
     )
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         statuses = [] if self.query.status is None else self.query.status.split(",")
-        return self.page(list_change_sets(self.actor, self.site, self.query, statuses))
+        return self.page(list_change_sets(self.actor, self.site, self.query, statuses, current=True))
 
     @route("Open a change set", body=shapes.NewChangeSet, status=201, **_PROPOSE)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
@@ -88,10 +91,17 @@ class OperationListView(BaseChangeSetView):
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.page(self.review.operations_page(self.query))
 
-    @route("Add operations", body=shapes.MoreOperations, **_PROPOSE)
+    @route("Add and drop operations, comment and submit", body=shapes.MoreOperations, **_PROPOSE)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         body = self.body
-        return self.move(actions.edit_change_set, add=body.operations, submit=body.submit, brief=body.brief)
+        return self.move(
+            actions.edit_change_set,
+            add=body.operations,
+            drop=body.drop,
+            comment=body.comment,
+            submit=body.submit,
+            brief=body.brief,
+        )
 
 
 class OperationDetailView(BaseChangeSetView):
@@ -101,9 +111,23 @@ class OperationDetailView(BaseChangeSetView):
 
 
 class ChangeSetDiffView(BaseChangeSetView):
-    @route("Live before and after it", answer=shapes.DiffItem, **_READ)
+    @route("Live before and after it", answer=shapes.DiffItem, **_READ | {"query": shapes.DiffQuery})
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
-        return self.page(self.review.diff_page(self.query), digest=self.review.digest)
+        return self.page(self.review.diff_page(self.query, whole=self.query.whole), digest=self.review.digest)
+
+
+class ProposedEntryView(BaseChangeSetView):
+    @route(
+        "An entry as it would leave it",
+        tool="get_change_sets",
+        query=shapes.ProposedEntryQuery,
+        answer=EntryDocument,
+    )
+    def get(self, request: Request, **kwargs: str) -> HttpResponse:
+        query = self.query
+        fields = None if query.fields is None else tuple(split_names(query.fields))
+        read_options = ReadOptions(query.view, query.locale, fields=fields)
+        return self.answer(proposed_entry(self.review, self.kwargs["entry_id"], read_options))
 
 
 class CommentListView(BaseChangeSetView):
@@ -195,6 +219,7 @@ urlpatterns = [
     path(f"{_SET}/operations", OperationListView.as_view()),
     path(f"{_SET}/operations/<operation_id>", OperationDetailView.as_view()),
     path(f"{_SET}/diff", ChangeSetDiffView.as_view()),
+    path(f"{_SET}/entries/<entry_id>", ProposedEntryView.as_view()),
     path(f"{_SET}/comments", CommentListView.as_view()),
     path(f"{_SET}/submit", SubmitChangeSetView.as_view()),
     path(f"{_SET}/withdraw", WithdrawChangeSetView.as_view()),

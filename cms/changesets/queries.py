@@ -1,6 +1,6 @@
 """Change sets as an actor may read them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import groupby, islice
@@ -23,6 +23,7 @@ from cms.changesets.proposals.simulation import ReviewWarning, Simulation, simul
 from cms.changesets.proposals.stored_operations import operation_document
 from cms.changesets.review.citing_texts import citing_texts
 from cms.changesets.review.diff import Diff, EntryDiff, proposed_diff, published_diff
+from cms.changesets.review.excerpts import with_excerpts
 from cms.changesets.review.notes.change_sets import change_set_notes
 from cms.changesets.review.notes.note import Note
 from cms.changesets.review.required_approvals import RequiredApprovals
@@ -49,15 +50,19 @@ from cms.wording import listed, quoted
 _IN_THE_WAY = "This cannot go through as things stand. Its proposer, or an editor, can see why."
 _NEWEST_COMMENTS = 100
 _MOST_FINDINGS = 500
+_CONFLICTS_IN_A_LIST = 5
 _MOST_NOTES_OF_A_KIND = 20
 
 
 class ChangeSetReader:
     """One change set as one actor may read it. It is simulated at most once, and only if that is needed."""
 
-    def __init__(self, actor: Actor, site: SiteSchema, change_set_id: str) -> None:
+    def __init__(self, actor: Actor, site: SiteSchema, change_set: str | ChangeSet) -> None:
+        """`change_set` is an id, or a row of `visible_change_sets`."""
         self.actor, self.site = actor, site
-        self.change_set = find_change_set(actor, site, change_set_id)
+        self.change_set = (
+            find_change_set(actor, site, change_set) if isinstance(change_set, str) else change_set
+        )
         self.is_unfinished = self.change_set.status in UNFINISHED
         self.is_published = self.change_set.status == ChangeSetStatus.PUBLISHED
 
@@ -174,6 +179,8 @@ class ChangeSetReader:
 
     @cached_property
     def conflicts(self) -> list[dict[str, Any]]:
+        if not self.problems:
+            return []
         readable = {each.id for each in self.operations}
         return [
             {"operation_id": operation.id, "index": index} | problem.document()
@@ -213,11 +220,12 @@ class ChangeSetReader:
         documents = {f"{each.position:010}": partial(self._operation, each) for each in self.operations}
         return paginate_by_name(documents, paging, name=f"operations/{self.change_set.id}")
 
-    def diff_page(self, paging: Paging) -> Page:
-        documents = {
-            f"{index:010}": partial(item.document, self.actor, self.site_after)
-            for index, item in enumerate(self.diff)
-        }
+    def diff_page(self, paging: Paging, *, whole: bool = False) -> Page:
+        def show(item: Diff) -> dict[str, Any]:
+            document = item.document(self.actor, self.site_after)
+            return document if whole or not self.actor.author.is_agent else with_excerpts(document)
+
+        documents = {f"{index:010}": partial(show, item) for index, item in enumerate(self.diff)}
         # Pages of two different states of the set must not be read as one diff.
         return paginate_by_name(documents, paging, name=f"diff/{self.digest}")
 
@@ -253,9 +261,15 @@ class ChangeSetReader:
 
 
 def list_change_sets(
-    actor: Actor, site: SiteSchema, paging: Paging, statuses: Sequence[str] = (), where: Q | None = None
+    actor: Actor,
+    site: SiteSchema,
+    paging: Paging,
+    statuses: Sequence[str] = (),
+    where: Q | None = None,
+    *,
+    current: bool = False,
 ) -> Page:
-    """Newest first, and without their operations."""
+    """Newest first, and without their operations. With `current`, each has its digest and conflicts as of now."""
     change_sets = with_summaries(visible_change_sets(actor, site).filter(where or Q()))
     for status in statuses:
         if status not in ChangeSetStatus.values:
@@ -268,9 +282,24 @@ def list_change_sets(
     return paginate(
         rows,
         paging,
-        lambda found: [summary_document(actor, site.slug, each) for each in found],
+        lambda found: (
+            _current_summaries(actor, site, found)
+            if current
+            else [summary_document(actor, site.slug, each) for each in found]
+        ),
         name=f"change-sets/{site.id}",
     )
+
+
+def _current_summaries(actor: Actor, site: SiteSchema, found: list[ChangeSet]) -> Iterator[dict[str, Any]]:
+    """The page ends once it has simulated as many operations as one set may hold."""
+    room = limits.OPERATIONS_PER_CHANGE_SET
+    for each in found:
+        review = ChangeSetReader(actor, site, each)
+        current = {"digest": review.digest, "conflicts": review.conflicts[:_CONFLICTS_IN_A_LIST]}
+        yield summary_document(actor, site.slug, each) | current
+        if review.is_unfinished and (room := room - each.operation_count) <= 0:
+            return
 
 
 def summary_document(actor: Actor, site_slug: str, change_set: ChangeSet) -> dict[str, Any]:

@@ -103,16 +103,30 @@ class BriefOption(Shape):
     brief: bool = Field(False, exclude=True, description="Answer with a `sample` in place of the operations.")
 
 
-class MoreOperations(BriefOption):
+class Proposal(BriefOption):
     # Each is parsed later, so that a refusal comes before a mistake in another.
-    operations: list[SkipValidation[Op]]
+    operations: list[SkipValidation[Op]] = Field(default_factory=list)
     submit: bool = False
 
 
-class NewChangeSet(MoreOperations):
+class MoreOperations(Proposal):
+    drop: list[str] = Field(default_factory=list, description="`operation_id`s to remove first.")
+    comment: LongText = Field("", description="To the reviewer.")
+
+
+class ProposedEntryQuery(Shape):
+    view: Literal["draft", "live"] | None = None
+    locale: str | None = None
+    fields: str | None = Field(None, description="Only these, with commas between.")
+
+
+class DiffQuery(Paging):
+    whole: bool = Field(False, description="Give an agent long texts whole, in place of excerpts.")
+
+
+class NewChangeSet(Proposal):
     title: Label = ""
     description: LongText = ""
-    operations: list[SkipValidation[Op]] = Field(default_factory=list)
 
 
 class NewComment(Shape):
@@ -161,6 +175,7 @@ class ChangeSetSummary(BaseModel, extra="allow"):
     created_by: AuthorDocument
     created_at: datetime
     operation_count: int
+    conflicts: list[dict[str, Any]] = Field(description="In a list, the first five.")
 
 
 class OperationDocument(BaseModel, extra="allow"):

@@ -212,6 +212,14 @@ class Actor:
     def spend(self, cap: Cap, amount: int) -> None:
         """Counts `amount` in the current transaction. For a cap with no period, it is the total to be held."""
 
+    def check_tool(self, tool: str | None) -> None:
+        """Only an agent is held to a list of tools."""
+
+    @property
+    def upload_hosts(self) -> Sequence[str]:
+        """The hosts from which it may have a file fetched."""
+        return ()
+
     def describe(self) -> dict[str, Any]:
         return self.author.document()
 

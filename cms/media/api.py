@@ -1,6 +1,6 @@
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Annotated, Any, Literal
 
 from django.http import HttpResponse, HttpResponseBase
@@ -19,6 +19,7 @@ from cms.entries.api import BaseEntryView
 from cms.entries.shapes import EntryDocument
 from cms.entries.writes import base_number
 from cms.media.actions import NewAsset, replacement_deed, upload_deed
+from cms.media.fetching import fetch_upload
 from cms.media.files import asset_file, chosen_version
 from cms.media.responses import file_response
 from cms.media.uploads import upload_too_large
@@ -32,7 +33,8 @@ _ROOM_FOR_OTHER_PARTS = 1024 * 1024
 
 
 class AssetForm(Shape):
-    file: Any = Field(json_schema_extra={"type": "string", "format": "binary"})
+    file: Any = Field(None, json_schema_extra={"type": "string", "format": "binary"})
+    url: str | None = Field(None, description="In place of `file`: fetch it, from one of the `upload_hosts`.")
     filename: Annotated[str, Storable] | None = Field(None, description="In place of the file's own name.")
     title: str | None = None
     alt: str | None = None
@@ -95,25 +97,31 @@ def _parse_upload(view: SiteView) -> Iterator[tuple[Any, NewAsset, Any]]:
     length = request.META.get("CONTENT_LENGTH") or ""
     if str(length).isdecimal() and int(length) > limits.UPLOAD_BYTES + _ROOM_FOR_OTHER_PARTS:
         raise upload_too_large()
-    try:
+    with ExitStack() as until_done:
+        until_done.callback(request.close)
         parts: list[tuple[str, Any]] = [*request.POST.lists(), *request.FILES.lists()]
         for name, values in parts:
             if len(values) > 1 or (name in request.POST and name in request.FILES):
                 raise Invalid.at(name[:200], f"The part {quoted(name)} is given more than once.")
         assert view.route.body is not None
         form: Any = parse(view.route.body, {name: values[0] for name, values in parts}, from_text=True)
+        if (form.file is None) == (form.url is None):
+            raise Invalid.at("file", "Either this or `url` is required, and not both.")
         if isinstance(form.file, str):
             raise Invalid.at("file", "This part must be a file, with a filename: `curl -F file=@mug.jpg`.")
         data = parse_json(form.data.encode()) if form.data else {}
         if not isinstance(data, dict):
             raise Invalid.at("data", "Expected a JSON object.")
         data |= {name: getattr(form, name) for name in _WORDS if getattr(form, name) is not None}
-        asset = NewAsset(form.filename or form.file.name, form.file, data, message=form.message)
-        is_keyed = "HTTP_IDEMPOTENCY_KEY" in request.META
+        filename, content = (
+            (form.file.name, form.file)
+            if form.url is None
+            else until_done.enter_context(fetch_upload(view.actor, view.site, form.url))
+        )
+        asset = NewAsset(form.filename or filename, content, data, message=form.message)
+        is_keyed = "HTTP_IDEMPOTENCY_KEY" in request.META and form.url is None
         digest = hashlib.file_digest(form.file.file, "sha256").hexdigest() if is_keyed else None
         yield form, asset, [digest, asset.filename, request.POST.dict()]
-    finally:
-        request.close()
 
 
 urlpatterns = [

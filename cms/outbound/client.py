@@ -85,12 +85,12 @@ def describe_status(status: int) -> str:
 
 def check_url(url: str) -> None:
     """Refuses what can be refused without a look-up, for a form to say so at once."""
-    host = _parse_url(url).host
+    host = parse_url(url).host
     with suppress(ValueError):
         _permitted_addresses(host, ["127.0.0.1" if host == "localhost" else str(ip_address(host))])
 
 
-def _parse_url(url: str) -> httpx.URL:
+def parse_url(url: str) -> httpx.URL:
     try:
         parsed = httpx.URL(url)
         usable = parsed.scheme in ("http", "https") and parsed.host and 0 < (parsed.port or 80) < 65536
@@ -122,7 +122,7 @@ def _resolve_host(host: str) -> list[str]:
 def _request(
     method: str, url: str, body: bytes, headers: Mapping[str, str], seconds: float
 ) -> Iterator[httpx.Response]:
-    target = _parse_url(url)
+    target = parse_url(url)
     host = target.raw_host.decode()
     addresses = _permitted_addresses(host, _resolve_host(host))
     headers = {

@@ -74,6 +74,7 @@ INSTALLED_APPS = [
     "agents.mcp",
     "agents.oauth",
     "agents.incidents",
+    "agents.access_requests",
     "agents.gateway",
     "agents.runner",
     "agents.tasks",

@@ -23,6 +23,7 @@ API_MODULES = [
     "cms.delivery.management_api",
     "agents.permissions.task_token_api",
     "agents.credentials.api",
+    "agents.credentials.access_request_api",
     "agents.calls.api",
     "agents.undo.api",
     "agents.incidents.api",

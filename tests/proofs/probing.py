@@ -225,6 +225,9 @@ def _write(ask, entries):
     ask.tool("delete_entry", id=entries["gone"]["id"])
     ask.send("POST", f"{SHOP}/incidents", body={"summary": "Odd", "entry": mug["id"]})
     ask.tool("report_incident", summary="Odder", entry=mug["id"])
+    wanted = {"product": {"operations": ["delete"], "read_fields": ["cost"], "entries": [mug["id"]]}}
+    ask.send("POST", "/me/access-requests", body={"reason": "Please", "types": wanted | {"supplier": {}}})
+    ask.tool("request_access", reason="Please", types=wanted | {"secret": {}})
 
 
 def _use_files(ask, photo):
@@ -278,6 +281,9 @@ def _propose(ask, editor, entries, world):
         return path
 
     def read(path):
+        for entry_id in (mug, pot):
+            ask.get(path, f"/entries/{entry_id}")
+            ask.tool("get_entry", id=entry_id, change_set=path.rpartition("/")[2])
         for tail in ("", "/operations", "/diff", "/comments"):
             ask.get(path, tail)
             ask.tool("get_change_sets", id=path.rpartition("/")[2], part=tail[1:] or None)

@@ -18,6 +18,7 @@ from cms.changesets.models import (
 from cms.changesets.proposals.check_report import AFTER_SUBMITTING
 from cms.changesets.proposals.fresh_simulations import offer_simulation
 from cms.changesets.proposals.new_operations import NewOperations
+from cms.changesets.proposals.own_uploads import checked_with_own_uploads
 from cms.changesets.proposals.simulation import Simulation, simulate_change_set
 from cms.changesets.rules.stored_rules import StoredRule
 from cms.changesets.shapes import NewChangeSet, NewComment
@@ -46,8 +47,7 @@ def open_change_set(
     """`operations` are documents, as REST takes them."""
     _check_count(len(operations))
     site = lock_site(actor, site.slug)
-    new_operations = NewOperations(actor, site, [], operations)
-    new_operations.check()
+    new_operations = checked_with_own_uploads(actor, site, [], operations)
     actor.check(Action.PROPOSE, site.resource)
     return create_change_set(actor, site, title, description, new_operations, submit=submit)
 
@@ -107,6 +107,7 @@ def edit_change_set(
     add: Sequence[Any] = (),
     drop: Sequence[str] = (),
     submit: bool = False,
+    comment: str = "",
     digest: str | None = None,
     resolved: dict[str, Any] | None = None,
 ) -> ChangeSet:
@@ -136,12 +137,15 @@ def edit_change_set(
         change_set.operations.filter(id__in=drop).delete()
     if add:
         _check_count(len(existing) + len(add))
-        new_operations = NewOperations(
-            actor, site, list(existing.values()), add, rule_count=len(change_set.rules)
+        new_operations = checked_with_own_uploads(
+            actor, site, list(existing.values()), add, len(change_set.rules)
         )
-        new_operations.check()
         new_operations.store(change_set)
     actor.check(Action.PROPOSE, site.resource)
+    if comment.strip():
+        # Saying it here must not get round a scope that leaves that tool out.
+        actor.check_tool("comment_on_change_set")
+        comment_on_change_set(actor, site, change_set_id, comment)
     in_review = change_set.status in IN_REVIEW
     if add or drop:
         status = (

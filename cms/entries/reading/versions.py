@@ -38,7 +38,7 @@ def get_entry(
         number = entry.live_version
         live = _load_version(actor, site, entry, number) if number else None
         if live is None:
-            raise NotFound(f"The entry {quoted(entry.id)} is not live. Read it with `view=draft`.")
+            raise NotFound(f"The entry {quoted(entry.id)} is not live. Read it with `view` set to `draft`.")
         entry = live
     return serialize_entry(actor, site, entry, replace(read_options, view=view))
 

@@ -13,7 +13,7 @@ READS = {
 CHANGE_SETS = {"propose_changes", "withdraw_change_set", "comment_on_change_set"}
 WRITES = {
     *("create_entry", "update_entry", "delete_entry", "restore_entry"),
-    *("define_type", "upload_asset", "report_incident", *CHANGE_SETS),
+    *("define_type", "upload_asset", "report_incident", "request_access", *CHANGE_SETS),
 }
 
 
@@ -71,7 +71,7 @@ def test_an_empty_list_of_tools_grants_none():
 )
 def test_only_the_writes_that_a_grant_allows_are_of_use(types, more, writes):
     scope = Scope.load({"sites": ["shop"], "types": types} | more)
-    assert useful_tools(REGISTRY, scope) == READS | {"report_incident"} | writes
+    assert useful_tools(REGISTRY, scope) == READS | {"report_incident", "request_access"} | writes
 
 
 def test_with_no_site_an_agent_can_only_ask_who_it_is():

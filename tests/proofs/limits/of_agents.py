@@ -126,6 +126,24 @@ def incident_entry(bench, size):
     )
 
 
+def ask_for(bench, token, types):
+    body, bearer = {"reason": "Please", "types": types}, {"Authorization": f"Bearer {token}"}
+    return bench.request("POST", "/api/v1/me/access-requests", json=body, headers=bearer)
+
+
+@limit("Open access requests of a credential", 3, "MOST_OPEN_REQUESTS", status=409)
+def open_requests(bench, size):
+    token = bench.do(grant(bench))["token"]
+    for number in range(1, min(size, 4)):
+        bench.do(ask_for(bench, token, {f"type_{number}": {}}))
+    return ask_for(bench, token, {"last": {}})
+
+
+@limit("Bytes of `types` in an access request", 16_000, "LARGEST_REQUEST", status=413)
+def request_size(bench, size):
+    return ask_for(bench, bench.do(grant(bench))["token"], {"t" * (size - len('{"":{}}')): {}})
+
+
 @limit("An OAuth client's metadata", 16 * KB, "METADATA_BYTES")
 def client_metadata(bench, size):
     body = json.dumps({"redirect_uris": ["http://127.0.0.1/back"]}).ljust(size)

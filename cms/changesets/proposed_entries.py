@@ -1,0 +1,47 @@
+"""An entry as an unfinished change set would leave it."""
+
+from typing import Any
+
+from cms.changesets.queries import ChangeSetReader
+from cms.changesets.review.diff import EntryDiff
+from cms.core.errors import NotFound, WrongStatus
+from cms.entries.models import DraftOrLive
+from cms.entries.reading.serializing import ReadOptions, serialize_entry
+from cms.entries.reading.snapshots import Snapshot, find_entry
+from cms.entries.reading.versions import get_entry
+from cms.wording import quoted
+
+
+def proposed_entry(review: ChangeSetReader, entry_id: str, read_options: ReadOptions) -> dict[str, Any]:
+    """Its `version` is the base for a further update in the same set."""
+    actor, site, change_set = review.actor, review.site, review.change_set
+    for tool in ("get_entry", "get_change_sets"):
+        actor.check_tool(tool)
+    if not review.is_unfinished:
+        raise WrongStatus(f"This change set is {quoted(change_set.status)}. Read the entry as it is.")
+    marks: dict[str, Any] = {"change_set": change_set.id}
+    item = next((each for each in review.diff if isinstance(each, EntryDiff) and each.id == entry_id), None)
+    state = review.simulation.batch.states.get(entry_id) if item else None
+    if item and item.problem:
+        marks["conflict"] = item.problem.document()
+    if state is None:
+        return get_entry(actor, site, find_entry(actor, site, entry_id), read_options) | marks
+    shown = state.live if read_options.view == DraftOrLive.LIVE else state.draft
+    if shown is None:
+        raise NotFound(f"This change set would not leave {quoted(entry_id)} live. Read its draft.")
+    snapshot = Snapshot(
+        id=state.id,
+        content_type=state.content_type,
+        draft_version=state.draft.number,
+        live_version=state.live.number if state.live else None,
+        created_at=state.created_at or change_set.updated_at,
+        published_at=state.published_at,
+        version=shown.number,
+        revision=state.content_type.revision,
+        deleted=shown.deleted,
+        author=change_set.author,
+        at=change_set.updated_at,
+        _stored=shown.data,
+        draft_repeats_live=state.live is not None and state.live.data == state.draft.data,
+    )
+    return serialize_entry(actor, review.site_after, snapshot, read_options) | marks

@@ -1,0 +1,57 @@
+"""A proposer's own change sets that call for its attention."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Case, OuterRef, Prefetch, Q, Subquery, When
+from django.utils.text import Truncator
+
+from cms.changesets.models import IN_REVIEW, ChangeSet, ChangeSetStatus, Comment
+from cms.changesets.queries import comment_document
+from cms.core.actor import Actor
+from cms.schema.site_schema import SiteSchema
+
+_SETS, _COMMENTS, _EXCERPT = 10, 3, 1000
+_NEXT_STEPS = {
+    ChangeSetStatus.CHANGES_REQUESTED: "Changes were requested. Amend it, and submit it again with a `comment`.",
+    ChangeSetStatus.OPEN: "No reviewer has been asked yet. Submit it or withdraw it.",
+    ChangeSetStatus.REJECTED: "It was rejected. Do not propose the same again.",
+}
+_COMMENTED = "A person has commented, and has had no answer."
+
+
+def change_set_inbox(
+    actor: Actor, sites: Sequence[SiteSchema], rejected_since: datetime
+) -> list[dict[str, Any]]:
+    """`sites` are the actor's. Those that were sent back come first, each with the newest comments by others."""
+    slugs, me = {site.id: site.slug for site in sites}, actor.author.id
+    own = ChangeSet.objects.filter(author_id=me, site_id__in=slugs)
+    if actor.token_id:
+        own = own.filter(token_id=actor.token_id)
+    newest = Comment.objects.order_by("-id")
+    found = (
+        own.alias(last_word=Subquery(newest.filter(change_set_id=OuterRef("id")).values("author_id")[:1]))
+        .filter(
+            Q(status__in=[ChangeSetStatus.CHANGES_REQUESTED, ChangeSetStatus.OPEN])
+            | Q(status=ChangeSetStatus.REJECTED, updated_at__gte=rejected_since)
+            | (Q(status__in=IN_REVIEW, last_word__isnull=False) & ~Q(last_word=me))
+        )
+        .order_by(Case(When(status=ChangeSetStatus.CHANGES_REQUESTED, then=0), default=1), "-updated_at")
+        .only("site_id", "title", "status")
+        .prefetch_related(Prefetch("comments", newest.exclude(author_id=me)[:_COMMENTS], to_attr="heard"))
+    )
+    return [
+        {
+            "id": each.id,
+            "site": slugs[each.site_id],
+            "title": each.title,
+            "status": each.status,
+            "next_step": _NEXT_STEPS.get(ChangeSetStatus(each.status), _COMMENTED),
+            "comments": [
+                comment_document(comment) | {"text": Truncator(comment.text).chars(_EXCERPT)}
+                for comment in reversed(each.heard)
+            ],
+        }
+        for each in found[:_SETS]
+    ]
