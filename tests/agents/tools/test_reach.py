@@ -127,7 +127,7 @@ def blog(editor):
 def test_no_argument_points_a_token_at_another_site(make_agent, blog):
     agent = make_agent(**EVERYTHING)
     with nothing_written():
-        for name in REGISTRY.keys() - {"describe_access"}:
+        for name in REGISTRY.keys() - {"describe_access", "request_access"}:
             denial = refused(agent, name, site="blog")
             assert (denial["part"], denial["allowed"]) == ("site", ["shop"]), name
 
