@@ -1,4 +1,4 @@
-"""A scripted model on loopback, which speaks Anthropic's messages and OpenAI's chat completions.
+"""A scripted model on loopback, which speaks Anthropic's messages, and OpenAI's chat completions and responses.
 
     model.script = [calls(("get_entry", {"id": mug["id"]})), says("Done.")]
 
@@ -8,7 +8,7 @@ A turn is one of the replies below, or a function from the request's body to one
 import json
 import threading
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from uuid import uuid4
 
@@ -25,6 +25,8 @@ class Reply:
     # Tokens in and out, or None to say nothing of them.
     usage: tuple | None = (1000, 100)
     cut_short: bool = False
+    # The provider's own word for why it stopped, where that is not the usual one.
+    stop: str = ""
     status: int = 200
     headers: dict = field(default_factory=dict)
     raw: bytes | None = None
@@ -41,7 +43,8 @@ def calls(*tool_calls, **more):
 
 
 def fails(status, message="No.", **headers):
-    error = {"type": "error", "error": {"type": "api_error", "message": message}}
+    kind = "invalid_request_error" if status == 400 else "api_error"
+    error = {"type": "error", "error": {"type": kind, "message": message}}
     headers = {name.replace("_", "-"): value for name, value in headers.items()}
     return Reply(status=status, headers=headers, raw=json.dumps(error).encode())
 
@@ -82,7 +85,7 @@ def _anthropic(reply, name):
         {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": tool, "input": arguments}
         for tool, arguments in reply.tool_calls
     ]
-    stop = "max_tokens" if reply.cut_short else "tool_use" if reply.tool_calls else "end_turn"
+    stop = reply.stop or ("max_tokens" if reply.cut_short else "tool_use" if reply.tool_calls else "end_turn")
     usage = dict(zip(("input_tokens", "output_tokens"), reply.usage or (0, 0), strict=True))
     head = {"id": "msg_1", "type": "message", "role": "assistant", "model": name}
     return head | {"content": content, "stop_reason": stop, "stop_sequence": None, "usage": usage}
@@ -102,7 +105,7 @@ def _openai(reply, name):
             }
             for tool, given in reply.tool_calls
         ]
-    stop = "length" if reply.cut_short else "tool_calls" if reply.tool_calls else "stop"
+    stop = reply.stop or ("length" if reply.cut_short else "tool_calls" if reply.tool_calls else "stop")
     answer = {"id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": name}
     if reply.usage:
         counts = (*reply.usage, sum(reply.usage))
@@ -112,7 +115,25 @@ def _openai(reply, name):
     return answer | {"choices": [{"index": 0, "message": message, "finish_reason": stop}]}
 
 
-_ROUTES = {"/v1/messages": _anthropic, "/v1/chat/completions": _openai}
+def _responses(reply, name):
+    output = [
+        {"type": "function_call", "id": f"fc_{uuid4().hex}", "call_id": f"call_{uuid4().hex}", "name": tool}
+        | {"arguments": json.dumps(given)}
+        for tool, given in reply.tool_calls
+    ]
+    if reply.text:
+        content = [{"type": "output_text", "text": reply.text, "annotations": []}]
+        output.append({"type": "message", "id": "msg_1", "role": "assistant", "content": content})
+    stop = reply.stop or ("max_output_tokens" if reply.cut_short else "")
+    ending = (
+        {"status": "incomplete", "incomplete_details": {"reason": stop}} if stop else {"status": "completed"}
+    )
+    usage = dict(zip(("input_tokens", "output_tokens"), reply.usage or (0, 0), strict=True))
+    head = {"id": "resp_1", "object": "response", "created_at": 1, "model": name}
+    return head | ending | {"output": output, "usage": usage}
+
+
+_ROUTES = {"/v1/messages": _anthropic, "/v1/responses": _responses, "/v1/chat/completions": _openai}
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -122,6 +143,9 @@ class _Handler(BaseHTTPRequestHandler):
         if reply.hangs:
             self.server.closing.wait(120)
             return
+        if reply.cut_short and reply.usage:
+            limit = body.get("max_tokens") or body.get("max_completion_tokens") or body["max_output_tokens"]
+            reply = replace(reply, usage=(reply.usage[0], limit))
         speak = _ROUTES[self.path.partition("?")[0]]
         raw = json.dumps(speak(reply, body["model"])).encode() if reply.raw is None else reply.raw
         with suppress(ConnectionError):
@@ -184,3 +208,13 @@ def model(settings, wire_format, monkeypatch):
             setattr(settings, name, value)
         monkeypatch.setattr("agents.gateway.gateway.sleep", stub.waits.append)
         yield stub
+
+
+@pytest.fixture
+def openai_itself(model, settings, monkeypatch):
+    """The stub stands at OpenAI's own address, so it is asked over the Responses API."""
+    from agents.gateway.config import DEFAULT_URLS
+
+    monkeypatch.setitem(DEFAULT_URLS, "openai", settings.REMIT_LLM_BASE_URL)
+    settings.REMIT_LLM_MODEL, settings.REMIT_LLM_BASE_URL = "openai:gpt-5.6", ""
+    return model

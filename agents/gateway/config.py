@@ -22,6 +22,14 @@ class ModelUnavailable(Unavailable):
         self.retryable, self.provider_message = retryable, provider_message
 
 
+class BadAnswer(ModelUnavailable):
+    """The model answered, and was paid, but refused, stopped early or did not keep to the schema."""
+
+    def __init__(self, detail: str, text: str) -> None:
+        super().__init__(detail, provider_message=text[:1000])
+        self.text = text
+
+
 @dataclass(frozen=True)
 class ModelConfig:
     # anthropic or openai
@@ -36,6 +44,11 @@ class ModelConfig:
 
     def __str__(self) -> str:
         return f"{self.format}:{self.name}"
+
+    @property
+    def is_providers_own(self) -> bool:
+        """True for Anthropic or OpenAI itself, and false for another server that speaks its format."""
+        return self.base_url == DEFAULT_URLS[self.format]
 
     def scrub(self, text: str) -> str:
         """A provider may quote the key back. A placeholder of a few letters is no secret, and would garble words."""

@@ -4,15 +4,23 @@ from dataclasses import dataclass
 
 from pydantic_ai.exceptions import (
     ModelConnectionError,
+    ModelContextWindowExceededError,
     ModelHTTPError,
     ModelQuotaExceededError,
     ModelRequestTimeout,
     ModelTimeoutError,
 )
 
+from agents.gateway.answers import CONTEXT_IS_FULL
+
 # A proxy timed out. The model behind it may still have answered, and billed for it.
 _GAVE_UP_WAITING = (504, 524)
-_ADVICE = {401: " Check `REMIT_LLM_API_KEY`.", 404: " Check `REMIT_LLM_MODEL` and `REMIT_LLM_BASE_URL`."}
+_NO_CREDIT = " The account's credit or quota is used up."
+_ADVICE = {
+    401: " Check `REMIT_LLM_API_KEY`.",
+    403: " Check that `REMIT_LLM_API_KEY` may use this model.",
+    404: " Check `REMIT_LLM_MODEL` and `REMIT_LLM_BASE_URL`.",
+}
 
 
 @dataclass(frozen=True)
@@ -24,7 +32,11 @@ class RequestFailure:
     retry_after: float | None = None
 
 
-def classify_failure(error: Exception) -> RequestFailure:
+def classify_failure(error: Exception, *, was_sent: bool) -> RequestFailure:
+    if not was_sent:
+        return RequestFailure("This model cannot take the request, so nothing was sent.", False, False)
+    if isinstance(error, ModelContextWindowExceededError):
+        return RequestFailure(CONTEXT_IS_FULL, False, error.in_stream)
     # The library has no class for a redirect, so the client's own error is asked.
     if 300 <= getattr(error.__cause__, "status_code", 0) < 400:
         reason = "The model's provider redirects. Set `REMIT_LLM_BASE_URL` to the final address."
@@ -37,7 +49,8 @@ def classify_failure(error: Exception) -> RequestFailure:
         retryable = {"true": True, "false": False}.get(
             (error.headers or {}).get("x-should-retry", ""), retryable
         )
-        reason = f"The model's provider answered {status}.{_ADVICE.get(status, '')}"
+        advice = _NO_CREDIT if isinstance(error, ModelQuotaExceededError) else _ADVICE.get(status, "")
+        reason = f"The model's provider answered {status}.{advice}"
         return RequestFailure(
             reason, retryable, error.in_stream or status in _GAVE_UP_WAITING, error.retry_after
         )

@@ -16,11 +16,12 @@ from pydantic_ai.usage import RequestUsage
 
 from agents.calls.cap_enforcement import SpendReservation, get_cap, settle
 from agents.credentials.models import Credential
+from agents.gateway.answers import check_ending, parse_answer
 from agents.gateway.config import ModelConfig, ModelUnavailable
 from agents.gateway.failures import classify_failure
 from agents.gateway.models import ModelRequest
 from agents.gateway.pricing import cost_of, worst_case_usage
-from agents.gateway.providers import open_model
+from agents.gateway.providers import open_model, request_settings
 from agents.permissions.agent import Agent
 from cms.core.actor import Cap
 from cms.core.errors import Invalid
@@ -42,10 +43,13 @@ class Gateway:
         purpose: str,
         run_id: str | None = None,
         change_set_id: str | None = None,
+        retries: int = RETRIES,
     ) -> None:
+        self.retries = retries
         self.config, self.credential_id = config, credential_id
-        self.run_id, self._record = run_id, {"purpose": purpose, "change_set_id": change_set_id}
-        self.model, self._client = open_model(config)
+        self.purpose, self.run_id, self.change_set_id = purpose, run_id, change_set_id
+        self.model, self._client = open_model(config, on_send=self._note_sent)
+        self._was_sent = False
         self._loop = asyncio.Runner()
 
     def __enter__(self) -> Self:
@@ -55,31 +59,48 @@ class Gateway:
         with self._loop:
             self._loop.run(self._client.close())
 
+    def request_json(self, messages: Sequence[ModelMessage], schema: dict[str, Any]) -> Any:
+        """One request without tools. Returns the answer, parsed, and raises `BadAnswer` unless it fits the schema.
+
+        A picture goes into a `UserPromptPart`'s list as `BinaryContent`.
+        """
+        # A server that cannot hold its model to a schema is sent the schema as an instruction.
+        is_held = self.model.profile.get("supports_json_schema_output")
+        parameters = ModelRequestParameters(
+            output_mode="native" if is_held else "prompted",
+            output_object=OutputObjectDefinition(schema, "answer", strict=True if is_held else None),
+        )
+        return parse_answer(self.config, self.request(messages, parameters), schema)
+
     def request(self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
-        """Raises `CapExceeded` or `ModelUnavailable`."""
+        """Returns a whole answer, or raises `CapExceeded` or `ModelUnavailable`."""
         worst = cost_of(self.config, worst_case_usage(messages, parameters, self.config.max_tokens))
         attempt = 0
         while True:
             reservation = self._reserve(worst)
             row = ModelRequest.objects.create(
                 credential_id=self.credential_id,
+                purpose=self.purpose,
+                run_id=self.run_id,
+                change_set_id=self.change_set_id,
                 model=str(self.config)[:200],
                 cost=worst,
-                run_id=self.run_id,
-                **self._record,
             )
+            self._was_sent = False
             try:
                 response = self._loop.run(self._send(messages, parameters))
             except Exception as error:
-                failure, provider_message = classify_failure(error), self.config.scrub(str(error))[:1000]
+                failure = classify_failure(error, was_sent=self._was_sent)
+                provider_message = self.config.scrub(str(error))[:1000]
             else:
                 self._settle(row, reservation, "answered", response.usage)
+                check_ending(self.config, response)
                 return response
             if not failure.may_be_billed:
                 self._settle(row, reservation, "failed", RequestUsage())
             wait = failure.retry_after or 2**attempt * random.uniform(0.4, 0.5)
             # Raised out here, so that no traceback carries the provider's error, which may quote the key.
-            if not failure.retryable or attempt == RETRIES or wait > LONGEST_WAIT:
+            if not failure.retryable or attempt == self.retries or wait > LONGEST_WAIT:
                 raise ModelUnavailable(
                     failure.reason, retryable=failure.retryable, provider_message=provider_message
                 )
@@ -116,9 +137,12 @@ class Gateway:
             return await model_request(
                 self.model,
                 messages,
-                model_settings={"max_tokens": self.config.max_tokens},
+                model_settings=request_settings(self.config, has_tools=bool(parameters.function_tools)),
                 model_request_parameters=parameters,
             )
+
+    async def _note_sent(self, request: object) -> None:
+        self._was_sent = True
 
     def _reserve(self, worst: int | None) -> SpendReservation | None:
         if self.credential_id is None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
+from decimal import Decimal
 from typing import Any
 
 from genai_prices import calc_price
@@ -19,12 +20,16 @@ _FRAMING_TOKENS = 1000
 _TOKENS_PER_PART = 50
 # OpenAI's smallest models count a large picture as about 48,000 tokens.
 _TOKENS_PER_PICTURE = 50_000
+_CACHE_WRITE_SURCHARGE = Decimal("0.25")
+_CACHE_READ_DISCOUNT = Decimal("0.9")
+# Reasoning that is sent back travels, encrypted, in its signature.
+_CARRIED = ("content", "args", "tool_name", "tool_call_id", "signature")
 
 
 def cost_of(config: ModelConfig, usage: RequestUsage) -> int | None:
     """None if the model has no known price."""
     if config.price:
-        return math.ceil(usage.input_tokens * config.price[0] + usage.output_tokens * config.price[1])
+        return _at_price(config, config.price, usage)
     with suppress(LookupError):
         return math.ceil(
             calc_price(usage, config.name, provider_api_url=config.base_url).total_price * UNITS_PER_DOLLAR
@@ -36,6 +41,14 @@ def cost_of(config: ModelConfig, usage: RequestUsage) -> int | None:
     return None
 
 
+def _at_price(config: ModelConfig, price: tuple[Decimal, Decimal], usage: RequestUsage) -> int:
+    # `input_tokens` includes those of the cache. Other servers' discounts are unknown, so none is taken.
+    tokens_in = usage.input_tokens + usage.cache_write_tokens * _CACHE_WRITE_SURCHARGE
+    if config.format == "anthropic" and config.is_providers_own:
+        tokens_in -= usage.cache_read_tokens * _CACHE_READ_DISCOUNT
+    return math.ceil(tokens_in * price[0] + usage.output_tokens * price[1])
+
+
 def worst_case_usage(
     messages: Sequence[ModelMessage], parameters: ModelRequestParameters, max_tokens: int
 ) -> RequestUsage:
@@ -44,9 +57,10 @@ def worst_case_usage(
     tokens = _FRAMING_TOKENS + sum(_most_tokens(asdict(each)) for each in schemas)
     for message in messages:
         for part in message.parts:
-            carried = [getattr(part, name, None) for name in ("content", "args", "tool_name", "tool_call_id")]
+            carried = [getattr(part, name, None) for name in _CARRIED]
             tokens += _TOKENS_PER_PART + sum(_most_tokens(each) for each in carried if each)
-    return RequestUsage(input_tokens=tokens, output_tokens=max_tokens)
+    # At worst all of it is written to the prompt cache, which costs more than plain input.
+    return RequestUsage(input_tokens=tokens, cache_write_tokens=tokens, output_tokens=max_tokens)
 
 
 def _most_tokens(value: object) -> int:
