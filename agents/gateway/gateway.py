@@ -24,8 +24,6 @@ from agents.gateway.pricing import cost_of, worst_case_usage
 from agents.gateway.providers import open_model, request_settings
 from agents.permissions.agent import Agent
 from cms.core.actor import Cap
-from cms.core.errors import Invalid
-from cms.core.strict_json import parse_json
 
 RETRIES = 2
 # A provider that asks for a longer wait gets it from whoever tries again later.
@@ -106,28 +104,6 @@ class Gateway:
                 )
             sleep(wait)
             attempt += 1
-
-    def request_json(self, messages: Sequence[ModelMessage], schema: dict[str, Any]) -> Any:
-        """The provider holds the answer to the schema where it can. The caller still validates it."""
-        shape = OutputObjectDefinition(schema, "answer")
-        is_native = self.model.profile.get("supports_json_schema_output")
-        parameters = ModelRequestParameters(
-            output_mode="native" if is_native else "prompted", output_object=shape
-        )
-        response = self.request(messages, parameters)
-        if response.finish_reason == "length":
-            raise ModelUnavailable(
-                f"The answer was cut at `REMIT_LLM_MAX_TOKENS`, which is {self.config.max_tokens:,}."
-            )
-        if response.finish_reason == "content_filter":
-            raise ModelUnavailable("The model refused to answer.")
-        text = (response.text or "").strip().removeprefix("```json").strip("`")
-        try:
-            return parse_json(text.encode(errors="replace"))
-        except Invalid:
-            raise ModelUnavailable(
-                "The model's answer is not JSON.", provider_message=self.config.scrub(text)[:1000]
-            ) from None
 
     async def _send(
         self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters

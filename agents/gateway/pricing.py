@@ -22,6 +22,8 @@ _TOKENS_PER_PART = 50
 _TOKENS_PER_PICTURE = 50_000
 _CACHE_WRITE_SURCHARGE = Decimal("0.25")
 _CACHE_READ_DISCOUNT = Decimal("0.9")
+# Published prices of models that `genai-prices` lacks. Its own list comes first.
+_UNLISTED_PRICES = dict.fromkeys(("claude-mythos-5", "claude-mythos-5-1"), (Decimal(10), Decimal(50)))
 # Reasoning that is sent back travels, encrypted, in its signature.
 _CARRIED = ("content", "args", "tool_name", "tool_call_id", "signature")
 
@@ -38,7 +40,7 @@ def cost_of(config: ModelConfig, usage: RequestUsage) -> int | None:
         return math.ceil(
             calc_price(usage, config.name, provider_id=config.format).total_price * UNITS_PER_DOLLAR
         )
-    return None
+    return _at_price(config, price, usage) if (price := _UNLISTED_PRICES.get(config.name)) else None
 
 
 def _at_price(config: ModelConfig, price: tuple[Decimal, Decimal], usage: RequestUsage) -> int:
@@ -59,8 +61,12 @@ def worst_case_usage(
         for part in message.parts:
             carried = [getattr(part, name, None) for name in _CARRIED]
             tokens += _TOKENS_PER_PART + sum(_most_tokens(each) for each in carried if each)
-    # At worst all of it is written to the prompt cache, which costs more than plain input.
-    return RequestUsage(input_tokens=tokens, cache_write_tokens=tokens, output_tokens=max_tokens)
+    return most_costly_usage(tokens, max_tokens)
+
+
+def most_costly_usage(tokens_in: int, tokens_out: int) -> RequestUsage:
+    """At worst all input is written to the prompt cache, which costs more than plain input."""
+    return RequestUsage(input_tokens=tokens_in, cache_write_tokens=tokens_in, output_tokens=tokens_out)
 
 
 def _most_tokens(value: object) -> int:

@@ -80,12 +80,6 @@ class AgentLoop:
             response = self._ask(gateway, messages, ModelRequestParameters(function_tools=tools))
             if response.text:
                 self._write(step, text=response.text)
-            if response.finish_reason == "length":
-                # Its last call may be cut short and still parse, so none is made.
-                return (
-                    "failed",
-                    f"The answer was cut at `REMIT_LLM_MAX_TOKENS`, which is {self.config.max_tokens:,}.",
-                )
             if not response.tool_calls:
                 return (
                     ("finished", response.text)

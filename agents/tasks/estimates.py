@@ -23,10 +23,8 @@ _ENTRIES_AT_A_TIME = 100
 
 def estimate_task(actor: Actor, site: SiteSchema, document: Any) -> dict[str, Any]:
     """`most_dollars` is None if the model has no known price. `cap_dollars` is what the credential's cap has left."""
-    # Importing these takes a second, which no other request should wait for.
-    from pydantic_ai.usage import RequestUsage
-
-    from agents.gateway.pricing import cost_of
+    # Importing this takes a second, which no other request should wait for.
+    from agents.gateway.pricing import cost_of, most_costly_usage
 
     plan, config = plan_task(actor, site, document), configured_model()
     count = 1 if plan.entry_ids is None else len(plan.entry_ids)
@@ -36,7 +34,7 @@ def estimate_task(actor: Actor, site: SiteSchema, document: Any) -> dict[str, An
         requests = count * plan.new.max_steps
         tokens = requests * INPUT_TOKENS_PER_STEP
     # Priced as that many average requests, since some providers charge more for each token of a long one.
-    usage = RequestUsage(input_tokens=-(-tokens // (requests or 1)), output_tokens=config.max_tokens)
+    usage = most_costly_usage(-(-tokens // (requests or 1)), config.max_tokens)
     each, window = cost_of(config, usage), get_window(plan.agent.credential, Cap.LLM_SPEND)
     left = (
         None if window is None or window.limit is None else max(0, window.limit - window.used_and_wait()[0])

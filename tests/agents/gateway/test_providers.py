@@ -96,3 +96,10 @@ def test_writing_to_the_cache_costs_more_and_is_reserved_and_reading_costs_less(
 def test_a_model_with_no_price_for_the_cache_reserves_its_plain_price():
     worst = worst_case_usage([], ModelRequestParameters(), 0)
     assert cost_of(ModelConfig("openai", "gpt-4o", DEFAULT_URLS["openai"]), worst) == worst.input_tokens * 2.5
+
+
+@pytest.mark.parametrize(
+    ("name", "dollars"), [("claude-opus-5-5", 4), ("claude-fable-5-2", 8), ("claude-mythos-5-1", 10)]
+)
+def test_current_claude_models_have_a_price(name, dollars):
+    assert cost_of(replace(CLAUDE, name=name), RequestUsage(input_tokens=1000)) == dollars * 1000

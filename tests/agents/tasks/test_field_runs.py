@@ -76,8 +76,8 @@ def test_a_model_that_hangs_errs_or_answers_nonsense_fails_that_run_alone(
     settings.REMIT_LLM_TIMEOUT = 1
     bad = {
         "Mug 0": (says("Sure! Here you go."), "not JSON"),
-        "Mug 1": (says({"description.de": 7}), "Expected text"),
-        "Mug 2": (says({"description.de": "Gut", "price": 0}), "exactly the keys `description.de`"),
+        "Mug 1": (says({"description.de": 7}), "`description.de`: the value is not of type"),
+        "Mug 2": (says({"description.de": "Gut", "price": 0}), "'price' was unexpected"),
         "Mug 3": (says({"description.de": " "}), "left `description.de` empty"),
         "Mug 4": (says({"description.de": "Gut"}, cut_short=True), "cut"),
         "Mug 5": (fails(400, "A secret of the provider's."), "400"),
