@@ -10,7 +10,6 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.http.multipartparser import MultiPartParserError
 from rest_framework import exceptions
 from rest_framework.negotiation import BaseContentNegotiation
-from rest_framework.renderers import BaseRenderer
 
 from cms.core import limits
 from cms.core.errors import (
@@ -102,19 +101,10 @@ def handle_exception(error: Exception, context: Mapping[str, Any]) -> HttpRespon
     return problem_response(problem) if problem else None
 
 
-class JsonRenderer(BaseRenderer):
-    media_type, format, charset = "application/json", "json", None
-
-    def render(
-        self, data: Any, accepted_media_type: str | None = None, renderer_context: Any = None
-    ) -> bytes:
-        return encode_json(data)
-
-
 class AlwaysJson(BaseContentNegotiation):
     """Each route gives one format, so neither `Accept` nor a `format` parameter is read."""
 
     def select_renderer(
         self, request: Any, renderers: Any, format_suffix: str | None = None
-    ) -> tuple[BaseRenderer, str]:
+    ) -> tuple[Any, str]:
         return renderers[0], renderers[0].media_type

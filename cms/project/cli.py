@@ -1,5 +1,6 @@
 """The `remit` command."""
 
+import gc
 import os
 import sys
 from contextlib import redirect_stdout
@@ -55,7 +56,7 @@ def _run(arguments: list[str]) -> None:
         make_home_folder()
     # Standard output is for a token or for MCP, whatever a team's settings or apps print as they load.
     with redirect_stdout(sys.stderr):
-        django.setup()
+        _set_up_django()
     if arguments[0] not in (*get_commands(), "help"):
         guess = get_close_matches(arguments[0], _own_commands(), n=1)
         advice = f"Did you mean `{guess[0]}`?" if guess else "`remit --help` lists them."
@@ -67,6 +68,16 @@ def _run(arguments: list[str]) -> None:
         _migrate(arguments)
     else:
         execute_from_command_line(["remit", *arguments])
+
+
+def _set_up_django() -> None:
+    """What is loaded here lasts as long as the process, so the collector need never look at it."""
+    gc.disable()
+    try:
+        django.setup()
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _migrate(arguments: list[str]) -> None:

@@ -119,7 +119,7 @@ REST_FRAMEWORK = {
         "agents.permissions.permission_classes.ScopePermission",
     ],
     "DEFAULT_FILTER_BACKENDS": ["agents.permissions.filters.ReadableFilter"],
-    "DEFAULT_RENDERER_CLASSES": ["cms.api.json_http.JsonRenderer"],
+    "DEFAULT_RENDERER_CLASSES": ["cms.api.renderers.JsonRenderer"],
     "DEFAULT_SCHEMA_CLASS": "cms.api.openapi.RouteSchema",
     "EXCEPTION_HANDLER": "cms.api.json_http.handle_exception",
     "UNAUTHENTICATED_USER": None,

@@ -102,3 +102,17 @@ def test_shopifys_current_columns_are_on_each_variant(saved):
         ["0013", 500, 12.5],
     ]
     assert result.of("product")[0].data.keys().isdisjoint(names)
+
+
+@pytest.mark.parametrize(
+    "shortcode",
+    [
+        '[caption id="a" align="alignleft"]<img src="a.png" /> A kiln[/caption]',
+        '[caption align="alignleft" caption="A kiln"]<img src="a.png" />[/caption]',
+    ],
+)
+def test_a_picture_with_a_caption_becomes_a_figure(shortcode):
+    figure = (
+        '<figure class="wp-caption alignleft"><img src="a.png" /><figcaption>A kiln</figcaption></figure>'
+    )
+    assert with_paragraphs(f"{shortcode}\n\nHot.") == f"{figure}\n\n<p>Hot.</p>"

@@ -82,3 +82,9 @@ def test_another_table_with_a_type_column_is_left_alone(saved):
     path = saved("Name,Type,Parent\nFern,simple,Plants\n")
     assert read(path).kinds["parent"] == "text"
     assert "product types" in refusal(path, format="woocommerce")
+
+
+def test_names_and_terms_are_read_as_the_shop_shows_them(saved):
+    row = '1,simple,M,Salt &amp; clay R&D,1,3,"Cups &amp; mugs, Gifts"'
+    (product,) = read(saved(f"ID,Type,SKU,Name,Published,Regular price,Categories\n{row}\n", "shop.csv")).rows
+    assert (product["name"], product["categories"]) == ("Salt & clay R&D", ["Cups & mugs", "Gifts"])

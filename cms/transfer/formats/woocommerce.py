@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from html import unescape
 from itertools import islice
 from typing import Any
 
@@ -32,9 +33,12 @@ _LISTS: dict[str, Document] = {
     "images": {"kind": "reference", "to": [ASSET_TYPE], "many": True},
 }
 _PROSE = ("short_description", "description")
+# WordPress keeps these as HTML, such as `Cups &amp; mugs`, and the export leaves them so.
+_ESCAPED = ("name", "categories", "tags")
 _STATUSES = {"1": None, "true": None, "-1": "draft", "0": "private", "false": "private", "2": "pending"}
 # The newline is written as `\n`, but a carriage return before it as itself. A real `\n` gets another backslash.
 _NEWLINE = re.compile(r"(\\\\n)|\r?\n?\\n")
+_ENTITY = re.compile(r"&#?\w{1,30};")
 _COMMA = re.compile(r"(?<!\\),")
 _DATED_NAME = "wc_product_export"
 
@@ -81,6 +85,13 @@ class ProductTable:
         # A type that was filled without a key goes on without one, or its rows would all come in again.
         keys = () if type_name in source.known else ("id", "sku")
         self.likely_keys = [self._columns[role].name for role in keys if role in roles]
+        # What identifies a row must stay as an earlier import spelled it.
+        known = source.known.get(type_name)
+        self._keys = [
+            role
+            for role, each in self._columns.items()
+            if known and known.get("key_field") in (None, each.name)
+        ]
         self.grid = grid.rewritten(self._plain_cells)
 
     def _plain_cells(self, cells: list[str]) -> list[str]:
@@ -88,6 +99,9 @@ class ProductTable:
         for role in _PROSE:
             if (at := self._roles.get(role)) is not None and "\\n" in cells[at]:
                 cells[at] = _NEWLINE.sub(lambda found: "\\n" if found[1] else "\n", cells[at])
+        for role in _ESCAPED:
+            if (at := self._roles.get(role)) is not None and "&" in cells[at] and role not in self._keys:
+                cells[at] = _ENTITY.sub(lambda found: unescape(found[0]), cells[at])
         # The variation has no stock of its own.
         if self._counts_stock and cells[self._roles["stock"]] == "parent":
             cells[self._roles["stock"]] = ""

@@ -22,6 +22,13 @@ _ONE_LINE_BLOCKS = ("p", "h1", "h2", "h3", "h4", "h5", "h6")
 _TWO_BREAKS = re.compile(r"<br\s*+/?>\s*+<br\s*+/?>", re.IGNORECASE)
 _BLANK_LINE = re.compile(r"\n[ \t]*+\n\s*+")
 _FINAL_BREAK = re.compile(r"<br\s*+/?>[ \t]*+$", re.IGNORECASE)
+# The classic editor's picture with a caption, which older posts have in an attribute.
+_CAPTIONED = re.compile(
+    r"(?<!\[)\[(?:wp_)?caption\b([^\[\]]*+)\]\s*+((?:<a\s[^<>]*+>\s*+)?<img\s[^<>]*+>(?:\s*+</a>)?)"
+    r"([^\[]*+)\[/(?:wp_)?caption\]"
+)
+_CAPTION = re.compile(r'\scaption="([^"]*+)"')
+_ALIGNMENT = re.compile(r'\salign="(align\w++)"')
 # No text holds these, since neither XML nor an entry may.
 _HELD_NEWLINE, _HELD_TAG = "\0n", "\0t"
 _INVISIBLE = re.compile(rf"(?:\s|{_HELD_TAG}(?:!--.*?-->|script\b.*?</script>))*+", re.DOTALL | re.IGNORECASE)
@@ -31,6 +38,8 @@ def with_paragraphs(html: str) -> str:
     """A text of the block editor has its tags already."""
     if "<!-- wp:" in html:
         return html
+    if "caption]" in html:
+        html = _CAPTIONED.sub(_figure, html)
     pieces = _PIECES.split(html.replace("\r\n", "\n").replace("\r", "\n"))
     done: list[str] = []
     open_blocks: list[str] = []
@@ -50,6 +59,15 @@ def with_paragraphs(html: str) -> str:
             open_blocks.append(name)
     done.append(_paragraphs(run, open_blocks[-1] if open_blocks else None))
     return "".join(done).replace(_HELD_NEWLINE, "\n").replace(_HELD_TAG, "<")
+
+
+def _figure(shortcode: re.Match[str]) -> str:
+    attributes, picture, words = shortcode.groups()
+    words = words.strip() or "".join(_CAPTION.findall(attributes))
+    classes = " ".join(["wp-caption", *_ALIGNMENT.findall(attributes)])
+    return (
+        f'<figure class="{classes}">{picture}<figcaption>{words}</figcaption></figure>' if words else picture
+    )
 
 
 def _paragraphs(run: str, inside: str | None) -> str:
