@@ -27,7 +27,8 @@ class GeneratorSettings:
         self.hugo = next(filter(None, (_read(project / name) for name in _HUGO_FILES)), None)
         shared = _read(project / "_config.yml")
         is_hexo = (project / "source/_posts").is_dir() and "source" not in (shared or {})
-        self.jekyll, self.hexo = (None, shared) if is_hexo else (shared, None)
+        self.jekyll = None if is_hexo else shared
+        self.hexo = shared if is_hexo else None
 
     def in_project(self, file: str) -> PurePosixPath:
         """From its path in the imported folder."""

@@ -146,9 +146,11 @@ def _columns(source: Source, grid: Grid) -> list[SourceColumn]:
 
 
 def _records(source: Source, table: SourceTable, names: _Names) -> Iterator[Record]:
+    used = {column.name for column in table.columns if "." not in column.name}
+    used |= {*names["product"].values(), *names["variant"].values()}
     # A sorted spreadsheet scatters a product's rows, so they are gathered first.
     with ScratchStore() as shelf:
-        for number, row, cells in table.rows(with_cells="variant" in source.known):
+        for number, row, cells in table.rows(with_cells="variant" in source.known, only=used):
             row |= {"cells": cells, "hidden": HIDDEN_ROW if number in table.grid.hidden_rows else None}
             if not row["handle"]:
                 raise Invalid.at(table.grid.place(number, "Handle"), "Every row needs its product's handle.")
@@ -175,7 +177,7 @@ def _product(source: Source, rows: list[_Row], names: _Names) -> Iterator[Record
     held = status if status != "active" else "unpublished" if head.get("published") is False else None
     held = held or head["hidden"]
     data = {"handle": handle} | _own(head, names["product"])
-    for place, row in rows:
+    for place, row in (each for each in rows if each[1] is not head):
         for name, value in _own(row, names["product"]).items():
             if data[name] is None:
                 data[name] = value
