@@ -152,7 +152,9 @@ def _entries_to_run(automation: Automation, selection: Selection, run: Automatio
     else:
         found = selection.entry_ids(run.entries, 1 if run.trial else MOST_ENTRIES + 1)
     if len(found) > MOST_ENTRIES:
-        raise TooLarge(f"A task takes at most {MOST_ENTRIES:,} entries. Narrow the filter.", limit=MOST_ENTRIES)
+        raise TooLarge(
+            f"A task takes at most {MOST_ENTRIES:,} entries. Narrow the filter.", limit=MOST_ENTRIES
+        )
     if not found:
         raise WrongStatus("There is nothing to do: no entry fits this automation and still needs it.")
     return found
@@ -170,8 +172,12 @@ def _lock(actor: Actor, site: SiteSchema, name: str) -> tuple[SiteSchema, Automa
     return site, find_automation(actor, site, name)
 
 
-def _apply(actor: Actor, site: SiteSchema, automation: Automation, new: NewAutomation, sent: set[str]) -> None:
-    if "credential" in sent and not (automation.credential_id and automation.credential.name == new.credential):
+def _apply(
+    actor: Actor, site: SiteSchema, automation: Automation, new: NewAutomation, sent: set[str]
+) -> None:
+    if "credential" in sent and not (
+        automation.credential_id and automation.credential.name == new.credential
+    ):
         automation.credential = agent_to_ask(actor, site, new.credential).credential
     if "trigger" in sent:
         automation.trigger = new.trigger.model_dump(exclude_none=True)
@@ -184,11 +190,16 @@ def _apply(actor: Actor, site: SiteSchema, automation: Automation, new: NewAutom
 
 def _check(actor: Actor, site: SiteSchema, automation: Automation) -> None:
     task = automation.task
-    if not (selects_entries(automation) or is_about_entries(automation.trigger)) or task["entries"] is not None:
+    if (
+        not (selects_entries(automation) or is_about_entries(automation.trigger))
+        or task["entries"] is not None
+    ):
         plan_task(actor, site, automation.task_request)
         return
     if not task["instruction"].strip():
         raise Invalid.at("instruction", "Say what to do.")
+    if task["only_missing"] and not task["fields"]:
+        raise Invalid.at("only_missing", "This needs fields to fill.")
     if task["filter"] is not None and task["type"] is None:
         raise Invalid.at("type", "This is required with `filter`.")
     if automation.trigger.get("event") == UPLOADED and task["type"] != ASSET_TYPE:

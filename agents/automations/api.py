@@ -38,9 +38,17 @@ class AutomationListView(BaseAutomationView):
         documents = {each.name: partial(automation_document, self.site, each) for each in found}
         return self.page(paginate_by_name(documents, self.query, name=f"automations/{self.site.id}"))
 
-    @route("Add an automation", action=Action.ADMINISTER, body=NewAutomation, answer=AutomationDocument, status=201)
+    @route(
+        "Add an automation",
+        action=Action.ADMINISTER,
+        body=NewAutomation,
+        answer=AutomationDocument,
+        status=201,
+    )
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
-        return self.write(Deed(lambda: actions.create_automation(self.actor, self.site, self.json).name, self.show))
+        return self.write(
+            Deed(lambda: actions.create_automation(self.actor, self.site, self.json).name, self.show)
+        )
 
 
 class AutomationDetailView(BaseAutomationView):
@@ -60,7 +68,9 @@ class AutomationDetailView(BaseAutomationView):
 
 
 class AutomationRunView(SiteView):
-    @route("Run an automation now", action=Action.PROPOSE, body=AutomationRun, answer=TaskDocument, status=201)
+    @route(
+        "Run an automation now", action=Action.PROPOSE, body=AutomationRun, answer=TaskDocument, status=201
+    )
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         run = partial(actions.run_automation, self.actor, self.site, kwargs["name"])
         return self.write(Deed(lambda: run(self.json).id, self.show))
@@ -70,9 +80,13 @@ class AutomationRunView(SiteView):
 
 
 class WaitingEntriesView(BaseAutomationView):
-    @route("Dismiss the entries that wait for an operator", action=Action.ADMINISTER, answer=AutomationDocument)
+    @route(
+        "Dismiss the entries that wait for an operator", action=Action.ADMINISTER, answer=AutomationDocument
+    )
     def delete(self, request: Request, **kwargs: str) -> HttpResponse:
-        return self.write(Deed(partial(actions.dismiss_waiting, self.actor, self.site, kwargs["name"]), self.show))
+        return self.write(
+            Deed(partial(actions.dismiss_waiting, self.actor, self.site, kwargs["name"]), self.show)
+        )
 
 
 urlpatterns = [

@@ -28,7 +28,9 @@ def follow_tasks(events: Sequence[NewEvent], at: datetime) -> None:
     for event in events:
         if event.name != FINISHED or not event.details["automation"]:
             continue
-        working = Automation.objects.filter(site_id=event.site_id, name=event.details["automation"], enabled=True)
+        working = Automation.objects.filter(
+            site_id=event.site_id, name=event.details["automation"], enabled=True
+        )
         if event.details["status"] == TaskStatus.FINISHED:
             working.filter(failures__gt=0).update(failures=0, failure="")
         # What fails for one person, such as for their role, must not stop it for all.

@@ -39,7 +39,9 @@ _EVENTS_AT_A_TIME = 2000
 @transaction.atomic
 def take_turn(slug: str, automation_id: str, now: datetime) -> None:
     site = lock_site(AUTOMATIONS, slug)
-    automation = Automation.objects.select_for_update(no_key=True).filter(id=automation_id, enabled=True).first()
+    automation = (
+        Automation.objects.select_for_update(no_key=True).filter(id=automation_id, enabled=True).first()
+    )
     if automation is None:
         return
     if cron := automation.trigger.get("cron"):
@@ -61,7 +63,10 @@ def take_turn(slug: str, automation_id: str, now: datetime) -> None:
 def _note_events(site: SiteSchema, automation: Automation, now: datetime) -> None:
     since = automation.checked_until
     events = Event.objects.filter(
-        site_id=site.id, name=automation.trigger["event"], id__gte=first_id_at(since - _LOOK_BACK), at__gte=since
+        site_id=site.id,
+        name=automation.trigger["event"],
+        id__gte=first_id_at(since - _LOOK_BACK),
+        at__gte=since,
     )
     if content_type := site.types.get(automation.task["type"] or ""):
         events = events.filter(Q(type_id=content_type.id) | Q(type_id=None))
@@ -87,19 +92,27 @@ def _starts(automation: Automation, event: Event, chain: Chain | None) -> bool:
 
 
 def _add_waiting(automation: Automation, chains: Mapping[str | None, Chain], at: datetime) -> None:
-    ids: list[str | None] = [*Entry.objects.filter(id__in_list=list(filter(None, chains))).values_list("id", flat=True)]
+    ids: list[str | None] = [
+        *Entry.objects.filter(id__in_list=list(filter(None, chains))).values_list("id", flat=True)
+    ]
     earlier = Q(entry__id__in_list=ids)
     if None in chains:
         ids, earlier = [None, *ids], earlier | Q(entry=None)
     # A new cause gives a held entry another chance.
     automation.waiting.filter(earlier, is_held=True).delete()
     known = set(automation.waiting.filter(earlier).values_list("entry_id", flat=True))
-    new = (WaitingEntry(automation=automation, entry_id=each, chain=chains[each], at=at) for each in ids if each not in known)
+    new = (
+        WaitingEntry(automation=automation, entry_id=each, chain=chains[each], at=at)
+        for each in ids
+        if each not in known
+    )
     WaitingEntry.objects.bulk_create(new, batch_size=500)
 
 
 def _is_ready(automation: Automation, now: datetime) -> bool:
-    waiting = automation.waiting.filter(is_held=False).aggregate(count=Count("id"), first=Min("at"), last=Max("at"))
+    waiting = automation.waiting.filter(is_held=False).aggregate(
+        count=Count("id"), first=Min("at"), last=Max("at")
+    )
     if not waiting["count"] or (automation.retry_at and automation.retry_at > now):
         return False
     if now - waiting["last"] < _QUIET and now - waiting["first"] < _PATIENCE:
@@ -116,7 +129,9 @@ def _start(site: SiteSchema, automation: Automation, now: datetime) -> None:
     rows.delete()
     if None in chains and not selects_entries(automation):
         if _runs_left(automation, now) > 0:
-            start_task(AUTOMATIONS, site, automation.task_request, automation=automation.name, chain=chains[None])
+            start_task(
+                AUTOMATIONS, site, automation.task_request, automation=automation.name, chain=chains[None]
+            )
         return
     selection = Selection(AUTOMATIONS, site, automation)
     if None in chains:
@@ -130,7 +145,9 @@ def _start(site: SiteSchema, automation: Automation, now: datetime) -> None:
     for each in wanted:
         by_chain[tuple(chains[each])].append(each)
     for chain, entry_ids in by_chain.items():
-        start_task(AUTOMATIONS, site, selection.request_for(entry_ids), automation=automation.name, chain=chain)
+        start_task(
+            AUTOMATIONS, site, selection.request_for(entry_ids), automation=automation.name, chain=chain
+        )
         automation.waiting.filter(entry__id__in_list=entry_ids).delete()
 
 

@@ -16,7 +16,9 @@ def automations_follow_locales(change: LocaleChange) -> Iterator[None]:
         task = automation.task
         task["fields"] = [_renamed(change, automation, each) for each in task["fields"]]
         if task["filter"]:
-            task["filter"] = {_renamed(change, automation, key): value for key, value in task["filter"].items()}
+            task["filter"] = {
+                _renamed(change, automation, key): value for key, value in task["filter"].items()
+            }
         automation.save(update_fields=["task"])
 
 
@@ -27,5 +29,7 @@ def _renamed(change: LocaleChange, automation: Automation, name: str) -> str:
     if field in ("", "data") or locale not in change.renaming.names:
         return name
     if (new := change.renaming.names[locale]) is None:
-        raise EntryInUse(f"The automation {quoted(automation.name)} names {quoted(locale)}. Change or remove it first.")
+        raise EntryInUse(
+            f"The automation {quoted(automation.name)} names {quoted(locale)}. Change or remove it first."
+        )
     return f"{field}.{new}{mark}{lookup}"

@@ -17,7 +17,11 @@ from cms.people.queries import get_person_for_user
 def _describe(person: Person, event: Event) -> Headline:
     site = site_of(person, event)
     name = find_automation(person, site, event.details["automation"]).name
-    what = "kept failing, and paused itself" if event.name == PAUSED else "has many entries, and waits for your say"
+    what = (
+        "kept failing, and paused itself"
+        if event.name == PAUSED
+        else "has many entries, and waits for your say"
+    )
     return Headline(f"The automation “{name}” {what}", reverse("admin:automation", args=[site.slug, name]))
 
 

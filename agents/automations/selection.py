@@ -5,7 +5,14 @@ from typing import Any
 
 from agents.automations.models import Automation
 from agents.permissions.agent import Agent
-from agents.tasks.planning import MOST_ENTRIES, NewTask, agent_to_ask, check_fields, matching_plan, readable_type
+from agents.tasks.planning import (
+    MOST_ENTRIES,
+    NewTask,
+    agent_to_ask,
+    check_fields,
+    matching_plan,
+    readable_type,
+)
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.shapes import parse

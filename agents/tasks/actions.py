@@ -43,7 +43,7 @@ def start_task(
     task = Task.objects.create(
         site_id=site.id,
         credential=plan.agent.credential,
-        **plan.new.model_dump(include={"instruction", "fields", "may_read", "max_steps"}),
+        **plan.new.model_dump(include={"instruction", "fields", "only_missing", "may_read", "max_steps"}),
         submits=submit,
         automation=automation,
         chain=list(chain),

@@ -8,6 +8,7 @@ from pydantic_ai.messages import BinaryContent, ModelRequest, SystemPromptPart, 
 from agents.gateway.gateway import Gateway
 from agents.tasks import prompts
 from agents.tasks.confined_run import ConfinedRun
+from agents.tasks.missing_fields import entry_needs_filling
 from agents.tasks.models import TaskStatus
 from agents.tasks.planning import FieldToFill, check_fields
 from cms.core.errors import Denied, Invalid, Problem
@@ -23,6 +24,11 @@ def fill_fields(run: ConfinedRun, gateway: Gateway) -> None:
     assert entry is not None
     content_type = entry.content_type
     fields = check_fields(agent, site, content_type, task.fields)
+    if task.only_missing:
+        fields = [each for each in fields if entry_needs_filling(site, entry, each.field, each.locale)]
+        if not fields:
+            run.end(TaskStatus.FINISHED, "Nothing was missing or out of date.")
+            return
     # Before any money is spent on an entry that it could not change.
     versions = [content_type.comparable(entry.data)]
     agent.check(Action.UPDATE, content_type.resource._replace(entry=entry.id, versions=versions))

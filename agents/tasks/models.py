@@ -29,6 +29,7 @@ class Task(UUIDModel, AuthoredModel):
     instruction = models.TextField()
     # Such as `title.fr`. With none, a run is the tool loop.
     fields = JsonText(default=list)
+    only_missing = models.BooleanField(default=False)
     may_read = JsonText(default=list)
     max_steps = models.PositiveIntegerField()
     # Whether its change set is sent for review when it ends.

@@ -10,6 +10,7 @@ from agents.permissions.agent import Agent
 from agents.permissions.token_lookup import get_active_agent
 from agents.runner.actions import DEFAULT_STEPS, LONGEST_TASK, MOST_STEPS
 from agents.tasks.confinement import on_behalf_of
+from agents.tasks.missing_fields import needs_filling
 from agents.tasks.queries import credentials_open_to
 from cms.core import limits
 from cms.core.actor import Actor, Operation
@@ -19,6 +20,7 @@ from cms.core.shapes import Label, Shape, Storable, parse
 from cms.entries.models import DraftOrLive, Entry
 from cms.entries.readable import ReadableType, check_reads_drafts
 from cms.entries.reading.filtersets import EntryFilterSet, filter_parameters
+from cms.entries.reading.query_planner import EntryQueryPlan, compose_sql, join_sql
 from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.definition import Definition
 from cms.schema.field import Field as TypeField
@@ -42,6 +44,9 @@ class NewTask(Shape):
         default_factory=list,
         max_length=MOST_TASK_NAMES,
         description="Such as `title.fr`. A run is then one request without tools, which fills these.",
+    )
+    only_missing: bool = Field(
+        False, description="Fill only those of `fields` that are empty or out of date."
     )
     may_read: list[Label] = Field(
         default_factory=list, max_length=MOST_TASK_NAMES, description="Types that each run may read too."
@@ -77,12 +82,14 @@ def plan_task(actor: Actor, site: SiteSchema, document: Any) -> TaskPlan:
         raise Invalid.at("entries", "Send `entries`, or `type` and `filter`, but not both.")
     if new.filter is not None and new.type is None:
         raise Invalid.at("type", "This is required with `filter`.")
+    if new.only_missing and not new.fields:
+        raise Invalid.at("only_missing", "This needs fields to fill.")
     if new.entries is None and new.type is None:
         if new.fields or new.may_read:
             raise Invalid.at("fields" if new.fields else "may_read", "This needs `entries` or `type`.")
         return TaskPlan(new, agent, None)
     for index, name in enumerate(new.may_read):
-        _readable_type(agent, site, name, f"may_read.{index}")
+        readable_type(agent, site, name, f"may_read.{index}")
     entry_ids, types = (
         _named(agent, site, new.entries or []) if new.type is None else _matching(agent, site, new)
     )
@@ -145,7 +152,7 @@ def check_fields(
     return list(found.values())
 
 
-def _readable_type(agent: Agent, site: SiteSchema, name: str, path: str) -> Definition:
+def readable_type(agent: Agent, site: SiteSchema, name: str, path: str) -> Definition:
     try:
         return get_content_type(agent, site, name, Operation.READ)
     except (Denied, NotFound):
@@ -167,8 +174,8 @@ def _named(agent: Agent, site: SiteSchema, ids: list[str]) -> tuple[list[str], l
     return list(dict.fromkeys(ids)), [site.types_by_id[each] for each in sorted(set(types.values()))]
 
 
-def _matching(agent: Agent, site: SiteSchema, new: NewTask) -> tuple[list[str], list[Definition]]:
-    content_type = _readable_type(agent, site, new.type or "", "type")
+def matching_plan(agent: Agent, site: SiteSchema, content_type: Definition, new: NewTask) -> EntryQueryPlan:
+    """The type's entries that pass `filter`, and with `only_missing` have something to fill."""
     check_reads_drafts(agent, content_type)
     readable = ReadableType.of(agent, site, content_type)
     parameters = filter_parameters(new.filter or {}, readable.seen)
@@ -177,6 +184,16 @@ def _matching(agent: Agent, site: SiteSchema, new: NewTask) -> tuple[list[str], 
     except Invalid as invalid:
         errors = (FieldError(each.path.removeprefix("data."), each.message) for each in invalid.field_errors)
         raise Invalid([each.under("filter") for each in errors]) from None
+    if new.only_missing and new.fields:
+        fields = check_fields(agent, site, content_type, new.fields)
+        tests = [needs_filling(plan, site, each.field, each.locale) for each in fields]
+        plan.tests.append(compose_sql("({})", join_sql("OR", tests)))
+    return plan
+
+
+def _matching(agent: Agent, site: SiteSchema, new: NewTask) -> tuple[list[str], list[Definition]]:
+    content_type = readable_type(agent, site, new.type or "", "type")
+    plan = matching_plan(agent, site, content_type, new)
     ids = [row.entry for row in plan.take(None, MOST_ENTRIES + 1)]
     if len(ids) > MOST_ENTRIES:
         count = plan.count(None)

@@ -76,6 +76,7 @@ def task_documents(actor: Actor, site: SiteSchema, tasks: Sequence[Task]) -> lis
             "credential": task.credential.name,
             "instruction": task.instruction,
             "fields": task.fields,
+            "only_missing": task.only_missing,
             "may_read": task.may_read,
             "started_by": task.author.document(),
             "automation": task.automation or None,

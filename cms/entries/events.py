@@ -9,3 +9,5 @@ DELETED = register_event("entry.deleted", "deleted")
 RESTORED = register_event("entry.restored", "restored")
 PUBLISHED = register_event("entry.published", "published")
 UNPUBLISHED = register_event("entry.unpublished", "unpublished")
+# Beside the event that created or changed the asset.
+UPLOADED = register_event("asset.uploaded", "uploaded the file of")

@@ -78,6 +78,7 @@ INSTALLED_APPS = [
     "agents.gateway",
     "agents.runner",
     "agents.tasks",
+    "agents.automations",
     "agents.admin",
     "agents",
 ]

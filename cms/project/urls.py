@@ -28,6 +28,7 @@ API_MODULES = [
     "agents.undo.api",
     "agents.incidents.api",
     "agents.tasks.api",
+    "agents.automations.api",
     "cms.webhooks.api",
     "cms.api.docs",
 ]

@@ -4,7 +4,13 @@ from collections.abc import Iterable
 
 from cms.core.events import EVENT_PHRASES
 
+# They are about drafts, so no pattern such as `entry.*` brings them.
+_ONLY_BY_NAME = ("entry.created", "asset.uploaded")
 _OFFERED = (
+    *_ONLY_BY_NAME,
+    "task.finished",
+    "automation.paused",
+    "automation.held",
     "entry.published",
     "entry.unpublished",
     "change_set.",
@@ -25,4 +31,6 @@ def webhook_events() -> list[str]:
 
 
 def matches_any_pattern(patterns: Iterable[str], name: str) -> bool:
+    if name in _ONLY_BY_NAME:
+        return name in patterns
     return any(name.startswith(each[:-1]) if each.endswith("*") else name == each for each in patterns)

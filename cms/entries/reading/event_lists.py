@@ -14,6 +14,7 @@ from cms.core.paging import KeysetPaginator, Page, Paging, paginate
 from cms.core.shapes import Label
 from cms.core.times import parse_since
 from cms.entries.diff import describe_changed
+from cms.entries.events import UPLOADED
 from cms.entries.models import Entry
 from cms.entries.readable import ReadableType, check_reads_drafts, get_readable_types
 from cms.entries.reading.snapshots import Snapshot
@@ -38,7 +39,7 @@ def entry_history(actor: Actor, site: SiteSchema, entry: Snapshot, paging: Pagin
     events = _events_of(actor, site, [ReadableType.of(actor, site, entry.content_type)]).filter(
         entry_id=entry.id
     )
-    return _page(actor, site, events, paging, f"history/{entry.id}")
+    return _page(actor, site, events.exclude(name=UPLOADED), paging, f"history/{entry.id}")
 
 
 def site_events(

@@ -1,7 +1,7 @@
 """Writing a finished batch to the database, in the same few statements whatever its size."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -31,6 +31,7 @@ from cms.entries.reading.snapshots import Snapshot
 from cms.entries.writing.entry_state import EntryState
 from cms.entries.writing.findings import Finding
 from cms.entries.writing.publish_checks import override_record
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema
 
 _AUTHORED = ("author_kind", "author_id", "author_name", "at")
@@ -171,7 +172,7 @@ def _events(site: SiteSchema, states: Sequence[EntryState], attribution: Attribu
         for name, details, index in state.events:
             moves_live = name in (events.PUBLISHED, events.UNPUBLISHED)
             details = details | {"changed": _as_json(details["changed"])}
-            yield NewEvent(
+            event = NewEvent(
                 name,
                 attribution.publisher if moves_live else attribution.authors[index],
                 site_id=site.id,
@@ -180,3 +181,11 @@ def _events(site: SiteSchema, states: Sequence[EntryState], attribution: Attribu
                 change_set_id=attribution.change_set,
                 details=details | of_publishing if moves_live else details,
             )
+            yield event
+            if state.content_type.name == ASSET_TYPE and _has_new_file(state, event):
+                yield replace(event, name=events.UPLOADED, id=new_id())
+
+
+def _has_new_file(state: EntryState, event: NewEvent) -> bool:
+    digest = (state.content_type.by_name["sha256"].id, "")
+    return event.name in (events.CREATED, events.UPDATED) and digest in event.details["changed"]

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from agents.automations.models import Automation
 from agents.credentials.models import Credential
 from cms.changesets.models import ChangeSetSchedule, ChangeSetStatus
 from cms.core.actor import Actor
@@ -30,6 +31,10 @@ def list_held(actor: Actor) -> dict[str, Records]:
         ],
         "agents": [_agent(each) for each in Credential.objects.order_by("name") if each.status == "active"],
         "schedules": _schedules(),
+        "automations": [
+            {"site": each.site.slug, "name": each.name, "trigger": " ".join(each.trigger.values())}
+            for each in Automation.objects.filter(enabled=True).select_related("site").order_by("id")
+        ],
         "webhooks": [
             {
                 "site": each.site.slug,

@@ -1,0 +1,1 @@
+from tests.agents.tasks.conftest import writer  # noqa: F401
