@@ -55,7 +55,11 @@ def classify_failure(error: Exception, *, was_sent: bool) -> RequestFailure:
             reason, retryable, error.in_stream or status in _GAVE_UP_WAITING, error.retry_after
         )
     if isinstance(error, ModelConnectionError) and error.phase in ("pool", "connect"):
-        return RequestFailure("The model's provider could not be reached.", True, False)
+        return RequestFailure(
+            "The model's provider could not be reached. Check the network, and `REMIT_LLM_BASE_URL`.",
+            True,
+            False,
+        )
     if isinstance(error, TimeoutError | ModelTimeoutError | ModelRequestTimeout):
         return RequestFailure("The model did not answer in time.", True, True)
     if isinstance(error, ModelConnectionError):

@@ -43,11 +43,10 @@ class Gateway:
         change_set_id: str | None = None,
         retries: int = RETRIES,
     ) -> None:
-        self.retries = retries
-        self.config, self.credential_id = config, credential_id
+        self.config, self.credential_id, self.retries = config, credential_id, retries
         self.purpose, self.run_id, self.change_set_id = purpose, run_id, change_set_id
         self.model, self._client = open_model(config, on_send=self._note_sent)
-        self._was_sent = False
+        self.last_usage, self._was_sent = RequestUsage(), False
         self._loop = asyncio.Runner()
 
     def __enter__(self) -> Self:
@@ -66,7 +65,7 @@ class Gateway:
         is_held = self.model.profile.get("supports_json_schema_output")
         parameters = ModelRequestParameters(
             output_mode="native" if is_held else "prompted",
-            output_object=OutputObjectDefinition(schema, "answer", strict=True if is_held else None),
+            output_object=OutputObjectDefinition(schema, "answer"),
         )
         return parse_answer(self.config, self.request(messages, parameters), schema)
 
@@ -92,6 +91,7 @@ class Gateway:
                 provider_message = self.config.scrub(str(error))[:1000]
             else:
                 self._settle(row, reservation, "answered", response.usage)
+                self.last_usage = response.usage
                 check_ending(self.config, response)
                 return response
             if not failure.may_be_billed:
