@@ -18,7 +18,7 @@ from agents.credentials.queries import find_credential
 from agents.credentials.scopes import AgentScopeShape, store_agent_scope
 from cms.admin.scope_editor.scope_diff import added_rights
 from cms.core.actor import Actor
-from cms.core.errors import Invalid, StaleDigest, WrongStatus
+from cms.core.errors import FieldError, Invalid, StaleDigest, WrongStatus
 from cms.core.events import register_event
 from cms.core.shapes import Message, Shape, parse
 from cms.schema.site_schema import SiteSchema
@@ -52,6 +52,10 @@ class ScopeChange:
             stored = store_agent_scope(actor, parse(AgentScopeShape, scope), sites, credential.scope)
         except Invalid as invalid:
             return cls(scope, problems=[each.message for each in invalid.field_errors])
+        if _revives_a_condition(credential.scope, stored):
+            return cls(
+                scope, problems=["One of its conditions is on a field that was retyped. Edit it first."]
+            )
         old, new = scope_document(credential.scope, sites), scope_document(stored, sites)
         return cls(scope, added_rights(old, new), added_rights(new, old))
 
@@ -62,6 +66,19 @@ class ScopeChange:
     def check_digest(self, digest: str | None) -> None:
         if digest not in (None, self.digest):
             raise StaleDigest("The credential has changed since you read this. Read it again.")
+
+
+def _revives_a_condition(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
+    """On a retyped field a condition matches nothing. Stored again it would match, though its words are the same."""
+    was, now = (
+        {
+            clause["field"]: clause["kind"]
+            for grant in scope["types"].values()
+            for clause in (*grant.get("where", ()), *grant.get("read_where", ()))
+        }
+        for scope in (old, new)
+    )
+    return any(now.get(field_id, kind) != kind for field_id, kind in was.items())
 
 
 def requested_change(actor: Actor, request: AccessRequest, sites: Sequence[SiteSchema]) -> ScopeChange:
@@ -89,6 +106,8 @@ def grant_access_request(actor: Actor, request_id: str, decision: AccessDecision
     request = _lock_open(actor, request_id)
     change = requested_change(actor, request, list_sites(actor))
     change.check_digest(decision.digest)
+    if change.problems:
+        raise Invalid([FieldError("types", each) for each in change.problems])
     update_credential(actor, request.credential_id, {"scope": change.scope})
     return _decide(actor, request, AccessRequestStatus.GRANTED, GRANTED, decision)
 

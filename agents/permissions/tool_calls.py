@@ -85,7 +85,12 @@ def _answer(context: Context, tool: Tool, sent: dict[str, Any], given: Any) -> T
         if "site" in tool.arguments.model_fields:
             request["site"] = context.site.slug
         done = run_deed(
-            agent, answer, dry_run=given.dry_run, key=given.idempotency_key, request=[tool.name, request]
+            agent,
+            answer,
+            dry_run=given.dry_run,
+            key=given.idempotency_key,
+            request=[tool.name, request],
+            key_name="idempotency_key",
         )
         return truncate_write_result(ToolResult(done.document))
     if not isinstance(answer, ToolResult):

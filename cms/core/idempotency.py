@@ -43,11 +43,17 @@ class DeedResult:
 
 @prepare_and_retry
 def run_deed(
-    actor: Actor, deed: Deed[Any], *, dry_run: bool = False, key: str | None = None, request: Any = None
+    actor: Actor,
+    deed: Deed[Any],
+    *,
+    dry_run: bool = False,
+    key: str | None = None,
+    request: Any = None,
+    key_name: str = "Idempotency-Key",
 ) -> DeedResult:
-    """`request` is whatever tells this request from another, as JSON."""
+    """`request` is whatever tells this request from another, as JSON. `key_name` is how the caller sent `key`."""
     with transaction.atomic(), collect_new_ids() as made:
-        record = None if key is None else _claim_key(actor, key, request)
+        record = None if key is None else _claim_key(actor, key, request, key_name)
         if record and record.receipt is not None:
             (receipt,) = record.receipt
             if deed.recheck:
@@ -79,9 +85,9 @@ def _without_ids(value: Any, made: set[str]) -> Any:
     return value
 
 
-def _claim_key(actor: Actor, key: str, request: Any) -> IdempotencyRecord:
+def _claim_key(actor: Actor, key: str, request: Any, name: str) -> IdempotencyRecord:
     if not (0 < len(key) <= _LONGEST_KEY and key.isascii() and key.isprintable()):
-        raise Invalid.at("Idempotency-Key", f"Use 1 to {_LONGEST_KEY} printable ASCII characters.")
+        raise Invalid.at(name, f"Use 1 to {_LONGEST_KEY} printable ASCII characters.")
     # Keyed, so that the record cannot be used to test guesses at the content.
     message = orjson.dumps(request, option=orjson.OPT_SORT_KEYS)
     fingerprint = hmac.new(record_key(), message, hashlib.sha256).hexdigest()

@@ -6,6 +6,7 @@ from cms.notifications.actions import read_notifications
 from cms.notifications.collecting import collect_notifications
 from tests.admin_client import form_values, signed_in
 from tests.api_client import SHOP, Caller, faults, nothing_written, ok, problem, refusal
+from tests.change_sets import carry_out, redefine
 from tests.mcp_client import answer, listed_tools, refused
 
 ASK = "/me/access-requests"
@@ -58,6 +59,15 @@ def test_asking_does_not_tell_which_names_exist(make_agent, operator):
     assert "Unknown field `prize`" in operator.list("/access-requests")[1]["problems"][0]
     with nothing_written():
         problem(operator.post(f"/access-requests/{made_up['id']}/grant"), 400, "invalid")
+
+
+def test_a_grant_does_not_revive_a_condition_unseen(make_agent, operator):
+    asked = ask(make_agent(page={"operations": ["read"], "read_where": {"title": "1"}}), {"product": {}})
+    carry_out(
+        operator,
+        redefine(operator, "page", lambda fields: fields.update(title={"name": "title", "kind": "slug"})),
+    )
+    assert "retyped" in faults(operator.post(f"/access-requests/{asked['id']}/grant"))["types"]
 
 
 def test_open_requests_are_capped_and_a_repeat_is_the_same_one(price_bot, operator):

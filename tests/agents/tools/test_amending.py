@@ -100,3 +100,8 @@ def test_restore_entry_takes_what_its_refusal_names(make_agent, editor):
     )
     assert "`skip_unfit`" in refused(agent, "restore_entry", id=page["id"])["detail"]
     assert answer(agent, "restore_entry", id=page["id"], skip_unfit=True)["deleted"] is False
+
+
+def test_a_bad_idempotency_key_is_named_as_a_tool_takes_it(price_bot):
+    [fault] = refused(price_bot, "create_entry", type="category", data={}, idempotency_key="é")["errors"]
+    assert fault["path"] == "idempotency_key"
