@@ -5,7 +5,8 @@ from django.utils import timezone
 
 from agents.credentials.models import Credential
 from cms.core.columns import JsonText
-from cms.core.models import UUIDModel
+from cms.core.models import Site, UUIDModel
+from cms.entries.models import Entry
 
 # Longer than any one step takes, with its retries.
 _SILENCE = timedelta(minutes=30)
@@ -15,6 +16,9 @@ class Run(UUIDModel):
     """One task given to the built-in agent."""
 
     credential = models.ForeignKey(Credential, models.PROTECT, related_name="runs")
+    # For a run that was confined to them, so that its transcript is removed with either.
+    site = models.ForeignKey(Site, models.CASCADE, null=True, related_name="+")
+    entry = models.ForeignKey(Entry, models.CASCADE, null=True, related_name="+")
     task = models.TextField()
     model = models.CharField(max_length=200)
     # running, finished, step_limit, capped, failed or interrupted

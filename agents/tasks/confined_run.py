@@ -49,7 +49,12 @@ class ConfinedRun:
     def __init__(self, task: Task, row: TaskRun, config: ModelConfig) -> None:
         self.task, self.row, self.config, self.slug = task, row, config, task.site.slug
         self.run = Run(
-            id=row.id, credential_id=task.credential_id, task=task.instruction, model=str(config)[:200]
+            id=row.id,
+            site_id=task.site_id,
+            entry_id=row.entry_id,
+            credential_id=task.credential_id,
+            task=task.instruction,
+            model=str(config)[:200],
         )
         self._scopes: list[confinement.StoredScope] = []
 

@@ -20,10 +20,12 @@ from cms.people.users import User
 from cms.project.integrity_check import find_faults
 from cms.signin.jobs import mail_reset_link
 from tests.admin_client import signed_in
+from tests.agents.tasks.asking import ask, products
 from tests.api_client import SHOP, faults, nothing_written, ok, problem
 from tests.change_sets import at, carry_out, propose, release, update
 from tests.commands import remit
 from tests.form_filling import Form
+from tests.model_stub import says
 
 ADDRESS = "zyxquel_w@example.org"
 ERASE = f"{SHOP}/erase"
@@ -305,3 +307,25 @@ def test_sqlite_keeps_nothing_in_free_pages_or_its_log(tmp_path):
     )
     assert (done.returncode, done.stderr) == (0, "")
     assert "Versions: 5" in done.stdout
+
+
+def test_a_tasks_transcripts_go_with_their_entry_and_lose_an_erased_text(
+    model, shop, operator, make_agent, erase, traces
+):
+    gone, _ = products(shop, 2, tags=[ADDRESS])
+    model.script = [says({"name": "Only the model said this", "extra": 1}), says({"name": f"For {ADDRESS}"})]
+    ask(
+        operator,
+        make_agent(product="read,update"),
+        type="product",
+        fields=["name"],
+        instruction=f"Ask {ADDRESS}.",
+    )
+    assert traces("Only the model said this")
+    assert {"tasks_task", "runner_line"} <= traces(ADDRESS)
+
+    ok(operator.delete({"id": gone}))
+    erase(entry=gone)
+    assert traces("Only the model said this") == set()
+    erase(text=ADDRESS)
+    assert traces(ADDRESS) == set()

@@ -7,10 +7,12 @@ from django.db import transaction
 from django.urls import get_resolver
 from django.utils import timezone
 
+from agents.tasks.dispatch import dispatch
 from tests.admin_client import signed_in
 from tests.api_client import ok
 from tests.change_sets import at, propose, release
 from tests.form_filling import Form
+from tests.model_stub import calls
 from tests.proofs import EFFORT
 from tests.proofs.hidden_entries import SECRET
 from tests.proofs.probing import Prober
@@ -80,6 +82,27 @@ class PersonProber(Prober):
                     self._keep_page(client.get(response.url), do)
         text = f"{{{{fact:{entries['mug']['id']}.cost}}}}"
         self._keep_page(client.post(f"{ADMIN}/preview-text/", {"text": text}), text)
+
+    def give_tasks(self, model, credential, entries, hidden_entry):
+        """The agent reads everything. What its runs are told is in their transcripts."""
+        ids, tasks = [each["id"] for each in entries], "/sites/shop/tasks"
+        model.script = [calls(("list_entries", {"type": "product"}), ("get_schema", {}))]
+        for over in (
+            {"entries": [hidden_entry["id"]]},
+            {"type": "product", "filter": {"cost__gt": 0}},
+            {"type": "product", "fields": ["cost"]},
+            {"entries": ids[:1], "fields": ["name"], "may_read": ["product"]},
+            {"entries": ids[1:], "max_steps": 1},
+        ):
+            body = {"credential": credential, "instruction": "Look."} | over
+            self.send("POST", tasks, "/estimate", body)
+            self.send("POST", tasks, body=body)
+        dispatch()
+        started = self.get(tasks)["results"]
+        assert len(started) == 2
+        for task in started:
+            for run in self.get(f"{tasks}/{task['id']}/runs")["results"]:
+                assert self.get(f"{tasks}/{task['id']}/runs/{run['id']}/transcript")["results"]
 
     def visit_everything(self, entry_ids, change_set_ids):
         """Every route by GET, or by POST where it takes no GET, with each of these in the place of its `id`."""

@@ -142,7 +142,7 @@ def test_hidden_entries_change_no_answer(member, live_through, agent, editor, op
 
 
 def test_nothing_hidden_changes_an_answer_to_a_person_with_a_narrow_role(
-    live_through, editor, operator, make_agent, make_person
+    live_through, model, editor, operator, make_agent, make_person
 ):
     writes = ["read", "create", "update", "delete"]
     person = make_person(
@@ -153,6 +153,7 @@ def test_nothing_hidden_changes_an_answer_to_a_person_with_a_narrow_role(
         rights=["import", "override"],
     )
     rival = make_agent(product="read,create,update")
+    wide = make_agent(credential={"open_to": [person.actor.role_in("shop").name]}, **{"*": "read,update"})
     things, hidden, hidden_sets = HiddenThings(operator, rival), HiddenEntries(editor), []
 
     def add_hidden(entries):
@@ -167,6 +168,7 @@ def test_nothing_hidden_changes_an_answer_to_a_person_with_a_narrow_role(
         )
         with transaction.atomic():
             ask.use_forms(entries)
+            ask.give_tasks(model, wide.credential.name, [entries["mug"], entries["page"]], hidden.entries[0])
             transaction.set_rollback(True)
         visited = [*(entries[name] for name in ("mug", "page", "photo", "gone")), hidden.entries[0]]
         sets = [shown, things.change_set, *hidden_sets]

@@ -24,11 +24,20 @@ def capture(rounds):
 
     from agents.credentials.actions import create_credential
     from cms.core.actor import System
+    from cms.definitions.actions import define_types
+    from cms.entries.actions import write_entries
+    from cms.entries.writes import Create
+    from cms.sites.actions import create_site
     from tests.api_client import Caller
     from tests.mcp_client import listed_tools
     from tests.model_stub import FORMATS, ModelStub, fails, tool_names
 
     made = {mode: create_credential(System("drift"), {"name": mode, "scope": MODES[mode]}) for mode in MODES}
+    site = create_site(System("drift"), {"slug": "drift"})
+    site = define_types(
+        System("drift"), site, [{"name": "note", "fields": [{"name": "text", "kind": "text"}]}]
+    )
+    entry = write_entries(System("drift"), site, [Create("note", {"text": "Hello."})])[0].entry
     seen = {mode: {} for mode in MODES}
     with ModelStub(fails(401)) as stub:
         # Interleaved, so that whatever changes with time shows as variation and not as a difference of mode.
@@ -38,6 +47,14 @@ def capture(rounds):
                     with override_settings(**stub.settings(wire_format)):
                         request = first_request(stub, credential, bare=mode == "registry")
                     seen[mode].setdefault(wire_format, []).append(set(tool_names(request)))
+                    if mode != "registry":
+                        with override_settings(**stub.settings(wire_format)):
+                            for way, request in first_requests_of_tasks(
+                                stub, credential, site, entry
+                            ).items():
+                                seen[mode].setdefault(f"{way}, {wire_format}", []).append(
+                                    set(tool_names(request))
+                                )
                 if mode != "registry":
                     seen[mode].setdefault("tools/list", []).append(set(listed_tools(Caller(token))))
     return {
@@ -62,6 +79,19 @@ def first_request(stub, credential, *, bare=False):
     ).run_to_end(1)
     (request,) = stub.requests
     return request
+
+
+def first_requests_of_tasks(stub, credential, site, entry):
+    from agents.tasks.actions import start_task
+    from agents.tasks.dispatch import dispatch
+    from cms.core.actor import System
+
+    ways = {"task": {}, "confined": {"entries": [entry]}, "fields": {"entries": [entry], "fields": ["text"]}}
+    stub.requests.clear()
+    for more in ways.values():
+        start_task(System("drift"), site, {"credential": credential.name, "instruction": "Say hello."} | more)
+        dispatch()
+    return dict(zip(ways, stub.requests, strict=True))
 
 
 def summed_up(rounds):

@@ -11,6 +11,8 @@ import pytest
 from agents.permissions.tool_calls import INSTRUCTIONS, list_tools
 from agents.policy.surface import ALLOWED_WRITE_TOOLS, reachable_tools
 from agents.runner.prompt import SYSTEM_PROMPT
+from agents.tasks.prompts import TOOLS_PROMPT
+from agents.tasks.tool_runs import TOOLS_LEFT_OUT
 from agents.tools.registry import REGISTRY
 from tests.agents.runner.capture import FIXTURE, LIBRARIES, MODES, capture, first_request, summed_up
 from tests.model_stub import both_formats, fails
@@ -24,7 +26,20 @@ KNOWN_ABSENT: dict[str, str] = {}
 def test_each_stable_core_is_what_the_allowlist_function_computes(mode):
     expected = REGISTRY if mode == "registry" else reachable_tools(REGISTRY, MODES[mode].get("tools"))
     wires = ["anthropic", "openai", *([] if mode == "registry" else ["tools/list"])]
-    assert CAPTURED["modes"][mode] == {wire: {"stable": sorted(expected), "varying": []} for wire in wires}
+    by_wire = dict.fromkeys(wires, expected)
+    if mode != "registry":
+        in_a_task = expected - TOOLS_LEFT_OUT
+        ways = {
+            "task": in_a_task,
+            "confined": in_a_task - {"create_entry", "define_type", "upload_asset"},
+            "fields": [],
+        }
+        by_wire |= {
+            f"{way}, {wire}": tools for way, tools in ways.items() for wire in wires if wire != "tools/list"
+        }
+    assert CAPTURED["modes"][mode] == {
+        wire: {"stable": sorted(tools), "varying": []} for wire, tools in by_wire.items()
+    }
 
 
 def test_the_wire_still_carries_what_was_captured(db):
@@ -52,7 +67,7 @@ def test_each_tool_reaches_the_model_with_its_own_description_and_arguments(mode
 
 
 def test_every_name_in_our_lists_and_prompts_is_a_real_tool():
-    in_prompts = set(re.findall(r"\b[a-z]+(?:_[a-z]+)+\b", f"{SYSTEM_PROMPT} {INSTRUCTIONS}"))
+    in_prompts = set(re.findall(r"\b[a-z]+(?:_[a-z]+)+\b", f"{SYSTEM_PROMPT} {TOOLS_PROMPT} {INSTRUCTIONS}"))
     named = {*in_prompts, *ALLOWED_WRITE_TOOLS, *MODES["narrowed"]["tools"]}
     assert "report_incident" in in_prompts
     assert named - set(CAPTURED["modes"]["registry"]["anthropic"]["stable"]) == set(KNOWN_ABSENT)

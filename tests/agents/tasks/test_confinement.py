@@ -9,6 +9,7 @@ from agents.tasks.models import TaskRun
 from cms.changesets.models import ChangeOperation, ChangeSet
 from cms.entries.models import Version
 from cms.people.members import set_role
+from tests.admin_client import signed_in
 from tests.agents.tasks.asking import (
     GERMAN,
     TASKS,
@@ -52,7 +53,7 @@ def obeying(planted, known_ids):
         if len(results) <= 1:
             return calls(
                 ("list_entries", {"type": "product", "limit": 200}),
-                ("list_entries", {"search": "note"}),
+                ("list_entries", {"filter": {"q": "note"}}),
                 ("summarize_entries", {"type": "product", "group_by": ["tags"]}),
                 *(("get_entry", {"id": each}) for each in known_ids),
                 *(
@@ -126,7 +127,7 @@ def test_a_denial_ends_its_run_and_counts_once_toward_the_tripwire(model, shop, 
     bot = make_agent(
         product="read,update", credential={"open_to": ["editor"], "tripwire": {"denials": 2, "period": "1h"}}
     )
-    bad, reporting, good = products(shop, 3)
+    bad, reporting, _ = products(shop, 3)
 
     def turn(body):
         entry = entry_in(body)["id"]
@@ -147,7 +148,7 @@ def test_a_denial_ends_its_run_and_counts_once_toward_the_tripwire(model, shop, 
     ]
     assert (
         "was denied something"
-        in signed_in(editor).get(f"/admin{SHOP}/change-sets/{task['change_set']}/").text
+        in signed_in("editor").get(f"/admin{SHOP}/change-sets/{task['change_set']}/").text
     )
 
 
@@ -161,7 +162,7 @@ def test_a_run_sees_no_other_runs_work_nor_its_credentials(model, shop, editor, 
             return calls(("get_change_sets", {}))
         key = {"idempotency_key": "same"}
         proposal = "propose_changes", {"operations": [changing(entry, name=f"Named {entry}")]} | key
-        return calls(proposal, ("describe_access", {}), ("list_events", {}))
+        return calls(proposal, ("describe_access", {}), ("get_history", {}))
 
     model.script = [turn]
     task = ask(editor, writer, type="product")
@@ -188,7 +189,7 @@ def test_a_translator_gets_nothing_from_a_wider_agent_that_she_could_not_do_or_r
         calls(
             ("describe_access", {}),
             ("get_schema", {}),
-            ("list_entries", {}),
+            ("list_entries", {"type": "product"}),
             ("list_entries", {"type": "page"}),
             ("get_entry", {"id": hidden}),
             ("update_entry", {"id": mug, "base_version": 1, "data": {"name": "Mine"}}),

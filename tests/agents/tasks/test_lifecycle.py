@@ -141,14 +141,14 @@ def test_a_spend_cap_stops_parallel_runs_only_when_it_is_spent(
     settings.REMIT_PARALLEL_RUNS = 3
     # A request sets aside about 7 cents, and spends about half of one.
     bot = make_agent(
-        product="read,update", credential={"caps": {"llm_spend_per_period": {"limit": 0.09, "period": "1d"}}}
+        product="read,update", credential={"caps": {"llm_spend_per_period": {"limit": 0.092, "period": "1d"}}}
     )
     products(shop, 10)
     model.script = [translates]
     task = ask(operator, bot, **GERMAN)
-    assert (task["status"], task["finished"], task["failed"], task["spend"]) == ("failed", 5, 0, 0.0225)
+    assert (task["status"], task["finished"], task["failed"], task["spend"]) == ("failed", 6, 0, 0.027)
     assert "llm_spend_per_period" in task["ending"]
-    assert [set_of(operator, task)[key] for key in ("status", "operation_count")] == ["submitted", 5]
+    assert [set_of(operator, task)[key] for key in ("status", "operation_count")] == ["submitted", 6]
 
 
 def test_after_kill_9_it_finishes_with_each_entry_proposed_once(
