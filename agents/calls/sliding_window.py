@@ -8,7 +8,6 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import F
 from django.utils import timezone
 
 from agents.calls.models import Meter, Usage
@@ -53,6 +52,14 @@ _USED_AND_WAIT = f"""
         WHERE {_THIS_METER} AND running_total >= meter.running_total + %(amount)s - %(limit)s
         ORDER BY running_total, tick LIMIT 1)
     FROM calls_meter AS meter WHERE {_THIS_METER}"""
+_DRAWN = f"SELECT amount FROM calls_usage WHERE {_THIS_METER} AND tick = %(tick)s"
+# The meter first: its row waits for a draw under way, whose usage the next statement then sees.
+_AMEND = (
+    f"UPDATE calls_meter SET running_total = running_total + %(change)s WHERE {_THIS_METER} RETURNING 1",
+    f"""UPDATE calls_usage SET running_total = running_total + %(change)s,
+        amount = CASE WHEN tick = %(tick)s THEN %(amount)s ELSE amount END
+    WHERE {_THIS_METER} AND tick >= %(tick)s RETURNING 1""",
+)
 
 
 def to_tick(moment: datetime) -> int:
@@ -104,15 +111,11 @@ class SlidingWindow:
         """Changes the amount of an earlier draw. A separate refund would stay in the window after the draw had left
         it.
         """
-        ours = {"credential_id": self.credential_id, "cap": self.meter}
+        values = self._values(amount) | {"tick": tick}
         lock_credential(self.credential_id)
-        drawn = Usage.objects.filter(**ours, tick=tick)
-        if (before := drawn.values_list("amount", flat=True).first()) is None:
-            return
-        drawn.update(amount=amount)
-        # The meter first: its row waits for a draw under way, whose usage the next statement then sees.
-        for rows in (Meter.objects.filter(**ours), Usage.objects.filter(**ours, tick__gte=tick)):
-            rows.update(running_total=F("running_total") + amount - before)
+        for (before,) in fetch_all(_DRAWN, values):
+            for statement in _AMEND:
+                fetch_all(statement, values | {"change": amount - before})
 
     @transaction.atomic
     def clear(self) -> None:

@@ -4,7 +4,8 @@ after.
 
 import asyncio
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from time import sleep
 from typing import Any, Self
 
@@ -42,8 +43,11 @@ class Gateway:
         run_id: str | None = None,
         change_set_id: str | None = None,
         retries: int = RETRIES,
+        while_waiting: Callable[[], AbstractContextManager[object]] = nullcontext,
     ) -> None:
-        self.config, self.credential_id, self.retries = config, credential_id, retries
+        """`while_waiting` is entered for as long as it waits for the provider."""
+        self.retries, self._while_waiting = retries, while_waiting
+        self.config, self.credential_id = config, credential_id
         self.purpose, self.run_id, self.change_set_id = purpose, run_id, change_set_id
         self.model, self._client = open_model(config, on_send=self._note_sent)
         self.last_usage, self._was_sent = RequestUsage(), False
@@ -85,7 +89,8 @@ class Gateway:
             )
             self._was_sent = False
             try:
-                response = self._loop.run(self._send(messages, parameters))
+                with self._while_waiting():
+                    response = self._loop.run(self._send(messages, parameters))
             except Exception as error:
                 failure = classify_failure(error, was_sent=self._was_sent)
                 provider_message = self.config.scrub(str(error))[:1000]
@@ -102,7 +107,8 @@ class Gateway:
                 raise ModelUnavailable(
                     failure.reason, retryable=failure.retryable, provider_message=provider_message
                 )
-            sleep(wait)
+            with self._while_waiting():
+                sleep(wait)
             attempt += 1
 
     async def _send(

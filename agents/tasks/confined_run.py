@@ -1,6 +1,7 @@
 """One run of a task: whom it acts as, what it is told, and how its outcome is stored."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from copy import copy
 from typing import Any
 
@@ -19,13 +20,15 @@ from agents.tasks.models import Task, TaskRun, TaskStatus
 from agents.tasks.prompts import review_text
 from agents.tasks.proposal_checks import checked_operations
 from agents.tasks.queries import is_open_to
-from agents.tasks.task_change_set import add_to_change_set, drop_proposal, lock_task
+from agents.tasks.task_change_set import add_to_change_set, lock_growing_set, lock_task, reopen_or_open_set
 from cms.changesets.models import ChangeOperation, Comment
 from cms.changesets.proposals.new_operations import NewOperations
 from cms.changesets.proposals.proposers import current_person
 from cms.changesets.proposals.stored_operations import operation_document
 from cms.core.actor import Actor, Author
+from cms.core.durability import unflushed_sqlite_transaction
 from cms.core.errors import Forbidden, NotFound, Problem
+from cms.core.sql import on_postgresql
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.permissions.resources import Action, Resource
 from cms.schema.site_schema import SiteSchema, get_site, lock_site
@@ -60,7 +63,7 @@ class ConfinedRun:
 
     def claim(self) -> bool:
         """False if it was cancelled while it waited."""
-        with transaction.atomic():
+        with _bookkeeping():
             if self._row(TaskStatus.QUEUED).update(status=TaskStatus.RUNNING):
                 self.run.save(force_insert=True)
                 return True
@@ -111,7 +114,10 @@ class ConfinedRun:
 
     def note(self, step: int, text: str) -> None:
         """Step 0 is what the model was told."""
-        Line.objects.create(run=self.run, step=step, text=storable(self.config, text))
+        with _bookkeeping():
+            if step == 0:
+                TaskRun.objects.filter(id=self.row.id).update(role_hash=self.row.role_hash)
+            Line.objects.create(run=self.run, step=step, text=storable(self.config, text))
 
     def check(
         self, agent: Agent, site: SiteSchema, documents: Sequence[Any], *, earlier: int = 0
@@ -120,41 +126,52 @@ class ConfinedRun:
             agent, site, documents, earlier=earlier, retranslates=bool(self.task.fields)
         )
 
-    @transaction.atomic
     def propose(self, agent: Agent, documents: Sequence[Any], status: TaskStatus, ending: str) -> None:
         """Stores the proposal and the outcome together, so that each entry is proposed exactly once."""
-        site, task = lock_site(agent, self.slug), lock_task(self.task.id)
-        if not self.is_wanted():
-            return self.end(TaskStatus.CANCELLED, "")
+        # Before any lock, which an editor's save might have to wait for.
+        checked_in = get_site(agent, self.slug)
+        new = self._to_store(agent, checked_in, documents)
+        with transaction.atomic():
+            if (site := lock_site(agent, self.slug)) is not checked_in:
+                new = self._to_store(agent, site, documents)
+            growing = lock_growing_set(self.task)
+            task = self.task if growing else lock_task(self.task.id)
+            if not self.end(status, ending, operation_count=len(new.checked)):
+                return
+            growing = growing or (reopen_or_open_set(new.actor, site, task) if new.checked else None)
+            if growing:
+                add_to_change_set(growing, self.row.entry_id, new)
+        self.task.change_set_id = growing.id if growing else task.change_set_id
+
+    def _to_store(self, agent: Agent, site: SiteSchema, documents: Sequence[Any]) -> NewOperations:
         new = self.check(agent, site, documents)
         if self.row.entry_id:
             _keep_only_real_changes(new)
-        if new.checked:
-            # A confinement names its entry by id and an operation never changes, so judging by it again could only
-            # give the same answer, at the price of one simulation for each entry. The operations keep the role.
-            new.actor = copy(agent)
-            new.actor.narrower = self._kept
-            add_to_change_set(site, task, self.row, new)
-        else:
-            drop_proposal(task, self.row.entry_id)
-        self.row.operation_count = len(new.checked)
-        return self.end(status, ending)
+        # A confinement names its entry by id and an operation never changes, so judging by it again could only give
+        # the same answer, at the price of one simulation for each entry. The operations keep the starter's role.
+        new.actor = copy(agent)
+        new.actor.narrower = self._kept
+        return new
 
     @transaction.atomic
-    def end(self, status: TaskStatus, ending: str, *, for_operators: str = "") -> None:
+    def end(
+        self, status: TaskStatus, ending: str, *, operation_count: int = 0, for_operators: str = ""
+    ) -> bool:
+        """False if the run was cancelled meanwhile."""
         row, ending = self.row, storable(self.config, ending)
         marks = {"denied": row.denied, "reported_incident": row.reported_incident, "role_hash": row.role_hash}
         was_wanted = self._row(TaskStatus.RUNNING).update(
-            status=status, ending=ending, operation_count=row.operation_count, **marks
+            status=status, ending=ending, operation_count=operation_count, **marks
         )
         if not was_wanted:
             TaskRun.objects.filter(id=row.id).update(**marks)
         stopped = not was_wanted or status == TaskStatus.CANCELLED
         Run.objects.filter(id=row.id).update(
             status="interrupted" if stopped else status.value,
-            ending=storable(self.config, f"{ending} {for_operators}".strip()) or "Its task was stopped.",
+            ending=storable(self.config, f"{ending} {for_operators}".strip()),
             updated_at=timezone.now(),
         )
+        return bool(was_wanted)
 
     def _row(self, status: TaskStatus) -> QuerySet[TaskRun]:
         return TaskRun.objects.filter(id=self.row.id, status=status)
@@ -174,6 +191,11 @@ class ConfinedRun:
         readable = {each.name for each in self.agent.readable_types(self.site)}
         found = operations.filter(type_name__in=readable).order_by("position")[:_OPERATIONS_SHOWN]
         return [operation_document(self.agent, self.site, each) for each in found]
+
+
+def _bookkeeping() -> AbstractContextManager[object]:
+    """A transaction that need not wait for the disk: the run's outcome flushes it, and is lost with it otherwise."""
+    return transaction.atomic() if on_postgresql() else unflushed_sqlite_transaction()
 
 
 def _reviewer(author: Author) -> Actor:

@@ -17,6 +17,7 @@ from agents.gateway.gateway import Gateway
 from agents.runner.models import Run
 from agents.tasks.actions import queue_again, stop_task
 from agents.tasks.confined_run import ConfinedRun, TaskMustStop
+from agents.tasks.database_turns import between_database_turns, database_turn
 from agents.tasks.field_runs import fill_fields
 from agents.tasks.models import ACTIVE, Task, TaskRun, TaskStatus
 from agents.tasks.run_queue import RunQueue, Turn
@@ -40,7 +41,7 @@ def dispatch(only: str | None = None) -> None:
             if not held:
                 return
             _recover_lost_runs()
-            _run_all(tasks)
+            _run_all(tasks, only)
         # A task that started just now found the lock taken, and left itself to this process.
         if not tasks.filter(runs__status=TaskStatus.QUEUED).exists():
             return
@@ -57,14 +58,14 @@ def _recover_lost_runs() -> None:
             queue_again(lost, crashed=True)
 
 
-def _run_all(tasks: QuerySet[Task]) -> None:
+def _run_all(tasks: QuerySet[Task], only: str | None) -> None:
     try:
         config = configured_model()
     except ModelUnavailable as trouble:
         for slug, task_id in list(tasks.values_list("site__slug", "id")):
             stop_task(slug, task_id, f"The job worker has no model to ask. {trouble.detail}")
         return
-    queue = RunQueue(tasks, one_at_a_time=settings.REMIT_PARALLEL_RUNS == 1)
+    queue = RunQueue(only, one_at_a_time=settings.REMIT_PARALLEL_RUNS == 1)
     others = [
         threading.Thread(target=_take_runs_in_thread, args=(queue, config), daemon=True)
         for _ in range(settings.REMIT_PARALLEL_RUNS - 1)
@@ -95,9 +96,12 @@ def _take_runs(queue: RunQueue, config: ModelConfig) -> None:
         gateway = None
         while turn := queue.take():
             try:
-                gateway = gateway or stack.enter_context(Gateway(config, None, purpose="run"))
+                gateway = gateway or stack.enter_context(
+                    Gateway(config, None, purpose="run", while_waiting=between_database_turns)
+                )
                 gateway.credential_id, gateway.run_id = turn.task.credential_id, turn.run.id
-                _do_run(queue, turn, gateway)
+                with database_turn():
+                    _do_run(queue, turn, gateway)
             finally:
                 queue.release(turn)
 

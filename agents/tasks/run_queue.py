@@ -1,16 +1,19 @@
 """Handing out queued runs to threads. Tasks take turns, so a short one never waits for a long one to end."""
 
 import threading
-from collections import Counter
+from collections import Counter, deque
 from dataclasses import dataclass
 from itertools import count
+from typing import Any
 
 from django.db.models import QuerySet
 
 from agents.tasks.actions import end_task_if_done
-from agents.tasks.models import Task, TaskRun, TaskStatus
+from agents.tasks.models import ACTIVE, Task, TaskRun, TaskStatus
+from cms.core.compiled_queries import compiled_query
 
 _POLL_SECONDS = 0.5
+_RUNS_AT_A_TIME = 100
 
 
 @dataclass(frozen=True)
@@ -22,10 +25,12 @@ class Turn:
 
 
 class RunQueue:
-    def __init__(self, tasks: QuerySet[Task], *, one_at_a_time: bool) -> None:
-        self._active, self._one_at_a_time = tasks, one_at_a_time
+    def __init__(self, only: str | None, *, one_at_a_time: bool) -> None:
+        """`only` is the id of the one task to take runs from."""
+        self._only, self._one_at_a_time = only, one_at_a_time
         self._changed = threading.Condition()
         self._tasks: dict[str, Task] = {}
+        self._waiting: dict[str, deque[TaskRun]] = {}
         # By run id, its task's.
         self._taken: dict[str, str] = {}
         self._last_turn: dict[str, int] = {}
@@ -62,26 +67,33 @@ class RunQueue:
             self._changed.notify_all()
 
     def _next(self) -> Turn | None:
-        statuses = dict(self._active.order_by("id").values_list("id", "status"))
+        statuses = {key: status for key, status in _active_tasks() if self._only in (None, key)}
         self._tasks = {key: task for key, task in self._tasks.items() if key in statuses}
+        self._waiting = {key: runs for key, runs in self._waiting.items() if key in statuses}
         under_way = Counter(self._taken.values())
-        for task_id in sorted(statuses, key=lambda key: (under_way[key], self._last_turn.get(key, -1))):
+        for task_id in sorted(statuses, key=lambda key: (under_way[key], self._last_turn.get(key, -1), key)):
             is_slow = self._one_at_a_time or task_id in self._slowed
             if is_slow and under_way[task_id]:
                 continue
-            task = self._task(task_id)
-            queued = task.runs.filter(status=TaskStatus.QUEUED).order_by("id")[: under_way[task_id] + 1]
-            if run := next((each for each in queued if each.id not in self._taken), None):
+            if task_id not in self._tasks:
+                self._tasks[task_id] = Task.objects.select_related("site").get(id=task_id)
+            task = self._tasks[task_id]
+            if waiting := self._waiting.get(task_id) or self._load_waiting(task):
                 if statuses[task_id] == TaskStatus.QUEUED:
                     Task.objects.filter(id=task_id, status=TaskStatus.QUEUED).update(
                         status=TaskStatus.RUNNING
                     )
-                return Turn(task, run, is_slow)
+                return Turn(task, waiting.popleft(), is_slow)
             if not under_way[task_id]:
                 end_task_if_done(task.site.slug, task_id)
         return None
 
-    def _task(self, task_id: str) -> Task:
-        if task_id not in self._tasks:
-            self._tasks[task_id] = Task.objects.select_related("site").get(id=task_id)
-        return self._tasks[task_id]
+    def _load_waiting(self, task: Task) -> deque[TaskRun]:
+        queued = task.runs.filter(status=TaskStatus.QUEUED).exclude(id__in=list(self._taken))
+        self._waiting[task.id] = deque(queued.order_by("id")[:_RUNS_AT_A_TIME])
+        return self._waiting[task.id]
+
+
+@compiled_query
+def _active_tasks() -> QuerySet[Any, Any]:
+    return Task.objects.filter(status__in=ACTIVE).values_list("id", "status")

@@ -4,18 +4,20 @@ A run adds to it in a time that does not grow with the set, since the set is sim
 """
 
 from contextlib import suppress
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import QuerySet
 
 from agents.permissions.agent import Agent
-from agents.tasks.models import Task, TaskRun
+from agents.tasks.models import Task
 from cms.changesets import workflow
 from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetStatus
 from cms.changesets.proposals.actions import create_change_set, refresh_digest
 from cms.changesets.proposals.new_operations import NewOperations
 from cms.core import limits
 from cms.core.actor import Actor
+from cms.core.compiled_queries import compiled_query
 from cms.core.errors import CredentialRefused, TooLarge
 from cms.core.sql import dump_json
 from cms.schema.site_schema import SiteSchema
@@ -34,23 +36,21 @@ def lock_task(task_id: str) -> Task:
     return task
 
 
-def add_to_change_set(site: SiteSchema, task: Task, run: TaskRun, new: NewOperations) -> None:
-    """In place of what an earlier try at the entry proposed. The task is locked."""
-    change_set = _set_to_add_to(new.actor, site, task)
-    drop_operations(change_set, run.entry_id)
+def lock_growing_set(task: Task) -> ChangeSet | None:
+    """The set that this copy of the task knows of, if runs may add to it as it is. Cancelling waits for that lock."""
+    found = ChangeSet.objects.select_for_update(no_key=True).filter(id=task.change_set_id)
+    return next((each for each in found if each.status in _WITH_ITS_PROPOSER), None)
+
+
+def add_to_change_set(change_set: ChangeSet, entry_id: str | None, new: NewOperations) -> None:
+    """In place of what an earlier try at the entry proposed. The set is locked."""
+    if entry_id is None or _operation_on(change_set.id, entry_id):
+        drop_operations(change_set, entry_id)
     if change_set.operation_count + len(new.checked) > (limit := limits.OPERATIONS_PER_CHANGE_SET):
         raise TooLarge(f"The task's change set is full, with {limit:,} operations.", limit=limit)
-    last = change_set.operations.aggregate(last=Max("position", default=0))["last"]
+    [(last,)] = _last_position(change_set.id) or [(0,)]
     new.store(change_set, after=last)
     change_set.save(update_fields=["operation_count", "size", "rules"])
-
-
-def drop_proposal(task: Task, entry_id: str | None) -> None:
-    """For a new try that proposes nothing. The task is locked."""
-    change_set = task.change_set
-    if change_set is not None and change_set.status in _WITH_ITS_PROPOSER:
-        drop_operations(change_set, entry_id)
-        change_set.save(update_fields=["operation_count", "size", "rules"])
 
 
 def drop_operations(change_set: ChangeSet, entry_id: str | None) -> None:
@@ -75,7 +75,8 @@ def close_change_set(site: SiteSchema, task: Task) -> None:
             refresh_digest(Agent(task.credential), site, change_set, submit=submit)
 
 
-def _set_to_add_to(agent: Actor, site: SiteSchema, task: Task) -> ChangeSet:
+def reopen_or_open_set(agent: Actor, site: SiteSchema, task: Task) -> ChangeSet:
+    """The task is locked."""
     change_set = task.change_set
     if change_set is not None and change_set.status == ChangeSetStatus.SUBMITTED:
         # Nobody should review a set that is still growing.
@@ -91,3 +92,17 @@ def _set_to_add_to(agent: Actor, site: SiteSchema, task: Task) -> ChangeSet:
     task.change_set = create_change_set(opener, site, task.title, description, nothing, submit=False)
     task.save(update_fields=["change_set"])
     return task.change_set
+
+
+@compiled_query
+def _operation_on(change_set_id: str, entry_id: str) -> QuerySet[Any, Any]:
+    return ChangeOperation.objects.filter(entry_id=entry_id, change_set_id=change_set_id).values_list("id")
+
+
+@compiled_query
+def _last_position(change_set_id: str) -> QuerySet[Any, Any]:
+    return (
+        ChangeOperation.objects.filter(change_set_id=change_set_id)
+        .order_by("-position")
+        .values_list("position")[:1]
+    )

@@ -42,7 +42,7 @@ def losses_in_translation(actor: Actor, batch: WriteBatch, *, retranslates: bool
             wanted = _parts(site, field, new.get(source))
             if path.locale in old and not retranslates:
                 wanted &= _parts(site, field, old[path.locale])
-            if lost := list(wanted - _parts(site, field, new[path.locale])):
+            if wanted and (lost := list(wanted - _parts(site, field, new[path.locale]))):
                 more = f", and {len(lost) - _LOSSES_NAMED} more" if len(lost) > _LOSSES_NAMED else ""
                 message = (
                     f"The translation {quoted(f'{field.name}.{path.locale}')} loses what {quoted(source)} has: "

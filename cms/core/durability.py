@@ -8,7 +8,7 @@ from django.db import connection, transaction
 
 @contextmanager
 def unflushed_sqlite_transaction() -> Iterator[None]:
-    """For the record of calls only. Its commit reaches the disk with the next ordinary one.
+    """For the record of calls and runs only. Its commit reaches the disk with the next ordinary one.
 
     Inside another transaction it is part of that one, and as durable.
     """
