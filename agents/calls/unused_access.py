@@ -87,7 +87,7 @@ def _used_operations(credential: Credential, since: datetime) -> defaultdict[str
     calls = Tally.objects.filter(credential=credential, day__gte=since.date(), outcome=CallOutcome.SUCCEEDED)
     if calls.filter(tool="define_type").exists():
         uses += [(name, "define") for name in credential.scope["types"]]
-    used = defaultdict(set)
+    used: defaultdict[str, set[str]] = defaultdict(set)
     for name, operation in uses:
         used[name].update(_NEEDS.get(operation, [operation]))
     return used
