@@ -1,0 +1,61 @@
+"""The controls that say what a task is to do. Asking an agent and editing an automation share them."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django import forms
+
+from agents.credentials.models import Credential
+from agents.runner.actions import LONGEST_TASK
+from cms.admin.forms import choice_options
+from cms.admin.settings_form import SettingsForm
+from cms.core.actor import Actor
+from cms.schema.asset_type import MEASURED_FIELDS
+from cms.schema.definition import Definition
+from cms.schema.kinds.links import ASSET_TYPE
+from cms.schema.site_schema import SiteSchema
+
+
+class TaskForm(SettingsForm):
+    credential = forms.ChoiceField(label="Agent")
+    instruction = forms.CharField(
+        label="What should it do?", max_length=LONGEST_TASK, widget=forms.Textarea({"rows": 4})
+    )
+    # Not `fields`, which every form has.
+    fill = forms.MultipleChoiceField(label="Fields to fill", required=False)
+    only_missing = forms.BooleanField(label="Only where they are empty or out of date", required=False)
+
+    paths = {"fields": "fill"}
+
+    def offer(self, credentials: Sequence[Credential], fillable: dict[str, str]) -> None:
+        self.fillable = fillable
+        agents = [(each.name, f"{each.name}: {each.description[:80]}".removesuffix(": ")) for each in credentials]
+        self.fields["credential"].choices = agents  # type: ignore[attr-defined]
+        self.fields["fill"].choices = list(fillable.items())  # type: ignore[attr-defined]
+
+    def fill_options(self) -> list[dict[str, Any]]:
+        return choice_options(self.fillable, [each for each in self["fill"].value() or () if each in self.fillable])
+
+    def task_request(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        return {
+            "credential": given["credential"],
+            "instruction": given["instruction"].replace("\r\n", "\n"),
+            "fields": given["fill"],
+            "only_missing": given["only_missing"],
+        }
+
+
+def fillable_fields(actor: Actor, site: SiteSchema, types: Iterable[Definition]) -> dict[str, str]:
+    """Labels, by the name that a task's `fields` takes, of what the actor may write."""
+    labels = {}
+    for content_type in types:
+        grants = actor.grants_on(content_type.resource)
+        for field in content_type.seen_by(actor).fields:
+            if content_type.name == ASSET_TYPE and field.name in MEASURED_FIELDS:
+                continue
+            for locale in site.locales if field.localized else [""]:
+                if all(grant.covers_path(field.id, locale) for grant in grants):
+                    name = f"{field.name}.{locale}" if locale else field.name
+                    labels[name] = f"{field.label} ({locale})" if locale else field.label
+    return labels
