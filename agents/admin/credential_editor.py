@@ -28,9 +28,13 @@ from cms.admin.settings_form import document_as_opened, merge_edit
 from cms.core.actor import Actor, Role
 from cms.core.errors import FieldError, Invalid
 from cms.core.shapes import parse
+from cms.people.held_roles import role_labels_by_site
 from cms.people.queries import list_people
 from cms.permissions.explain import explain_scope
 from cms.scopes.serializing import scope_document
+
+# An operator may ask any agent, and a viewer can propose nothing.
+_NEVER_OFFERED = (Role.OPERATOR, Role.VIEWER)
 
 
 class CredentialEditor:
@@ -48,7 +52,14 @@ class CredentialEditor:
         self.sites = get_frame(request).sites
         posted = post_data(request)
         people = [user.username for user in list_people(actor) if user.is_active]
-        self.form = CredentialForm(posted, current=current, people=people)
+        by_site = role_labels_by_site(site.slug for site in get_frame(request).sites)
+        roles = {
+            name: label
+            for each in by_site.values()
+            for name, label in each.items()
+            if name not in _NEVER_OFFERED
+        }
+        self.form = CredentialForm(posted, current=current, people=people, roles=roles)
         self.draft = (
             ScopeDraft.from_form(posted)
             if posted

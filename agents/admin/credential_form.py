@@ -58,6 +58,12 @@ class CredentialForm(SettingsForm):
         min_value=1,
         widget=forms.NumberInput({"placeholder": "Off"}),
     )
+    open_to = forms.MultipleChoiceField(
+        label="Who may ask it",
+        required=False,
+        help_text="Operators always may. For anyone else it does no more than their own role allows.",
+        widget=forms.CheckboxSelectMultiple,
+    )
     auto_publish = forms.BooleanField(
         label="Publish its change sets without review",
         required=False,
@@ -83,7 +89,14 @@ class CredentialForm(SettingsForm):
         widget=forms.TextInput({"placeholder": "cdn.example.com"}),
     )
 
-    def __init__(self, data: QueryDict | None, *, current: Mapping[str, Any], people: Sequence[str]) -> None:
+    def __init__(
+        self,
+        data: QueryDict | None,
+        *,
+        current: Mapping[str, Any],
+        people: Sequence[str],
+        roles: Mapping[str, str],
+    ) -> None:
         """`current` is the credential's document, or for a new one the values to suggest."""
         tripwire = current.get("tripwire") or {}
         super().__init__(data, initial={**current, "tripwire": tripwire.get("denials")})
@@ -91,6 +104,10 @@ class CredentialForm(SettingsForm):
         self.initial["upload_hosts"] = ", ".join(current.get("upload_hosts", []))
         owners = {current["owner"] or "": current["owner"] or "Nobody"} | {name: name for name in people}
         self.fields["owner"].choices = list(owners.items())  # type: ignore[attr-defined]
+        open_to = current.get("open_to", ())
+        self.fields["open_to"].choices = list(
+            {**roles, **{name: roles.get(name, name) for name in open_to}}.items()
+        )  # type: ignore[attr-defined]
         self._offer_expiry(current)
         self.fields["tripwire_period"] = _period_field(tripwire.get("period", "1h"), "Period of the tripwire")
         for cap, label in CAP_LABELS.items():
@@ -140,6 +157,7 @@ class CredentialForm(SettingsForm):
         }
         document["auto_publish_unmeasured"] = self._unmeasured()
         document["upload_hosts"] = given["upload_hosts"].replace(",", " ").split()
+        document["open_to"] = given["open_to"]
         document["owner"] = given["owner"] or None
         document["tripwire"] = given["tripwire"] and {
             "denials": given["tripwire"],

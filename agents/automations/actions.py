@@ -16,7 +16,7 @@ from agents.tasks.actions import start_task
 from agents.tasks.models import Task
 from agents.tasks.planning import MOST_ENTRIES, NewTask, agent_to_ask, plan_task
 from cms.core.actor import Actor
-from cms.core.errors import DuplicateValue, Forbidden, Invalid, TooLarge, WrongStatus
+from cms.core.errors import DuplicateValue, Invalid, NotFound, TooLarge, WrongStatus
 from cms.core.events import NewEvent, record_events, register_event
 from cms.core.shapes import Label, Shape, Storable, parse
 from cms.entries.events import UPLOADED
@@ -131,7 +131,7 @@ def run_automation(actor: Actor, site: SiteSchema, name: str, document: Any, *, 
     elif button := next((each for each in list_buttons(actor, site) if each.name == name), None):
         automation = button
     else:
-        raise Forbidden(f"No button {quoted(name)} is open to your role.")
+        raise NotFound(f"No button {quoted(name)} is open to your role.")
     request = automation.task_request
     is_whole_scope = not (selects_entries(automation) or is_about_entries(automation.trigger))
     if run.entries is not None or run.waiting or run.trial or not is_whole_scope:

@@ -16,6 +16,7 @@ from cms.audit.queries import audit_entries, fault_finders
 from cms.core.actor import Actor
 from cms.core.ids import ID_PATTERN, ids_in
 from cms.entries.readable import get_readable_types
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, get_content_type, get_site
 
 _LABELS = {
@@ -46,6 +47,7 @@ def content_health(request: HttpRequest, actor: Actor, site: str) -> HttpRespons
         "page": found,
         "rows": [_row(schema, row, problems, titles) for row in found.results],
         "filters": filter_form(request, problem=problems, type=types),
+        "may_propose": actor.can(Action.PROPOSE, schema.resource),
         "is_filtered": type_name or problem,
     }
     return render(request, "audit/health.html", context)

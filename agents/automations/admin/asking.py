@@ -2,18 +2,18 @@
 
 import hashlib
 import math
-from datetime import timedelta
-from django.utils import timezone
-from agents.permissions.agent import Agent
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils import timezone
 
 from agents.automations.actions import run_automation
 from agents.automations.queries import buttons_for_type
+from agents.permissions.agent import Agent
 from agents.tasks.actions import start_task
 from agents.tasks.admin.proposals import shown_proposals
 from agents.tasks.admin.task_form import TaskForm, fillable_fields
@@ -68,8 +68,16 @@ class AskedEntries:
 def ask_about_entry(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
     schema = get_site(actor, site)
     entry = find_entry(actor, schema, id, Operation.UPDATE)
-    words, back = f"“{titles_of(actor, schema, [id]).get(id, 'Untitled')}”", reverse("admin:entry", args=[site, id])
-    return _ask(request, actor, schema, AskedEntries(words, back, [entry.content_type], {"entries": [id]}, is_one_entry=True))
+    words, back = (
+        f"“{titles_of(actor, schema, [id]).get(id, 'Untitled')}”",
+        reverse("admin:entry", args=[site, id]),
+    )
+    return _ask(
+        request,
+        actor,
+        schema,
+        AskedEntries(words, back, [entry.content_type], {"entries": [id]}, is_one_entry=True),
+    )
 
 
 @page("sites/<slug:site>/content/<type>/ask/", "ask-about-list")
@@ -85,8 +93,12 @@ def ask_about_list(request: HttpRequest, actor: Actor, site: str, type: str) -> 
         filters = {name: value for name, value in filters_in(request.GET).items() if name != "sort"}
         count = list_entries(actor, schema, content_type, filters, Paging(limit=1, count=True)).count or 0
         chips = active_filters(seen, request.GET, cards_of(actor, schema, ids_in(str(filters))))
-        tests = [each.label for each in chips] + [f"“{filters[key]}”" for key in ("status", "q") if key in filters]
-        words = f"{counted(count, 'entry', 'entries')} of {seen.label}" + (f": {', '.join(tests)}" if tests else "")
+        tests = [each.label for each in chips] + [
+            f"“{filters[key]}”" for key in ("status", "q") if key in filters
+        ]
+        words = f"{counted(count, 'entry', 'entries')} of {seen.label}" + (
+            f": {', '.join(tests)}" if tests else ""
+        )
         selection = {"type": type, "filter": filters}
     return _ask(request, actor, schema, AskedEntries(words, back, [content_type], selection))
 
@@ -99,10 +111,14 @@ def ask_about_health(request: HttpRequest, actor: Actor, site: str) -> HttpRespo
     ids = list(dict.fromkeys(row["entry"] for row in rows))
     types = [schema.types[name] for name in sorted({row["type"] for row in rows})]
     suggested: dict[str, Any] = {"instruction": _SUGGESTED.get(problem, "")}
-    is_empty_field = problem.endswith("_translation") or (problem == "missing_alt" and not any(row["excerpt"] for row in rows))
+    is_empty_field = problem.endswith("_translation") or (
+        problem == "missing_alt" and not any(row["excerpt"] for row in rows)
+    )
     if is_empty_field and len(types) == 1:
         suggested |= {"fill": sorted({row["field"] for row in rows}), "only_missing": True}
-    words = f"{'the first ' if has_more else ''}{counted(len(ids), 'entry', 'entries')} that Content health lists"
+    words = (
+        f"{'the first ' if has_more else ''}{counted(len(ids), 'entry', 'entries')} that Content health lists"
+    )
     back = f"{reverse('admin:content-health', args=[site])}?{request.GET.urlencode()}".rstrip("?")
     return _ask(request, actor, schema, AskedEntries(words, back, types, {"entries": ids}, True, suggested))
 
@@ -112,7 +128,9 @@ def _audit(actor: Actor, site: SiteSchema, type_name: str, problem: str) -> tupl
     rows, cursor = [], None
     for _ in range(_AUDIT_PAGES):
         paging = Paging(limit=MOST_ENTRIES // _AUDIT_PAGES, cursor=cursor)
-        found = audit_entries(actor, site, paging, content_type=content_type, problems=[problem] if problem else [])
+        found = audit_entries(
+            actor, site, paging, content_type=content_type, problems=[problem] if problem else []
+        )
         rows += found.results
         if not (cursor := found.cursor):
             break
@@ -143,17 +161,25 @@ def _ask(request: HttpRequest, actor: Actor, site: SiteSchema, asked: AskedEntri
         with problems_as_form_errors(form, form.paths):
             if pressed:
                 own = {"credential": automation.credential.name, "instruction": "-"}
-                among = plan_task(actor, site, own | _selection(actor, site, asked, own["credential"])).entry_ids
+                among = plan_task(
+                    actor, site, own | _selection(actor, site, asked, own["credential"])
+                ).entry_ids
                 if not (fitting := selection.entry_ids(among)):
-                    raise WrongStatus("There is nothing to do: none of these fits that button and still needs it.")
+                    raise WrongStatus(
+                        "There is nothing to do: none of these fits that button and still needs it."
+                    )
                 document = selection.request_for(fitting)
             else:
-                document = form.task_request() | _selection(actor, site, asked, form.cleaned_data["credential"])
+                document = form.task_request() | _selection(
+                    actor, site, asked, form.cleaned_data["credential"]
+                )
             estimate = _estimate(actor, site, document)
             if step == "start" and request.POST.get("estimated") == estimate["fingerprint"]:
                 name = automation.name if pressed else ""
                 task = start_task(actor, site, document, automation=name, submit=not asked.is_one_entry)
-                return redirect(asked.back) if asked.is_one_entry else redirect("admin:task", site.slug, task.id)
+                return (
+                    redirect(asked.back) if asked.is_one_entry else redirect("admin:task", site.slug, task.id)
+                )
             context |= {"estimate": estimate, "has_changed": step == "start"}
     return render(request, "tasks/ask.html", context)
 
@@ -163,7 +189,9 @@ def _selection(actor: Actor, site: SiteSchema, asked: AskedEntries, credential: 
         return asked.selection
     agent = agent_to_ask(actor, site, credential)
     types = [each.id for each in asked.types if agent.can(Action.UPDATE, each.resource)]
-    entries = Entry.objects.readable_by(agent, site).filter(id__in_list=asked.selection["entries"], content_type__in=types)
+    entries = Entry.objects.readable_by(agent, site).filter(
+        id__in_list=asked.selection["entries"], content_type__in=types
+    )
     if not (ids := list(entries.order_by("id").values_list("id", flat=True))):
         raise Invalid.at("credential", "This agent may change none of these entries.")
     return {"entries": ids}
@@ -192,7 +220,11 @@ def entry_panel(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpR
     entry = find_entry(actor, schema, id)
     recent = first_id_at(timezone.now() - timedelta(hours=1))
     own = list_tasks(actor, schema).filter(author_id=actor.author.id, submits=False, id__gte=recent)
-    run = TaskRun.objects.filter(entry_id=id, task__in=own, is_latest=True).select_related("task__credential").last()
+    run = (
+        TaskRun.objects.filter(entry_id=id, task__in=own, is_latest=True)
+        .select_related("task__credential")
+        .last()
+    )
     context = {
         "site": schema,
         "entry_id": id,
@@ -206,5 +238,7 @@ def entry_panel(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpR
 
 @action("sites/<slug:site>/entries/<id>/press/", "press-button")
 def press_button(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
-    run_automation(actor, get_site(actor, site), request.POST.get("button", ""), {"entries": [id]}, submit=False)
+    run_automation(
+        actor, get_site(actor, site), request.POST.get("button", ""), {"entries": [id]}, submit=False
+    )
     return redirect_back(request)

@@ -20,9 +20,15 @@ _OWN_VALUE = ("cron", "button")
 class AutomationForm(TaskForm):
     name = forms.CharField(max_length=64)
     starts = forms.ChoiceField(
-        choices=[*EVENT_LABELS.items(), ("cron", "On a schedule"), ("button", "When somebody presses its button")]
+        choices=[
+            *EVENT_LABELS.items(),
+            ("cron", "On a schedule"),
+            ("button", "When somebody presses its button"),
+        ]
     )
-    cron = forms.CharField(label="Schedule", required=False, widget=forms.TextInput({"placeholder": "0 6 * * 1"}))
+    cron = forms.CharField(
+        label="Schedule", required=False, widget=forms.TextInput({"placeholder": "0 6 * * 1"})
+    )
     button = forms.CharField(
         label="The button's label",
         required=False,
@@ -46,7 +52,9 @@ class AutomationForm(TaskForm):
 
     paths = {"fields": "fill", "trigger": "starts", "trigger.cron": "cron", "trigger.button": "button"}
 
-    def __init__(self, data: QueryDict | None, actor: Actor, site: SiteSchema, current: Automation | None) -> None:
+    def __init__(
+        self, data: QueryDict | None, actor: Actor, site: SiteSchema, current: Automation | None
+    ) -> None:
         super().__init__(data, initial=_initial(current) if current else {})
         self.current, self.types = current, {each.name: each.label for each in site.types.values()}
         credentials = credentials_open_to(actor, site)
@@ -55,11 +63,15 @@ class AutomationForm(TaskForm):
         by_type = {name: fillable_fields(actor, site, [each]) for name, each in site.types.items()}
         self.fields_by_type = {name: list(labels) for name, labels in by_type.items()}
         stored = {name: name for name in self.initial.get("fill", ())}
-        self.offer(credentials, stored | {name: label for each in by_type.values() for name, label in each.items()})
+        self.offer(
+            credentials, stored | {name: label for each in by_type.values() for name, label in each.items()}
+        )
         self.fields["type"].choices = [("", "Any that the agent may change"), *self.types.items()]  # type: ignore[attr-defined]
         self.fields["may_read"].choices = list(self.types.items())  # type: ignore[attr-defined]
         self.fields["name"].disabled = current is not None
-        self.fields["cron"].help_text = (
+        self.fields[
+            "cron"
+        ].help_text = (
             f"Minute, hour, day, month and weekday, in {site.timezone}. `0 6 * * 1` is each Monday at 6:00."
         )
         if current:

@@ -1,6 +1,5 @@
 """Operators' pages for a site's automations."""
 
-from contextlib import suppress
 from typing import Any
 
 from django.contrib import messages
@@ -16,7 +15,6 @@ from agents.automations.ready_made import READY_MADE, add_ready_made
 from agents.automations.selection import Selection, selects_entries
 from agents.automations.triggers import trigger_in_words
 from agents.tasks.admin.task_form import fillable_fields
-from agents.tasks.planning import MOST_ENTRIES
 from agents.tasks.queries import list_tasks, task_documents
 from cms.admin.decorators import action, page
 from cms.admin.entry_titles import titles_of
@@ -34,7 +32,9 @@ def automations(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     schema = get_site(actor, site)
     if request.method == "POST":
         added = add_ready_made(actor, schema, request.POST.get("kind", ""), request.POST.get("offer", ""))
-        messages.success(request, "It is ready, with an agent of its own. Try it on one entry, then switch it on.")
+        messages.success(
+            request, "It is ready, with an agent of its own. Try it on one entry, then switch it on."
+        )
         return redirect("admin:automation", site, added.name)
     context = {
         "automations": [_shown(schema, each) for each in list_automations(actor, schema)],
@@ -76,7 +76,9 @@ def automation_page(request: HttpRequest, actor: Actor, site: str, name: str) ->
     try:
         selection = Selection(actor, schema, found)
     except Problem as problem:
-        context["trouble"] = problem.field_errors[0].message if isinstance(problem, Invalid) else problem.detail
+        context["trouble"] = (
+            problem.field_errors[0].message if isinstance(problem, Invalid) else problem.detail
+        )
     else:
         ids, labels = selection.entry_ids(), fillable_fields(actor, schema, selection.types)
         context |= {

@@ -11,7 +11,6 @@ from agents.tasks.entry_proposals import accept_into_draft, discard_proposal, wa
 from agents.tasks.models import Task
 from agents.tasks.queries import find_task, find_task_run
 from agents.tasks.task_change_set import lock_task
-from cms.permissions.resources import Action
 from cms.admin.decorators import action, redirect_back
 from cms.admin.entry_titles import titles_of
 from cms.changesets.models import ChangeOperation
@@ -23,6 +22,7 @@ from cms.entries.actions import simulate_writes
 from cms.entries.reading.changed_parts import changed_parts
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.entries.writes import Update
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, get_site, lock_site
 
 _MOST_SHOWN = 3

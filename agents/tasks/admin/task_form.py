@@ -29,12 +29,16 @@ class TaskForm(SettingsForm):
 
     def offer(self, credentials: Sequence[Credential], fillable: dict[str, str]) -> None:
         self.fillable = fillable
-        agents = [(each.name, f"{each.name}: {each.description[:80]}".removesuffix(": ")) for each in credentials]
+        agents = [
+            (each.name, f"{each.name}: {each.description[:80]}".removesuffix(": ")) for each in credentials
+        ]
         self.fields["credential"].choices = agents  # type: ignore[attr-defined]
         self.fields["fill"].choices = list(fillable.items())  # type: ignore[attr-defined]
 
     def fill_options(self) -> list[dict[str, Any]]:
-        return choice_options(self.fillable, [each for each in self["fill"].value() or () if each in self.fillable])
+        return choice_options(
+            self.fillable, [each for each in self["fill"].value() or () if each in self.fillable]
+        )
 
     def task_request(self) -> dict[str, Any]:
         given = self.cleaned_data

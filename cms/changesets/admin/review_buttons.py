@@ -51,7 +51,7 @@ def handle_button(actor: Actor, site: SiteSchema, change_set_id: str, form: Quer
             decisions.approve_change_set(*on, digest)
             news = "It is approved. Nothing is live until someone publishes it."
         case "request-changes":
-            decisions.request_changes(*on, form.get("comment", ""), digest)
+            decisions.request_changes(*on, form.get("comment", ""), digest, form.getlist("about"))
             news = "It is back with its proposer."
         case "reject":
             decisions.reject_change_set(*on, form.get("comment", ""), digest)

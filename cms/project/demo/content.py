@@ -101,3 +101,7 @@ GERMAN = {
     "vase": "Hoch und schmal, mit schwerem Fuß für einen langen Zweig.",
     "plate": "26 cm Durchmesser, mit flachem Rand. Gut stapelbar.",
 }
+SAMPLE_GERMAN = {
+    "cup": "Dicke Wände halten einen kleinen Kaffee heiß. Fasst 90 ml.",
+    "bowl": "Tief genug für Brühe und leicht genug zum Anheben.",
+}

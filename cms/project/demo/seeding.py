@@ -26,6 +26,7 @@ from cms.people.actions import add_person, set_password
 from cms.people.queries import get_person_for_user, list_people
 from cms.project.demo import content
 from cms.project.demo.product_images import draw_pot
+from cms.project.demo.sample_task import add_sample_task
 from cms.schema.facts import fact_token
 from cms.schema.site_schema import SiteSchema, load_site_unchecked
 from cms.sites.actions import create_site, update_site
@@ -117,6 +118,7 @@ def _create_shop(password: str) -> SiteSchema:
             for form, data in changes.items()
         ]
         open_change_set(agent, site, title, description=about, operations=operations, submit=True)
+    add_sample_task(operator, site, products)
     return site
 
 

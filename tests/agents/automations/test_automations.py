@@ -174,10 +174,10 @@ def test_a_button_serves_the_roles_that_its_credential_is_open_to(model, shop, o
     task = ok(editor.post(f"{AUTOMATIONS}/german/run", entries=[first]), 201)
     assert (task["total"], task["started_by"]["kind"]) == (1, "person")
     with nothing_written():
-        assert editor.post(f"{AUTOMATIONS}/other/run").status_code == 403
+        assert editor.post(f"{AUTOMATIONS}/other/run").status_code == 404
         assert editor.post(f"{AUTOMATIONS}/german/run", waiting=True).status_code == 403
     ok(operator.patch(f"/credentials/{writer.credential.id}", open_to=[]))
-    assert editor.post(f"{AUTOMATIONS}/german/run", entries=[first]).status_code == 403
+    assert editor.post(f"{AUTOMATIONS}/german/run", entries=[first]).status_code == 404
 
 
 @pytest.mark.parametrize(
