@@ -1,7 +1,17 @@
+from concurrent.futures import ThreadPoolExecutor
+
+from django.db import connections
 from playwright.sync_api import expect
 
 from cms.jobs.runner import run_due_jobs
 from tests.agents.tasks.asking import products, translates
+
+
+def run_jobs():
+    """Playwright has an event loop running in this thread, and the gateway needs its own."""
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(run_due_jobs).result()
+        thread.submit(connections.close_all)
 
 
 def test_a_proposal_arrives_beside_the_form(
@@ -19,7 +29,7 @@ def test_a_proposal_arrives_beside_the_form(
     screenshots(page, "ask")
     page.get_by_role("button", name="Start").click()
     expect(page.get_by_text("is working on the saved draft")).to_be_visible()
-    run_due_jobs()
+    run_jobs()
     expect(page.locator(".proposal-parts")).to_contain_text("Auf Deutsch: Text 0")
     check_accessibility(page)
     screenshots(page, "proposal")
@@ -34,7 +44,7 @@ def test_a_proposal_arrives_beside_the_form(
     page.get_by_role("button", name="Run on all 2 now").click()
     page.locator("#confirm [value=yes]").click()
     expect(page.get_by_text("Waiting for the job worker.")).to_be_visible()
-    run_due_jobs()
+    run_jobs()
     expect(page.get_by_text("2 of 2 runs done")).to_be_visible()
     screenshots(page, "task")
     page.goto("/admin/sites/shop/new-automation/")
