@@ -225,9 +225,10 @@ def _write(ask, entries):
     ask.tool("delete_entry", id=entries["gone"]["id"])
     ask.send("POST", f"{SHOP}/incidents", body={"summary": "Odd", "entry": mug["id"]})
     ask.tool("report_incident", summary="Odder", entry=mug["id"])
-    wanted = {"product": {"operations": ["delete"], "read_fields": ["cost"], "entries": [mug["id"]]}}
-    ask.send("POST", "/me/access-requests", body={"reason": "Please", "types": wanted | {"supplier": {}}})
-    ask.tool("request_access", reason="Please", types=wanted | {"secret": {}})
+    # The inbox repeats what was asked for, so these name nothing that is hidden.
+    wanted = {"product": {"read_fields": None, "read_where": None, "read_entries": None}}
+    ask.send("POST", "/me/access-requests", body={"reason": "Please", "types": wanted})
+    ask.tool("request_access", reason="Please", types=wanted | {"other": {}})
 
 
 def _use_files(ask, photo):
