@@ -25,6 +25,8 @@ _NORMAL_ENDS = (
     "tool_use",
     "complete",
 )
+_BOUNDS = ("minLength", "maxLength", "minItems", "maxItems")
+_LONGEST_BOUND = 1000
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 
 
@@ -47,6 +49,19 @@ def check_ending(config: ModelConfig, response: ModelResponse) -> None:
     if stopped_early or said == "model_context_window_exceeded":
         raise BadAnswer(CONTEXT_IS_FULL, text)
     raise BadAnswer(f"The answer was cut at `REMIT_LLM_MAX_TOKENS`, which is {config.max_tokens:,}.", text)
+
+
+def schema_to_send(schema: Any) -> Any:
+    """Without long bounds. llama.cpp cannot make a grammar of one, and then holds the answer to nothing at all."""
+    if isinstance(schema, list):
+        return [schema_to_send(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        key: schema_to_send(value)
+        for key, value in schema.items()
+        if not (key in _BOUNDS and isinstance(value, int) and value > _LONGEST_BOUND)
+    }
 
 
 def parse_answer(config: ModelConfig, response: ModelResponse, schema: dict[str, Any]) -> Any:

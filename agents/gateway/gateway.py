@@ -17,7 +17,7 @@ from pydantic_ai.usage import RequestUsage
 
 from agents.calls.cap_enforcement import SpendReservation, get_cap, settle
 from agents.credentials.models import Credential
-from agents.gateway.answers import check_ending, parse_answer
+from agents.gateway.answers import check_ending, parse_answer, schema_to_send
 from agents.gateway.config import ModelConfig, ModelUnavailable
 from agents.gateway.failures import classify_failure
 from agents.gateway.models import ModelRequest
@@ -69,7 +69,7 @@ class Gateway:
         is_held = self.model.profile.get("supports_json_schema_output")
         parameters = ModelRequestParameters(
             output_mode="native" if is_held else "prompted",
-            output_object=OutputObjectDefinition(schema, "answer"),
+            output_object=OutputObjectDefinition(schema_to_send(schema), "answer"),
         )
         return parse_answer(self.config, self.request(messages, parameters), schema)
 

@@ -57,11 +57,10 @@ def update_webhook(actor: Actor, site: SiteSchema, webhook_id: str, document: An
     changed = {name: value for name, value in sent.items() if value != getattr(webhook, name)}
     if changed:
         # A new receiver has not failed yet.
-        Webhook.objects.filter(id=webhook.id).update(
-            **changed, **{"failed_attempts": 0} if "url" in changed else {}
-        )
+        afresh = {"failed_attempts": 0, "throttles": 0, "throttled_until": None} if "url" in changed else {}
+        Webhook.objects.filter(id=webhook.id).update(**changed, **afresh)
         _record(UPDATED, actor, webhook, settings=list(changed))
-    if changed.get("active"):
+    if changed.get("active") or "url" in changed:
         send_due_deliveries.enqueue(webhook.id)
     return find_webhook(actor, site, webhook_id)
 
@@ -105,6 +104,8 @@ def resend(actor: Actor, site: SiteSchema, webhook_id: str, delivery_id: str) ->
 def _send(webhook: Webhook, event_id: str) -> Delivery:
     if not webhook.active:
         raise WrongStatus("This webhook is paused. Make it active first.")
+    # A person who asks for a request now is not made to wait out a throttle.
+    Webhook.objects.filter(id=webhook.id).update(throttled_until=None)
     return queue_for_webhook(webhook, [event_id], timezone.now())[0]
 
 

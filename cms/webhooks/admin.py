@@ -134,7 +134,8 @@ def _log_page(
     found = list_deliveries(actor, opened, webhook_id, get_paging(request, 25), status=wanted)
     context = {
         "site": site,
-        "webhook": webhook_document(find_webhook(actor, opened, webhook_id)),
+        "webhook": webhook_document(webhook := find_webhook(actor, opened, webhook_id)),
+        "throttled_until": webhook.throttled_until,
         "secret": secret,
         "tabs": [(value, label, value == status) for value, label in [("", "All"), *Delivery.Status.choices]],
         "deliveries": [

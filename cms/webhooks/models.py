@@ -20,6 +20,9 @@ class Webhook(UUIDModel):
     format = models.CharField(max_length=10, choices=Format.choices, default=Format.STANDARD)
     # The most attempts that one delivery has failed since the receiver last took any.
     failed_attempts = models.PositiveSmallIntegerField(default=0)
+    # How many attempts in a row found the receiver overloaded or hanging, and until when it is left alone.
+    throttles = models.PositiveSmallIntegerField(default=0)
+    throttled_until = models.DateTimeField(null=True)
     # Signing needs the secret itself, so it cannot be kept as a hash.
     secret = models.CharField(max_length=100)
     previous_secret = models.CharField(max_length=100, blank=True)

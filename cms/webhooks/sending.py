@@ -19,12 +19,13 @@ SECRET_OVERLAP = timedelta(days=1)
 _LOGGED_BYTES = 500
 
 
-def attempt_delivery(delivery: Delivery) -> dict[str, Any]:
-    """Returns what the log keeps. `error` is None if the receiver took it."""
+def attempt_delivery(delivery: Delivery) -> tuple[dict[str, Any], str]:
+    """Returns what the log keeps, in which `error` is None if the receiver took it, and any `Retry-After`."""
     now, started = timezone.now(), time.monotonic()
     body = orjson.dumps(_message(delivery), option=orjson.OPT_UTC_Z)
     headers = _headers(delivery.webhook, delivery.event_id, now, body)
     outcome: dict[str, Any]
+    retry_after = ""
     try:
         reply = send(
             "POST",
@@ -37,13 +38,14 @@ def attempt_delivery(delivery: Delivery) -> dict[str, Any]:
     except OutboundError as error:
         outcome = {"status": None, "error": str(error)[:_LOGGED_BYTES], "response": None}
     else:
+        retry_after = reply.headers.get("retry-after", "")
         outcome = {
             "status": reply.status,
             "error": None if 200 <= reply.status < 300 else describe_status(reply.status),
             "response": reply.body.decode(errors="replace"),
         }
     at = now.isoformat().replace("+00:00", "Z")
-    return {"at": at, "ms": round((time.monotonic() - started) * 1000)} | outcome
+    return {"at": at, "ms": round((time.monotonic() - started) * 1000)} | outcome, retry_after
 
 
 def _message(delivery: Delivery) -> dict[str, Any]:

@@ -109,7 +109,7 @@ def test_a_failure_is_retried_with_back_off_then_can_be_resent(
         assert len(sent(receiver)) == number
         let_pass(wait * 0.1)
         assert len(sent(receiver)) == number
-        let_pass(wait * 0.9)
+        let_pass(wait * 1.1)
     run_due_jobs()
     let_pass(timedelta(days=9))
     assert len(sent(receiver)) == 9

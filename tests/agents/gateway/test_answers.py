@@ -123,3 +123,12 @@ def test_another_servers_word_for_a_normal_end_is_one(model, bot):
 def test_a_request_too_long_for_the_model_says_so_and_costs_nothing(model, bot, reply):
     model.script = [reply]
     assert ("context window is full" in run().ending, spent(bot)) == (True, 0)
+
+
+@pytest.mark.parametrize("wire_format", ["openai"])
+def test_a_bound_too_long_for_a_grammar_is_not_sent_and_still_binds(db, model, monkeypatch):
+    monkeypatch.setitem(SCHEMA["properties"]["alt"], "maxLength", 10_000)
+    model.script = [says({"alt": "x" * 10_001})]
+    with pytest.raises(BadAnswer, match="longer than 10000"):
+        ask()
+    assert "10000" not in json.dumps(model.requests[0]["response_format"])
