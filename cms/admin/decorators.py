@@ -13,6 +13,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_protect
 
+from cms.admin.conventions import Convention, using_convention
 from cms.admin.entry_titles import titles_across
 from cms.admin.hidden_characters import mark_hidden_characters
 from cms.admin.message_wording import name_entries
@@ -96,7 +97,8 @@ def admin_view(view: View, *, role: Role, methods: tuple[str, ...] = ("GET", "HE
             if request.method not in methods:
                 raise MethodNotAllowed("This address belongs to a button. Go back and press it.")
             _refuse_null_characters(request, parts)
-            response = answer_once(request, lambda: view(request, actor, **parts))
+            with using_convention(Convention.of_request(request)):
+                response = answer_once(request, lambda: view(request, actor, **parts))
         except Http404:
             response = _problem_response(request, NotFound("There is nothing at this address."))
         except Problem as problem:

@@ -13,6 +13,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from cms.admin.conventions import get_convention
 from cms.admin.message_wording import ID_SPAN, for_people
 from cms.admin.word_diff import revealed
 from cms.core.ids import is_id
@@ -106,7 +107,8 @@ def who(kind: str, name: str, url: str = "") -> SafeString:
 def when(moment: datetime | str | None, never: str = "Never") -> SafeString:
     if not moment:
         return format_html('<span class="muted">{}</span>', never)
-    at = timezone.localtime(datetime.fromisoformat(moment) if isinstance(moment, str) else moment)
+    at = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
+    at = at.astimezone(get_convention().zone)
     exact = f"{at:%Y-%m-%d %H:%M:%S %Z}"
     return format_html('<time datetime="{}" title="{}">{}</time>', at.isoformat(), exact, _in_words(at))
 
@@ -122,7 +124,7 @@ def local_time(moment: datetime) -> SafeString:
 def _in_words(at: datetime) -> str:
     ago = (timezone.now() - at).total_seconds()
     if abs(ago) > _RECENT_SECONDS:
-        return f"{at.day} {at:%b %Y}"
+        return get_convention().day(at.date())
     for seconds, unit in _UNITS:
         if abs(ago) >= seconds:
             amount = round(abs(ago) / seconds)

@@ -12,6 +12,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.text import Truncator
 
+from cms.admin.conventions import get_convention
 from cms.admin.word_diff import revealed, word_diff_html
 from cms.core.ids import ids_in
 from cms.core.invisible_characters import HIDDEN, SHOWN_IN_REVIEW, code_point
@@ -112,7 +113,7 @@ def _text(field: Field, item: Any, titles: Titles) -> str:
         return f"{titles[item]} (…{item[-4:]})" if item in titles else str(item)
     if field.kind.name == "json":
         return json.dumps(item, indent=2, ensure_ascii=False)
-    return field.kind.to_text(item, field.options)
+    return get_convention().show(field, item)
 
 
 def _members(field: Field, item: Any) -> Iterator[tuple[Field, Any]]:

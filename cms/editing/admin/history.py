@@ -5,6 +5,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from cms.admin.conventions import get_convention
 from cms.admin.decorators import page
 from cms.admin.entry_titles import titles_in_changes, titles_of
 from cms.admin.forms import get_paging
@@ -101,7 +102,7 @@ def _titles_in(actor: Actor, site: SiteSchema, parts: list[UnfitPart]) -> dict[s
 def _version_choices(actor: Actor, entry: Snapshot) -> list[tuple[int, str]]:
     marks = {entry.version: " (draft)", entry.live_version: " (live)"}
     return [
-        (number, f"Version {number}{marks.get(number, '')} · {name} · {at:%d %b %Y, %H:%M}")
+        (number, f"Version {number}{marks.get(number, '')} · {name} · {get_convention().moment(at)}")
         for number, name, at in version_authors(actor, entry)
     ]
 

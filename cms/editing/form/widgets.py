@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from cms.admin.conventions import get_convention
 from cms.core.strict_json import parse_json
 from cms.editing.form.posted_data import PostedData, normalize_newlines
 from cms.schema.field import Field
@@ -22,14 +23,14 @@ class ValueWidget:
         self.keyboard = keyboard
 
     def show(self, field: Field, value: Any) -> Any:
-        return "" if value is None else normalize_newlines(field.kind.to_text(value, field.options))
+        return "" if value is None else normalize_newlines(get_convention().to_input(field, value))
 
     def read(self, posted: PostedData, name: str) -> Any:
         """In the form that `show` gives, so that an untouched control reads as it was shown."""
         return posted.text(name)
 
     def parse(self, field: Field, typed: Any, original: Any) -> Any:
-        return field.kind.from_text(typed.strip()) if typed.strip() else None
+        return get_convention().from_input(field, typed) if typed.strip() else None
 
     def options(self, field: Field, typed: Any) -> list[str]:
         return []

@@ -1,8 +1,10 @@
 import html
 import re
+import unicodedata
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
+import regex
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from pydantic import Field, model_validator
@@ -19,6 +21,8 @@ from cms.schema.markup.converting import html_as_markdown, markdown_as_html
 from cms.schema.markup.entry_links import EntryUrl, address_html_links, address_markdown_links
 from cms.schema.markup.link_targets import links_in_html
 from cms.schema.markup.sanitizing import AssetUrl, sanitize_html
+
+_MARKS_ON_A_LETTER = regex.compile(r"(?<=\p{L})(?:(?!\p{Default_Ignorable_Code_Point})[\p{Mn}\p{Mc}])+")
 
 
 class TextSettings(Shape):
@@ -158,8 +162,16 @@ class SlugKind(BaseTextKind):
     is_fact = True
     _FORM = re.compile(r"[\w-]+")
 
+    def clean(self, value: Any, options: Options) -> Any:
+        return super().clean(self.from_text(value) if isinstance(value, str) else value, options)
+
+    def from_text(self, text: str) -> Any:
+        """An accent may be typed with its letter or after it, and both must be the same address."""
+        return unicodedata.normalize("NFC", text)
+
     def check_form(self, value: str) -> None:
-        if not self._FORM.fullmatch(value):
+        # Many scripts write their vowels as marks on a letter.
+        if not self._FORM.fullmatch(_MARKS_ON_A_LETTER.sub("", value)):
             raise Invalid.at("", "A slug has only letters, digits, hyphens and underscores.")
 
 
