@@ -32,7 +32,7 @@ def app_code(key, steps=0):
 def set_up_second_factor(client):
     """Gives the key and the recovery codes. It uses up the present code."""
     key = client.get(TWO_STEP).context["key"]
-    return key, client.post(TWO_STEP, {"code": app_code(key)}).context["codes"].split()
+    return key, client.post(TWO_STEP, {"code": app_code(key), "current": PASSWORD}).context["codes"].split()
 
 
 def link_in(message):

@@ -12,10 +12,10 @@ from cms.admin.decorators import action, page, redirect_back
 from cms.admin.forms import post_data, problems_as_form_errors
 from cms.admin.person_sign_in import warn_of_tokens
 from cms.core.actor import Actor
-from cms.core.errors import Invalid
 from cms.people.actions import set_password
 from cms.people.queries import find_person
 from cms.people.tokens import create_token, list_tokens, revoke_token
+from cms.signin.confirming import check_current_password
 from cms.signin.queries import sign_in_state
 
 
@@ -49,8 +49,7 @@ def account(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = PasswordForm(post_data(request))
     if form.is_valid():
         with problems_as_form_errors(form):
-            if not find_person(actor, actor.author.name).check_password(form.cleaned_data["current"]):
-                raise Invalid.at("current", "This is not your password.")
+            check_current_password(find_person(actor, actor.author.name), form.cleaned_data["current"])
             update_session_auth_hash(
                 request, set_password(actor, actor.author.name, form.cleaned_data["password"])
             )

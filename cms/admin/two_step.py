@@ -10,6 +10,8 @@ from cryptography.fernet import InvalidToken
 from django import forms
 from django.conf import settings
 from django.contrib import messages
+from django.contrib.auth import logout
+from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -21,6 +23,7 @@ from cms.core.actor import Actor
 from cms.people.queries import find_person
 from cms.people.users import User
 from cms.signin import second_factor
+from cms.signin.confirming import check_current_password, has_just_signed_in, has_password
 from cms.signin.encryption import decrypt, encrypt
 
 _NEW_SECRET = "new_second_factor"
@@ -33,12 +36,18 @@ class CodeForm(forms.Form):
     )
 
 
+class PasswordAndCodeForm(CodeForm):
+    current = forms.CharField(
+        label="Your password", strip=False, widget=forms.PasswordInput({"autocomplete": "current-password"})
+    )
+
+
 @page("account/two-step/", "two-step")
 def two_step(request: HttpRequest, actor: Actor) -> HttpResponse:
     user = find_person(actor, actor.author.name)
-    form = CodeForm(post_data(request))
     if not second_factor.has_second_factor(user):
-        return _set_up(request, actor, user, form)
+        return _set_up(request, actor, user)
+    form = CodeForm(post_data(request))
     if form.is_valid() and "do" in request.POST:
         with problems_as_form_errors(form):
             second_factor.check_code(request, user, form.cleaned_data["code"])
@@ -58,10 +67,19 @@ def two_step(request: HttpRequest, actor: Actor) -> HttpResponse:
     return render(request, "signin/two_step.html", shown)
 
 
-def _set_up(request: HttpRequest, actor: Actor, user: User, form: CodeForm) -> HttpResponse:
+def _set_up(request: HttpRequest, actor: Actor, user: User) -> HttpResponse:
+    """Whoever finds a browser signed in must not be able to lock its owner out."""
+    asks_for_password = has_password(user)
+    if not (asks_for_password or has_just_signed_in(request)):
+        logout(request)
+        messages.info(request, "Sign in again to set up two-step sign-in.")
+        return redirect_to_login(request.get_full_path())
+    form = (PasswordAndCodeForm if asks_for_password else CodeForm)(post_data(request))
     secret = _new_secret(request)
     if form.is_valid():
         with problems_as_form_errors(form):
+            if asks_for_password:
+                check_current_password(user, form.cleaned_data["current"])
             codes = second_factor.turn_on_second_factor(
                 actor, secret, form.cleaned_data["code"], keep_session=request.session.session_key
             )

@@ -18,6 +18,7 @@ from cms.changesets.publishing import publish_change_set
 from cms.changesets.queries import ChangeSetReader, list_change_sets
 from cms.changesets.reverts.actions import revert_change_set
 from cms.changesets.review import decisions
+from cms.changesets.schedules.end_approvals import approve_end
 from cms.changesets.schedules.times import reschedule_change_set
 from cms.changesets.shapes import ChangeSetDocument, CommentDocument
 from cms.core.paging import Paging
@@ -164,6 +165,12 @@ class ApproveChangeSetView(BaseChangeSetView):
         return self.move(decisions.approve_change_set, **dict(self.body))
 
 
+class ApproveEndView(BaseChangeSetView):
+    @route("Approve its planned end", action=Action.APPROVE, body=shapes.EndApproval, **_ANSWER)
+    def post(self, request: Request, **kwargs: str) -> HttpResponse:
+        return self.move(approve_end, revert_at=parse_aware_datetime(self.body.revert_at, "revert_at"))
+
+
 class RequestChangesView(BaseChangeSetView):
     @route(
         "Send it back to its proposer",
@@ -224,6 +231,7 @@ urlpatterns = [
     path(f"{_SET}/submit", SubmitChangeSetView.as_view()),
     path(f"{_SET}/withdraw", WithdrawChangeSetView.as_view()),
     path(f"{_SET}/approve", ApproveChangeSetView.as_view()),
+    path(f"{_SET}/approve-end", ApproveEndView.as_view()),
     path(f"{_SET}/request-changes", RequestChangesView.as_view()),
     path(f"{_SET}/reject", RejectChangeSetView.as_view()),
     path(f"{_SET}/publish", PublishChangeSetView.as_view()),

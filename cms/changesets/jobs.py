@@ -9,11 +9,12 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from cms.changesets import workflow
-from cms.changesets.models import ChangeSet, ChangeSetStatus
+from cms.changesets.models import ChangeSet, ChangeSetApproval, ChangeSetStatus
 from cms.changesets.proposals.proposers import current_person
 from cms.changesets.publishing import publish_change_set
 from cms.changesets.reverts.actions import revert_change_set
 from cms.changesets.schedule_storage import clear_schedule, set_failure
+from cms.changesets.schedules.end_approvals import end_approvers
 from cms.changesets.schedules.queries import planned_change_sets
 from cms.changesets.workflow import find_change_set, finish_transition
 from cms.core.actor import Actor, Author, System
@@ -82,6 +83,7 @@ def _start(site: SiteSchema, change_set: ChangeSet) -> None:
 
 def _end(site: SiteSchema, change_set: ChangeSet) -> None:
     author = change_set.schedule.author
+    approvers = end_approvers(change_set.schedule) if site.approval_rules else []
     clear_schedule(change_set)
     revert = None
     try:
@@ -93,14 +95,19 @@ def _end(site: SiteSchema, change_set: ChangeSet) -> None:
         try:
             # It only puts back what was live before, which neither a check nor a person's leaving should hold up.
             reason = "The end that was set when the change set was published."
-            publish_change_set(
-                _scheduler(author) or SCHEDULE,
-                site,
-                revert.id,
-                digest=revert.digest,
-                override=reason,
-                is_planned=True,
-            )
+            with transaction.atomic():
+                ChangeSetApproval.objects.bulk_create(
+                    ChangeSetApproval(change_set=revert, digest=revert.digest, **each.author.columns())
+                    for each in approvers
+                )
+                publish_change_set(
+                    _scheduler(author) or SCHEDULE,
+                    site,
+                    revert.id,
+                    digest=revert.digest,
+                    override=reason,
+                    is_planned=True,
+                )
         except Problem as problem:
             _fail(revert, author, problem)
             return

@@ -1,4 +1,4 @@
-"""Change sets follow a site's locales, and keep their approvals and schedules."""
+"""Change sets follow a site's locales, and keep their schedules and, but for those under a rule, their approvals."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +15,8 @@ from cms.changesets.models import (
 from cms.changesets.proposals.check_report import get_check_report
 from cms.changesets.proposals.simulation import REVIEWER, Simulation, simulate_change_set
 from cms.changesets.proposals.stored_operations import fits_definition, narrowed_payload, payload_paths
-from cms.entries.writing.findings import Finding
+from cms.changesets.review.required_approvals import RequiredApprovals
+from cms.entries.writing.findings import Finding, going_live
 from cms.schema.site_schema import SiteSchema, get_site
 from cms.scopes.locale_renaming import scopes_with_renamed_locales
 from cms.sites.locale_changes import LocaleChange
@@ -47,7 +48,25 @@ def change_sets_follow_locales(change: LocaleChange) -> Iterator[None]:
     _rewrite_operations(change, now)
     _rewrite_strikes_and_scopes(change)
     for change_set, before in approved.items():
-        _keep_approvals(change_set, before, _state(simulate_change_set(REVIEWER, now, change_set)))
+        simulation = simulate_change_set(REVIEWER, now, change_set)
+        if RequiredApprovals(now, simulation).applies and _has_moved_text(change, simulation):
+            # Whoever a rule asks for saw that text in another locale.
+            change_set.approvals.update(digest="")
+        else:
+            _keep_approvals(change_set, before, _state(simulation))
+
+
+def _has_moved_text(change: LocaleChange, simulation: Simulation) -> bool:
+    lost = (kinds.get("change_sets", ()) for kinds in change.losses.held.values())
+    if any(simulation.change_set.id in each for each in lost):
+        return True
+    renamed = {new for new in change.renaming.names.values() if new}
+    return any(
+        not renamed.isdisjoint(live.data.get(field.id) or ())
+        for state, live in going_live(simulation.batch)
+        for field in state.content_type.fields
+        if field.localized
+    )
 
 
 def _state(simulation: Simulation) -> ApprovedState:

@@ -115,6 +115,8 @@ class ChangeSetSchedule(AuthoredModel):
     # The reason given for passing failed checks, and fingerprints of the only findings that it passes.
     override = models.TextField(blank=True)
     overridden = JsonText(default=list)
+    # The author ids of those who set or approved the end at this time.
+    end_approvers = JsonText(default=list)
     # The problem that stopped it. A schedule that has failed has no times.
     failure = JsonText(null=True)
 

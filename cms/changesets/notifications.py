@@ -9,6 +9,7 @@ from cms.changesets import workflow
 from cms.changesets.models import ChangeSet
 from cms.changesets.proposals.simulation import REVIEWER
 from cms.changesets.review.reviewers import people_awaited
+from cms.changesets.schedules.end_approvals import end_waits_for, proposer_ids, unmet_for_end
 from cms.core.actor import Actor, Person
 from cms.core.models import Event
 from cms.notifications.kinds import Headline, NotificationKind, register_notification_kind, site_of
@@ -44,9 +45,15 @@ def _people(event: Event, author_ids: set[str | None]) -> list[Person]:
 
 def _proposers(event: Event) -> list[Person]:
     """Whoever opened it, added to it, or started the task that wrote it."""
-    change_set = _change_set(REVIEWER, event)
-    pairs = change_set.operations.values_list("author_id", "started_by_id").distinct()
-    return _people(event, {change_set.author_id, *(each for pair in pairs for each in pair)})
+    return _people(event, proposer_ids(_change_set(REVIEWER, event)))
+
+
+def _awaited_for_end(event: Event) -> list[Person]:
+    site, change_set = site_of(REVIEWER, event), _change_set(REVIEWER, event)
+    unmet = unmet_for_end(site, change_set)
+    return [
+        each for each in (people_in_site(site.id) if unmet else ()) if end_waits_for(each, change_set, unmet)
+    ]
 
 
 def _scheduler_and_proposers(event: Event) -> list[Person]:
@@ -62,6 +69,10 @@ def _scheduler_and_proposers(event: Event) -> list[Person]:
 _WAITS = dict.fromkeys(
     (workflow.SUBMITTED, workflow.CHANGED), "{title} from {proposer} waits for your review"
 ) | {workflow.APPROVED: "{title} has its approvals, and waits to be published"}
+_END_WAITS = dict.fromkeys(
+    (workflow.SCHEDULED, workflow.RESCHEDULED, workflow.PUBLISHED),
+    "The end of {title} waits for your approval",
+)
 _SENT_BACK = {
     workflow.CHANGES_REQUESTED: "{actor} asked for changes to {title}",
     workflow.REJECTED: "{actor} rejected {title}",
@@ -82,6 +93,18 @@ register_notification_kind(
         ended_by=(*_SETTLED, workflow.CHANGES_REQUESTED),
         recipients=_awaited,
         describe=_describe(_WAITS),
+        order=10,
+    )
+)
+register_notification_kind(
+    NotificationKind(
+        name="end_waiting",
+        label="The end of a schedule waits for me",
+        bundle="{count} planned ends wait for you",
+        events=_END_WAITS,
+        ended_by=(workflow.ENDED, workflow.UNSCHEDULED),
+        recipients=_awaited_for_end,
+        describe=_describe(_END_WAITS),
         order=10,
     )
 )

@@ -84,7 +84,7 @@ def publish_change_set(
     is_end = is_planned or sale or (change_set.is_reversal and change_set.failure)
     is_step = at is None and (is_end or revert_at or change_set.publish_at)
     with carrying_other_schedules_over(site, change_set) if is_step else nullcontext(), transaction.atomic():
-        overridden = _go_live(actor, site, simulation, override, automatic, foreseen, is_planned)
+        overridden = _go_live(actor, site, simulation, override, automatic, foreseen)
         transaction.set_rollback(at is not None)
     if at is not None:
         set_schedule(
@@ -135,7 +135,6 @@ def _go_live(
     override: str | None,
     automatic: bool,
     shown: Collection[str] | None,
-    is_planned_end: bool,
 ) -> list[Finding]:
     """Returns the findings that the override passed."""
     plan, operations, change_set = simulation.plan, simulation.operations, simulation.change_set
@@ -155,7 +154,7 @@ def _go_live(
         actor.as_publisher(site.slug),
         site,
         list(plan.writes.values()),
-        PublishRequest(override, change_set.id, automatic, defined, shown, approvers, is_planned_end),
+        PublishRequest(override, change_set.id, automatic, defined, shown, approvers),
         label=lambda place: f"operations.{indexes[place]}",
         authors=[operations[index].author for index in indexes],
         runs=[operations[index].run for index in indexes],

@@ -18,7 +18,7 @@ from cms.changesets.models import (
     ChangeSetStatus,
     Comment,
 )
-from cms.changesets.proposals.check_report import CheckReport, get_check_report, hidden_in_batch
+from cms.changesets.proposals.check_report import CheckReport, get_check_report
 from cms.changesets.proposals.simulation import ReviewWarning, Simulation, simulate_change_set
 from cms.changesets.proposals.stored_operations import operation_document
 from cms.changesets.review.citing_texts import citing_texts
@@ -42,6 +42,7 @@ from cms.core.paging import KeysetPaginator, Page, Paging, paginate, paginate_by
 from cms.entries.readable import get_read_limit, matches_clauses
 from cms.entries.reading.snapshots import hidden_entry_ids
 from cms.entries.writing.approval_gate import RuleTally
+from cms.entries.writing.readable_findings import hidden_in_batch
 from cms.permissions.resources import Action, Resource
 from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema

@@ -21,14 +21,18 @@ def set_schedule(
     overridden: Sequence[str] = (),
     failure: dict[str, Any] | None = None,
 ) -> None:
-    """Replaces the one that it has."""
+    """Replaces the one that it has. Moving the end voids its approvals, but for the mover's own."""
     is_first = not change_set.has_schedule
+    end_approvers = [author.id] if revert_at and author.kind == "person" else []
+    if revert_at and revert_at == change_set.revert_at:
+        end_approvers = list(dict.fromkeys([*change_set.schedule.end_approvers, *end_approvers]))
     ChangeSetSchedule(
         change_set=change_set,
         publish_at=publish_at,
         revert_at=revert_at,
         override=override,
         overridden=list(overridden),
+        end_approvers=end_approvers,
         failure=failure,
         **author.columns(),
     ).save(force_insert=is_first)

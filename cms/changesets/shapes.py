@@ -150,6 +150,10 @@ class Approval(Shape):
     comment: LongText = ""
 
 
+class EndApproval(Shape):
+    revert_at: str = Field(description="The end that you saw.")
+
+
 class Release(Shape):
     digest: str | None = Field(None, description="Approves at once.")
     at: str | None = Field(None, description="Publish then.")

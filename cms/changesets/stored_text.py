@@ -44,7 +44,7 @@ declare_stored_text(
         "changesets.ChangeSetSchedule",
         "Schedules",
         erased=["override", "failure"],
-        free=["overridden"],
+        free=["overridden", "end_approvers"],
         site="change_set__site",
         quoting=_of_those_sets,
     ),

@@ -18,8 +18,10 @@ from cms.entries.models import DraftOrLive
 from cms.entries.reading.changed_parts import ChangedPart, changed_parts
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.entries.writes import Publish
+from cms.entries.writing.citing_types import ruled_types_citing
 from cms.entries.writing.findings import Finding
 from cms.entries.writing.publish_checks import all_findings
+from cms.entries.writing.readable_findings import as_told_to_publisher
 from cms.media.admin.changed_files import ChangedFile, changed_files
 from cms.schema.facts import LINKED
 from cms.schema.site_schema import SiteSchema
@@ -80,13 +82,15 @@ class PublishPreview:
         batch = simulate_writes(
             actor.as_publisher(site.slug), site, [Publish(draft.id, draft.version) for draft in drafts]
         )
+        self.changes_ruled_texts = bool(ruled_types_citing(batch))
+        found = as_told_to_publisher(batch, all_findings(batch, None))
         self.findings = [
             *(
                 Finding(problem.code, problem.detail, drafts[index].id, overridable=False)
                 for index, problem in batch.problems.items()
             ),
             # A slow check that has not been asked yet is asked when the button is pressed.
-            *(finding for finding in all_findings(batch, None) if show_unasked or not finding.finish),
+            *(finding for finding in found if show_unasked or not finding.finish),
         ]
         uses = (
             use

@@ -24,7 +24,8 @@ def mail_notifications() -> None:
         own = due.filter(user=user)
         ids = list(own.values_list("id", flat=True))
         unread = own.filter(id__in_list=ids, read_at=None, created_at__gt=timezone.now() - GIVE_UP_AFTER)
-        person = load_person(user.pk) if user.email else None
+        may_have_left = User.objects.filter(id=user.pk, roles_from_groups__has_lapsed=True).exists()
+        person = load_person(user.pk) if user.email and not may_have_left else None
         newest_first = unread.select_related("event__site").order_by("-created_at")
         bundles = bundle_notifications(person, newest_first) if person else []
         if not bundles or _try_sending(user, bundles):

@@ -27,13 +27,17 @@ REVOKED = register_event("token.revoked", "revoked a personal token")
 @compiled_query
 def _holder(token_hash: str) -> QuerySet[Any, Any]:
     tokens = PersonalToken.objects.filter(token_hash=token_hash, revoked_at=None, user__is_active=True)
+    tokens = tokens.exclude(user__roles_from_groups__has_lapsed=True)
     return tokens.values_list(*(f"user__{each}" for each in PERSON_COLUMNS), held_expression())
 
 
 def get_person_by_token(token: str) -> Person:
     rows = _holder(hash_token(token))
     if (person := person_from_rows(rows)) is None:
-        raise CredentialRefused("This token is unknown or revoked, or its person is disabled or has no role.")
+        raise CredentialRefused(
+            "This token is unknown or revoked, or its person is disabled, has no role, "
+            "or is due to sign in again with single sign-on."
+        )
     if rows[0][-1]:
         raise held_refusal()
     return person

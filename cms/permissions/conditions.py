@@ -8,7 +8,6 @@ from cms.permissions.resources import ComparableValues
 from cms.permissions.scope import Clause
 
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
-    "exact": operator.eq,
     "in": lambda item, operand: item in operand,
     "gt": operator.gt,
     "gte": operator.ge,
@@ -19,9 +18,11 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 
 
 def entry_matches(where: Sequence[Clause], entry: ComparableValues) -> bool:
-    return all(
-        _meets_clause(clause, entry.get((clause.field, clause.locale, clause.kind))) for clause in where
-    )
+    # Plain loops, since every entry of a page passes here.
+    for clause in where:  # noqa: SIM110
+        if not _meets_clause(clause, entry.get((clause.field, clause.locale, clause.kind))):
+            return False
+    return True
 
 
 def _meets_clause(clause: Clause, items: Sequence[Any] | None) -> bool:
@@ -29,6 +30,8 @@ def _meets_clause(clause: Clause, items: Sequence[Any] | None) -> bool:
         return False
     if clause.lookup == "isnull":
         return bool(clause.compared) == (not items)
+    if clause.lookup == "exact":
+        return clause.compared in items
     return any(_COMPARISONS[clause.lookup](item, clause.compared) for item in items)
 
 

@@ -246,7 +246,8 @@ REMIT_OIDC = oidc_provider(passwords=REMIT_PASSWORDS)
 ACCOUNT_ADAPTER = "cms.signin.adapters.AccountAdapter"
 MFA_ADAPTER = "cms.signin.adapters.MfaAdapter"
 SOCIALACCOUNT_ADAPTER = "cms.admin.sign_in.provider.SocialAccountAdapter"
-# `login_failed` counts wrong codes. `login` counts starts of single sign-on. django-axes counts wrong passwords.
+# `login_failed` counts wrong codes, and wrong passwords of someone who is signed in; django-axes counts the others.
+# `login` counts starts of single sign-on.
 ACCOUNT_RATE_LIMITS = {
     "login": "60/m/ip",
     "login_failed": "5/15m/key",

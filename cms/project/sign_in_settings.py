@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
-from cms.project.environment import text
+from cms.project.environment import text, whole_number
 
 _NEEDED = ("REMIT_OIDC_ISSUER", "REMIT_OIDC_CLIENT_ID", "REMIT_OIDC_CLIENT_SECRET")
 _GROUP_ROLE = re.compile(r"(?P<group>.*\S)\s*=\s*(?P<role>[\w-]+)(?:@(?P<site>[\w-]+))?")
@@ -38,6 +38,7 @@ def oidc_provider(*, passwords: bool) -> dict[str, Any]:
         "scopes": ["openid", "profile", "email", *text("REMIT_OIDC_SCOPES").replace(",", " ").split()],
         "groups_claim": text("REMIT_OIDC_GROUPS_CLAIM") or "groups",
         "roles": _group_roles(),
+        "confirm_days": whole_number("REMIT_OIDC_CONFIRM_DAYS", 7),
     }
 
 

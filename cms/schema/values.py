@@ -39,8 +39,9 @@ class ComparableData(NamedTuple):
         field = self.fields.get(field_id)
         if field is None or field.kind.name != kind or field.localized != bool(locale):
             return None
-        part = dict(parts_by_locale(field, self.data.get(field_id))).get(locale)
-        return [field.kind.key(item) for item in items_of(field, part)]
+        value = self.data.get(field_id)
+        part = value.get(locale) if locale and value is not None else value
+        return list(map(field.kind.key, items_of(field, part)))
 
 
 def nested_fields(field: Field, item: Any) -> tuple[FieldList, Mapping[str, Any]]:

@@ -28,7 +28,7 @@ def roles_for_claims(claims: dict[str, Any]) -> dict[str, str]:
 
 def apply_group_roles(actor: Actor, user: User, roles: dict[str, str]) -> None:
     for given in RoleFromGroup.objects.filter(user=user):
-        is_held = _held(user, given.site) == given.role
+        is_held = held_role(user, given.site) == given.role
         if is_held and roles.get(given.site) == given.role:
             continue
         given.delete()
@@ -39,7 +39,7 @@ def apply_group_roles(actor: Actor, user: User, roles: dict[str, str]) -> None:
                 reason = last_operator.field_errors[0].message
                 raise Forbidden(f"Your groups no longer make you an operator, but {reason}") from None
     for site, role in sorted(roles.items()):
-        if _held(user, site) is None and _held(user, "") != Role.OPERATOR:
+        if held_role(user, site) is None and held_role(user, "") != Role.OPERATOR:
             try:
                 set_role(actor, user.username, role, site or None)
             except (Invalid, NotFound) as problem:
@@ -49,7 +49,7 @@ def apply_group_roles(actor: Actor, user: User, roles: dict[str, str]) -> None:
                 RoleFromGroup.objects.create(user=user, site=site, role=role)
 
 
-def _held(user: User, site: str) -> str | None:
+def held_role(user: User, site: str) -> str | None:
     role = load_roles(user).get(site or EVERY)
     return role.name if role else None
 

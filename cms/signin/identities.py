@@ -15,6 +15,7 @@ from cms.core.process_locks import process_lock
 from cms.people.actions import add_person
 from cms.people.users import User
 from cms.signin.group_roles import apply_group_roles, roles_for_claims
+from cms.signin.lapsing import confirm_groups
 from cms.signin.links import find_link, use_up
 from cms.signin.models import PasswordLink
 
@@ -40,6 +41,7 @@ def person_for_claims(claims: dict[str, Any], invitation: str | None = None) -> 
             record_events(NewEvent(CONNECTED, _SSO.author, details={"person": user.username}))
         PasswordLink.objects.filter(user=user, is_invitation=True).delete()
         apply_group_roles(_SSO, user, roles)
+        confirm_groups(user)
     return User.objects.get(pk=user.pk)
 
 

@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from cms.core.mail import MailNotSent
 from cms.jobs.decorator import TryAgain, job
+from cms.signin.lapsing import pause_unconfirmed_people
 from cms.signin.links import mail_forgotten_password_links
 from cms.signin.models import CacheEntry, PasswordLink
 
@@ -21,3 +22,8 @@ def mail_reset_link(email: str) -> None:
 def forget_expired_links_and_limits() -> None:
     PasswordLink.objects.filter(expires_at__lt=timezone.now()).delete()
     CacheEntry.objects.filter(expires__lt=timezone.now()).delete()
+
+
+@job(every=timedelta(hours=1))
+def pause_people_who_may_have_left() -> None:
+    pause_unconfirmed_people()

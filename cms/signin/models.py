@@ -1,5 +1,6 @@
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from cms.core.columns import ExactText
 
@@ -22,6 +23,9 @@ class RoleFromGroup(models.Model):
     # A slug. Empty for every site.
     site = models.CharField(max_length=200, blank=True)
     role = models.CharField(max_length=200)
+    # When the provider last named the group. Once that is too long ago, no password or token lets the person in.
+    confirmed_at = models.DateTimeField(default=timezone.now)
+    has_lapsed = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "site"], name="one_role_from_groups")]

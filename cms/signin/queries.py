@@ -6,7 +6,9 @@ from cms.core.actor import Actor
 from cms.core.mail import mail_is_set_up
 from cms.people.queries import find_person
 from cms.people.sessions import password_blocks
+from cms.signin.confirming import guesses_are_blocked, has_password
 from cms.signin.identities import uses_single_sign_on
+from cms.signin.lapsing import has_lapsed
 from cms.signin.links import needs_invitation, working_links
 from cms.signin.second_factor import codes_are_blocked, has_second_factor, recovery_codes_left
 
@@ -18,7 +20,7 @@ def sign_in_state(actor: Actor, name: str) -> dict[str, Any]:
         "email": user.email,
         "can_mail": bool(user.email) and mail_is_set_up(),
         "passwords": settings.REMIT_PASSWORDS,
-        "has_password": settings.REMIT_PASSWORDS and user.has_usable_password(),
+        "has_password": has_password(user),
         "provider": uses_single_sign_on(user) and settings.REMIT_OIDC["name"],
         "invites": needs_invitation(user),
         "link": working_links().filter(user=user).order_by("expires_at").last(),
@@ -26,4 +28,6 @@ def sign_in_state(actor: Actor, name: str) -> dict[str, Any]:
         "recovery_codes": recovery_codes_left(user),
         "password_blocks": password_blocks(user),
         "codes_are_blocked": codes_are_blocked(user),
+        "guesses_are_blocked": guesses_are_blocked(user),
+        "has_lapsed": has_lapsed(user),
     }

@@ -20,6 +20,8 @@ from cms.people.queries import find_person
 from cms.people.sessions import end_sessions, lift_password_blocks
 from cms.people.users import User
 from cms.permissions.resources import INSTALLATION, Action
+from cms.signin.confirming import lift_guess_block, note_sign_in_time
+from cms.signin.lapsing import confirm_groups, has_lapsed
 
 TURNED_ON = register_event("person.second_factor_on", "turned on two-step sign-in")
 TURNED_OFF = register_event("person.second_factor_off", "turned off two-step sign-in")
@@ -32,6 +34,7 @@ _GAVE_CODE = "gave_code"
 
 def mark_new_session(request: HttpRequest, user: User, **_: Any) -> None:
     """Runs at every sign-in, also on a page that a team added, which knows nothing of codes."""
+    note_sign_in_time(request)
     if has_second_factor(user):
         request.session[_GAVE_CODE] = False
 
@@ -117,10 +120,13 @@ def codes_are_blocked(user: User) -> bool:
 
 @transaction.atomic
 def lift_blocks(actor: Actor, name: str) -> User:
-    """Those after wrong passwords and after wrong codes."""
+    """Those after wrong passwords and after wrong codes, and the pause of a person whose groups are unconfirmed."""
     actor.check(Action.ADMINISTER, INSTALLATION)
     user = find_person(actor, name)
     lift_password_blocks(user)
+    lift_guess_block(user)
+    if has_lapsed(user):
+        confirm_groups(user)
     _lift_code_block(user)
     record_events(NewEvent(UNBLOCKED, actor.author, details={"person": name}))
     return user

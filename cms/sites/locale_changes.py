@@ -15,6 +15,7 @@ from cms.entries.models import Entry
 from cms.schema.definition import Definition
 from cms.schema.locale_renaming import LocaleRenaming
 from cms.schema.site_schema import SiteSchema, get_site
+from cms.sites.locale_approvals import check_locales_under_rules
 from cms.sites.locale_losses import LocaleLosses
 from cms.wording import listed, quoted
 
@@ -58,6 +59,7 @@ def change_locales(
             holders.enter_context(holder(change))
         change.losses.count_entries()
         change.losses.check(accepted=drop)
+        check_locales_under_rules(site, after, renaming)
         _save(actor, change)
     return True
 

@@ -8,10 +8,13 @@ from django.core.management import CommandError, call_command
 from agents.autopublish.jobs import auto_publish
 from cms.changesets.models import ChangeSet
 from cms.changesets.publishing import publish_change_set
+from cms.changesets.review.reviewers import sets_waiting_for
 from cms.core.errors import ApprovalRequired
 from cms.entries.actions import write_entries
 from cms.entries.writes import Publish, Update
 from cms.jobs.runner import run_due_jobs
+from cms.schema.site_schema import get_site
+from tests.admin_client import signed_in
 from tests.api_client import nothing_written, ok, problem
 from tests.approval_fixtures import add_rule, approve
 from tests.change_sets import at, carry_out, propose, redefine, release, update
@@ -84,15 +87,6 @@ def test_a_schedule_from_before_the_rule_can_be_approved_in_time_or_fails(operat
     assert (live["price"], live["cost"]) == (12.5, 2)
 
 
-def test_the_approval_of_a_sale_covers_its_planned_end(operator, lena, live_mug, rule, clock):
-    sale = propose(operator, update(live_mug, price=1))
-    approve(lena, sale)
-    ok(release(operator, sale, revert_at=(clock.now + timedelta(hours=1)).isoformat()))
-    clock.advance(hours=1)
-    run_due_jobs()
-    assert live_price(operator, live_mug) == 12.5
-
-
 def test_auto_publish_waits_although_its_operator_could_approve(shop, make_agent, operator, live_mug):
     add_check(operator, "max_change", field="price", percent=20)
     bot = make_agent(product="read,update", credential={"auto_publish": True, "owner": "operator"})
@@ -116,3 +110,47 @@ def test_a_revert(operator, live_mug):
 def test_drafts_and_other_types_need_none(operator, live_mug, rule):
     operator.update(live_mug, price=1)
     assert operator.publish(operator.create("page", title="Home"))["status"] == "live"
+
+
+def test_a_fact_that_a_covered_text_cites(operator, lena, live_mug):
+    operator.publish(operator.create("page", body=f"It costs {{{{fact:{live_mug['id']}.price}}}}."))
+    add_rule(types=["page"], roles=["legal"])
+    operator.publish(operator.update(live_mug, cost=1))
+    proposed = propose(operator, update(live_mug, price=2))
+    assert [each["missing"] for each in proposed["approval_rules"]] == [1]
+    assert sets_waiting_for(lena.actor, get_site(lena.actor, "shop")) == [proposed["id"]]
+    with nothing_written():
+        refused(release(operator, proposed))
+    approve(lena, proposed)
+    ok(operator.post(at(proposed), "/publish"))
+    draft = operator.update(live_mug, price=3)
+    refused(operator.post(live_mug, "/publish", version=draft["version"]))
+    assert (
+        "Send for review" in signed_in("operator").get(f"/admin/sites/shop/publish/?entry={draft['id']}").text
+    )
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"drop_locales": ["de"]},
+        {"rename_locales": {"en": "de", "de": "en"}},
+        {"rename_locales": {"de": "fr"}},
+        {"locales": ["de", "en"]},
+    ],
+)
+def test_a_change_of_locales(operator, change):
+    operator.publish(operator.create("product", name="Cup", description={"en": "No refunds", "de": "Gern"}))
+    add_rule(types=["product"])
+    with nothing_written():
+        refused(operator.patch("/sites/shop", **change))
+    ok(operator.patch("/sites/shop", locales=["en", "de", "it"]))
+    ok(operator.patch("/sites/shop", drop_locales=["it"]))
+
+
+def test_a_change_of_locales_between_approval_and_publishing(operator, lena):
+    add_rule(types=["product"], roles=["legal"])
+    cup = operator.create("product", name="Cup", description={"en": "No refunds", "de": "Gern"})
+    proposed = approve(lena, propose(operator, {"op": "publish", "entry": cup["id"], "version": 1}))
+    ok(operator.patch("/sites/shop", rename_locales={"en": "de", "de": "en"}))
+    refused(release(operator, ok(operator.get(at(proposed)))))

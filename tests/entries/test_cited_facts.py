@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.admin_client import signed_in
 from tests.api_client import nothing_written, ok, problem
 from tests.change_sets import carry_out, propose, update
 
@@ -64,3 +65,17 @@ def test_an_agent_is_told_only_of_texts_that_it_may_read(make_agent, plan, page)
         proposed = propose(agent, update(ok(agent.get(plan)), fee=None))
         assert proposed["checks"] == "failed"
         assert (page["id"] in str(proposed)) is is_named
+
+
+def test_a_narrow_publisher_is_not_told_of_a_fact_that_is_hidden_from_them(editor, plan, make_person):
+    editor.publish(editor.update(plan, fee=None))
+    page = editor.create("page", body=f"{{{{fact:{plan['id']}.fee}}}}")
+    narrow = make_person("pages", name="nia", page="read,update,publish", rights=["override"])
+    (finding,) = problem(narrow.post(page, "/publish", version=1), 409, "checks_failed")["findings"]
+    assert (finding["check"], finding["entry"]) == ("withheld", None)
+    shown = signed_in("nia").get(f"/admin/sites/shop/publish/?entry={page['id']}").text
+    assert ("may not read stands in the way" in shown, "plan.fee" in shown, "would be empty" in shown) == (
+        True,
+        False,
+        False,
+    )

@@ -3,8 +3,9 @@
 import re
 
 import pytest
+from django.db import transaction
 
-from cms.core.errors import Forbidden
+from cms.core.errors import Forbidden, Problem
 from cms.transfer.actions import import_content
 from cms.transfer.reading.source import Options
 from tests.admin_client import queries_for, signed_in
@@ -174,3 +175,36 @@ def test_a_narrow_role_costs_no_more_queries(make_person, operator, mug):
     make_person("writer", product={"operations": ["read", "update"], "read_fields": ["name"]})
     for path in (f"{ADMIN}/content/product/", f"{ADMIN}/entries/{mug['id']}/"):
         assert queries_for(signed_in("writer"), path) <= queries_for(signed_in("operator"), path)
+
+
+def test_to_an_import_a_hidden_entrys_key_names_nothing(make_person, editor, tmp_path):
+    editor.define("maker", {"name": "code", "kind": "text", "unique": True}, key_field="code")
+    editor.define(
+        "part",
+        {"name": "code", "kind": "text", "unique": True},
+        {"name": "maker", "kind": "reference", "to": ["maker"]},
+        key_field="code",
+    )
+    narrow = make_person(
+        part="read,create,update",
+        maker={"operations": ["read"], "read_where": {"code": "open"}},
+        rights=["import"],
+    )
+
+    def outcome(key):
+        (file := tmp_path / "part.csv").write_text(f"code,maker\nP,{key}\n")
+        with transaction.atomic():
+            try:
+                said = repr(import_content(narrow.actor, "shop", file, Options(key="code")))
+            except Problem as problem:
+                said = problem.detail
+            stored = [each["data"].get("maker") for each in editor.list("/sites/shop/types/part/entries")]
+            transaction.set_rollback(True)
+        return said, stored
+
+    while_missing = outcome("secret")
+    (makers := tmp_path / "maker.csv").write_text("code\nopen\nsecret\n")
+    import_content(editor.actor, "shop", makers, Options(key="code"))
+    assert outcome("secret") == while_missing
+    assert any(outcome("open")[1])
+    print(while_missing)

@@ -13,6 +13,7 @@ from tests.admin_client import queries_for, signed_in
 from tests.signing_in import (
     CODE_PAGE,
     NEW_PASSWORD,
+    PASSWORD,
     TWO_STEP,
     app_code,
     set_up_second_factor,
@@ -77,7 +78,7 @@ def test_five_wrong_codes_block_the_right_one_until_an_operator_lifts_that(edito
 def test_setting_up_takes_a_right_code_and_ends_other_sessions(editor):
     client, other = signed_in("editor"), signed_in("editor")
     key = client.get(TWO_STEP).context["key"]
-    assert "This code is wrong" in client.post(TWO_STEP, {"code": "12345"}).text
+    assert "This code is wrong" in client.post(TWO_STEP, {"code": "12345", "current": PASSWORD}).text
     assert not Authenticator.objects.exists()
     assert key.replace(" ", "") not in str([each.get_decoded() for each in Session.objects.all()])
     assert set_up_second_factor(client)[0] == key
@@ -149,3 +150,17 @@ def test_secrets_are_encrypted_and_outlast_a_change_of_the_installations_secret(
         True,
         False,
     ]
+
+
+def test_turning_it_on_takes_the_password_and_guesses_of_that_are_limited(editor, operator):
+    client = signed_in("editor")
+    code = {"code": app_code(client.get(TWO_STEP).context["key"])}
+    client.post(TWO_STEP, code)
+    for address in [TWO_STEP] * 3 + ["/admin/account/"] * 2:
+        assert "not your password" in client.post(address, code | NEW_PASSWORD | {"current": "a guess"}).text
+    for address in (TWO_STEP, "/admin/account/"):
+        assert "Too many wrong" in client.post(address, code | NEW_PASSWORD | {"current": PASSWORD}).text
+    assert not Authenticator.objects.exists()
+    assert "wrong passwords" in signed_in("operator").get("/admin/people/editor/").text
+    call_command("user", "unblock", "editor")
+    assert len(set_up_second_factor(client)[1]) == 10

@@ -1,17 +1,32 @@
 import socket
+from datetime import timedelta
 
 import pytest
 from django.contrib.auth.models import User
 from django.core.exceptions import ImproperlyConfigured
 from django.test import Client
+from django.utils import timezone
 
 from cms.core.commands import CLI
-from cms.people.actions import add_person, set_active
+from cms.people.actions import add_person, set_active, set_password
 from cms.people.members import set_role
 from cms.people.queries import person_document
+from cms.people.tokens import create_token
 from cms.project.sign_in_settings import oidc_provider
+from cms.signin.jobs import pause_people_who_may_have_left
 from cms.signin.links import offer_link
-from tests.signing_in import CODE_PAGE, NEW_PASSWORD, set_up_second_factor, sign_in, who_is_in
+from cms.signin.models import RoleFromGroup
+from cms.signin.second_factor import has_second_factor, lift_blocks
+from tests.signing_in import (
+    CODE_PAGE,
+    NEW_PASSWORD,
+    PASSWORD,
+    TWO_STEP,
+    app_code,
+    set_up_second_factor,
+    sign_in,
+    who_is_in,
+)
 
 KIM = {"email": "kim@example.com", "email_verified": True}
 
@@ -159,3 +174,41 @@ def test_groups_may_be_nested_and_hold_commas(provider, monkeypatch, settings):
     settings.REMIT_OIDC = oidc_provider(passwords=True)
     provider.sign_in("1", realm_access={"roles": ["cn=web,ou=groups"]}, **KIM)
     assert roles_of("kim") == ("viewer", {})
+
+
+def test_a_role_from_a_group_opens_nothing_once_the_provider_has_not_confirmed_it(provider, clock):
+    provider.sign_in("1", groups=["admins"], **KIM)
+    set_password(CLI, "kim", PASSWORD)
+    browser, _ = sign_in("kim")
+    bearer = {"Authorization": f"Bearer {create_token(CLI, 'kim')[1]}"}
+
+    def ways_in():
+        pause_people_who_may_have_left.call()
+        by_token = Client().get("/api/v1/sites", headers=bearer).status_code
+        return who_is_in(browser), who_is_in(sign_in("kim")[0]), by_token
+
+    clock.advance(days=6)
+    assert ways_in() == ("kim", "kim", 200)
+    clock.advance(days=2)
+    assert ways_in() == (None, None, 401)
+    assert roles_of("kim") == ("operator", {})
+    lift_blocks(CLI, "kim")
+    assert ways_in() == (None, "kim", 200)
+
+
+def test_single_sign_on_ends_the_pause_and_a_role_given_by_hand_has_none(provider):
+    for subject, name in (("1", "kim"), ("2", "lou")):
+        provider.sign_in(subject, groups=["writers"], preferred_username=name)
+    set_role(CLI, "lou", "viewer", "shop")
+    RoleFromGroup.objects.update(confirmed_at=timezone.now() - timedelta(days=8))
+    pause_people_who_may_have_left.call()
+    assert [each.user.username for each in RoleFromGroup.objects.filter(has_lapsed=True)] == ["kim"]
+    assert who_is_in(provider.sign_in("1", groups=["writers"])[0]) == "kim"
+
+
+def test_without_a_password_only_a_fresh_sign_in_sets_up_a_second_factor(provider, clock):
+    client, _ = provider.sign_in("1", groups=["writers"], **KIM)
+    key = client.get(TWO_STEP).context["key"]
+    clock.advance(minutes=16)
+    assert client.post(TWO_STEP, {"code": app_code(key)}).url.startswith("/admin/login/")
+    assert not has_second_factor(User.objects.get(username="kim"))

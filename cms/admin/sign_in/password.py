@@ -18,6 +18,7 @@ from cms.admin.forms import post_data, problems_as_form_errors
 from cms.admin.two_step import CodeForm
 from cms.core.errors import Forbidden
 from cms.people.users import User
+from cms.signin.lapsing import has_lapsed
 from cms.signin.second_factor import check_code, mark_code_given
 
 NO_ROLE = "This account has no role. Ask an operator to give it one."
@@ -83,3 +84,8 @@ def _check_may_enter(user: User) -> None:
         raise Forbidden("This account is disabled. Ask an operator to enable it.")
     if actor_for_user(user) is None:
         raise Forbidden(NO_ROLE)
+    if has_lapsed(user):
+        name = settings.REMIT_OIDC.get("name", "single sign-on")
+        raise Forbidden(
+            f"Your role comes from your groups at the provider. Sign in with {name} to confirm them."
+        )

@@ -8,9 +8,11 @@ from cms.changesets.publishing import publish_change_set
 from cms.changesets.reverts.actions import revert_change_set
 from cms.changesets.review import decisions
 from cms.changesets.review.conflicts import resolve_conflict
+from cms.changesets.schedules.end_approvals import approve_end
 from cms.changesets.workflow import find_change_set
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
+from cms.core.times import parse_aware_datetime
 from cms.schema.site_schema import SiteSchema
 
 
@@ -50,6 +52,9 @@ def handle_button(actor: Actor, site: SiteSchema, change_set_id: str, form: Quer
         case "approve":
             decisions.approve_change_set(*on, digest)
             news = "It is approved. Nothing is live until someone publishes it."
+        case "approve-end":
+            approve_end(*on, parse_aware_datetime(form.get("end_seen", ""), "revert_at"))
+            news = "Its end is approved."
         case "request-changes":
             decisions.request_changes(*on, form.get("comment", ""), digest, form.getlist("about"))
             news = "It is back with its proposer."

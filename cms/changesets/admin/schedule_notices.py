@@ -6,8 +6,10 @@ from cms.admin.entry_titles import replace_ids_with_titles, titles_of
 from cms.changesets import workflow
 from cms.changesets.models import ChangeSet
 from cms.changesets.queries import ChangeSetReader
+from cms.changesets.schedules.end_approvals import end_waits_for, unmet_for_end
 from cms.changesets.schedules.queries import Overlap, overlaps_of, visible_overlaps
 from cms.changesets.schedules.risks import overdue_risk, start_risk
+from cms.core.actor import Person
 from cms.core.models import Event
 from cms.permissions.resources import Action
 
@@ -25,7 +27,10 @@ def schedule_context(review: ChangeSetReader) -> dict[str, Any]:
     # Ending a sale early stops no other schedule.
     stops_none = bool(change_set.publish_at or (reverted and reverted.revert_at))
     stopped = [] if stops_none else [each for each in overlaps if each.change_set.publish_at]
+    unmet = unmet_for_end(site, change_set)
     return {
+        "end_needs": [each for each in unmet if any(actor.can(Action.READ, of) for of in each.types)],
+        "may_approve_end": isinstance(actor, Person) and end_waits_for(actor, change_set, unmet),
         "risk": risk and replace_ids_with_titles(actor, [site], [risk])[0],
         "overlaps": overlaps,
         "stopped": stopped,

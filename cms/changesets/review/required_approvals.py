@@ -7,8 +7,10 @@ from cms.changesets.proposals.proposers import current_person
 from cms.changesets.proposals.simulation import Simulation
 from cms.changesets.review.draft_authors import draft_author_ids
 from cms.changesets.review.rights import may_decide
+from cms.changesets.schedules.end_approvals import proposer_ids
 from cms.core.actor import Person
 from cms.entries.writing.approval_gate import Approver, RuleTally, tally_approvals
+from cms.entries.writing.citing_types import ruled_types_citing
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 
@@ -21,8 +23,9 @@ class RequiredApprovals:
 
     @cached_property
     def type_names(self) -> set[str]:
-        """The types whose live entries or whose definitions it changes."""
+        """The types whose live entries or whose definitions it changes, also by way of a cited fact."""
         moved = {state.content_type.name for state in self.simulation.batch.touched if state.publications}
+        moved.update(ruled_types_citing(self.simulation.batch))
         plan, operations = self.simulation.plan, self.simulation.operations
         # One that is in conflict moves nothing yet, but will once that is settled.
         stuck = (operations[index] for index in plan.problems)
@@ -78,9 +81,12 @@ class RequiredApprovals:
 
     @cached_property
     def _author_ids(self) -> set[str | None]:
-        operations = self.simulation.operations
+        operations, change_set = self.simulation.operations, self.simulation.change_set
+        is_planned_end = change_set.is_reversal and change_set.author_kind == "system"
+        ended = change_set.reversal.reverts if is_planned_end else None
         return {
-            self.simulation.change_set.author_id,
+            *(proposer_ids(ended) if ended else ()),
+            change_set.author_id,
             *(each.author_id for each in operations),
             *(each.started_by_id for each in operations),
             *draft_author_ids(self.simulation),

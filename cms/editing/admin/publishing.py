@@ -12,7 +12,7 @@ from cms.admin.decorators import page
 from cms.changesets.schedules.queries import stopped_by_publishing
 from cms.core import limits
 from cms.core.actor import Actor
-from cms.core.errors import Conflict, Denied, Invalid, Problem, TooLarge, VersionConflict
+from cms.core.errors import ApprovalRequired, Conflict, Denied, Invalid, Problem, TooLarge, VersionConflict
 from cms.core.ids import is_id
 from cms.editing.add_to_change_set import add_to_change_set
 from cms.editing.agent_edits import unpublished_agent_edits
@@ -76,6 +76,9 @@ def _publish_or_show(
             write_entries(
                 actor, site, [Publish(entry.id, written.version, (written.version, written.live_version))]
             )
+        except ApprovalRequired:
+            # A text under a rule cites a fact that this changes.
+            return send_for_review(request, actor, site, [entry], "publish")
         except Conflict:
             pass  # The next page says what is in the way.
         else:
@@ -131,6 +134,7 @@ def publish(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     context["release"] = PublishPreview(
         actor, schema, list(drafts.values()), show_unasked="problem" in context
     )
+    context["needs_review"] |= context["release"].changes_ruled_texts
     status = context["problem"].status if "problem" in context else 200
     return render(request, "editing/publish.html", context, status=status)
 

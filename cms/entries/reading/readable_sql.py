@@ -4,17 +4,38 @@ from django.core.exceptions import EmptyResultSet
 from django.db.models.expressions import RawSQL
 
 from cms.core.sql import in_clause
-from cms.entries.models import Entry
+from cms.entries.models import LIVE, Entry
 from cms.entries.querysets import entry_filter
 from cms.entries.readable import ReadableType
 from cms.entries.reading.conditions import FieldCondition, FieldInLocale
 from cms.entries.reading.query_planner import EntryQueryPlan, Sql
+
+# Django takes longer to build such a test than the database takes to answer a page.
+_compiled: dict[tuple[object, ...], Sql] = {}
+_TESTS_KEPT = 128
 
 
 def readable_condition(types: list[ReadableType], view: str, column: str) -> Sql | None:
     """Whether the entry in `column` may be read. It must be of these types and in the view. None if all may be."""
     if not any(each.hides_entries for each in types):
         return None
+    # Under a condition on drafts, the test for the live view lists deleted entries, so it holds only for now.
+    if any(each.limit and each.limit.draft_where and (each.live_only or view == LIVE) for each in types):
+        return _compile(types, view, column)
+    key = (view, column, *map(_what_decides, types))
+    if (test := _compiled.get(key)) is None:
+        if len(_compiled) >= _TESTS_KEPT:
+            _compiled.clear()
+        test = _compiled[key] = _compile(types, view, column)
+    return test
+
+
+def _what_decides(readable: ReadableType) -> tuple[int, str]:
+    fields = map(readable.field_of, readable.limit.where if readable.limit else ())
+    return readable.id, repr((readable.limit, [field and field.kind.index for field in fields]))
+
+
+def _compile(types: list[ReadableType], view: str, column: str) -> Sql:
     entry = Entry.objects.filter(entry_filter(types, view, listed=True), id=RawSQL(column, ()))
     try:
         text, values = entry.values("id").query.sql_with_params()

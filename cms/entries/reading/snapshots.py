@@ -230,7 +230,8 @@ def _within_limits(
     for each, limit in limited:
         draft = drafts.get(each.id, each)
         shown = live.get(each.id) if limit.live_only and each.version != each.live_version else each
-        if shown and _matches(draft, limit.draft_where) and _matches(shown, limit.where):
+        # `where` holds all of `draft_where`.
+        if shown and _matches(shown, limit.where) and (draft is shown or _matches(draft, limit.draft_where)):
             kept.append(_without_draft(shown) if limit.live_only else shown)
     return kept
 

@@ -12,6 +12,7 @@ from cms.entries.writing.entry_state import EntryState, VersionData
 from cms.entries.writing.fact_findings import fact_findings
 from cms.entries.writing.findings import Finding, going_live
 from cms.entries.writing.markup_findings import markup_findings
+from cms.entries.writing.readable_findings import as_told_to_publisher
 from cms.schema.cleaning import ValueCleaner
 from cms.schema.facts import LINKED
 from cms.schema.values import missing_required, show_value
@@ -49,6 +50,7 @@ def check_going_live(
     if standing := [
         each for each in blocking if not (override and each.overridable and (ids is None or each.id in ids))
     ]:
+        standing = as_told_to_publisher(batch, standing)
         first = " ".join(
             f"{quoted(each.check)} on entry {quoted(each.entry)}: {each.message}"
             if each.entry

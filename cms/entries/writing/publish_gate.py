@@ -13,6 +13,7 @@ from cms.core.strict_json import check_text
 from cms.entries.models import DraftOrLive
 from cms.entries.writing.approval_gate import Approver, check_approvals
 from cms.entries.writing.batch import WriteBatch
+from cms.entries.writing.citing_types import ruled_types_citing
 from cms.entries.writing.findings import Finding
 from cms.entries.writing.publish_checks import check_going_live
 from cms.entries.writing.review_rights import check_review_move
@@ -35,8 +36,6 @@ class PublishRequest:
     shown: Collection[str] | None = None
     # Those who approved the change set as it now is. No override takes their place.
     approvers: Sequence[Approver] = ()
-    # The planned end of a schedule, which was approved together with its start.
-    is_planned_end: bool = False
 
 
 def check_publish_request(actor: Actor, site: SiteSchema, request: PublishRequest) -> None:
@@ -63,7 +62,6 @@ def check_publish_gate(batch: WriteBatch, request: PublishRequest) -> list[Findi
         for state in () if batch.actor.holds_whole(content_type.resource) else batch.touched:
             if state.publications and state.content_type.name == content_type.name:
                 check_review_move(batch.actor, Action.PUBLISH, state, DraftOrLive.LIVE)
-    if not request.is_planned_end:
-        names = [each.name for each in types]
-        check_approvals(batch.site, names, request.approvers, in_change_set=bool(request.change_set))
+    names = {*(each.name for each in types), *ruled_types_citing(batch)}
+    check_approvals(batch.site, names, request.approvers, in_change_set=bool(request.change_set))
     return check_going_live(batch, request.change_set, request.override, request.shown)
