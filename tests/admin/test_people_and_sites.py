@@ -77,5 +77,5 @@ def test_a_sites_faults_stand_beside_their_fields(operator):
 def test_a_locale_with_content_cannot_be_dropped(operator):
     operator.create("product", name="Mug", description={"de": "Becher"})
     response = signed_in("operator").post("/admin/sites/shop/settings/", {"name": "Shop", "locales": "en"})
-    assert "still has content" in response.text
+    assert "Nothing is saved yet" in response.text
     assert ok(operator.get("/sites/shop"))["locales"] == ["en", "de"]

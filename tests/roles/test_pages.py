@@ -3,11 +3,14 @@
 import re
 
 import pytest
-from django.db import transaction
 
 from cms.core.errors import Forbidden, Problem
+from cms.core.ids import new_id
+from cms.schema.site_schema import get_site
 from cms.transfer.actions import import_content
-from cms.transfer.reading.source import Options
+from cms.transfer.loading.matching import readable_targets
+from cms.transfer.loading.record_store import LoadedEntry
+from cms.transfer.reading.source import Options, Ref
 from tests.admin_client import queries_for, signed_in
 from tests.api_client import SHOP, nothing_written, ok
 from tests.change_sets import SETS, propose, release, update
@@ -177,34 +180,28 @@ def test_a_narrow_role_costs_no_more_queries(make_person, operator, mug):
         assert queries_for(signed_in("writer"), path) <= queries_for(signed_in("operator"), path)
 
 
-def test_to_an_import_a_hidden_entrys_key_names_nothing(make_person, editor, tmp_path):
-    editor.define("maker", {"name": "code", "kind": "text", "unique": True}, key_field="code")
-    editor.define(
-        "part",
-        {"name": "code", "kind": "text", "unique": True},
-        {"name": "maker", "kind": "reference", "to": ["maker"]},
-        key_field="code",
-    )
+def test_to_an_import_a_hidden_entry_is_one_that_does_not_exist(make_person, editor, tmp_path):
+    code = {"name": "code", "kind": "text", "unique": True}
+    editor.define("maker", code)
+    editor.define("part", code, {"name": "maker", "kind": "reference", "to": ["maker"]}, key_field="code")
+    shown, hidden = (editor.create("maker", code=each)["id"] for each in ("open", "secret"))
     narrow = make_person(
         part="read,create,update",
         maker={"operations": ["read"], "read_where": {"code": "open"}},
         rights=["import"],
-    )
+    ).actor
 
-    def outcome(key):
-        (file := tmp_path / "part.csv").write_text(f"code,maker\nP,{key}\n")
-        with transaction.atomic():
-            try:
-                said = repr(import_content(narrow.actor, "shop", file, Options(key="code")))
-            except Problem as problem:
-                said = problem.detail
-            stored = [each["data"].get("maker") for each in editor.list("/sites/shop/types/part/entries")]
-            transaction.set_rollback(True)
-        return said, stored
+    def load(maker):
+        (file := tmp_path / "part.csv").write_text(f"code,maker\nP,{maker}\n")
+        import_content(narrow, "shop", file, Options())
 
-    while_missing = outcome("secret")
-    (makers := tmp_path / "maker.csv").write_text("code\nopen\nsecret\n")
-    import_content(editor.actor, "shop", makers, Options(key="code"))
-    assert outcome("secret") == while_missing
-    assert any(outcome("open")[1])
-    print(while_missing)
+    said = []
+    for maker in (hidden, new_id()):
+        with nothing_written(), pytest.raises(Problem) as refusal:
+            load(maker)
+        said.append(refusal.value.detail.replace(maker, ""))
+    assert said[0] == said[1]
+    load(shown)
+    # Another system's export names an entry by the key under which it was imported.
+    by_key = {Ref(("maker",), each): LoadedEntry(each, False) for each in (shown, hidden)}
+    assert [each.key for each in readable_targets(narrow, get_site(narrow, "shop"), by_key)] == [shown]
