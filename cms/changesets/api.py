@@ -18,7 +18,7 @@ from cms.changesets.publishing import publish_change_set
 from cms.changesets.queries import ChangeSetReader, list_change_sets
 from cms.changesets.reverts.actions import revert_change_set
 from cms.changesets.review import decisions
-from cms.changesets.schedules.end_approvals import approve_end
+from cms.changesets.review.end_approvals import approve_end
 from cms.changesets.schedules.times import reschedule_change_set
 from cms.changesets.shapes import ChangeSetDocument, CommentDocument
 from cms.core.paging import Paging

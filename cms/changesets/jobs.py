@@ -13,8 +13,8 @@ from cms.changesets.models import ChangeSet, ChangeSetApproval, ChangeSetStatus
 from cms.changesets.proposals.proposers import current_person
 from cms.changesets.publishing import publish_change_set
 from cms.changesets.reverts.actions import revert_change_set
+from cms.changesets.review.end_approvals import end_approvers
 from cms.changesets.schedule_storage import clear_schedule, set_failure
-from cms.changesets.schedules.end_approvals import end_approvers
 from cms.changesets.schedules.queries import planned_change_sets
 from cms.changesets.workflow import find_change_set, finish_transition
 from cms.core.actor import Actor, Author, System

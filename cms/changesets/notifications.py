@@ -8,8 +8,8 @@ from django.urls import reverse
 from cms.changesets import workflow
 from cms.changesets.models import ChangeSet
 from cms.changesets.proposals.simulation import REVIEWER
+from cms.changesets.review.end_approvals import end_waits_for, proposer_ids, unmet_for_end
 from cms.changesets.review.reviewers import people_awaited
-from cms.changesets.schedules.end_approvals import end_waits_for, proposer_ids, unmet_for_end
 from cms.core.actor import Actor, Person
 from cms.core.models import Event
 from cms.notifications.kinds import Headline, NotificationKind, register_notification_kind, site_of

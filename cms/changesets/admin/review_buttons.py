@@ -8,7 +8,7 @@ from cms.changesets.publishing import publish_change_set
 from cms.changesets.reverts.actions import revert_change_set
 from cms.changesets.review import decisions
 from cms.changesets.review.conflicts import resolve_conflict
-from cms.changesets.schedules.end_approvals import approve_end
+from cms.changesets.review.end_approvals import approve_end
 from cms.changesets.workflow import find_change_set
 from cms.core.actor import Actor
 from cms.core.errors import Invalid

@@ -6,7 +6,7 @@ from cms.admin.entry_titles import replace_ids_with_titles, titles_of
 from cms.changesets import workflow
 from cms.changesets.models import ChangeSet
 from cms.changesets.queries import ChangeSetReader
-from cms.changesets.schedules.end_approvals import end_waits_for, unmet_for_end
+from cms.changesets.review.end_approvals import end_waits_for, unmet_for_end
 from cms.changesets.schedules.queries import Overlap, overlaps_of, visible_overlaps
 from cms.changesets.schedules.risks import overdue_risk, start_risk
 from cms.core.actor import Person

@@ -6,9 +6,9 @@ from django.db.models import F, QuerySet
 
 from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetApproval, ChangeSetStatus
 from cms.changesets.proposals.simulation import REVIEWER, simulate_change_set
+from cms.changesets.review.end_approvals import end_waits_for, unmet_for_end
 from cms.changesets.review.required_approvals import RequiredApprovals
 from cms.changesets.review.rights import may_decide
-from cms.changesets.schedules.end_approvals import end_waits_for, unmet_for_end
 from cms.changesets.workflow import visible_change_sets
 from cms.core.actor import Person
 from cms.entries.writing.approval_gate import Approver, tally_approvals
