@@ -12,8 +12,11 @@ from agents.undo.actions import undo_credential, undo_document
 from cms.admin.decorators import page
 from cms.admin.entry_titles import titles_across
 from cms.admin.forms import post_data, problems_as_form_errors
+from cms.admin.message_wording import field_label
 from cms.admin.navigation import get_frame
+from cms.changesets.reverts.entry_operations import KeptChange
 from cms.core.actor import Actor, Role
+from cms.schema.site_schema import get_site
 
 _KEPT_SHOWN = 100
 _SPANS = {
@@ -49,6 +52,10 @@ class UndoForm(forms.Form):
         return credential.created_at.isoformat() if span == "all" else span
 
 
+def _label(actor: Actor, kept: KeptChange) -> str | None:
+    return kept["field"] and field_label(get_site(actor, kept["site"]), kept["field"])
+
+
 @page("credentials/<credential_id>/undo/", "undo-credential", role=Role.OPERATOR)
 def undo(request: HttpRequest, actor: Actor, credential_id: str) -> HttpResponse:
     context, form = credential_context(request, actor, credential_id), UndoForm(post_data(request))
@@ -61,7 +68,9 @@ def undo(request: HttpRequest, actor: Actor, credential_id: str) -> HttpResponse
             titles = titles_across(actor, get_frame(request).sites, {each["entry"] for each in kept} - {None})
             context |= {
                 "report": report,
-                "kept": [each | {"title": titles.get(each["entry"])} for each in kept],
+                "kept": [
+                    each | {"title": titles.get(each["entry"]), "label": _label(actor, each)} for each in kept
+                ],
             }
             return render(request, "agents/undone.html", context)
     return render(request, "agents/undo.html", context | {"form": form})

@@ -9,6 +9,7 @@ from django.utils.html import format_html
 from cms.admin.word_diff import revealed
 from cms.core.ids import ID_PATTERN
 from cms.schema.field import label_for
+from cms.schema.site_schema import SiteSchema
 
 # Where in a request a fault is. It starts a sentence, as in `operations.0.data.price: Too low.`
 _PATH = re.compile(
@@ -34,6 +35,8 @@ _ADVICE = {
     re.compile(pattern): words
     for pattern, words in {
         r"Read it again(?: \(it is at version \d+\))? and redo the change": "Open it again and redo the change",
+        r"This change set is `changes_requested`": "This change set is `back with its proposer`",
+        r"is `([a-z ]+)`, which does not allow `[\w-]+`\. It allows: [^.]*\.": r"is \1 now, so that cannot be done.",
         r"reason in `override`": "reason",
         r", or send the `digest` that you reviewed": "",
         r" Read it with `view=draft`\.": "",
@@ -43,6 +46,18 @@ _ADVICE = {
         r"Add it to `read_fields`": "Tick it under “Sees only some fields”",
         r"Add it to `read_entries`": "Tick it under “Sees only some entries”",
     }.items()
+}
+# The checks that are built in. Any other has the name that an operator gave it.
+_CHECK_LABELS = {
+    "active_markup": "Active markup",
+    "auto_publish": "Automatic publishing",
+    "cited_fact": "Cited fact",
+    "dangling": "Broken link",
+    "not_live": "Link to a draft",
+    "private_fact": "Private fact",
+    "required": "Required field",
+    "revision_fit": "Entries must fit",
+    "schema": "Invalid value",
 }
 # What `code_spans` makes of a quoted id, until the page is whole and all its titles can be read at once.
 ID_SPAN = '<code class="id">{}</code>'
@@ -55,6 +70,16 @@ def for_people(message: str) -> str:
     for pattern, words in _ADVICE.items():
         message = pattern.sub(words, message)
     return message
+
+
+def check_label(name: str) -> str:
+    return _CHECK_LABELS.get(name) or label_for(name)
+
+
+def field_label(site: SiteSchema, name: str) -> str:
+    """Where types label a field of that name differently, the name in words."""
+    labels = {each.by_name[name].label for each in site.types.values() if name in each.by_name}
+    return labels.pop() if len(labels) == 1 else label_for(name)
 
 
 def _path_in_words(path: str) -> str:

@@ -27,6 +27,7 @@ from cms.core.prepare_and_retry import prepare_and_retry
 from cms.definitions.actions import publish_revision
 from cms.definitions.planning import plan_revision
 from cms.entries.actions import write_reviewed_entries
+from cms.entries.writing.approval_gate import check_approvals
 from cms.entries.writing.batch_errors import raise_problems
 from cms.entries.writing.findings import Finding
 from cms.entries.writing.publish_checks import override_record
@@ -144,7 +145,10 @@ def _go_live(
         problem.members["operation_id"] = operations[problem.members["index"]].id
         raise
     # Auto-publish acts in an operator's name, who has not looked at the set.
-    approvers = [] if automatic else RequiredApprovals(site, simulation).approvers
+    required = RequiredApprovals(site, simulation)
+    approvers = [] if automatic else required.approvers
+    # The gate asks only about what moves.
+    check_approvals(site, required.restated_types, approvers, in_change_set=True)
     for index, revised in plan.revisions.items():
         again = plan_revision(site, revised.new.stored)
         site = publish_revision(actor, site, again, author=operations[index].author, change_set=change_set.id)

@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from cms.core.actor import Actor
-from cms.core.errors import BreakingChange, Invalid
+from cms.core.errors import BreakingChange, Invalid, TooLarge
 from cms.definitions.planning import PlannedRevision
 from cms.entries.filter_index import unique_hashes
 from cms.entries.links import find_links
@@ -16,6 +16,7 @@ from cms.entries.models import DraftOrLive, Link, Version
 from cms.entries.reading.changed_parts import ChangedPart
 from cms.entries.reading.snapshots import Snapshot, iter_snapshots, load_versions
 from cms.entries.writing.link_validation import LinkValidator
+from cms.entries.writing.size_limits import check_stored_size
 from cms.permissions.resources import Action
 from cms.schema.cleaning import ValueCleaner
 from cms.schema.definition import Data, Definition
@@ -115,7 +116,8 @@ class _ImpactSurvey:
         self.impact = RevisionImpact()
         self.site, self.old, self.new = site, old, revised.new
         self.field_ids = {each.field_id for each in revised.breaking if each.field_id}
-        self.field_names = site.with_types([revised.new]).field_names
+        self.site_after = site.with_types([revised.new])
+        self.field_names = self.site_after.field_names
         self.cleaner = ValueCleaner(site.locales)
         self.targets = LinkValidator(actor, site)
         # Each claim on a unique value, with the entry that made it.
@@ -135,6 +137,7 @@ class _ImpactSurvey:
                 faults.get(field_id)
                 or self._misfit(old, new, before, after)
                 or self._duplicate(snapshot.id, view, new, after)
+                or self._overflow(new, before, after)
             ):
                 self.impact.misfits.append(self._note(snapshot, view, new, message))
             else:
@@ -184,6 +187,15 @@ class _ImpactSurvey:
             target = self.targets.get(use.target) if use.to and use not in allowed_before else None
             if target and target.content_type.name not in use.to:
                 return f"It refers to a {quoted(target.content_type.name)}."
+        return None
+
+    def _overflow(self, new: Field, before: Data, after: Data) -> str | None:
+        """An entry past the size limit could not be saved again."""
+        if len(orjson.dumps(after.get(new.id))) > len(orjson.dumps(before[new.id])):
+            try:
+                check_stored_size(self.site_after, self.new, after)
+            except TooLarge as problem:
+                return f"Converted, it is too large. {problem.detail}"
         return None
 
     def _duplicate(self, entry: str, view: str, new: Field, after: Data) -> str | None:

@@ -65,6 +65,8 @@ class Update:
     seen_version: int | None = None
     # For a schedule: where someone has written the draft since, only live changes, and nothing conflicts.
     keeps_later_draft: bool = False
+    # For a stored operation: all of `data` is to be written, also a value that its base has.
+    writes_all: bool = False
 
 
 @dataclass(frozen=True)
@@ -151,3 +153,5 @@ class WriteResult:
     edited: frozenset[FieldPath] = frozenset()
     # The new draft, so that an answer need not load it. Left out of a batch, which would keep them all in memory.
     draft: Snapshot | None = field(default=None, compare=False)
+    # For a proposed update: the values that it names though its base has them.
+    repeated: Mapping[FieldPath, Any] = field(default_factory=dict)

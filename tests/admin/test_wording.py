@@ -167,6 +167,10 @@ def test_a_message_after_a_redirect_names_entries_by_title(editor, mug):
         ),
         ("operations.0: data.price: Too low.", "Price: Too low."),
         ("revert_at: That end has passed.", "That end has passed."),
+        (
+            "This change set is `published`, which does not allow `publish`. It allows: `revert`, `unschedule`.",
+            "This change set is published now, so that cannot be done.",
+        ),
         ("products.csv: It is empty.", "products.csv: It is empty."),
         ("Choose from: `a`. It links to https: sites.", "Choose from: `a`. It links to https: sites."),
     ],
@@ -193,3 +197,14 @@ def test_every_flag_that_an_importer_names_is_a_control_of_the_import_page():
     ) == (
         "Set “Decimal mark” to point or comma, or “Kinds of new fields” set to zip=text. “Key column” names it."
     )
+
+
+def test_the_review_page_names_fields_and_checks_by_label(editor):
+    editor.define("lamp", {"name": "rrp", "label": "List price", "kind": "integer", "required": True})
+    lamp = editor.publish(editor.create("lamp", rrp=5))
+    change_set = propose(editor, update(lamp, rrp=None))
+    said = " ".join(
+        messages_of(signed_in("editor").get(f"/admin/sites/shop/change-sets/{change_set['id']}/"))
+    )
+    assert "“List price”" in said
+    assert "rrp" not in said

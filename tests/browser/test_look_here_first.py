@@ -53,7 +53,7 @@ def test_a_reviewer_follows_the_notes_settles_a_conflict_and_drops_rows(
     expect(page.locator(".look-here h3")).to_contain_text(["Findings", "Unusual numbers"])
 
     page.get_by_role("button", name="Publish anyway").click()
-    expect(page.locator("#publish")).to_contain_text("max_change on Mug")
+    expect(page.locator("#publish")).to_contain_text("Max change on Mug")
     page.locator("#publish").get_by_label("Why should it go live anyway?").fill("Clearance")
     screenshots(page, "override")
     page.get_by_role("button", name="Override and publish").click()

@@ -3,12 +3,14 @@
 import pytest
 from django.db.models import QuerySet
 
+from cms.core import limits
 from cms.schema.models import Revision
 from cms.schema.site_schema import invalidate_site_cache
 from tests.admin_client import signed_in
 from tests.api_client import nothing_written, ok, problem, refusal
 from tests.change_sets import at, carry_out, propose, redefine, release
 from tests.form_filling import Form
+from tests.mcp_client import call
 
 ADMIN = "/admin/sites/shop"
 
@@ -196,3 +198,20 @@ def test_reverting_a_removal_inside_a_list_fills_its_items_though_they_were_move
     for view in ("draft", "live"):
         items = ok(editor.get(faq, view=view))["data"]["items"]
         assert [(each["ask"], each["answer"]) for each in items] == [("c", "cc"), ("a?", "aa"), ("b", "bb")]
+
+
+def test_a_conversion_that_takes_an_entry_past_the_size_limit_is_refused(editor, monkeypatch):
+    monkeypatch.setattr(limits, "ENTRY_BYTES", 1000)
+    long, _ = (editor.create("page", body="**a** " * count) for count in (100, 10))
+    change_set = propose(editor, redefine(editor, "page", lambda fields: fields["body"].update(kind="html")))
+    [misfit] = problem(release(editor, change_set), 409, "breaking_change")["misfits"]
+    assert (misfit["entry"], misfit["field"]) == (long["id"], "body")
+    assert "too large" in misfit["message"]
+
+
+def test_the_restore_tool_takes_what_its_refusal_asks_for(editor, make_agent, tagged):
+    agent = make_agent(**{"*": "read,delete"})
+    assert "skip_unfit" in str(call(agent, "restore_entry", id=tagged["id"]))
+    assert ok(editor.get(tagged))["deleted"]
+    call(agent, "restore_entry", id=tagged["id"], skip_unfit=True)
+    assert not ok(editor.get(tagged))["deleted"]

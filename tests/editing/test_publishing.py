@@ -95,7 +95,7 @@ def test_bulk_publishing_is_all_or_nothing_and_only_what_was_shown(editor, look,
 
 def test_a_missing_required_value_is_named_and_cannot_be_overridden(admin, editor, form_of, mug):
     response = admin.get(form_of(mug).send({"data.name": ""}, do="publish").url)
-    assert "<code>name</code> is required." in response.text
+    assert "“Name” is required." in response.text
     assert 'value="confirm"' not in response.text
     with nothing_written():
         assert confirm(response, override="Please").status_code == 409

@@ -242,22 +242,29 @@ class StackedChange:
 
 
 class Stacks:
-    """The stack rule: a value is that of the newest change that is not struck out. Every value is written once."""
+    """The stack rule: a value is that of the newest change that is not struck out."""
 
     def __init__(self):
         # By entry, view and path, oldest first.
-        self.stacks, self.reversals, self.writers = {}, [], {}
+        self.stacks, self.reversals = {}, []
 
     def write(self, entry, views, data, work):
         for view in views:
             for path, value in data.items():
-                self.writers[value] = work
                 self.stacks.setdefault((entry, view, path), []).append(StackedChange(entry, value, work))
+
+    def publish_set(self, entry, data, seen, work):
+        """`seen` is the draft that it was proposed on. The draft keeps any other value that is not live."""
+        draft, live = self.data(entry, "draft"), self.data(entry, "live")
+        for path, value in data.items():
+            follows = draft.get(path) in (seen.get(path), live.get(path), value)
+            self.write(entry, ["draft", "live"] if follows else ["live"], {path: value}, work)
 
     def publish_draft(self, entry):
         """A value stays the work of whoever wrote it."""
         for path, value in difference(self.data(entry, "live"), self.data(entry, "draft")).items():
-            self.write(entry, ["live"], {path: value}, self.writers[value])
+            standing = [each for each in self.stacks[entry, "draft", path] if self.stands(entry, each)]
+            self.write(entry, ["live"], {path: value}, standing[-1].work)
 
     def stands(self, entry, what):
         return not any((entry, what) in each.strikes and self.stands(entry, each) for each in self.reversals)

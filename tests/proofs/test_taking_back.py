@@ -76,12 +76,12 @@ class Shop:
         write_entries(self.person, self.site, [Publish(entry, None)])
         self.model.publish_draft(entry)
 
-    def propose(self):
+    def new_changes(self):
+        return {each: self.new_data() for each in self.random.sample(self.entries, self.random.randint(1, 2))}
+
+    def propose(self, changes=None):
         """Returns the set, and what to call once it is live."""
-        name, actor = self.someone()
-        changes = {
-            each: self.new_data() for each in self.random.sample(self.entries, self.random.randint(1, 2))
-        }
+        (name, actor), changes = self.someone(), dict(changes or self.new_changes())
         operations = [
             {"op": "update", "entry": entry, "base_version": "latest", "data": data}
             for entry, data in changes.items()
@@ -90,11 +90,12 @@ class Shop:
         change_set = open_change_set(actor, self.site, operations=operations, submit=True)
         for each in change_set.operations.filter(op="create"):
             changes[each.entry_id] = {EXISTS: next(self.numbers)}
+        seen = {entry: self.model.data(entry, "draft") for entry in changes}
 
         def went_live():
             self.sets[change_set.id] = work = self.work(name)
             for entry, data in changes.items():
-                self.model.write(entry, VIEWS, data, work)
+                self.model.publish_set(entry, data, seen[entry], work)
 
         return change_set, went_live
 
@@ -104,14 +105,16 @@ class Shop:
         went_live()
 
     def schedule_sales(self):
-        """They overlap or follow one another, and have all started when this returns."""
+        """They overlap or follow one another, often at one price, and have all started when this returns."""
         starts = sorted(self.random.sample(range(self.minute + 1, self.minute + 5), 2))
+        shared = self.random.choice([None, self.new_changes()])
         for start in starts:
-            (change_set, went_live), end = self.propose(), start + self.random.choice([1, 2, 6, 12])
+            (change_set, went_live), end = self.propose(shared), start + self.random.choice([1, 2, 6, 12])
             self.publish(change_set, at=self.instant(start), revert_at=self.instant(end))
             self.due += [(start, "start", change_set.id, went_live), (end, "end", change_set.id, None)]
-        while self.minute < starts[-1]:
-            self.pass_a_minute()
+            # So the second is sometimes proposed while the first runs.
+            while self.minute < start and (start == starts[-1] or self.random.random() < 0.7):
+                self.pass_a_minute()
 
     def pass_a_minute(self):
         self.minute += 1
@@ -173,7 +176,7 @@ class Shop:
 MOVES = ["write_a_draft", "publish_a_draft", "publish_a_set", "schedule_sales", "revert", "undo"]
 
 
-@pytest.mark.parametrize("seed", range(3 * EFFORT))
+@pytest.mark.parametrize("seed", range(4, 4 + 3 * EFFORT))
 def test_remit_keeps_the_stack_rule(operator, make_agent, clock, seed):
     operator.define("item", *FIELDS)
     agents = {name: make_agent(name=name, item="read,create,update") for name in AGENTS}

@@ -13,6 +13,8 @@ from django.utils.safestring import SafeString
 from django.utils.text import Truncator
 
 from cms.admin.conventions import get_convention
+from cms.admin.message_wording import check_label, field_label
+from cms.admin.templatetags.components import code_spans
 from cms.admin.word_diff import revealed, word_diff_html
 from cms.core.ids import ids_in
 from cms.core.invisible_characters import HIDDEN, SHOWN_IN_REVIEW, code_point
@@ -22,6 +24,8 @@ from cms.schema.values import items_of
 
 register = template.Library()
 register.filter(revealed)
+register.filter(check_label)
+register.simple_tag(field_label)
 _NOTHING = SafeString('<span class="muted">empty</span>')
 _MOST_HIDDEN = 10
 _BRIEF = 160
@@ -212,3 +216,14 @@ def with_titles(message: str, titles: Titles) -> str:
     for entry_id in set(ids_in(message)) & titles.keys():
         message = re.sub(f"`?{entry_id}`?", f"“{titles[entry_id]}”".replace("\\", "\\\\"), message)
     return message
+
+
+@register.simple_tag(takes_context=True)
+def message_about(context: template.Context, message: str, field: str | None) -> SafeString:
+    """A note or a finding, with titles for its ids and labels for its check and its field."""
+    message = re.sub(
+        r"^`([^`]+)`(?= (?:blocks|warns): )", lambda found: f"“{check_label(found[1])}”", message
+    )
+    if field:
+        message = message.replace(f"`{field}`", f"“{field_label(context['site'], field)}”")
+    return code_spans(with_titles(message, context.get("titles") or {}))

@@ -18,6 +18,7 @@ _ICONS = {
     "new_host": "link",
     "deletion": "delete",
     "emptied": "backspace",
+    "restated": "schedule",
 }
 
 

@@ -2,6 +2,7 @@
 
 from django.http import QueryDict
 
+from cms.changesets.admin.schedule_notices import check_schedules_were_shown
 from cms.changesets.admin.schedule_times import read_time
 from cms.changesets.proposals import actions
 from cms.changesets.publishing import publish_change_set
@@ -20,7 +21,10 @@ def handle_button(actor: Actor, site: SiteSchema, change_set_id: str, form: Quer
     """Returns the change set to show next, and what to tell the reviewer."""
     on = actor, site, change_set_id
     digest, override = form.get("digest", ""), form.get("override", "").strip() or None
-    match "drop" if "drop" in form else form.get("do"):
+    move = "drop" if "drop" in form else form.get("do")
+    if (schedules := form.get("schedules")) is not None:
+        check_schedules_were_shown(*on, schedules, publishing=move == "publish")
+    match move:
         case "drop":
             if not (dropped := " ".join(form.getlist("drop")).split()):
                 raise Invalid.at("", "Tick at least one row first.")

@@ -4,14 +4,17 @@ from typing import Any
 
 from cms.admin.entry_titles import replace_ids_with_titles, titles_of
 from cms.changesets import workflow
-from cms.changesets.models import ChangeSet
+from cms.changesets.models import UNFINISHED, ChangeSet
 from cms.changesets.queries import ChangeSetReader
 from cms.changesets.review.end_approvals import end_waits_for, unmet_for_end
 from cms.changesets.schedules.queries import Overlap, overlaps_of, visible_overlaps
 from cms.changesets.schedules.risks import overdue_risk, start_risk
-from cms.core.actor import Person
+from cms.changesets.workflow import find_change_set
+from cms.core.actor import Actor, Person
+from cms.core.errors import StaleDigest
 from cms.core.models import Event
 from cms.permissions.resources import Action
+from cms.schema.site_schema import SiteSchema
 
 
 def schedule_context(review: ChangeSetReader) -> dict[str, Any]:
@@ -23,20 +26,44 @@ def schedule_context(review: ChangeSetReader) -> dict[str, Any]:
     )
     if risk and not actor.can(Action.REVIEW, site.resource):
         risk = "As things stand, it would not keep its schedule. An editor can see why."
-    reverted = change_set.reversal.reverts if change_set.is_reversal else None
-    # Ending a sale early stops no other schedule.
-    stops_none = bool(change_set.publish_at or (reverted and reverted.revert_at))
-    stopped = [] if stops_none else [each for each in overlaps if each.change_set.publish_at]
-    unmet = unmet_for_end(site, change_set)
+    stopped, unmet = _stopped_by_publishing(change_set, overlaps), unmet_for_end(site, change_set)
     return {
         "end_needs": [each for each in unmet if any(actor.can(Action.READ, of) for of in each.types)],
         "may_approve_end": isinstance(actor, Person) and end_waits_for(actor, change_set, unmet),
         "risk": risk and replace_ids_with_titles(actor, [site], [risk])[0],
         "overlaps": overlaps,
         "stopped": stopped,
+        "schedules_shown": " ".join([_own_times(change_set), *(each.change_set.id for each in stopped)]),
         "publish_question": _publish_question(change_set, stopped),
         "end": _end(review) if review.is_published else None,
     }
+
+
+def check_schedules_were_shown(
+    actor: Actor, site: SiteSchema, change_set_id: str, shown: str, *, publishing: bool
+) -> None:
+    """The digest does not cover schedules, so an older tab would cancel or overtake one without having asked."""
+    change_set = find_change_set(actor, site, change_set_id)
+    if change_set.status not in UNFINISHED:
+        return
+    now = {_own_times(change_set)}
+    if publishing:
+        overlaps = visible_overlaps(actor, site, overlaps_of(site, change_set))
+        now.update(each.change_set.id for each in _stopped_by_publishing(change_set, overlaps))
+    if not now <= set(shown.split()):
+        raise StaleDigest("A schedule has changed since this page was opened.")
+
+
+def _own_times(change_set: ChangeSet) -> str:
+    times = (change_set.publish_at, change_set.revert_at)
+    return "/".join(each.isoformat() if each else "none" for each in times)
+
+
+def _stopped_by_publishing(change_set: ChangeSet, overlaps: list[Overlap]) -> list[Overlap]:
+    reverted = change_set.reversal.reverts if change_set.is_reversal else None
+    # Ending a sale early stops no other schedule.
+    stops_none = bool(change_set.publish_at or (reverted and reverted.revert_at))
+    return [] if stops_none else [each for each in overlaps if each.change_set.publish_at]
 
 
 def _publish_question(change_set: ChangeSet, stopped: list[Overlap]) -> str | None:

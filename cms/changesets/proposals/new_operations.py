@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from cms.changesets.models import ChangeOperation, ChangeSet, OperationScopes
+from cms.changesets.proposals.restated_values import restated_values
 from cms.changesets.proposals.rule_expansion import RuleExpansion
 from cms.changesets.proposals.simulation import ChangeSetPlan
 from cms.changesets.proposals.size_limits import check_list_items
@@ -174,9 +176,14 @@ class NewOperations:
         }
         batch = self.batch = self.plan.run(self.actor, self.handles)
         touched = {each.entry_id for each in self.existing}
+        new = [place for place, index in enumerate(self.plan.writes) if index in ops]
+        # A revert or an undo names only what is to move.
+        restated = restated_values(batch, new) if self.plan.limited else {}
         for place, index in enumerate(self.plan.writes):
             if index in ops and index not in self.plan.problems:
                 written = batch.written[place]
+                if place in restated:
+                    written = replace(written, values={**written.values, **restated[place]})
                 if expanded := self.expansion.rule_of(index - len(self.existing)):
                     if not (written.values or written.edited):
                         expanded.skipped[UNCHANGED] += 1
@@ -186,6 +193,8 @@ class NewOperations:
                 payload = build_payload(
                     ops[index], written, state, self.plan.site, self.handles, first=state.id not in touched
                 )
+                if place in restated:
+                    payload["restated"] = sorted({path.field for path in restated[place]})
                 self.checked[index] = ops[index].op, state.content_type.name, state.id, payload
                 touched.add(state.id)
         for index in ops.keys() & self.plan.problems.keys():

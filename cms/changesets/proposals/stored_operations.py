@@ -136,6 +136,7 @@ def write_from_stored(site: SiteSchema, operation: ChangeOperation) -> Write:
                 target,
                 message,
                 seen_version=payload.get("seen"),
+                writes_all=True,
             )
         case "delete":
             return Delete(entry, None, target, pin, message)

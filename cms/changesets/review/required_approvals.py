@@ -30,7 +30,13 @@ class RequiredApprovals:
         # One that is in conflict moves nothing yet, but will once that is settled.
         stuck = (operations[index] for index in plan.problems)
         defined = {each.new.name for each in plan.revisions.values()}
-        return moved | defined | {each.type_name for each in stuck if each.payload.get("target") != "draft"}
+        later = (each for each in stuck if each.payload.get("target") != "draft")
+        return moved | defined | self.restated_types | {each.type_name for each in later}
+
+    @cached_property
+    def restated_types(self) -> set[str]:
+        """A sale's value that is set again moves nothing now, but stays live when that sale ends."""
+        return {each.type_name for each in self.simulation.operations if "restated" in each.payload}
 
     @cached_property
     def applies(self) -> bool:

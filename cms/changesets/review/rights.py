@@ -21,6 +21,13 @@ def check_may_decide(actor: Actor, simulation: Simulation, move: Action) -> None
             refused=[move.value],
             allowed=[],
         )
+    if any("restated" in each.payload and each.type_name in limited for each in simulation.operations):
+        raise Forbidden(
+            "This change set prolongs a sale in a type of which your role holds only a part.",
+            part="operation",
+            refused=[move.value],
+            allowed=[],
+        )
     for state in simulation.batch.touched if limited else ():
         for view in DraftOrLive.values if state.content_type.name in limited else ():
             before, after = state.before_and_after(view)

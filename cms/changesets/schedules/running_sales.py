@@ -1,12 +1,11 @@
 """A set that was proposed before a sale began can be scheduled while it runs: the sale's value is nobody's edit."""
 
-from cms.changesets.models import ChangeOperation
+from cms.changesets.proposals.restated_values import running_sale_values
 from cms.changesets.proposals.simulation import Simulation
 from cms.changesets.proposals.stored_operations import payload_paths
-from cms.changesets.schedules.queries import RUNNING, planned_change_sets
 from cms.core.errors import VersionConflict
 from cms.core.strict_json import same_json
-from cms.entries.diff import FieldPath, value_at
+from cms.entries.diff import value_at
 from cms.schema.site_schema import SiteSchema
 
 
@@ -14,13 +13,7 @@ def conflicts_only_with_running_sales(site: SiteSchema, simulation: Simulation) 
     problems = [(simulation.operations[index], each) for index, each in simulation.plan.problems.items()]
     if not problems:
         return False
-    on_sale: dict[tuple[str | None, FieldPath], list[object]] = {}
-    for theirs in ChangeOperation.objects.filter(
-        change_set__in=planned_change_sets(site).filter(RUNNING),
-        entry_id__in=simulation.change_set.operations.values("entry_id"),
-    ):
-        for field, locale, value in theirs.payload.get("values", ()):
-            on_sale.setdefault((theirs.entry_id, FieldPath(field, locale)), []).append(value)
+    on_sale = running_sale_values(site, {operation.entry_id or "" for operation, _ in problems})
     for operation, problem in problems:
         state = simulation.batch.states.get(operation.entry_id or "")
         if not (

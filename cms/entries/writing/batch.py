@@ -204,6 +204,7 @@ class WriteBatch:
         if write.seen_version:
             requested.mark_all_changed(write.data, write.edits)
         else:
+            requested.mark_all_changed(write.data if write.writes_all else {}, ())
             requested.read_edits(write.edits)
         following = requested.edited.keys() if write.reapply_edits else set()
         asked = {path: value for path, value in requested.values.items() if path not in following}
@@ -242,7 +243,10 @@ class WriteBatch:
 
         draft_after = state.draft.data if write.target == "live" else after
         changed = state.amend(draft_after, live_after, event, write.message)
-        return _write_result(state, Operation.UPDATE, changed, asked, frozenset(following & values.keys()))
+        result = _write_result(state, Operation.UPDATE, changed, asked, frozenset(following & values.keys()))
+        if self.proposing and not write.writes_all and (repeated := requested.repeated(write.data)):
+            return replace(result, repeated=repeated)
+        return result
 
     def _delete(self, write: Delete) -> WriteResult:
         state = self._get_state(write.entry, Operation.DELETE)

@@ -92,6 +92,16 @@ class RequestedChanges:
                 self.values.setdefault(path, value_at(self.base, path))
                 self.edited.setdefault(path, []).append(edit)
 
+    def repeated(self, sent: Mapping[str, Any]) -> dict[FieldPath, Any]:
+        """The values that are named and stay as `base` has them."""
+        named = (
+            FieldPath(field.id, locale)
+            for name, value in sent.items()
+            if (field := self.content_type.by_name.get(name))
+            for locale in ((value or ()) if field.localized else ("",))
+        )
+        return {path: value_at(self.base, path) for path in named if path not in self.values}
+
     def reapply_edits(self, current: Data) -> tuple[dict[FieldPath, Any], list[FieldPath]]:
         """The values with the text edits made on `current` instead, and the paths where they no longer fit."""
         values, missed = dict(self.values), []

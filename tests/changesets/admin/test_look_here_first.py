@@ -67,7 +67,7 @@ def test_every_number_is_in_the_summary_and_the_table(admin, sixty):
     page = admin.get(address(sixty), {"sort": "percent"})
     assert "Numbers move−98.9% to +5.0%" in words(page.text)
     assert [row.after for row in page.context["rows"]] == [1.1] + [105] * 59
-    assert "P59 · price goes from 100.00 to 1.10 (−98.9%)" in words(first_look(page))
+    assert "P59 · “Price” goes from 100.00 to 1.10 (−98.9%)" in words(first_look(page))
 
 
 def test_a_note_leads_to_its_row_on_another_page(admin, sixty, monkeypatch):
@@ -203,7 +203,7 @@ def test_an_override_passes_only_the_findings_shown_and_names_them(
     add_check(operator, "banned_terms", terms=["cheap"])
     refused = send(admin, page, 'name="findings"', do=press, override="Clearance")
     assert (refused.status_code, editor.data(live_mug, view="live")["price"]) == (409, 12.5)
-    assert "banned_terms" in first_look(refused)
+    assert "Banned terms" in first_look(refused)
     send(admin, refused, 'name="findings"', do=press, override="Clearance")
     record = editor.list(live_mug, "/history")[0]
     assert (record["override"], [each["check"] for each in record["overridden"]]) == (
@@ -221,7 +221,7 @@ def test_an_override_in_a_schedule_passes_only_the_findings_shown(admin, operato
     refused = send(admin, page, 'value="schedule"', **typed)
     assert refused.status_code == 409
     scheduled = words(send(admin, refused, 'value="schedule"', **typed).text)
-    assert "Clearance Passed banned_terms on Mug" in scheduled
+    assert "Clearance Passed “Banned terms” on Mug" in scheduled
 
 
 def test_publishing_over_a_conflict_is_refused_in_the_pages_own_words(admin, contested):

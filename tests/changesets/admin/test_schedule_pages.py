@@ -152,3 +152,24 @@ def test_the_calendar_draws_each_sale_on_the_readers_days(sales, browser):
     browser.cookies["remit_zone"] = "../nowhere"
     assert bars(month="2090-05") == []
     assert browser.get(f"{SITE}/calendar/", {"month": "9999-12"}).status_code == 404
+
+
+@pytest.mark.parametrize("move", ["publish", "drop", "withdraw", "schedule"])
+def test_a_tab_from_before_the_schedule_neither_cancels_nor_overtakes_it(sales, operator, browser, move):
+    sale = propose(operator, update(sales.mug, price=10))
+    older = Form(browser.get(address(sale)), "move")
+    ok(release(operator, sale, at=sales.time(1)))
+    pressed = {"drop": sale["operations"][0]["operation_id"]} if move == "drop" else {"do": move}
+    refused = older.send(pressed, at="2091-01-01T00:00")
+    assert (refused.status_code, sales.read(sale)["publish_at"][:16]) == (409, "2090-03-06T13:00")
+    assert Form(refused, "move").send(pressed, at="2091-01-01T00:00").status_code == 302
+
+
+def test_publishing_from_an_older_tab_stops_no_schedule_unasked(sales, operator, browser):
+    plain = propose(operator, update(sales.mug, price=20))
+    older = Form(browser.get(address(plain)), "move")
+    sales.schedule(1, 2, price=10)
+    refused = older.send(do="publish")
+    assert (sales.prices(0), "This stops the schedule of" in refused.text) == ([12.5], True)
+    Form(refused, "move").send(do="publish")
+    assert sales.prices(0) == [20]

@@ -8,7 +8,8 @@ from cms.changesets.schedules.risks import start_risk
 from cms.core.models import Event
 from cms.people.actions import set_active
 from cms.schema.site_schema import get_site
-from tests.api_client import faults, ok
+from tests.api_client import faults, ok, problem
+from tests.approval_fixtures import add_rule
 from tests.change_sets import at, propose, release, update
 from tests.check_fixtures import add_check
 from tests.conftest import SETUP
@@ -201,3 +202,47 @@ def test_one_schedule_that_crashes_holds_up_no_other(sales, monkeypatch):
     assert sales.read(sound)["status"] == "published"
     with pytest.raises(ZeroDivisionError):
         jobs.publish_when_due.call("shop", broken["id"])
+
+
+@pytest.mark.parametrize("first_start", [None, 1])
+@pytest.mark.parametrize(
+    ("times", "prices"),
+    [
+        ((2, 5), [10, 10, 10, 12.5, 12.5]),
+        ((2, 3), [10, 10, 12.5, 12.5, 12.5]),
+        ((4, 5), [10, 10, 10, 12.5, 12.5]),
+        ((5, 6), [10, 10, 12.5, 10, 12.5]),
+        ((None, 5), [10, 10, 10, 12.5, 12.5]),
+    ],
+)
+def test_two_sales_at_one_price_both_count(sales, price_bot, first_start, times, prices):
+    """Also where the second is proposed while the first runs, and so names the price that is there."""
+    sales.schedule(first_start, 4, price=10)
+    sales.schedule(*times, price=10, by=price_bot)
+    assert sales.prices(2, 3, 4, 5, 6) == prices
+    assert sales.person.data(sales.mug)["price"] == 12.5
+
+
+def test_the_review_says_that_a_sales_value_is_set_again(sales, price_bot):
+    sales.schedule(None, 4, price=10)
+    again = propose(price_bot, update(ok(price_bot.get(sales.mug)), price=10))
+    [note] = sales.read(again)["notes"]
+    assert (note["kind"], note["places"][0]["field"]) == ("restated", "price")
+
+
+@pytest.mark.parametrize(("fields", "more"), [(["name"], {}), (["name", "price"], {"sku": "MUG"})])
+def test_a_sales_price_that_is_only_sent_back_ends_with_the_sale(sales, make_agent, fields, more):
+    agent = make_agent(product={"operations": ["read", "update"], "fields": fields})
+    sales.schedule(None, 4, price=10)
+    sales.schedule(None, None, by=agent, name="Cup", price=10, **more)
+    assert sales.prices(1, 4) == [10, 12.5]
+
+
+def test_setting_a_sales_value_again_needs_what_any_change_of_it_needs(sales, editor, make_person):
+    sales.schedule(None, 4, price=10)
+    again = propose(editor, update(ok(editor.get(sales.mug)), price=10))
+    namer = make_person(product={"operations": ["read", "update", "approve", "publish"], "fields": ["name"]})
+    assert namer.post(at(again), "/publish", digest=sales.read(again)["digest"]).status_code in (403, 404)
+    add_rule(types=["product"], approvals=2)
+    problem(release(editor, again), 409, "approval_required")
+    assert sales.prices(4) == [12.5]

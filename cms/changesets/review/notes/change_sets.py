@@ -30,6 +30,7 @@ def change_set_notes(actor: Actor, diff: Sequence[Diff], findings: Sequence[Find
             "deletion", ((message, Place(item.id)) for item in entries if (message := _removal(item)))
         ),
         *gather_notes("emptied", (each for item in entries for each in _unfit_values(actor, item))),
+        *gather_notes("restated", (each for item in entries for each in _restated_values(actor, item))),
     ]
     return collect_notes(changes, findings, others)
 
@@ -51,6 +52,16 @@ def _unfit_values(actor: Actor, item: EntryDiff) -> Iterator[tuple[str, Place]]:
         if field.id in item.unfit:
             message = f"It comes back without {quoted(field.name)}, whose value no longer fits. Its history keeps it."
             yield message, Place(item.id, field.name)
+
+
+def _restated_values(actor: Actor, item: EntryDiff) -> Iterator[tuple[str, Place]]:
+    """While the other sale runs, the diff shows nothing of them."""
+    for operation in item.operations:
+        for field_id in operation.payload.get("restated", ()):
+            field = item.content_type.seen_by(actor).by_id.get(field_id)
+            if field and any(each[0] == field_id for each in operation.payload["values"]):
+                message = f"It sets {quoted(field.name)} to a sale's value, which then outlasts that sale."
+                yield message, Place(item.id, field.name)
 
 
 def _definition_notes(actor: Actor, item: DefinitionDiff) -> Iterator[Note]:

@@ -17,6 +17,7 @@ NOTE_KINDS = {
     "new_host": "New link hosts",
     "deletion": "Deletions",
     "emptied": "Emptied fields",
+    "restated": "Same as a running sale",
 }
 _PLACES_IN_DOCUMENT = 20
 
