@@ -14,11 +14,12 @@ from cms.entries.links import FoundLink, find_links
 from cms.entries.readable import ReadableType, get_readable_types
 from cms.entries.reading.conditions import FieldInLocale
 from cms.entries.reading.query_planner import EntryQueryPlan, Sql
+from cms.entries.reading.serializing import serialize_data
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.entries.reading.stale_translations import is_stale
 from cms.permissions.resources import Action, Resource
 from cms.schema.definition import Data
-from cms.schema.facts import LINKED
+from cms.schema.facts import EMBED, LINKED
 from cms.schema.field import Field
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.markup.pictures import pictures_without_alt
@@ -64,11 +65,30 @@ class AuditedEntries:
                     yield entry, field, data[field.id]
 
 
+def _not_described_by_asset(audited: AuditedEntries, bare: list[tuple[Fault, str]]) -> Iterator[Fault]:
+    """A picture with no alt text of its own is delivered with its asset's."""
+    actor, site = audited.actor, audited.site
+    ids = {found[1] for fault, _ in bare if (found := EMBED.fullmatch(fault.excerpt))}
+    alts = {
+        f"asset:{key}": serialize_data(actor, site, asset.content_type, asset.data).get("alt")
+        for key, asset in load_snapshots(actor, site, ids, audited.view).items()
+    }
+    for fault, locale in bare:
+        if isinstance(alt := alts.get(fault.excerpt), dict):
+            alt = alt.get(site.locale_shown(alt, locale or site.default_locale))
+        if _is_blank(alt):
+            yield fault
+
+
 def missing_alt(audited: AuditedEntries) -> Iterator[Fault]:
-    for entry, field, locale, part in audited.parts():
-        for leaf, item in leaves_of(field, part):
-            for address in pictures_without_alt(item, leaf.kind.to_html) if leaf.kind.is_formatted else ():
-                yield Fault(entry.id, _path(field, locale), "missing_alt", address)
+    bare = [
+        (Fault(entry.id, _path(field, locale), "missing_alt", address), locale)
+        for entry, field, locale, part in audited.parts()
+        for leaf, item in leaves_of(field, part)
+        if leaf.kind.is_formatted
+        for address in pictures_without_alt(item, leaf.kind.to_html)
+    ]
+    yield from _not_described_by_asset(audited, bare)
     fields = audited.readable.seen.by_name
     if audited.readable.seen.name == ASSET_TYPE and "alt" in fields and "mime" in fields:
         alt, default = fields["alt"], audited.site.default_locale

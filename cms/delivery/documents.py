@@ -46,7 +46,8 @@ class _DocumentBuilder:
 
     def document(self, entry: Document) -> Document:
         raw = self.site.delivery[entry["type"]]["raw"]
-        data = self._data(self.site.types[entry["type"]].fields, entry["data"], raw.__contains__)
+        locale = self.style.locale or self.site.default_locale
+        data = self._data(self.site.types[entry["type"]].fields, entry["data"], raw.__contains__, locale)
         document = {
             "id": entry["id"],
             "type": entry["type"],
@@ -55,28 +56,35 @@ class _DocumentBuilder:
         }
         return document | {"file": self._file(entry["id"])} if entry["type"] == ASSET_TYPE else document
 
-    def _data(self, fields: Iterable[Field], data: Document, is_raw: Callable[[str], bool]) -> Document:
+    def _data(
+        self, fields: Iterable[Field], data: Document, is_raw: Callable[[str], bool], locale: str
+    ) -> Document:
         shaped = {}
         for field in fields:
             if (value := data.get(field.name)) is None:
                 continue
             if field.localized and self.style.locale is None:
                 shaped[field.name] = {
-                    locale: self._part(field, part, is_raw(field.id)) for locale, part in value.items()
+                    own: self._part(field, part, is_raw(field.id), own) for own, part in value.items()
                 }
             else:
-                shaped[field.name] = self._part(field, value, is_raw(field.id))
+                shaped[field.name] = self._part(field, value, is_raw(field.id), locale)
         return shaped
 
-    def _part(self, field: Field, part: Any, raw: bool) -> Any:
-        return [self._item(field, item, raw) for item in part] if field.many else self._item(field, part, raw)
+    def _part(self, field: Field, part: Any, raw: bool, locale: str) -> Any:
+        return (
+            [self._item(field, item, raw, locale) for item in part]
+            if field.many
+            else self._item(field, part, raw, locale)
+        )
 
-    def _item(self, field: Field, item: Any, raw: bool) -> Any:
+    def _item(self, field: Field, item: Any, raw: bool, locale: str) -> Any:
         kind = field.kind
         if kind.is_prose:
-            text = (
-                EMBED.sub(lambda found: self._url(found[1]) or found[0], item) if "asset:" in item else item
-            )
+            text = item
+            if "asset:" in text:
+                text = kind.describe_pictures(text, lambda asset_id: self._alt(asset_id, locale))
+                text = EMBED.sub(lambda found: self._url(found[1]) or found[0], text)
             if "entry:" in text:
                 text = kind.address_entry_links(text, self._entry_url)
             is_cleaned = (self.style.as_html and kind.is_formatted) or (kind.is_html and not raw)
@@ -89,9 +97,9 @@ class _DocumentBuilder:
         if field.blocks:
             return {
                 "type": item["type"],
-                "data": self._data(field.blocks[item["type"]].fields, item["data"], lambda _: raw),
+                "data": self._data(field.blocks[item["type"]].fields, item["data"], lambda _: raw, locale),
             }
-        return self._data(field.fields, item, lambda _: raw) if field.fields else item
+        return self._data(field.fields, item, lambda _: raw, locale) if field.fields else item
 
     def _file(self, asset_id: str) -> Document | None:
         self.named_assets.add(asset_id)
@@ -103,3 +111,7 @@ class _DocumentBuilder:
 
     def _url(self, asset_id: str) -> str | None:
         return (self._file(asset_id) or {}).get("url")
+
+    def _alt(self, asset_id: str, locale: str) -> str | None:
+        alt = (self._file(asset_id) or {}).get("alt")
+        return alt.get(self.site.locale_shown(alt, locale)) if isinstance(alt, dict) else alt

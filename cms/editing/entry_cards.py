@@ -25,6 +25,7 @@ class EntryCard:
     # An asset's thumbnail, if it is a picture, and its words for those who cannot see it.
     picture: str = ""
     alt: str = ""
+    is_asset: bool = False
 
 
 def card_of(actor: Actor, site: SiteSchema, entry: Snapshot) -> EntryCard:
@@ -34,6 +35,7 @@ def card_of(actor: Actor, site: SiteSchema, entry: Snapshot) -> EntryCard:
         entry.content_type.label,
         "deleted" if entry.deleted else entry.status,
         reverse("admin:entry", args=[site.slug, entry.id]),
+        is_asset=entry.content_type.name == ASSET_TYPE,
     )
     if entry.content_type.name != ASSET_TYPE:
         return card

@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "cms.signin.apps.AllauthSocialAccountConfig",
     "rest_framework",
     "drf_spectacular_sidecar",
+    "django_prose_editor",
     "oauth2_provider",
     "django_tasks",
     "django_tasks_db",

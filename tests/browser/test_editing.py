@@ -94,7 +94,7 @@ def test_an_editor_writes_conflicts_on_and_publishes_every_kind(page, editor, ma
     page.goto(f"{SITE}/content/workshop/new/")
     typed = {
         "Title": "Throwing café mugs",
-        "Legal": "<p>No refunds</p>",
+        "Legal": "No refunds",
         "Link": "https://example.com",
         "Contact": "post@example.com",
         "Fee": "40,5",
@@ -105,18 +105,15 @@ def test_an_editor_writes_conflicts_on_and_publishes_every_kind(page, editor, ma
         "Body (en)": "Take home a mug worth ",
     }
     for label, text in typed.items():
-        page.locator(f'[name][aria-label="{label}"]').fill(text)
+        page.locator(f':is([name], .formatted)[aria-label="{label}"]:visible').fill(text)
     body = page.locator('[id="in-data.body.en"]')
     press(body, "Insert a fact")
     pick(page, "Mug")
     pick(page, "Price")
-    expect(body.locator(".cited")).to_have_text("Cites Price of Mug (12.50)")
-    body.get_by_role("textbox").press_sequentially("\n- clay\nglaze")
-    press(body, "Split")
-    expect(body.locator(".rendered")).to_contain_text("Take home a mug worth 12.50")
-    expect(body.locator(".rendered li")).to_have_text(["clay", "glaze"])
+    expect(body.get_by_role("textbox")).to_have_text("Take home a mug worth 12.50")
+    page.keyboard.type("\n- clay\nglaze")
     page.get_by_role("tab", name="de").click()
-    page.get_by_label("Body (de)").fill("Töpfern")
+    page.get_by_role("textbox", name="Body (de)").fill("Töpfern")
     page.keyboard.press("Control+a")
     page.keyboard.press("Control+b")
     page.get_by_label("Time zone of Starts").select_option("+01:00")
@@ -139,7 +136,7 @@ def test_an_editor_writes_conflicts_on_and_publishes_every_kind(page, editor, ma
     press(page, "Add to Tickets")
     page.keyboard.type("Early")
     press(page, "Add Story to Sections")
-    page.get_by_label("Text", exact=True).fill("Once")
+    page.get_by_role("textbox", name="Text", exact=True).fill("Once")
     press(page, "Add to Notes")
     page.keyboard.type("draft")
     press(page, "Add Rule to Sections")
@@ -159,7 +156,7 @@ def test_an_editor_writes_conflicts_on_and_publishes_every_kind(page, editor, ma
         "title": "Throwing café mugs",
         "slug": "throwing-cafe-mugs",
         "body": {
-            "en": f"Take home a mug worth {{{{fact:{live_mug['id']}.price}}}}\n- clay\n- glaze",
+            "en": f"Take home a mug worth {{{{fact:{live_mug['id']}.price}}}}\n\n- clay\n- glaze",
             "de": "**Töpfern**",
         },
         "legal": "<p>No refunds</p>",
@@ -187,7 +184,7 @@ def test_an_editor_writes_conflicts_on_and_publishes_every_kind(page, editor, ma
 
     make_agent(name="copy-bot", workshop="read,update").update(entry, fee=45, seats=8, legal=SCRIPT)
     page.get_by_label("Fee").fill("42")
-    page.get_by_label("Legal", exact=True).fill("<p>No refunds, ever</p>")
+    page.get_by_role("textbox", name="Legal", exact=True).fill("No refunds, ever")
     press(page, "Publish")
     expect(page.locator("#field-legal .conflict")).to_contain_text("onerror")
     look("entry-conflict")
@@ -223,7 +220,7 @@ def test_an_untouched_form_saves_nothing_and_only_a_touched_one_warns(page, edit
     warnings = []
     page.on("dialog", lambda dialog: (warnings.append(dialog.type), dialog.dismiss()))
     page.get_by_role("link", name="History").click()
-    page.get_by_role("link", name="Content").click()
+    page.get_by_role("link", name="Content", exact=True).click()
     page.wait_for_url(f"**/{entry['id']}/")
     assert warnings == []
     page.get_by_label("Fee").fill("3")

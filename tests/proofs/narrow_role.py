@@ -81,7 +81,7 @@ class PersonProber(Prober):
                 if response.status_code == 302:
                     self._keep_page(client.get(response.url), do)
         text = f"{{{{fact:{entries['mug']['id']}.cost}}}}"
-        self._keep_page(client.post(f"{ADMIN}/preview-text/", {"text": text}), text)
+        self._keep_page(client.post(f"{ADMIN}/text-blocks/", {"text": text, "kind": "markdown"}), text)
 
     def give_tasks(self, model, credential, entries, hidden_entry):
         """The agent reads everything. What its runs are told is in their transcripts."""

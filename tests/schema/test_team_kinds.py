@@ -69,9 +69,12 @@ def test_delivery_renders_it_and_leaves_a_plain_kind_alone(operator, editor, not
     assert delivered["data"] == {"body": AS_HTML, "tint": "<teal>"}
 
 
-def test_the_admin_previews_it_and_refuses_a_kind_that_is_no_prose(note):
-    def preview(kind):
-        return signed_in("editor").post("/admin/sites/shop/preview-text/", {"text": BODY, "kind": kind})
+def test_the_formatted_editor_opens_it_once_it_names_a_script(note, monkeypatch):
+    def opened(kind):
+        return signed_in("editor").post("/admin/sites/shop/text-blocks/", {"text": BODY, "kind": kind})
 
-    assert preview("wiki").json()["html"] == AS_HTML
-    assert preview("colour").status_code == preview("nothing").status_code == 400
+    assert {opened(kind).status_code for kind in ("wiki", "colour", "nothing")} == {400}
+    monkeypatch.setattr(type(FIELD_KINDS["wiki"]), "editor_script", "wiki.js")
+    assert "".join(block["source"] for block in opened("wiki").json()["blocks"]) == BODY
+    form = signed_in("editor").get(f"/admin/sites/shop/entries/{note['id']}/")
+    assert 'data-script="/static/wiki.js"' in form.content.decode()

@@ -24,7 +24,12 @@ from cms.schema.definition import Definition
 from cms.schema.kinds import FIELD_KINDS
 from cms.schema.site_schema import SiteSchema, get_content_type, get_site
 
-_USUAL_KINDS = "text markdown html slug url email integer decimal boolean choice date datetime reference file"
+_USUAL_KINDS = "slug url email integer decimal boolean choice date datetime reference file"
+
+
+def _kinds_in_order() -> list[str]:
+    prose = [name for name, kind in FIELD_KINDS.items() if kind.is_prose]
+    return list(dict.fromkeys([*prose, *_USUAL_KINDS.split(), *FIELD_KINDS]))
 
 
 @page("sites/<slug:site>/types/", "types")
@@ -91,7 +96,7 @@ def _builder(request: HttpRequest, actor: Actor, site: SiteSchema, old: Definiti
         "type": old,
         "form": form,
         "settings": source.settings,
-        "kinds": [(name, kind_label(name)) for name in dict.fromkeys([*_USUAL_KINDS.split(), *FIELD_KINDS])],
+        "kinds": [(name, kind_label(name)) for name in _kinds_in_order()],
         "with_default": [name for name in FIELD_KINDS if name not in KINDS_WITHOUT_DEFAULT],
         "comparable": [name for name, kind in FIELD_KINDS.items() if kind.index],
         "blank_field": FieldRow(blank, BLANK, {}),

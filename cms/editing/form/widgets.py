@@ -1,7 +1,10 @@
 """How each kind of value is shown in a control, and read back from what was typed there."""
 
 import json
+import re
 from typing import Any
+
+from rapidfuzz.distance import Indel
 
 from cms.admin.conventions import get_convention
 from cms.core.strict_json import parse_json
@@ -10,6 +13,7 @@ from cms.schema.field import Field
 
 _UNEVEN_OFFSETS = ("-09:30", "-03:30", "+03:30", "+04:30", "+05:30", "+05:45", "+06:30", "+09:30", "+10:30")
 _OFFSETS = (*(f"{hours:+03}:00" for hours in range(-12, 15) if hours), *_UNEVEN_OFFSETS)
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _LOCAL_TIME = len("2026-03-01T09:30:00")
 
 
@@ -40,7 +44,15 @@ class TextWidget(ValueWidget):
     def parse(self, field: Field, typed: Any, original: Any) -> Any:
         if original and 0 < original.count("\r\n") == original.count("\n"):
             return typed.replace("\n", "\r\n")
-        return typed
+        return _with_line_ends_of(original, typed) if original and "\r" in original else typed
+
+
+def _with_line_ends_of(original: str, typed: str) -> str:
+    """A browser gives every line the same ending. The lines that were left alone get their own back."""
+    old, new = _LINE.findall(original), _LINE.findall(typed)
+    for same in Indel.opcodes([normalize_newlines(line) for line in old], new).as_matching_blocks():
+        new[same.b : same.b + same.size] = old[same.a : same.a + same.size]
+    return "".join(new)
 
 
 class JsonWidget(ValueWidget):
@@ -102,10 +114,9 @@ class MultipleChoiceWidget(ValueWidget):
 
 CHECKBOXES = MultipleChoiceWidget("choices")
 _DEFAULT_WIDGET = ValueWidget()
+_FORMATTED = TextWidget("prose")
 WIDGETS: dict[str, ValueWidget] = {
     "text": TextWidget("text"),
-    "markdown": TextWidget("prose"),
-    "html": TextWidget("prose"),
     "slug": ValueWidget(),
     "url": ValueWidget(keyboard="url"),
     "email": ValueWidget(keyboard="email"),
@@ -125,5 +136,7 @@ WIDGETS: dict[str, ValueWidget] = {
 def widget_for(field: Field) -> ValueWidget:
     if field.many and field.kind.name == "choice":
         return CHECKBOXES
-    # A team's own prose must keep its line breaks, but the toolbar cannot write its markup.
+    if field.kind.editor_script:
+        return _FORMATTED
+    # A team's own prose must keep its line breaks.
     return WIDGETS.get(field.kind.name, WIDGETS["text"] if field.kind.is_prose else _DEFAULT_WIDGET)

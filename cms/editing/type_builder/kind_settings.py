@@ -19,7 +19,6 @@ _LABELS = {
 }
 _FORMS = {"integer": "number", "number": "number", "string": "text", "boolean": "flag", "array": "lines"}
 _KIND_LABELS = {
-    "html": "HTML",
     "json": "JSON",
     "url": "URL",
     "datetime": "Date and time",
@@ -59,7 +58,7 @@ class KindSetting:
 
 
 def kind_label(name: str) -> str:
-    return _KIND_LABELS.get(name) or label_for(name)
+    return FIELD_KINDS[name].label or _KIND_LABELS.get(name) or label_for(name)
 
 
 def all_settings() -> list[KindSetting]:

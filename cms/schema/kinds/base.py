@@ -10,8 +10,10 @@ from cms.core.shapes import Shape
 from cms.schema.facts import Mention, mentions_in, without_mentions
 from cms.schema.markup.active_markup import ActiveMarkup
 from cms.schema.markup.blocks import plain_blocks
+from cms.schema.markup.editor_nodes import EditorBlock, editor_blocks
 from cms.schema.markup.entry_links import EntryUrl, address_plain_links
 from cms.schema.markup.link_targets import links_in_plain_text
+from cms.schema.markup.pictures import AltText
 from cms.schema.markup.sanitizing import AssetUrl
 
 Options = Mapping[str, Any]
@@ -21,6 +23,8 @@ class Kind:
     """One item of a field. Lists, locales and absence are handled for every kind alike."""
 
     name: ClassVar[str]
+    # What people call it, if that is not its name.
+    label: ClassVar[str] = ""
     # The keys that this kind adds to a field's definition.
     Settings: ClassVar[type[Shape]] = Shape
     # How items are compared in filters, sorting and `unique`. None: they cannot be.
@@ -31,6 +35,8 @@ class Kind:
     is_formatted: ClassVar[bool] = False
     # A front end puts it in a page as it is, so delivery cleans it.
     is_html: ClassVar[bool] = False
+    # The static path of the module that writes the formatted editor's nodes as this kind. See `editor_blocks`.
+    editor_script: ClassVar[str] = ""
     # Its values are text that search finds by word.
     is_searchable: ClassVar[bool] = False
     # Short enough to be cited as a fact.
@@ -101,6 +107,14 @@ class Kind:
     def split_blocks(self, text: str) -> list[str]:
         """Its top-level blocks, such as paragraphs. Joined again, they are the text."""
         return plain_blocks(text)
+
+    def editor_blocks(self, text: str) -> list[EditorBlock]:
+        """Each block with what the formatted editor shows for it. By default that is its source."""
+        return editor_blocks(self.split_blocks(text), lambda _: [])
+
+    def describe_pictures(self, text: str, alt_of: AltText) -> str:
+        """With the asset's alt text on each embedded picture that has none of its own."""
+        return text
 
     def to_html(self, text: str, asset_url: AssetUrl | None = None) -> str:
         """HTML that is safe to put in a page."""

@@ -18,8 +18,12 @@ from cms.schema.markup import markdown
 from cms.schema.markup.active_markup import ActiveMarkup, active_markup_in_html, active_markup_in_markdown
 from cms.schema.markup.blocks import html_blocks, markdown_blocks
 from cms.schema.markup.converting import html_as_markdown, markdown_as_html
+from cms.schema.markup.editor_nodes import EditorBlock
 from cms.schema.markup.entry_links import EntryUrl, address_html_links, address_markdown_links
+from cms.schema.markup.html_nodes import html_editor_blocks
 from cms.schema.markup.link_targets import links_in_html
+from cms.schema.markup.markdown_nodes import markdown_editor_blocks
+from cms.schema.markup.pictures import AltText, describe_html_pictures, describe_markdown_pictures
 from cms.schema.markup.sanitizing import AssetUrl, sanitize_html
 
 _MARKS_ON_A_LETTER = regex.compile(r"(?<=\p{L})(?:(?!\p{Default_Ignorable_Code_Point})[\p{Mn}\p{Mc}])+")
@@ -98,6 +102,7 @@ class Formatted(BaseTextKind):
 @register_field_kind
 class MarkdownKind(Formatted):
     name = "markdown"
+    editor_script = "remit/kinds/markdown.js"
     in_schema = {"contentMediaType": "text/markdown"}
     _MARKS = re.compile(r"([\\`*_\[\]#|~])")
     _MARKS_AND_ADDRESSES = re.compile(r"\]\([^()\s]*+\)|!?\[|[*`#|\]]+")
@@ -118,6 +123,12 @@ class MarkdownKind(Formatted):
     def split_blocks(self, text: str) -> list[str]:
         return markdown_blocks(text)
 
+    def editor_blocks(self, text: str) -> list[EditorBlock]:
+        return markdown_editor_blocks(text)
+
+    def describe_pictures(self, text: str, alt_of: AltText) -> str:
+        return describe_markdown_pictures(text, alt_of, self.escape)
+
     def address_entry_links(self, text: str, entry_url: EntryUrl) -> str:
         return address_markdown_links(text, entry_url)
 
@@ -134,6 +145,8 @@ class MarkdownKind(Formatted):
 @register_field_kind
 class HtmlKind(Formatted):
     name = "html"
+    label = "HTML"
+    editor_script = "remit/kinds/html.js"
     is_html = True
     in_schema = {"contentMediaType": "text/html"}
 
@@ -148,6 +161,12 @@ class HtmlKind(Formatted):
 
     def split_blocks(self, text: str) -> list[str]:
         return html_blocks(text)
+
+    def editor_blocks(self, text: str) -> list[EditorBlock]:
+        return html_editor_blocks(text)
+
+    def describe_pictures(self, text: str, alt_of: AltText) -> str:
+        return describe_html_pictures(text, alt_of)
 
     def address_entry_links(self, text: str, entry_url: EntryUrl) -> str:
         return address_html_links(text, entry_url)

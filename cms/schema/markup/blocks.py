@@ -10,12 +10,12 @@ from cms.schema.markup.markdown import block_parser
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _BLANK_LINES = re.compile(r"\n(?:[ \t\r]*+\n)++")
-_BLOCK_TAGS = {
+BLOCK_TAGS = {
     *("address", "article", "aside", "blockquote", "center", "details", "div", "dl", "fieldset", "figure"),
     *("footer", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "main", "menu", "nav", "ol", "p"),
     *("pre", "section", "table", "ul"),
 }
-_VOID_TAGS = {
+VOID_TAGS = {
     "area",
     "base",
     "br",
@@ -69,11 +69,11 @@ class _BlockStarts(LenientHTMLParser):
         self._in_paragraph = False
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag in _BLOCK_TAGS:
+        if tag in BLOCK_TAGS:
             # As in a browser, a block ends a `p` that was left open.
             self.handle_endtag("p")
-        self._reach(inline=tag not in _BLOCK_TAGS)
-        if tag not in _VOID_TAGS:
+        self._reach(inline=tag not in BLOCK_TAGS)
+        if tag not in VOID_TAGS:
             self._open.append(tag)
             self._open_counts[tag] += 1
 

@@ -70,7 +70,8 @@ export async function pickFact(locale) {
   if (!entity) return null;
   const facts = fetchJson(`${entity.url}facts/?${new URLSearchParams({ locale })}`);
   const named = (q) => (fact) => fact.title.toLowerCase().includes(q.toLowerCase());
-  return ask(`Which fact of ${entity.title}?`, async (q) => (await facts).results.filter(named(q)));
+  const fact = await ask(`Which fact of ${entity.title}?`, async (q) => (await facts).results.filter(named(q)));
+  return fact && { token: fact.token, value: fact.detail, about: `${fact.title} of ${entity.title}` };
 }
 
 export function uploadFile(file) {

@@ -1,149 +1,161 @@
-// The Markdown and HTML editors. Previews come from the server, already cleaned.
+// Fields of formatted text. The textarea is the form's value, and is current after every keystroke.
+// To set it from elsewhere, give it a value and fire `input` on it, as `changed(textarea)` does.
 import { changed, fetchJson, on } from "./events.js";
-import { pickEntry, pickFact, uploadFile } from "./picker.js";
+import { pickFact } from "./picker.js";
+import { localeOf, runTool, showTools, typeInto, uploadInto } from "./prose/tools.js";
 
-const editorOf = (element) => element.closest(".prose-editor");
-const localeOf = (element) => element.closest("[data-in-locale]")?.dataset.inLocale ?? "";
-const escaped = (text) => text.replace(/[&<>"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
-const htmlList = (tag) => (lines) => `<${tag}>\n${lines.map((line) => `  <li>${line}</li>\n`).join("")}</${tag}>`;
+const controls = new WeakMap();
+const controlOf = (element) => controls.get(element.closest(".prose-editor"));
 
-function marked(pattern, mark) {
-  return (lines) => {
-    const undo = lines.every((line) => pattern.test(line));
-    return lines.map((line, index) => (undo ? line.replace(pattern, "") : mark(index) + line)).join("\n");
-  };
-}
+class ProseControl {
+  // The formatted view, and the text that it stands for.
+  view = null;
+  shown = null;
+  #turn = 0;
+  #pause;
 
-// A pair goes around the selection. A function rewrites the selection's whole lines.
-const FORMATS = {
-  markdown: {
-    bold: ["**", "**"],
-    italic: ["*", "*"],
-    code: ["`", "`"],
-    link: ["[", "](https://)"],
-    heading: marked(/^#+ /, () => "## "),
-    quote: marked(/^> /, () => "> "),
-    bullets: marked(/^[-*] /, () => "- "),
-    numbers: marked(/^\d+\. /, (index) => `${index + 1}. `),
-  },
-  html: {
-    bold: ["<strong>", "</strong>"],
-    italic: ["<em>", "</em>"],
-    code: ["<code>", "</code>"],
-    link: ['<a href="https://">', "</a>"],
-    heading: ["<h2>", "</h2>"],
-    quote: ["<blockquote>", "</blockquote>"],
-    bullets: htmlList("ul"),
-    numbers: htmlList("ol"),
-  },
-};
-
-export function insert(text, addition) {
-  text.focus();
-  // The old command is the only way of typing for the user that their Undo can take back.
-  if (document.execCommand(addition ? "insertText" : "delete", false, addition)) return;
-  text.setRangeText(addition, text.selectionStart, text.selectionEnd, "end");
-  changed(text);
-}
-
-function format(editor, name) {
-  const text = editor.querySelector("textarea");
-  const how = FORMATS[editor.dataset.kind][name];
-  const { value, selectionStart: start, selectionEnd: end } = text;
-  if (!Array.isArray(how)) {
-    const from = value.slice(0, start).lastIndexOf("\n") + 1;
-    const to = `${value}\n`.indexOf("\n", Math.max(start, end - 1));
-    text.setSelectionRange(from, to);
-    return insert(text, how(value.slice(from, to).split("\n")));
+  constructor(element) {
+    this.element = element;
+    this.textarea = element.querySelector("textarea");
+    this.page = element.querySelector(".prose-page");
+    // The browser's own event comes before the textarea has the change.
+    this.page.addEventListener("input", (event) => event.stopPropagation());
   }
-  const [open, close] = how;
-  const chosen = value.slice(start, end).trimEnd();
-  text.setSelectionRange(start, start + chosen.length);
-  insert(text, open + chosen + close);
-  const address = (open + chosen + close).lastIndexOf("https://");
-  if (name === "link" && chosen) text.setSelectionRange(start + address, start + address + "https://".length);
-  else text.setSelectionRange(start + open.length, start + open.length + chosen.length);
-}
 
-function embed(editor, asset) {
-  const address = `asset:${asset.id}`;
-  const words = asset.picture ? asset.alt : asset.title;
-  const markdown = `${asset.picture ? "!" : ""}[${words.replace(/[[\]\\]/g, "\\$&")}](${address})`;
-  const html = asset.picture ? `<img src="${address}" alt="${escaped(words)}">` : `<a href="${address}">${escaped(words)}</a>`;
-  insert(editor.querySelector("textarea"), editor.dataset.kind === "html" ? html : markdown);
-}
+  get isSource() {
+    return this.element.dataset.mode === "source";
+  }
 
-async function preview(editor) {
-  const text = editor.querySelector("textarea").value;
-  const [rendered, cited] = [editor.querySelector(".rendered"), editor.querySelector(".cited")];
-  const words = text.replace(/<[^<>]*>/g, " ").match(/[\p{L}\p{N}]\S*/gu)?.length ?? 0;
-  editor.querySelector(".words").textContent = `${words.toLocaleString("en")} word${words === 1 ? "" : "s"}`;
-  if (editor.dataset.mode === "write" && !text.includes("{{fact:")) return cited.replaceChildren();
-  const body = new URLSearchParams({ text, kind: editor.dataset.kind, locale: localeOf(editor) });
-  try {
-    const answer = await fetchJson(editor.closest("form").dataset.previewUrl, body);
-    if (text !== editor.querySelector("textarea").value) return;
-    if (editor.dataset.mode !== "write") rendered.innerHTML = answer.html;
-    cited.textContent = answer.cited.length ? `Cites ${answer.cited.join(" · ")}` : "";
-  } catch (error) {
-    cited.textContent = `No preview. ${error.message}`;
+  set mode(mode) {
+    this.element.dataset.mode = mode;
+    this.element.querySelector("[data-source]").ariaPressed = String(this.isSource);
+    showTools(this);
+  }
+
+  say(note) {
+    this.element.querySelector(".prose-note").textContent = note;
+  }
+
+  countWords() {
+    clearTimeout(this.#pause);
+    this.#pause = setTimeout(() => {
+      const text = this.textarea.value.replace(/<[^<>]*>|\]\([^()]*\)/g, " ");
+      const words = text.match(/[\p{L}\p{N}]\S*/gu)?.length ?? 0;
+      this.element.querySelector(".words").textContent = `${words.toLocaleString("en")} word${words === 1 ? "" : "s"}`;
+    }, 250);
+  }
+
+  showSource() {
+    this.#turn++;
+    this.mode = "source";
+  }
+
+  async showFormatted() {
+    const [turn, text] = [++this.#turn, this.textarea.value];
+    if (text === this.shown) {
+      this.mode = "formatted";
+      return;
+    }
+    this.mode = "opening";
+    try {
+      const { url, kind, script } = this.element.dataset;
+      const body = new URLSearchParams({ text, kind, locale: localeOf(this.element) });
+      const [opened, writer, { FormattedView }] = await Promise.all([
+        text ? fetchJson(url, body) : { blocks: [] },
+        import(script),
+        import("./prose/view.js"),
+      ]);
+      if (turn !== this.#turn) return;
+      this.view?.destroy();
+      this.view = new FormattedView(this, opened, writer);
+      this.shown = text;
+      this.mode = "formatted";
+      this.say("");
+    } catch (error) {
+      if (turn !== this.#turn) return;
+      this.showSource();
+      this.say(`Only the source can be shown. ${error.message}`);
+    }
+    this.countWords();
+  }
+
+  write(text) {
+    if (text === this.textarea.value) return;
+    this.textarea.value = text;
+    this.shown = this.textarea.value;
+    changed(this.textarea);
+  }
+
+  focus() {
+    if (this.isSource) this.textarea.focus();
+    else this.view?.editor.view.focus();
   }
 }
 
-const pauses = new WeakMap();
-on("input", ".prose-editor", (editor) => {
-  clearTimeout(pauses.get(editor));
-  pauses.set(editor, setTimeout(() => editor.isConnected && preview(editor), 250));
+// A field in a hidden locale or a folded row costs nothing until it is shown.
+const unseen = new ResizeObserver((entries) => {
+  for (const { target, contentRect } of entries) {
+    if (!contentRect.width) continue;
+    unseen.unobserve(target);
+    controls.get(target).showFormatted();
+  }
 });
 
-on("click", "[data-show]", (button) => {
-  for (const each of button.parentElement.children) each.setAttribute("aria-pressed", each === button);
-  editorOf(button).dataset.mode = button.dataset.show;
-  preview(editorOf(button));
+function adopt(within) {
+  for (const element of within.querySelectorAll(".prose-editor")) {
+    if (controls.has(element)) continue;
+    controls.set(element, new ProseControl(element));
+    unseen.observe(element);
+  }
+}
+
+adopt(document);
+on("row-added", "li", async (row) => {
+  adopt(row);
+  const first = row.querySelector("textarea, input:not([type=hidden])")?.closest(".prose-editor");
+  if (!first) return;
+  unseen.unobserve(first);
+  await controls.get(first).showFormatted();
+  controls.get(first).focus();
 });
 
-on("click", "[data-format]", async (button) => {
-  if (button.dataset.format !== "picture") return format(editorOf(button), button.dataset.format);
-  const asset = await pickEntry("Insert a picture or file", { types: "asset" });
-  if (asset) embed(editorOf(button), asset);
+on("input", ".prose-editor textarea", (textarea) => {
+  const control = controlOf(textarea);
+  control.countWords();
+  const isStale = textarea.value !== control.shown || control.element.dataset.mode === "opening";
+  if (isStale && !control.isSource) control.showFormatted();
 });
 
-on("click", "[data-fact]", async (button) => {
-  const fact = await pickFact(localeOf(button));
-  if (fact) insert(button.closest(".prose-editor, .text-control").querySelector("textarea"), fact.token);
+on("click", ".prose-editor [data-source]", async (button) => {
+  const control = controlOf(button);
+  if (control.isSource) await control.showFormatted();
+  else control.showSource();
+  control.focus();
 });
 
-on("click", ".rendered a[href]", (link) => (link.target = "_blank"));
+on("click", ".field label[for]", (label) => label.control?.closest(".prose-editor") && controlOf(label.control).focus());
 
-on("keydown", ".prose-editor textarea", (text, event) => {
-  const shortcut = (event.ctrlKey || event.metaKey) && { b: "bold", i: "italic", k: "link" }[event.key];
-  if (shortcut) format(editorOf(text), shortcut);
-  else if (event.key !== "Enter" || event.shiftKey || event.isComposing || !continueList(text)) return;
+// A press on a tool leaves the selection in the text, and a phone's keyboard open.
+on("mousedown", ".prose-editor [data-format]", (button, event) => event.preventDefault());
+on("click", ".prose-editor [data-format]", (button) => runTool(controlOf(button), button.dataset.format));
+on("change", ".prose-editor [data-style]", (select) => runTool(controlOf(select), "style", select.value));
+
+// The toolbar is one stop for Tab, and the arrow keys move within it.
+on("keydown", ".prose-tools", (toolbar, event) => {
+  const tools = [...toolbar.children].filter((tool) => tool.offsetWidth && !tool.disabled);
+  const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
+  if (!step) return;
   event.preventDefault();
+  tools.at((tools.indexOf(event.target) + step) % tools.length).focus();
 });
-
-function continueList(text) {
-  const before = text.value.slice(0, text.selectionStart);
-  const line = before.slice(before.lastIndexOf("\n") + 1);
-  const [mark, indent, bullet, number] = line.match(/^(\s*)(?:([-*>])|(\d+)\.) /) ?? [];
-  if (!mark || editorOf(text).dataset.kind !== "markdown") return false;
-  if (mark === line) text.selectionStart -= line.length;
-  insert(text, mark === line ? "\n" : `\n${indent}${bullet ?? `${Number(number) + 1}.`} `);
-  return true;
-}
 
 for (const type of ["paste", "drop"]) {
-  on(type, ".prose-editor textarea", async (text, event) => {
-    const { files, types } = event.clipboardData ?? event.dataTransfer;
-    // Word processors put a picture of the copied text beside it.
-    if (!files.length || (type === "paste" && types.includes("text/plain"))) return;
-    event.preventDefault();
-    try {
-      for (const file of [...files]) embed(editorOf(text), await uploadFile(file));
-    } catch (error) {
-      editorOf(text).querySelector(".cited").textContent = `Not uploaded. ${error.message}`;
-    }
+  on(type, ".prose-editor textarea", (textarea, event) => {
+    if (uploadInto(controlOf(textarea), event)) event.preventDefault();
   });
 }
 
-document.querySelectorAll(".prose-editor").forEach(preview);
+on("click", ".text-control [data-fact]", async (button) => {
+  const fact = await pickFact(localeOf(button));
+  if (fact) typeInto(button.closest(".text-control").querySelector("textarea"), fact.token);
+});

@@ -1,4 +1,4 @@
-"""Previews of text, and uploads from inside the form."""
+"""What the formatted editor asks for: a text's blocks, and uploads from inside the form."""
 
 from dataclasses import asdict
 
@@ -8,23 +8,22 @@ from cms.admin.decorators import action
 from cms.core.actor import Actor, Operation
 from cms.core.errors import Invalid
 from cms.editing.entry_cards import cards_of
-from cms.editing.text_preview import render_preview
+from cms.editing.formatted_text import open_text
 from cms.media.actions import NewAsset, upload_assets
 from cms.permissions.resources import Resource
 from cms.schema.kinds import FIELD_KINDS
 from cms.schema.kinds.links import ASSET_TYPE
-from cms.schema.kinds.texts import MarkdownKind
 from cms.schema.site_schema import get_site
 
 
-@action("sites/<slug:site>/preview-text/", "preview-text")
-def preview_text(request: HttpRequest, actor: Actor, site: str) -> JsonResponse:
+@action("sites/<slug:site>/text-blocks/", "text-blocks")
+def text_blocks(request: HttpRequest, actor: Actor, site: str) -> JsonResponse:
     schema = get_site(actor, site)
-    kind = FIELD_KINDS.get(request.POST.get("kind", MarkdownKind.name))
-    if kind is None or not kind.is_prose:
-        raise Invalid.at("kind", "Only text can be previewed.")
+    kind = FIELD_KINDS.get(request.POST.get("kind", ""))
+    if kind is None or not kind.editor_script:
+        raise Invalid.at("kind", "The formatted editor cannot open this kind of field.")
     locale = request.POST.get("locale") or schema.default_locale
-    return JsonResponse(render_preview(actor, schema, request.POST.get("text", ""), kind, locale))
+    return JsonResponse(open_text(actor, schema, request.POST.get("text", ""), kind, locale))
 
 
 @action("sites/<slug:site>/pick/upload/", "pick-upload")
