@@ -3,7 +3,7 @@
     uv run python -m tests.bench.formatted_editor [CORPUS]
 
 It fails if a post of 10,000 words takes over twice as long as an empty form to be ready to type in. With the folder
-of public test files, it imports each and changes one word in every block of every body. It fails if anything is lost.
+of public test files, it instead changes one word in every block of every body, and fails if anything is lost.
 """
 
 import secrets
@@ -138,7 +138,7 @@ def main(folder=None):
     }
     with signed_in_page(site.slug) as page:
         admin = f"/admin/sites/{site.slug}"
-        return all([is_ready_soon(page, admin, posts), loses_nothing(page, admin, corpus)])
+        return loses_nothing(page, admin, corpus) if folder else is_ready_soon(page, admin, posts)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@ import pytest
 
 from cms.schema.kinds import FIELD_KINDS
 from tests.api_client import SHOP, Caller, ok
+from tests.change_sets import propose, redefine, release
 from tests.media.pictures import picture, upload
 
 ID = "01a2c4e1-64b8-7209-ac7e-c1805279d147"
@@ -24,9 +25,8 @@ def test_only_a_picture_without_its_own_gets_the_assets_alt_text(kind, text, des
 
 
 def test_a_picture_follows_its_assets_published_alt_text_in_each_locale(operator, editor, deliver):
-    asset = ok(operator.get(f"{SHOP}/types/asset"))
-    localized = [each | {"localized": True} if each["name"] == "alt" else each for each in asset["fields"]]
-    ok(operator.put(f"{SHOP}/types/asset", **asset | {"fields": localized}))
+    localize = redefine(operator, "asset", lambda fields: fields["alt"].update(localized=True))
+    ok(release(editor, propose(operator, localize)))
     editor.define("post", {"name": "body", "kind": "markdown", "localized": True})
     photo = editor.publish(ok(upload(editor, picture()), 201))
     body = f"![](asset:{photo['id']})"
@@ -50,4 +50,4 @@ def test_a_picture_follows_its_assets_published_alt_text_in_each_locale(operator
     editor.publish(photo)
     assert 'alt="Petrol"' in delivered(locale="de")
     assert 'alt="Teal"' in delivered(locale="en")
-    assert 'alt="Petrol"' in delivered(locale="*")["de"]
+    assert 'alt="Petrol"' in delivered()["de"]

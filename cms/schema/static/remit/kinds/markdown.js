@@ -8,7 +8,7 @@ const RULES = { left: ":--", center: ":-:", right: "--:" };
 const BREAK = "\\\n";
 const WORD = /[^\s\p{P}\p{S}]/u;
 // Only what could be read as markup where it stands.
-const MARKUP = /`|\\(?![\p{L}\p{N}])|(?<! )\*|\*(?! )|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|~(?=~|$)|(?<=~|^)~|<(?![\s\d])|&(?=#?\w+;)|\](?=[([:]|$)/gu;
+const MARKUP = /`|\\(?![\p{L}\p{N}])|(?<!\S )\*|\*(?! \S)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|~(?=~|\s*$)|(?<=~|^\s*)~|<(?![\s\d])|&(?=#?\w+;)|\](?=[([:]|$)/gu;
 const LINE_START = /^(?:#{1,6}(?=\s|$)|>|[-+*](?=\s|$)|[-=](?=[-=\s]*$)|\|(?=[-:|\s]+$))/gm;
 
 const escaped = (text) => text.replace(MARKUP, "\\$&");

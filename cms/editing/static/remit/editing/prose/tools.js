@@ -95,7 +95,11 @@ const TOOLS = {
   link,
   unlink: (control) => focused(control).unsetMark("link", { extendEmptyMarkRange: true }).run(),
   table: (control) => focused(control).insertTable({ rows: 3, cols: 2, withHeaderRow: true }).run(),
-  style: (control, name) => (Number(name) ? focused(control).setNode("heading", { level: Number(name) }) : focused(control).setNode(name)).run(),
+  style(control, name) {
+    if (name === "source") control.view.turnIntoSource();
+    else if (Number(name)) focused(control).setNode("heading", { level: Number(name) }).run();
+    else focused(control).setNode(name).run();
+  },
   async picture(control) {
     const card = await pickEntry("Insert a picture or file", { types: "asset" });
     if (card) await embed(control, card);

@@ -10,7 +10,7 @@ let copied = null;
 
 export class FormattedView {
   constructor(control, { blocks, cards = {}, facts = {} }, writer) {
-    Object.assign(this, { control, cards, facts });
+    Object.assign(this, { control, cards, facts, writer });
     const { textarea } = control;
     const content = blocks.map(({ node }, origin) => ({ ...node, attrs: { ...node.attrs, origin } }));
     const keys = Extension.create({ name: "keys", addKeyboardShortcuts: () => ({ "Mod-k": () => (runTool(control, "link"), true) }) });
@@ -70,6 +70,16 @@ export class FormattedView {
     const node = state.schema.nodeFromJSON(json);
     view.focus();
     view.dispatch(state.tr.replaceSelectionWith(node, !node.isText).scrollIntoView());
+  }
+
+  // Makes the cursor's paragraph a block that holds its source, so that its chips can be edited.
+  turnIntoSource() {
+    const { state: { schema, selection: { $from }, tr }, view } = this.editor;
+    view.focus();
+    if (!$from.parent.isTextblock) return;
+    const text = this.writer.writeBlock($from.parent.toJSON());
+    tr.replaceWith($from.before(), $from.after(), schema.nodes.source.create(null, text ? schema.text(text) : null));
+    view.dispatch(tr.setSelection(pm.state.TextSelection.create(tr.doc, $from.start() + text.length)));
   }
 
   #copy(slice) {
