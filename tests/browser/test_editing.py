@@ -97,7 +97,7 @@ def test_an_editor_writes_conflicts_on_and_publishes_every_kind(page, editor, ma
         "Legal": "No refunds",
         "Link": "https://example.com",
         "Contact": "post@example.com",
-        "Fee": "40,5",
+        "Fee": "40,5,",
         "Day": "2026-03-01",
         "Starts": "2026-03-01T09:30",
         "Extra": '{"wheels": 6}',

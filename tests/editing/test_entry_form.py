@@ -75,7 +75,7 @@ def test_rows_keep_their_values_when_they_are_moved_and_blank_ones_say_nothing(e
 def test_every_mistake_stands_beside_its_control_and_what_was_typed_is_kept(form_of, workshop):
     typed = {
         "data.title": "A fine title",
-        "data.fee": "12,5",
+        "data.fee": "12,5,0",
         "data.seats": "-1",
         "data.link": "example",
         "data.extra": "{",
