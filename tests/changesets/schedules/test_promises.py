@@ -245,4 +245,4 @@ def test_setting_a_sales_value_again_needs_what_any_change_of_it_needs(sales, ed
     assert namer.post(at(again), "/publish", digest=sales.read(again)["digest"]).status_code in (403, 404)
     add_rule(types=["product"], approvals=2)
     problem(release(editor, again), 409, "approval_required")
-    assert sales.prices(4) == [12.5]
+    assert sales.read(again)["published_at"] is None
