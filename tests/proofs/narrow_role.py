@@ -100,9 +100,14 @@ class PersonProber(Prober):
         dispatch()
         started = self.get(tasks)["results"]
         assert len(started) == 2
+        client, pages = signed_in(self.agent.actor.author.name), "/admin/sites/shop"
+        for entry in (*ids, hidden_entry["id"]):
+            self._visit(client, "GET", f"{pages}/entries/{entry}/agents/")
         for task in started:
+            assert self._visit(client, "GET", f"{pages}/tasks/{task['id']}/") == 200
             for run in self.get(f"{tasks}/{task['id']}/runs")["results"]:
                 assert self.get(f"{tasks}/{task['id']}/runs/{run['id']}/transcript")["results"]
+                self._visit(client, "GET", f"{pages}/tasks/{task['id']}/runs/{run['id']}/")
 
     def visit_everything(self, entry_ids, change_set_ids):
         """Every route by GET, or by POST where it takes no GET, with each of these in the place of its `id`."""
