@@ -105,9 +105,8 @@ class CredentialForm(SettingsForm):
         owners = {current["owner"] or "": current["owner"] or "Nobody"} | {name: name for name in people}
         self.fields["owner"].choices = list(owners.items())  # type: ignore[attr-defined]
         open_to = current.get("open_to", ())
-        self.fields["open_to"].choices = list(
-            {**roles, **{name: roles.get(name, name) for name in open_to}}.items()
-        )  # type: ignore[attr-defined]
+        labels = {**roles, **{name: roles.get(name, name) for name in open_to}}
+        self.fields["open_to"].choices = list(labels.items())  # type: ignore[attr-defined]
         self._offer_expiry(current)
         self.fields["tripwire_period"] = _period_field(tripwire.get("period", "1h"), "Period of the tripwire")
         for cap, label in CAP_LABELS.items():

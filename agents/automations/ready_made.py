@@ -1,5 +1,6 @@
 """Automations that most sites want. Each makes a credential that can do its job and nothing else."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
@@ -23,6 +24,8 @@ from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema
 
 _SPEND = {"limit": 5, "period": "1d"}
+_NEVER_A_SUMMARY = ("title", "name", "body", "content")
+_SUMMARY = re.compile("summary|excerpt|abstract|teaser")
 
 
 @dataclass(frozen=True)
@@ -86,12 +89,17 @@ def _translations(site: SiteSchema) -> Iterator[Offer]:
 
 
 def _summaries(site: SiteSchema) -> Iterator[Offer]:
+    """The likeliest first."""
+    yield from sorted(_summary_fields(site), key=lambda each: not _SUMMARY.search(each.writes[0].name))
+
+
+def _summary_fields(site: SiteSchema) -> Iterator[Offer]:
     for content_type in site.types.values():
         texts = [each for each in content_type.fields if _holds_words(each)]
         for target in texts if content_type.name != ASSET_TYPE else ():
             others = [each for each in texts if each is not target]
-            is_title = target.name in ("title", "name")
-            if others and not (is_title or target.many or target.is_nested or target.required):
+            is_main = target.name in _NEVER_A_SUMMARY
+            if others and not (is_main or target.many or target.is_nested or target.required):
                 yield Offer(
                     f"Fill {content_type.name[:25]}.{target.name[:25]}",
                     f"{content_type.label}: {target.label}",

@@ -15,14 +15,18 @@ from agents.tasks.models import Task
 from cms.changesets.reverts.actions import revert_change_set
 from cms.core.errors import EntryInUse
 from cms.core.models import Event, Restoration
+from cms.definitions.actions import define_types
 from cms.entries.actions import write_entries
-from cms.entries.writes import Publish, Update
+from cms.entries.writes import Create, Publish, Update
 from cms.jobs.runner import run_due_jobs
 from cms.media.actions import NewAsset, upload_assets
+from cms.notifications.collecting import collect_notifications
 from cms.project.backups.resuming import list_held
 from cms.schema.facts import fact_token
 from cms.sites.actions import update_site
-from tests.agents.tasks.asking import GERMAN, TASKS, entry_in, finish, products, set_of, translates
+from cms.webhooks.models import Delivery
+from tests.admin_client import signed_in
+from tests.agents.tasks.asking import GERMAN, TASKS, ask, entry_in, finish, products, set_of, translates
 from tests.api_client import SHOP, faults, nothing_written, ok
 from tests.change_sets import release
 from tests.conftest import SETUP
@@ -118,6 +122,8 @@ def test_it_pauses_itself_after_three_failures_in_a_row(model, shop, operator, w
     paused = ok(operator.get(f"{AUTOMATIONS}/german"))
     assert (paused["enabled"], paused["paused_itself"]) == (False, True)
     assert "No run finished" in paused["failure"]
+    collect_notifications()
+    assert "kept failing, and paused itself" in signed_in("operator").get("/admin/notifications/").text
     products(shop, 1)
     assert ok(operator.patch(f"{AUTOMATIONS}/german", enabled=True))["failure"] is None
     assert turn() == []
@@ -240,6 +246,37 @@ def test_ready_made_alt_text_describes_an_uploaded_picture(model, shop, operator
     (task,) = turn()
     assert list(task.runs.values_list("status", "operation_count")) == [("finished", 1)]
     assert "base64" in str(model.requests[0])
+
+
+def test_ready_made_summaries_fill_only_an_empty_field(model, shop, operator):
+    model.script = [says({"summary": "In short."})]
+    fields = [{"name": name, "kind": "text"} for name in ("title", "author", "summary")]
+    shop = define_types(SETUP, shop, [{"name": "story", "fields": fields}])
+    ready_made(shop, operator, "summaries", "story")
+    empty, _ = write_entries(
+        SETUP, shop, [Create("story", {"title": "A", "summary": each}) for each in (None, "B")]
+    )
+    (task,) = turn(days=1)
+    assert list(task.runs.values_list("entry_id", "operation_count")) == [(empty.entry, 1)]
+
+
+def test_an_entry_keeps_the_translations_that_are_up_to_date(model, shop, operator, writer):
+    model.script = [translates]
+    ids = [*products(shop, 1), *products(shop, 1, description={"en": "Blue", "de": "Blau"})]
+    task = ask(operator, writer, entries=ids, fields=["name", "description.de"], only_missing=True)
+    assert (task["finished"], task["proposed"], len(model.requests)) == (2, 1, 1)
+
+
+def test_a_webhook_gets_uploads_and_new_drafts_only_by_name(shop, operator):
+    for name, events in (("all", ["*"]), ("named", ["entry.created", "asset.uploaded"])):
+        ok(operator.post(f"{SHOP}/webhooks", name=name, url="https://receiver.invalid/", events=events), 201)
+    (asset,) = upload_assets(SETUP, shop, [NewAsset("b.txt", BytesIO(b"Words"), {})])
+    write_entries(SETUP, shop, [Update(asset.entry, None, {"title": "No new file"})])
+    assert sorted(Delivery.objects.values_list("webhook__name", "event__name")) == [
+        ("named", "asset.uploaded"),
+        ("named", "entry.created"),
+    ]
+    assert len(operator.list(f"{SHOP}/entries/{asset.entry}/history")) == 2
 
 
 def test_it_follows_a_renamed_locale_and_holds_a_dropped_one(shop, operator, writer):
