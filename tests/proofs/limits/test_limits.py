@@ -24,6 +24,7 @@ NOT_LIMITS = {
     "_JUST_PASSED",
     "_FEWEST_CHARACTERS",
     "_SHORTEST_SECRET",
+    "_SHORT_ANSWER",
     "_at",
     "_month",
     "get",
