@@ -193,3 +193,15 @@ def test_a_paste_keeps_its_structure_and_loses_the_rest(page):
         paste(field.get_by_role("textbox"), html)
         assert field.locator("textarea").input_value() == stored
     expect(legal.get_by_role("status")).to_contain_text("A picture was left out")
+
+
+def test_without_scripts_the_source_is_edited(browser, page, editor):
+    post = editor.create("post", body="# One")
+    context = browser.new_context(java_script_enabled=False, storage_state=page.context.storage_state())
+    plain = context.new_page()
+    plain.goto(page.url.replace("content/post/new", f"entries/{post['id']}"))
+    plain.get_by_role("textbox", name="Body").fill("# Two")
+    press(plain, "Save draft")
+    expect(plain.get_by_text("version 2.")).to_be_visible()
+    context.close()
+    assert editor.data(post)["body"] == "# Two"

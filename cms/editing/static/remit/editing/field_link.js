@@ -1,11 +1,14 @@
 // An address that ends in `#field-body`, or `#field-body.de`, opens the form at that field and locale.
+import { focusControl } from "./prose.js";
+
 function openLinkedField() {
   const [id, locale] = location.hash.slice(1).split(".");
   const field = id.startsWith("field-") && document.getElementById(id);
   if (!field) return;
   if (locale) field.querySelector(`[data-locale="${CSS.escape(locale)}"]`)?.click();
   const controls = field.querySelectorAll("[data-slot] :is(textarea, input, select, [contenteditable], [data-pick])");
-  [...controls].find((each) => each.offsetParent)?.focus({ preventScroll: true });
+  const shown = [...controls].find((each) => each.offsetParent);
+  if (shown) focusControl(shown, { preventScroll: true });
   field.scrollIntoView({ block: field.offsetHeight < innerHeight / 2 ? "center" : "start" });
 }
 

@@ -67,6 +67,7 @@ class ProseControl {
       ]);
       if (turn !== this.#turn) return;
       this.view?.destroy();
+      this.view = this.shown = null;
       this.view = new FormattedView(this, opened, writer);
       this.shown = text;
       this.mode = "formatted";
@@ -110,14 +111,20 @@ function adopt(within) {
 }
 
 adopt(document);
-on("row-added", "li", async (row) => {
+on("row-added", "li", (row) => {
   adopt(row);
-  const first = row.querySelector("textarea, input:not([type=hidden])")?.closest(".prose-editor");
-  if (!first) return;
-  unseen.unobserve(first);
-  await controls.get(first).showFormatted();
-  controls.get(first).focus();
+  const first = row.querySelector("textarea, select, input:not([type=hidden])");
+  if (first?.closest(".prose-editor")) focusControl(first);
 });
+
+// Focuses any control. For a part of a formatted field, that is its text, as soon as it is open.
+export async function focusControl(element, options) {
+  const control = element.closest(".prose-editor") && controlOf(element);
+  if (!control) return element.focus(options);
+  unseen.unobserve(control.element);
+  if (!control.isSource) await control.showFormatted();
+  control.focus();
+}
 
 on("input", ".prose-editor textarea", (textarea) => {
   const control = controlOf(textarea);
@@ -133,7 +140,7 @@ on("click", ".prose-editor [data-source]", async (button) => {
   control.focus();
 });
 
-on("click", ".field label[for]", (label) => label.control?.closest(".prose-editor") && controlOf(label.control).focus());
+on("click", ".field label[for]", (label) => label.control?.closest(".prose-editor") && focusControl(label.control));
 
 // A press on a tool leaves the selection in the text, and a phone's keyboard open.
 on("mousedown", ".prose-editor [data-format]", (button, event) => event.preventDefault());
