@@ -120,7 +120,9 @@ class TaskLoop(AgentLoop):
         if unknown := [each for each in given.drop if each not in self.held]:
             raise Invalid.at("drop", f"You have proposed no operation {quoted(unknown[0])}.")
         kept = {key: each for key, each in self.held.items() if key not in given.drop}
-        added = {str(number): each for number, each in enumerate(given.operations, self._numbered + 1)}
+        added: dict[str, Any] = {
+            str(number): each for number, each in enumerate(given.operations, self._numbered + 1)
+        }
         assert isinstance(context.actor, Agent)
         row = self.confined.row
         named = (each.get("entry") for each in added.values() if isinstance(each, dict))
