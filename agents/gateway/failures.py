@@ -65,3 +65,11 @@ def classify_failure(error: Exception, *, was_sent: bool) -> RequestFailure:
     if isinstance(error, ModelConnectionError):
         return RequestFailure("The connection to the model's provider broke.", True, True)
     return RequestFailure("The model's provider sent something that is not an answer.", False, True)
+
+
+def provider_words(error: Exception) -> str:
+    """The message in an error's body, which Anthropic nests and OpenAI's client has unwrapped."""
+    said = getattr(error, "body", None)
+    for key in ("error", "message"):
+        said = said.get(key, said) if isinstance(said, dict) else said
+    return said if said and isinstance(said, str) else str(error)

@@ -19,7 +19,7 @@ from agents.calls.cap_enforcement import SpendReservation, get_cap, settle
 from agents.credentials.models import Credential
 from agents.gateway.answers import check_ending, parse_answer, schema_to_send
 from agents.gateway.config import ModelConfig, ModelUnavailable
-from agents.gateway.failures import classify_failure
+from agents.gateway.failures import classify_failure, provider_words
 from agents.gateway.models import ModelRequest
 from agents.gateway.pricing import cost_of, worst_case_usage
 from agents.gateway.providers import open_model, request_settings
@@ -93,7 +93,7 @@ class Gateway:
                     response = self._loop.run(self._send(messages, parameters))
             except Exception as error:
                 failure = classify_failure(error, was_sent=self._was_sent)
-                provider_message = self.config.scrub(str(error))[:1000]
+                provider_message = self.config.scrub(provider_words(error))[:1000]
             else:
                 self._settle(row, reservation, "answered", response.usage)
                 self.last_usage = response.usage

@@ -75,7 +75,7 @@ def test_the_page_asks_only_when_its_button_is_pressed_and_never_shows_the_key(m
     assert ("Test the model" in client.get(PAGE).text, model.requests) == (True, [])
     model.script = [fails(401, f"<b>Wrong</b> key {KEY}")]
     shown = client.post(PAGE).text
-    assert "&lt;b&gt;Wrong&lt;/b&gt; key [key]" in shown
+    assert "It said: &lt;b&gt;Wrong&lt;/b&gt; key [key]" in shown
     assert KEY not in shown
 
 
