@@ -32,7 +32,7 @@ declare_stored_text(
         "Proposed changes",
         erased=["payload"],
         free=["op", "type_name"],
-        members={"payload": ["message", "label", "help", "default"]},
+        members={"payload": ["message", "label", "help", "section", "default"]},
         site="change_set__site",
         entry="entry_id",
     ),

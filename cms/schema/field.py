@@ -20,6 +20,7 @@ SHARED_KEYS = (
     "kind",
     "label",
     "help",
+    "section",
     "required",
     "many",
     "localized",
@@ -83,6 +84,8 @@ class Field:
     kind: Kind
     label: str
     help: str
+    # The heading that the entry form shows it under, or empty.
+    section: str
     required: bool
     many: bool
     localized: bool
@@ -113,6 +116,7 @@ class Field:
             kind=FIELD_KINDS[stored["kind"]],
             label=stored.get("label") or label_for(stored["name"]),
             help=stored.get("help", ""),
+            section=stored.get("section", ""),
             required=stored.get("required", False),
             many=many,
             localized=localized,

@@ -38,6 +38,7 @@ class FieldShape(NamedShape):
     model_config = pydantic.ConfigDict(extra="allow")
 
     kind: str
+    section: Label | None = None
     required: bool = False
     many: bool = False
     localized: bool = False
@@ -159,6 +160,8 @@ class _DefinitionParser:
             raise Invalid.at("", "Only a top-level field can be `localized` or `unique`.")
         if depth > 1 and shape.internal:
             raise Invalid.at("internal", "Only a top-level field can be `internal`.")
+        if depth > 1 and shape.section:
+            raise Invalid.at("section", "Only a top-level field can be in a `section`.")
         if shape.unique and kind.index is None:
             raise Invalid.at("unique", f"A {quoted(kind.name)} field cannot be unique.")
         if shape.unique and shape.default is not None:

@@ -97,6 +97,8 @@ def _diff_field(old: Field, new: Field) -> Iterator[tuple[str, str]]:
         yield "adjust", "gets another default"
     if old.help != new.help or (old.label != new.label and old.name == new.name):
         yield "relabel", "gets another label or help"
+    if old.section != new.section:
+        yield "relabel", "moves to another section of the form"
 
 
 def _diff_nested(old: Field, new: Field, name: str, top: str) -> Iterator[DefinitionChange]:

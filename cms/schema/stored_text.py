@@ -2,7 +2,7 @@
 
 from cms.core.stored_text import StoredText, declare_stored_text
 
-_WORDING = ("label", "help", "default")
+_WORDING = ("label", "help", "section", "default")
 
 declare_stored_text(
     StoredText("schema.ContentType", free=["name"]),

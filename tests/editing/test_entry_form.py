@@ -159,7 +159,81 @@ def test_typing_survives_the_entry_being_deleted(editor, form_of, mug):
     ok(editor.delete(mug))
     response = form.send({"data.name": "Typed"})
     assert "Restore it" in response.text
-    assert Form(response, "base_version")["data.name"] == "Typed"
+    again = Form(response, "base_version")
+    with nothing_written():
+        assert "data.price" in errors(again.send({"data.price": "x"}, do="restore"))
+    assert again.send(do="restore").status_code == 302
+    assert editor.data(mug) == mug["data"] | {"name": "Typed"}
+
+
+def test_restoring_with_nothing_typed_only_restores(editor, form_of, mug):
+    ok(editor.delete(mug))
+    form_of(mug).send(do="restore")
+    assert ok(editor.get(mug))["version"] == 3
+
+
+def test_restoring_and_saving_asks_before_it_leaves_a_value_out(editor, form_of, admin):
+    editor.define("note", {"name": "title", "kind": "text"}, {"name": "size", "kind": "text"})
+    note = editor.create("note", title="A", size="large")
+    ok(editor.delete(note))
+    revise(editor, "note", size={"kind": "integer"})
+    with nothing_written():
+        response = form_of(note).send({"data.title": "B"}, do="restore")
+    assert "held in Size no longer fits" in response.text
+    assert 'value="restore-without-unfit"' in response.text
+    Form(response, "base_version").send(do="restore-without-unfit")
+    assert editor.data(note) == {"title": "B"}
+
+
+def revise(editor, name, **changes):
+    definition = ok(editor.get(f"{SHOP}/types/{name}"))
+    definition["fields"] = [each | changes.get(each["name"], {}) for each in definition["fields"]]
+    ok(editor.put(f"{SHOP}/types/{name}", **definition))
+
+
+def test_fields_stand_in_their_sections(editor, form_of, workshop):
+    revise(editor, "workshop", slug={"section": "Web"}, link={"section": "Web"}, fee={"section": "Money"})
+    sections = form_of(workshop).response.context["form"].sections
+    assert [(name, [each.field.name for each in fields][:2]) for name, fields in sections] == [
+        ("", ["title", "body"]),
+        ("Web", ["slug", "link"]),
+        ("Money", ["fee"]),
+    ]
+
+
+def test_a_translation_is_marked_as_the_filter_finds_it(editor, form_of, workshop):
+    for body, is_stale in (({"en": "Two"}, True), ({"de": "Zwei"}, False), ({"en": "3", "de": "3"}, False)):
+        editor.update(workshop, body=body)
+        editor.update(workshop, title=str(body))
+        assert ('id="in-data.body.de" data-slot data-stale' in form_of(workshop).response.text) == is_stale
+        assert (
+            bool(ok(editor.get(f"{SHOP}/content/workshop?data.body.de__stale=true"))["results"]) == is_stale
+        )
+
+
+def test_numbers_and_times_are_in_the_persons_convention(admin, editor, form_of, workshop):
+    admin.defaults["HTTP_ACCEPT_LANGUAGE"] = "fr-FR,fr;q=0.9,en;q=0.8"
+    admin.cookies["remit_zone"] = "Asia/Tokyo"
+    form = form_of(workshop)
+    assert form["data.fee"] == "12,50"
+    form.send({"data.fee": "21,50"})
+    assert editor.data(workshop)["fee"] == 21.5
+    compared = admin.get(f"{form.action}compare/?from=1").text
+    assert "<ins>21,50</ins>" in compared
+    assert re.search(r"\d\d:\d\d JST</option>", compared)
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"),
+    [("हिन्दी-लेख",) * 2, ("สวัสดี",) * 2, ("ole\u0301", "olé"), ("\u0301a", None), ("a\ufe0f", None)],
+)
+def test_a_slug_may_be_in_any_script(editor, form_of, workshop, typed, stored):
+    assert form_of(workshop).send({"data.slug": typed}).status_code == (302 if stored else 400)
+    assert editor.data(workshop)["slug"] == (stored or "café")
+
+
+def test_a_slug_is_taken_however_its_accent_is_spelled(editor, workshop):
+    assert editor.post(f"{SHOP}/content/workshop", data={"slug": "cafe\u0301"}).status_code in (400, 409)
 
 
 def test_a_revision_meanwhile_asks_for_a_second_look(editor, form_of, mug):

@@ -80,6 +80,18 @@ class PersonProber(Prober):
                 response = self._keep_page(form.send(typed, do=do), f"{do} {typed}")
                 if response.status_code == 302:
                     self._keep_page(client.get(response.url), do)
+        for entry in (entries["pot"], entries["mug"]):
+            page = f"{ADMIN}/entries/{entry['id']}/"
+            copy = {
+                "working_copy": "a" * 32,
+                "revision": 1,
+                "base_version": 1,
+                "sequence": 1,
+                "data.cost": 4.25,
+            }
+            self._keep_page(client.post(f"{page}autosave/", copy | {"do": "keep"}), "keep")
+            self._keep_page(client.get(page, {"resume": "a" * 32}), "resume")
+            self._keep_page(client.post(f"{page}autosave/", copy | {"do": "discard"}), "discard")
         text = f"{{{{fact:{entries['mug']['id']}.cost}}}}"
         self._keep_page(client.post(f"{ADMIN}/text-blocks/", {"text": text, "kind": "markdown"}), text)
 

@@ -19,7 +19,7 @@ from cms.schema.site_schema import SiteSchema
 
 # A field's id, or "" for the type, and one of its keys. A field's other keys depend on each other, and are one part.
 Part = tuple[str, str]
-_WORDING, _SETTINGS, _ORDER = ("label", "help"), "settings", ("", "fields")
+_WORDING, _SETTINGS, _ORDER = ("label", "help", "section"), "settings", ("", "fields")
 _NAMING_A_FIELD = ("title_field", "key_field")
 _REVISED_SINCE = "The type has been revised since."
 

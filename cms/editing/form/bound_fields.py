@@ -88,6 +88,8 @@ class BoundEntryField:
         self.conflict: Any = None
         # The person may not change it. A browser does not send it, so it keeps its value.
         self.is_locked = False
+        # The default locale was changed after this translation was.
+        self.is_stale = False
         self.is_list = field.many and widget_for(field) is not CHECKBOXES
         if not self.is_list:
             self.items = [BoundItem(field, name, original, posted)]
@@ -122,6 +124,10 @@ class BoundEntryField:
     @property
     def is_changed(self) -> bool:
         return not same_json(self.value, self.original)
+
+    @property
+    def is_typed_in(self) -> bool:
+        return self.is_changed or self.has_errors
 
     @property
     def has_errors(self) -> bool:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from django.http import QueryDict
@@ -64,6 +65,8 @@ class EntryForm:
     ) -> None:
         self.site, self.content_type = site, content_type
         self.errors: list[str] = []
+        # The deleted entry cannot be restored whole, and the form says so.
+        self.holds_unfit_values = False
         posted = None if inputs is None else PostedData(inputs)
         measured = MEASURED_FIELDS if content_type.name == ASSET_TYPE else ()
         # What an upload took from the file is shown, and has no control.
@@ -97,6 +100,18 @@ class EntryForm:
     @property
     def slots(self) -> list[BoundEntryField]:
         return [slot for each in self.fields for slot in each.slots]
+
+    @property
+    def sections(self) -> list[tuple[str, list[EntryFormField]]]:
+        """Each stands where its first field does. The fields that name none make one without a name."""
+        by_name: dict[str, list[EntryFormField]] = {}
+        for each in self.fields:
+            by_name.setdefault(each.field.section, []).append(each)
+        return list(by_name.items())
+
+    @cached_property
+    def is_translatable(self) -> bool:
+        return any(len(each.slots) > 1 for each in self.fields)
 
     @property
     def blank_rows(self) -> list[BoundItem]:
@@ -140,6 +155,7 @@ class EntryForm:
                     if conflict.both is not None:
                         shown.slots[place] = _with_text(shown.slots[place], conflict.both)
                     shown.slots[place].conflict = conflict
+                shown.slots[place].original = value_at(current, FieldPath(mine.field.name, mine.locale))
         return form
 
     def add_error(self, problem: Problem) -> None:

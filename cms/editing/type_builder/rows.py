@@ -104,6 +104,7 @@ class FieldRow(BuilderRow):
         self.kind = FIELD_KINDS.get(self.document.setdefault("kind", "text"), FIELD_KINDS["text"])
         if original and self.document["name"] != original["name"]:
             self.document["renamed_from"] = original["name"]
+        self.read("section", original.get("section", ""), lambda typed: typed.strip() or None)
         for flag in FLAGS:
             self.read_flag(flag)
         self._read_settings()

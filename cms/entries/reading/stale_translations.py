@@ -1,9 +1,13 @@
 """Whether the default locale of a field changed after a translation last did."""
 
+from collections.abc import Collection
+
 from cms.core.sql import dump_json, text_position
-from cms.entries.models import DraftOrLive
+from cms.entries.diff import FieldPath
+from cms.entries.models import DraftOrLive, Version
 from cms.entries.reading.conditions import FieldCondition, FieldInLocale
 from cms.entries.reading.query_planner import EntryQueryPlan, Sql, compose_sql
+from cms.entries.reading.snapshots import Snapshot
 
 
 def is_stale(plan: EntryQueryPlan, translation: FieldInLocale, default_locale: str) -> Sql:
@@ -26,3 +30,21 @@ def is_stale(plan: EntryQueryPlan, translation: FieldInLocale, default_locale: s
 
 def _changed(slot: FieldInLocale) -> Sql:
     return Sql(f"({text_position('past.changed')} > 0)", [dump_json(slot.key)])
+
+
+def outdated_paths(
+    entry: Snapshot, translations: Collection[FieldPath], default_locale: str
+) -> set[FieldPath]:
+    """As `is_stale`, for many translations of one entry in one query. The paths hold fields' ids."""
+    if not translations or entry.version == 1:
+        return set()
+    rows = Version.objects.filter(entry_id=entry.id, number__lte=entry.version)
+    past = {number: rest for number, *rest in rows.values_list("number", "parent", "changed", "revision")}
+    undecided, stale, number = set(translations), set(), entry.version
+    while number and undecided:
+        number, changed, revision = past[number]
+        paths = {FieldPath(*each) for each in entry.content_type.upgrade_paths(changed, revision)}
+        undecided -= paths
+        stale |= {each for each in undecided if FieldPath(each.field, default_locale) in paths}
+        undecided -= stale
+    return stale

@@ -22,6 +22,7 @@ function show(row) {
     if (setting.hidden && setting.matches(".pill")) setting.querySelector("input").checked = false;
   }
   const traits = own(row, "[data-trait]:checked").map((box) => box.parentElement.textContent.toLowerCase());
+  if (part(row, "section").value) traits.push(`in ${part(row, "section").value}`);
   own(row, "[data-traits]")[0].textContent = [kind.selectedOptions[0].text, ...traits].join(" · ");
 }
 
@@ -48,6 +49,12 @@ form.addEventListener("input", ({ target }) => {
   }
   if (row) show(row);
   if (!target.matches("[data-names-a-field]")) offerFields();
+});
+
+const sections = form.appendChild(Object.assign(document.createElement("datalist"), { id: "sections" }));
+on("focusin", "[data-part=section]", () => {
+  const names = new Set([...form.querySelectorAll("[data-part=section]")].map((input) => input.value.trim()));
+  sections.replaceChildren(...[...names].filter(Boolean).map((name) => new Option(name)));
 });
 
 on("row-added", "[data-named]", show);

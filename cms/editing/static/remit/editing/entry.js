@@ -1,10 +1,13 @@
-// The entry form: references, locales, and small helps for typing.
+// The entry form: references, and small helps for typing.
+import { autosave, pauseAutosave } from "./autosave.js";
 import { changed, on } from "./events.js";
 import "./field_link.js";
 import { guard } from "./guard.js";
 import { pickEntry, showCard } from "./picker.js";
 import "./prose.js";
 import { removeRow } from "./rows.js";
+import { offerLocalTime } from "./time_zones.js";
+import { translating } from "./translating.js";
 
 const form = document.getElementById("entry-form");
 
@@ -26,15 +29,8 @@ async function choose(reference) {
 on("click", "[data-pick]", (button) => choose(button.closest(".reference")));
 on("click", "[data-clear]", (button) => refer(button.closest(".reference"), null));
 
-function offerLocalTime(within) {
-  const minutes = -new Date().getTimezoneOffset();
-  const offset = (minutes < 0 ? "-" : "+") + new Date(Math.abs(minutes) * 60_000).toISOString().slice(11, 16);
-  for (const select of within.querySelectorAll("[data-local-offset]")) {
-    if ([...select.options].some((option) => option.value === offset)) select.value = offset;
-  }
-}
-
-on("row-added", "li", async (row) => {
+on("row-added", "li", async (row, event) => {
+  if (event.detail?.isCopy) return;
   offerLocalTime(row);
   const reference = row.querySelector(":scope > .line-body > .reference");
   if (reference && !(await choose(reference))) removeRow(row);
@@ -43,20 +39,6 @@ on("row-added", "li", async (row) => {
 on("input", ".panel", (row) => {
   const texts = [...row.querySelectorAll("textarea")].map((text) => text.value);
   row.querySelector("[data-summary]").textContent = texts.find(Boolean)?.slice(0, 120) ?? "";
-});
-
-// A translator works in one locale at a time, so every field follows.
-on("click", "[data-locale]", (tab, event) => {
-  if (!event.isTrusted) return;
-  const top = tab.getBoundingClientRect().top;
-  for (const other of form.querySelectorAll(`[data-locale="${tab.dataset.locale}"]`)) if (other !== tab) other.click();
-  scrollBy(0, tab.getBoundingClientRect().top - top);
-});
-
-on("input", "[data-in-locale]", (panel) => {
-  const controls = [...panel.querySelectorAll("[name]")].filter((each) => !["radio", "checkbox"].includes(each.type) || each.checked);
-  const isEmpty = !controls.some((each) => each.value && !each.name.endsWith(":offset"));
-  form.querySelector(`[aria-controls="${panel.id}"]`).classList.toggle("empty", isEmpty);
 });
 
 on("input", "[data-most]", (text) => {
@@ -68,11 +50,16 @@ on("input", "[data-most]", (text) => {
 
 const title = form.querySelector(".is-title textarea");
 for (const slug of title ? form.querySelectorAll("[data-slug]") : []) {
+  const locale = slug.closest("[data-in-locale]")?.dataset.inLocale;
+  const source = form.querySelector(`.is-title [data-in-locale="${locale}"] textarea`) ?? title;
   let suggested = "";
-  title.addEventListener("input", () => {
-    if (slug.value !== suggested) return;
-    const words = title.value.normalize("NFKD").replace(/(?<=[a-z])\p{M}+/giu, "").normalize().toLowerCase();
-    slug.value = suggested = words.match(/[\p{L}\p{N}]+/gu)?.join("-") ?? "";
+  source.addEventListener("input", () => {
+    if (slug.value !== suggested || slug.matches(":disabled")) return;
+    // Latin letters lose their accents. In other scripts a mark may be a vowel.
+    const words = source.value.toLowerCase().normalize("NFD").replace(/(?<=[a-z])\p{M}+/gu, "").normalize();
+    const plain = words.replace(/\p{Default_Ignorable_Code_Point}/gu, "");
+    slug.value = suggested = plain.match(/(?:\p{L}[\p{Mn}\p{Mc}]*|\p{N})+/gu)?.join("-") ?? "";
+    changed(slug);
   });
 }
 
@@ -87,5 +74,7 @@ if (!CSS.supports("field-sizing", "content")) {
 }
 
 offerLocalTime(form);
-guard();
+translating();
+guard(pauseAutosave);
+autosave();
 if (!form.elements.base_version && !form.hasAttribute("data-unsaved")) title?.focus({ preventScroll: true });

@@ -10,10 +10,10 @@ export function changed(element) {
   element.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
-export async function fetchJson(url, body) {
+export async function fetchJson(url, body, options = {}) {
   const headers = { Accept: "application/json" };
   if (body) headers["X-CSRFToken"] = document.querySelector("[name=csrfmiddlewaretoken]").value;
-  const response = await fetch(url, { method: body ? "POST" : "GET", headers, body }).catch(() => {
+  const response = await fetch(url, { method: body ? "POST" : "GET", headers, body, ...options }).catch(() => {
     throw new Error("The server cannot be reached.");
   });
   if (response.redirected) throw new Error("You are signed out. Sign in again in another tab, then carry on here.");

@@ -5,6 +5,7 @@ function openLinkedField() {
   const [id, locale] = location.hash.slice(1).split(".");
   const field = id.startsWith("field-") && document.getElementById(id);
   if (!field) return;
+  field.closest("details")?.setAttribute("open", "");
   if (locale) field.querySelector(`[data-locale="${CSS.escape(locale)}"]`)?.click();
   const controls = field.querySelectorAll("[data-slot] :is(textarea, input, select, [contenteditable], [data-pick])");
   const shown = [...controls].find((each) => each.offsetParent);

@@ -5,11 +5,13 @@ const form = document.querySelector("form[data-guard]");
 const contents = () => JSON.stringify([...new FormData(form)].filter(([name]) => /^(data|type)\./.test(name)));
 let saved = null;
 let sending = false;
+let whileSending = () => {};
 
 const isUnsaved = () => saved === null || contents() !== saved;
 
-// Call it once the page's own scripts have set the form up.
-export function guard() {
+// Call it once the page's own scripts have set the form up. `pause` is told when sending starts, and if it stops.
+export function guard(pause = whileSending) {
+  whileSending = pause;
   if (!form.hasAttribute("data-unsaved")) saved = contents();
   form.addEventListener("input", () => form.toggleAttribute("data-unsaved", isUnsaved()));
   addEventListener("beforeunload", (event) => {
@@ -26,6 +28,7 @@ form.addEventListener("submit", async (event) => {
   form.ariaBusy = "true";
   try {
     form.elements.csrfmiddlewaretoken.value = (await fetchJson(form.dataset.guard)).token;
+    await whileSending(true);
     sending = true;
     form.requestSubmit(event.submitter);
     // The browser may have stopped at a half-typed date.
@@ -35,10 +38,14 @@ form.addEventListener("submit", async (event) => {
     form.querySelector("dialog[open]")?.close();
     failure.textContent = `Not saved. ${error.message}`;
   }
+  if (!sending) whileSending(false);
   form.ariaBusy = null;
 });
 
-addEventListener("pageshow", () => (sending = form.inert = false));
+addEventListener("pageshow", () => {
+  if (sending) whileSending(false);
+  sending = form.inert = false;
+});
 
 addEventListener("keydown", (event) => {
   if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;

@@ -5,11 +5,8 @@ const BLANK = "__row__";
 const NAMING = ["id", "name", "for", "data-list"];
 const rowOf = (element) => element.closest("li[data-key]");
 
-export function addRow(button, after = null) {
-  const list = button.closest("[data-list]");
-  // No field's name and no position starts with a capital.
-  const key = `N${crypto.getRandomValues(new Uint32Array(1))[0].toString(36)}`;
-  const blank = document.querySelector(`template[data-row="${button.dataset.add}"]`);
+export function makeRow(list, blankName, key) {
+  const blank = document.querySelector(`template[data-row="${blankName}"]`);
   const row = document.importNode(blank.content.firstElementChild, true);
   for (const element of row.querySelectorAll("*")) {
     for (const name of NAMING) {
@@ -19,6 +16,13 @@ export function addRow(button, after = null) {
   }
   row.dataset.key = key;
   Object.assign(row.querySelector("input"), { name: list.dataset.list, value: key });
+  return row;
+}
+
+export function addRow(button, after = null) {
+  const list = button.closest("[data-list]");
+  // No field's name and no position starts with a capital.
+  const row = makeRow(list, button.dataset.add, `N${crypto.getRandomValues(new Uint32Array(1))[0].toString(36)}`);
   if (after) after.after(row);
   else list.querySelector("ol").append(row);
   row.querySelector("textarea, select, input:not([type=hidden])")?.focus();
