@@ -14,7 +14,7 @@ def control(page, name):
 
 def save(page):
     page.get_by_role("button", name="Save draft").click()
-    expect(page.get_by_text("Saved as a draft")).to_be_visible()
+    page.get_by_text("Saved as a draft").wait_for()
 
 
 def test_a_sentence_outlives_its_browser(editor, mug, open_page, screenshots):
@@ -22,7 +22,7 @@ def test_a_sentence_outlives_its_browser(editor, mug, open_page, screenshots):
     first.goto(f"{SITE}/entries/{mug['id']}/")
     control(first, "name").fill("")
     first.keyboard.type("A mug for the mor")
-    expect(first.get_by_text("kept for you")).to_be_visible()
+    first.get_by_text("kept for you").wait_for()
     colleague.goto(first.url)
     expect(colleague.get_by_text("editor also has this entry open")).to_be_visible()
     expect(colleague.get_by_text("You have unsaved changes")).to_have_count(0)

@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.api_client import SHOP, nothing_written, ok
+from tests.change_sets import carry_out, redefine
 from tests.every_kind import AWKWARD
 from tests.form_filling import Form
 
@@ -176,7 +177,7 @@ def test_restoring_and_saving_asks_before_it_leaves_a_value_out(editor, form_of,
     editor.define("note", {"name": "title", "kind": "text"}, {"name": "size", "kind": "text"})
     note = editor.create("note", title="A", size="large")
     ok(editor.delete(note))
-    revise(editor, "note", size={"kind": "integer"})
+    carry_out(editor, redefine(editor, "note", lambda fields: fields["size"].update(kind="integer")))
     with nothing_written():
         response = form_of(note).send({"data.title": "B"}, do="restore")
     assert "held in Size no longer fits" in response.text
@@ -185,14 +186,10 @@ def test_restoring_and_saving_asks_before_it_leaves_a_value_out(editor, form_of,
     assert editor.data(note) == {"title": "B"}
 
 
-def revise(editor, name, **changes):
-    definition = ok(editor.get(f"{SHOP}/types/{name}"))
-    definition["fields"] = [each | changes.get(each["name"], {}) for each in definition["fields"]]
-    ok(editor.put(f"{SHOP}/types/{name}", **definition))
-
-
-def test_fields_stand_in_their_sections(editor, form_of, workshop):
-    revise(editor, "workshop", slug={"section": "Web"}, link={"section": "Web"}, fee={"section": "Money"})
+def test_fields_stand_in_their_sections(admin, form_of, workshop):
+    builder = Form(admin.get("/admin/sites/shop/types/workshop/"), "type.name")
+    typed = {"slug": "Web", "link": "Web ", "fee": "Money"}
+    builder.send({f"type.fields.{name}.section": section for name, section in typed.items()})
     sections = form_of(workshop).response.context["form"].sections
     assert [(name, [each.field.name for each in fields][:2]) for name, fields in sections] == [
         ("", ["title", "body"]),
@@ -207,7 +204,8 @@ def test_a_translation_is_marked_as_the_filter_finds_it(editor, form_of, worksho
         editor.update(workshop, title=str(body))
         assert ('id="in-data.body.de" data-slot data-stale' in form_of(workshop).response.text) == is_stale
         assert (
-            bool(ok(editor.get(f"{SHOP}/content/workshop?data.body.de__stale=true"))["results"]) == is_stale
+            bool(ok(editor.get(f"{SHOP}/types/workshop/entries?data.body.de__stale=true"))["results"])
+            == is_stale
         )
 
 
@@ -233,7 +231,9 @@ def test_a_slug_may_be_in_any_script(editor, form_of, workshop, typed, stored):
 
 
 def test_a_slug_is_taken_however_its_accent_is_spelled(editor, workshop):
-    assert editor.post(f"{SHOP}/content/workshop", data={"slug": "cafe\u0301"}).status_code in (400, 409)
+    assert (
+        "duplicate_value" in editor.post(f"{SHOP}/types/workshop/entries", data={"slug": "cafe\u0301"}).text
+    )
 
 
 def test_a_revision_meanwhile_asks_for_a_second_look(editor, form_of, mug):

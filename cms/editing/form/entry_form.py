@@ -50,7 +50,10 @@ class EntryFormField:
 
     @property
     def open_slot(self) -> BoundEntryField:
-        return min(self.slots, key=lambda slot: (not (slot.has_errors or slot.conflict), slot.is_locked))
+        return min(
+            self.slots,
+            key=lambda slot: (not (slot.has_errors or slot.conflict), slot.is_locked, not slot.is_changed),
+        )
 
     @property
     def needs_attention(self) -> bool:

@@ -111,7 +111,7 @@ function adopt(within) {
 }
 
 adopt(document);
-on("row-added", "li", (row) => {
+on("row-added", "li", (row, event) => {
   adopt(row);
   const first = row.querySelector("textarea, select, input:not([type=hidden])");
   if (first?.closest(".prose-editor")) focusControl(first);

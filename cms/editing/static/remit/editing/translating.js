@@ -102,9 +102,8 @@ export function translating() {
     if (isBeside) originalOf(document.getElementById(tab.getAttribute("aria-controls"))).hidden = false;
     if (!event.isTrusted) return;
     // A translator works in one locale at a time, so every field follows.
-    const [top, { locale }] = [tab.getBoundingClientRect().top, tab.dataset];
-    if (isBeside) translateInto(locale === original ? "" : locale);
-    else openLocale(locale);
+    const { top } = tab.getBoundingClientRect();
+    openLocale(tab.dataset.locale);
     scrollBy(0, tab.getBoundingClientRect().top - top);
   });
   on("input", "[data-in-locale]", (panel) => {
