@@ -130,6 +130,17 @@ def test_a_fact_that_a_covered_text_cites(operator, lena, live_mug):
     )
 
 
+def test_a_revision_of_a_type_whose_fact_a_covered_text_cites(operator, lena, live_mug):
+    operator.publish(operator.create("page", body=f"It is {{{{fact:{live_mug['id']}.name}}}}."))
+    add_rule(types=["page"], roles=["legal"])
+    proposed = propose(
+        operator, redefine(operator, "product", lambda fields: fields["name"].update(label="N"))
+    )
+    assert sets_waiting_for(lena.actor, get_site(lena.actor, "shop")) == [proposed["id"]]
+    with nothing_written():
+        refused(release(operator, proposed))
+
+
 @pytest.mark.parametrize(
     "change",
     [

@@ -10,7 +10,7 @@ from cms.changesets.review.end_approvals import proposer_ids
 from cms.changesets.review.rights import may_decide
 from cms.core.actor import Person
 from cms.entries.writing.approval_gate import Approver, RuleTally, tally_approvals
-from cms.entries.writing.citing_types import ruled_types_citing
+from cms.entries.writing.citing_types import ruled_types_citing, ruled_types_citing_type
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 
@@ -30,6 +30,7 @@ class RequiredApprovals:
         # One that is in conflict moves nothing yet, but will once that is settled.
         stuck = (operations[index] for index in plan.problems)
         defined = {each.new.name for each in plan.revisions.values()}
+        moved.update(*(ruled_types_citing_type(self.site, name) for name in defined))
         later = (each for each in stuck if each.payload.get("target") != "draft")
         return moved | defined | self.restated_types | {each.type_name for each in later}
 

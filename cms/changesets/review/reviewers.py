@@ -1,6 +1,7 @@
 """Whom a change set waits for."""
 
 from collections import defaultdict
+from functools import cache, partial
 
 from django.db.models import F, QuerySet
 
@@ -12,7 +13,7 @@ from cms.changesets.review.rights import may_decide
 from cms.changesets.workflow import visible_change_sets
 from cms.core.actor import Person
 from cms.entries.writing.approval_gate import Approver, tally_approvals
-from cms.entries.writing.citing_types import citations_under_rules
+from cms.entries.writing.citing_types import citations_under_rules, ruled_types_citing_type
 from cms.people.held_roles import people_in_site
 from cms.permissions.resources import Action, Resource
 from cms.schema.site_schema import SiteSchema
@@ -118,6 +119,9 @@ def _types_and_authors(
         cited = operations.filter(entry_id__in_list=list(citing)).values_list("change_set_id", "entry_id")
         for key, entry_id in cited if citing else ():
             type_names[key] |= citing[entry_id]
+        citing_type = cache(partial(ruled_types_citing_type, site))
+        for key, name in operations.filter(op="define").values_list("change_set_id", "type_name"):
+            type_names[key] |= citing_type(name)
     return type_names, authors
 
 

@@ -32,3 +32,11 @@ def ruled_types_citing(batch: WriteBatch) -> Collection[str]:
     links = citations_under_rules(batch.site).filter(target__id__in_list={entry for entry, _ in changed})
     rows = links.values_list("content_type_id", "target_id", "target_field").distinct()
     return {batch.site.types_by_id[row[0]].name for row in rows if row[1:] in changed}
+
+
+def ruled_types_citing_type(site: SiteSchema, name: str) -> set[str]:
+    """For a revision, which may convert any of the type's facts."""
+    if not (site.approval_rules and name in site.types and site.types[name].entity):
+        return set()
+    links = citations_under_rules(site).filter(target__content_type_id=site.types[name].id)
+    return {site.types_by_id[key].name for key in links.values_list("content_type_id", flat=True).distinct()}

@@ -13,7 +13,7 @@ from cms.core.strict_json import check_text
 from cms.entries.models import DraftOrLive
 from cms.entries.writing.approval_gate import Approver, check_approvals
 from cms.entries.writing.batch import WriteBatch
-from cms.entries.writing.citing_types import ruled_types_citing
+from cms.entries.writing.citing_types import ruled_types_citing, ruled_types_citing_type
 from cms.entries.writing.findings import Finding
 from cms.entries.writing.publish_checks import check_going_live
 from cms.entries.writing.review_rights import check_review_move
@@ -63,5 +63,6 @@ def check_publish_gate(batch: WriteBatch, request: PublishRequest) -> list[Findi
             if state.publications and state.content_type.name == content_type.name:
                 check_review_move(batch.actor, Action.PUBLISH, state, DraftOrLive.LIVE)
     names = {*(each.name for each in types), *ruled_types_citing(batch)}
+    names.update(*(ruled_types_citing_type(batch.site, each.name) for each in request.defined_types))
     check_approvals(batch.site, names, request.approvers, in_change_set=bool(request.change_set))
     return check_going_live(batch, request.change_set, request.override, request.shown)
