@@ -52,7 +52,11 @@ def places(bench, size):
 
 
 @limit(
-    "A version or revision number", 2**31 - 1, "PositiveInt32", says="less than 2147483648", reachable=False
+    "A version or revision number",
+    2**31 - 1,
+    "PositiveInt32",
+    says="less than 2,147,483,648",
+    reachable=False,
 )
 def version_number(bench, size):
     return bench.post(f"entries/{bench.add_note()}/publish", version=size)
