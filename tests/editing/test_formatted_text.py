@@ -97,6 +97,15 @@ def test_what_the_editor_would_damage_is_shown_as_source(kind, text):
     assert block["node"]["content"] == [{"type": "text", "text": text}]
 
 
+@pytest.mark.parametrize(
+    "pair", [("{% highlight sh %}", "{% endhighlight %}"), ("{{< code >}}", "{{< /code >}}")]
+)
+def test_what_a_pair_of_shortcodes_encloses_is_shown_as_source(pair):
+    text = "Before\n\n{}\n\n# a comment\n\n> prompt\n{}\n\nAfter".format(*pair)
+    shown = [block["node"]["type"] for block in FIELD_KINDS["markdown"].editor_blocks(text)]
+    assert shown == ["paragraph", "source", "source", "source", "paragraph"]
+
+
 def test_chips_say_what_they_stand_for_only_to_those_who_may_read_it(admin, mug, make_person):
     offered = admin.get(f"{SITE}/entries/{mug['id']}/facts/").json()["results"]
     facts = {each["title"]: each["token"] for each in offered}

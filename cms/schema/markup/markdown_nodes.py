@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from cms.schema.markup.blocks import markdown_blocks
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 _DEEPEST = 16
 _TEMPLATE_TAG = re.compile(TEMPLATE_TAG)
 _TEMPLATE_LINE = re.compile(rf"^[ \t]*+(?=\{{%|\{{\{{[<%])(?:{TEMPLATE_TAG})[ \t]*+$", re.MULTILINE)
+_PAIRED_TAG = re.compile(r"^[ \t]*+(?:\{%-?|\{\{[<%])[ \t]*+(end|/)?([\w-]++).*\}[ \t]*+$", re.MULTILINE)
 # Where the source left one of these bare, it stays bare. One that is typed gets a backslash.
 _COULD_BE_MARKUP = re.compile(r"([\[\]*<\\~`]|(?<![^\W_])_|_(?![^\W_]))")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
@@ -44,10 +46,27 @@ def markdown_editor_blocks(text: str) -> list[EditorBlock]:
     if "]:" in text:
         block_parser().parse(text, definitions)
 
-    def read(block: str) -> list[Node]:
-        return _Blocks(block, _parser().parse(block, definitions)).read()
+    blocks = markdown_blocks(text)
+    enclosed = _enclosed_by_shortcodes(blocks)
 
-    return editor_blocks(markdown_blocks(text), read)
+    def read(block: str) -> list[Node]:
+        return [] if block in enclosed else _Blocks(block, _parser().parse(block, definitions)).read()
+
+    return editor_blocks(blocks, read)
+
+
+def _enclosed_by_shortcodes(blocks: list[str]) -> set[str]:
+    """What stands between `{% highlight %}` and `{% endhighlight %}`, or any such pair, need not be Markdown."""
+    opened: dict[str, int] = {}
+    depth_changes = [0] * (len(blocks) + 1)
+    for index, block in enumerate(blocks):
+        for closes, name in _PAIRED_TAG.findall(block):
+            if not closes:
+                opened.setdefault(name, index)
+            elif name in opened:
+                depth_changes[opened.pop(name)] += 1
+                depth_changes[index + 1] -= 1
+    return {block for block, depth in zip(blocks, accumulate(depth_changes), strict=False) if depth}
 
 
 @cache
