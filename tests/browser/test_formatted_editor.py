@@ -12,7 +12,7 @@ MARKDOWN = """\
 ## Care  guide
 
 Wash __by hand__, in
-_warm_ water &amp; soap\\: [see this][care] or [care], <kbd>and</kbd> <!-- why --> {{< ref "a_b_c" >}}.
+  _warm_ water &amp; soap\\: [see this][care] or [care], <kbd>and</kbd> <!-- why --> {{< ref "a_b_c" >}}.
 
 {% highlight ruby %}
   puts "keep *this*"

@@ -86,6 +86,7 @@ def _parser() -> "MarkdownIt":
     parser.inline.ruler.before("escape", "template_tag", _template_tag)
     parser.inline.ruler.at("link", _noting_source(rules_inline.link, "link_open"))
     parser.inline.ruler.at("image", _noting_source(rules_inline.image, "image"))
+    parser.inline.ruler.at("newline", _noting_indent(rules_inline.newline))
     return parser
 
 
@@ -109,6 +110,16 @@ def _noting_source(rule: _InlineRule, token_type: str) -> _InlineRule:
             token = next(each for each in state.tokens[count:] if each.type == token_type)
             token.meta |= {"words": state.src[bracket + 1 : end], "target": state.src[end + 1 : state.pos]}
         return True
+
+    return noting
+
+
+def _noting_indent(rule: _InlineRule) -> _InlineRule:
+    def noting(state: "StateInline", silent: bool) -> bool:
+        start = state.pos
+        if (is_break := rule(state, silent)) and not silent:
+            state.tokens[-1].markup = state.src[start : state.pos]
+        return is_break
 
     return noting
 
@@ -222,7 +233,7 @@ def _leaves(token: "Token", marks: Marks) -> Iterator[Node]:
         case "text_special":
             yield from text_nodes(token.content, marks, token.markup)
         case "softbreak":
-            yield from text_nodes(" ", marks, "\n")
+            yield from text_nodes(" ", marks, token.markup)
         case "hardbreak":
             yield node("hardBreak", marks=marks)
         case "code_inline":

@@ -9,7 +9,7 @@ const BREAK = "\\\n";
 const WORD = /[^\s\p{P}\p{S}]/u;
 // Only what could be read as markup where it stands.
 const MARKUP = /`|\\(?![\p{L}\p{N}])|(?<!\S )\*|\*(?! \S)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|~(?=~|\s*$)|(?<=~|^\s*)~|<(?![\s\d])|&(?=#?\w+;)|\](?=[([:]|$)/gu;
-const LINE_START = /^(?:#{1,6}(?=\s|$)|>|[-+*](?=\s|$)|[-=](?=[-=\s]*$)|\|(?=[-:|\s]+$))/gm;
+const LINE_START = /(?<=^[ \t]*)(?:#{1,6}(?=\s|$)|>|[-+*](?=\s|$)|[-=](?=[-=\s]*$)|\|(?=[-:|\s]+$))/gm;
 
 const escaped = (text) => text.replace(MARKUP, "\\$&");
 const escapedInLink = (text) => text.split(/([[\]])/).map((part, index) => (index % 2 ? `\\${part}` : escaped(part))).join("");
@@ -86,10 +86,10 @@ export const writeLine = (nodes) => writeRun(nested(nodes, { innermost: "code" }
 
 // Without the white space and breaks that Markdown would drop, or read as something else.
 function linesOf(node) {
-  return writeLine(childrenOf(node)).replace(/(?:\\\n|[ \t\n])+$/, "").replace(/^[ \t\n]+/, "").replace(/[ \t]*\n[ \t\n]*/g, "\n");
+  return writeLine(childrenOf(node)).replace(/(?:\\\n|[ \t\n])+$/, "").replace(/^[ \t\n]+/, "").replace(/[ \t]*\n(?:[ \t]*\n)*/g, "\n");
 }
 
-const oneLine = (node) => linesOf(node).replaceAll(BREAK, "<br>").replaceAll("\n", " ");
+const oneLine = (node) => linesOf(node).replaceAll(BREAK, "<br>").replace(/\n[ \t]*/g, " ");
 
 function writeChildren(parent, isTight = false) {
   let written = "";
@@ -134,7 +134,7 @@ function writeCodeBlock(node) {
 
 export function writeBlock(node) {
   switch (node.type) {
-    case "paragraph": return linesOf(node).replace(LINE_START, "\\$&").replace(/(^\d{1,9}|\n1)([.)])(?=\s|$)/g, "$1\\$2");
+    case "paragraph": return linesOf(node).replace(LINE_START, "\\$&").replace(/(^\d{1,9}|\n[ \t]*1)([.)])(?=\s|$)/g, "$1\\$2");
     case "heading": return childrenOf(node).length ? `${"#".repeat(node.attrs.level)} ${oneLine(node).replace(/(?<= )#+$/, "\\$&")}` : "";
     case "blockquote": return indented(writeChildren(node), "> ", "> ");
     case "bulletList": case "orderedList": return writeList(node);
