@@ -21,9 +21,11 @@ from cms.schema.field import Field
 from cms.wording import quoted
 
 NUMBER_KINDS = ("integer", "decimal")
+# The admin's script sets it.
 _ZONE_COOKIE = "remit_zone"
 # Thousands, or in India hundreds of them, with one separator throughout.
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(?P<by>[., '])(?:\d{2,3}(?P=by))*\d{3}(?P<rest>(?!(?P=by))[.,]\d+)?")
+_PARTS = re.compile(r"([-+]?)(\d+)(\.?)(.*)")
 _SIGNS = str.maketrans({"−": "-", "’": "'", "٫": ".", "٬": " "})
 # A review marks odd spaces and direction marks, and must not find any of Remit's own making.
 _PLAIN = str.maketrans("\u202f\u00a0", "  ", "\u200e\u200f\u061c")
@@ -56,10 +58,14 @@ class Convention:
             return self.day(date.fromisoformat(text))
         # An integer is as often a year or a code as an amount, so it is not grouped.
         if self.locale and field.kind.name == "decimal":
-            whole, point, fraction = text.removeprefix("-").partition(".")
-            grouped = numbers.format_decimal(Decimal(whole), locale=self.locale).translate(_PLAIN)
-            return "-" * text.startswith("-") + grouped + (point and self.point) + fraction
+            return self.grouped(text)
         return text
+
+    def grouped(self, number: str) -> str:
+        """A number that is written as in the API, with the person's separators."""
+        sign, whole, point, fraction = _PARTS.split(number)[1:5]
+        grouped = numbers.format_decimal(Decimal(whole), locale=self.locale or "en").translate(_PLAIN)
+        return sign + grouped + (point and self.point) + fraction
 
     def to_input(self, field: Field, value: Any) -> str:
         """One value, for a text box. `from_input` reads it back."""

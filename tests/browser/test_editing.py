@@ -224,7 +224,7 @@ def test_an_untouched_form_saves_nothing_and_only_a_touched_one_warns(page, edit
     page.wait_for_url(f"**/{entry['id']}/")
     assert warnings == []
     page.get_by_label("Fee").fill("3")
-    expect(page.get_by_text("Unsaved changes", exact=True)).to_be_visible()
+    expect(page.locator(".unsaved-mark")).to_be_visible()
     page.get_by_role("link", name="History").click(no_wait_after=True)
     expect(page.get_by_label("Fee")).to_have_value("3")
     assert warnings == ["beforeunload"]

@@ -218,6 +218,7 @@ def test_numbers_and_times_are_in_the_persons_convention(admin, editor, form_of,
     assert editor.data(workshop)["fee"] == 21.5
     compared = admin.get(f"{form.action}compare/?from=1").text
     assert "<ins>21,50</ins>" in compared
+    assert "+72,0%" in compared
     assert re.search(r"\d\d:\d\d JST</option>", compared)
 
 

@@ -208,4 +208,4 @@ def verbatim_spans(text: object) -> SafeString:
 
 @register.filter
 def thousands(number: object) -> str:
-    return f"{number:,}" if isinstance(number, int | float) else str(number)
+    return get_convention().grouped(str(number)) if type(number) in (int, float) else str(number)

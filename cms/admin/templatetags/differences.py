@@ -107,7 +107,7 @@ def percent(change: Decimal | None) -> SafeString:
     return format_html(
         '<span class="badge {}">{}%</span>',
         "warn" if abs(change) > 20 else "",
-        f"{change:+,.1f}".replace("-", "−"),
+        get_convention().grouped(f"{change:+.1f}").replace("-", "−"),
     )
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -13,6 +12,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 
+from cms.admin.conventions import get_convention
 from cms.admin.decorators import page
 from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
 from cms.changesets import workflow
@@ -25,8 +25,6 @@ from cms.core.errors import NotFound
 from cms.core.models import Event
 from cms.schema.site_schema import SiteSchema, get_site
 
-# The admin's script sets it.
-_ZONE_COOKIE = "remit_zone"
 _DAY = timedelta(days=1)
 
 
@@ -47,7 +45,7 @@ class CalendarItem:
 
 @page("sites/<slug:site>/calendar/", "calendar")
 def calendar_page(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
-    schema, zone = get_site(actor, site), _zone_of(request)
+    schema, zone = get_site(actor, site), get_convention().zone
     today = timezone.now().astimezone(zone).date()
     month = _month(request.GET.get("month"), today)
     weeks = Calendar().monthdatescalendar(month.year, month.month)
@@ -78,13 +76,6 @@ def calendar_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink
     if site and takes_part_in_review(actor, site):
         url = reverse("admin:calendar", args=[site.slug])
         yield SidebarLink(SidebarSection.TOP, "Calendar", url, "calendar_month", order=11)
-
-
-def _zone_of(request: HttpRequest) -> tzinfo:
-    try:
-        return ZoneInfo(request.COOKIES.get(_ZONE_COOKIE, "UTC"))
-    except (KeyError, ValueError, OSError):
-        return ZoneInfo("UTC")
 
 
 def _month(asked: str | None, today: date) -> date:

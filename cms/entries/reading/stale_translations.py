@@ -39,10 +39,11 @@ def outdated_paths(
     if not translations or entry.version == 1:
         return set()
     rows = Version.objects.filter(entry_id=entry.id, number__lte=entry.version)
-    past = {number: rest for number, *rest in rows.values_list("number", "parent", "changed", "revision")}
+    past = {row[0]: row[1:] for row in rows.values_list("number", "parent", "changed", "revision")}
     undecided, stale, number = set(translations), set(), entry.version
     while number and undecided:
-        number, changed, revision = past[number]
+        parent, changed, revision = past[number]
+        number = parent or 0
         paths = {FieldPath(*each) for each in entry.content_type.upgrade_paths(changed, revision)}
         undecided -= paths
         stale |= {each for each in undecided if FieldPath(each.field, default_locale) in paths}

@@ -114,7 +114,7 @@ adopt(document);
 on("row-added", "li", (row, event) => {
   adopt(row);
   const first = row.querySelector("textarea, select, input:not([type=hidden])");
-  if (first?.closest(".prose-editor")) focusControl(first);
+  if (first?.closest(".prose-editor") && !event.detail?.isCopy) focusControl(first);
 });
 
 // Focuses any control. For a part of a formatted field, that is its text, as soon as it is open.
