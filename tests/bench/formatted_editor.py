@@ -6,6 +6,7 @@ It fails if a post of 10,000 words takes over twice as long as an empty form to 
 of public test files, it instead changes one word in every block of every body, and fails if anything is lost.
 """
 
+import os
 import secrets
 import shutil
 import statistics
@@ -34,7 +35,7 @@ from cms.transfer.actions import import_content
 from tests.admin_client import signed_in
 from tests.prose_edits import edit_each_block
 
-ROUNDS = 9
+ROUNDS = int(os.environ.get("ROUNDS", 9))
 KINDS = ("markdown", "html")
 SOURCES = {
     "WordPress": ("wxr/*.xml", "wxr/small/*"),
@@ -46,7 +47,7 @@ SOURCES = {
 HARMLESS = {"bodies", "only the word changed", "own block respelled", "edited as source"}
 SENTENCE = "Wash the **glazed** mug by hand, and dry it with a [soft cloth](https://example.com/) before it goes away. "
 SECTION = "## On care\n\n" + (SENTENCE * 5 + "\n\n") * 4 + "- Wash it well\n- Dry it well\n\n"
-POST = SECTION * 28
+POST = SECTION * 29
 # The page's own clock, from the start of its request until the frame that shows the editor is drawn.
 NOTE_WHEN_READY = """window.ready = new Promise((resolve) => new MutationObserver(() => {
   if (!document.querySelector("[data-mode=formatted]")) return;

@@ -106,7 +106,8 @@ def test_what_a_pair_of_shortcodes_encloses_is_shown_as_source(pair):
     assert shown == ["paragraph", "source", "source", "source", "paragraph"]
 
 
-def test_chips_say_what_they_stand_for_only_to_those_who_may_read_it(admin, mug, make_person):
+def test_chips_say_what_they_stand_for_only_to_those_who_may_read_it(admin, live_mug, make_person):
+    mug = live_mug
     offered = admin.get(f"{SITE}/entries/{mug['id']}/facts/").json()["results"]
     facts = {each["title"]: each["token"] for each in offered}
     assert list(facts) == ["Name", "Sku", "Price"]
@@ -118,6 +119,8 @@ def test_chips_say_what_they_stand_for_only_to_those_who_may_read_it(admin, mug,
     make_person(name="narrow", page="read,update")
     answer = opened(signed_in("narrow"), text)
     assert (answer["facts"], answer["cards"]) == ({}, {})
+    make_person(name="names", product={"operations": ["read"], "read_fields": ["name"]})
+    assert opened(signed_in("names"), text)["facts"] == {}
 
 
 def test_lines_that_were_left_alone_keep_their_endings(editor, form_of):
