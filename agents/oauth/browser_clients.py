@@ -5,6 +5,8 @@ from collections.abc import Callable
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
+from cms.signin.second_factor import must_set_up_second_factor, skipped_second_factor
+
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
 _CONSENT_PAGE = "oauth2_provider:authorize"
@@ -34,14 +36,20 @@ def keep_opener_middleware(get_response: Handler) -> Handler:
     """
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        is_signing_in = _ON_THE_WAY in request.COOKIES and not request.user.is_authenticated
+        is_signing_in = _ON_THE_WAY in request.COOKIES and _has_steps_left(request)
         response = get_response(request)
         is_consent = request.resolver_match and request.resolver_match.view_name == _CONSENT_PAGE
         if is_consent or is_signing_in:
             response["Cross-Origin-Opener-Policy"] = "unsafe-none"
-        if is_consent and not request.user.is_authenticated:
+        if is_consent and _has_steps_left(request):
             secure = settings.SESSION_COOKIE_SECURE
             response.set_cookie(_ON_THE_WAY, "1", max_age=900, secure=secure, httponly=True, samesite="Lax")
         return response
 
     return middleware
+
+
+def _has_steps_left(request: HttpRequest) -> bool:
+    """Signing in is over only once a second factor is given, or set up where one is required."""
+    is_known = request.user.is_authenticated
+    return not is_known or skipped_second_factor(request) or must_set_up_second_factor(request)

@@ -12,7 +12,7 @@ from cms.core.models import Restoration
 
 HELD_NOTICE = (
     "This installation was restored from a backup. "
-    "API tokens, agents, schedules and webhooks wait until an operator runs `remit resume`."
+    "API tokens, agents, tasks, schedules, webhooks and notifications wait until an operator runs `remit resume`."
 )
 
 

@@ -24,6 +24,7 @@ def forget_expired_links_and_limits() -> None:
     CacheEntry.objects.filter(expires__lt=timezone.now()).delete()
 
 
-@job(every=timedelta(hours=1))
+@job(every=timedelta(hours=1), never_held=True)
 def pause_people_who_may_have_left() -> None:
+    """People sign in while a restore holds the rest, so this must go on too."""
     pause_unconfirmed_people()

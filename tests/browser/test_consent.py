@@ -1,7 +1,11 @@
+import re
+
+import pytest
 from django.contrib.auth.models import Group, User
 
 from tests.api_client import ok
 from tests.oauth_clients import VERIFIER, OAuthClient
+from tests.signing_in import PASSWORD, app_code, set_up_second_factor, sign_in
 
 
 def test_an_operator_reads_a_scope_and_is_sent_back_to_the_client(
@@ -27,12 +31,16 @@ def test_an_operator_reads_a_scope_and_is_sent_back_to_the_client(
     page.get_by_text("The client is disconnected.").wait_for()
 
 
+@pytest.mark.parametrize("second_factor", ["given", "set up on the way"])
 def test_a_page_of_another_origin_connects_through_a_popup(
-    open_page, live_server, price_bot, receiver, settings
+    open_page, live_server, price_bot, receiver, settings, second_factor
 ):
-    User.objects.create_user("ada", password="a long password").groups.add(
+    User.objects.create_user("ada", password=PASSWORD).groups.add(
         Group.objects.get_or_create(name="operator")[0]
     )
+    settings.REMIT_REQUIRE_2FA = True
+    if second_factor == "given":
+        _, recovery_codes = set_up_second_factor(sign_in("ada")[0])
     settings.REMIT_MCP_ORIGINS, receiver.body = [receiver.url], b"<html>"
     app, page = OAuthClient(callback=f"{receiver.url}/callback"), open_page()
     page.goto(receiver.url)
@@ -42,8 +50,18 @@ def test_a_page_of_another_origin_connects_through_a_popup(
         )
     popup = opened.value
     popup.get_by_role("textbox").first.fill("ada")
-    popup.locator("[type=password]").fill("a long password")
+    popup.locator("[type=password]").fill(PASSWORD)
     popup.keyboard.press("Enter")
+    code = popup.locator("[name=code]")
+    code.wait_for()
+    if second_factor == "given":
+        code.fill(recovery_codes[0])
+        code.press("Enter")
+    else:
+        popup.locator("[name=current]").fill(PASSWORD)
+        code.fill(app_code(re.search(r"(?:[A-Z2-7]{4} ){7}[A-Z2-7]{4}", popup.content())[0]))
+        code.press("Enter")
+        popup.get_by_role("link", name="I have saved them").click()
     popup.get_by_label("price-bot").check()
     popup.get_by_role("button", name="Connect").click()
     popup.wait_for_url(f"{receiver.url}/callback?code=*")

@@ -1,6 +1,7 @@
 """A restored installation does nothing by itself, a copy is cut off from its original."""
 
 import json
+import re
 from datetime import timedelta
 from zipfile import ZipFile
 
@@ -13,22 +14,33 @@ from django.core.management import CommandError
 from django.db import connection
 from django.utils import timezone
 
+from agents.automations.models import Automation
 from agents.credentials.models import Credential
 from agents.permissions.token_lookup import get_agent_by_id
 from agents.runner.actions import run_agent
+from agents.tasks.jobs import run_tasks
+from agents.tasks.models import Task
 from cms.core.actor import Role, System
 from cms.core.errors import CredentialRefused, Invalid, Unavailable
 from cms.core.hash_keys import load_hash_key
 from cms.core.models import Restoration
 from cms.core.restoration import check_bucket_of_copy
 from cms.jobs.runner import run_due_jobs
+from cms.notifications.collecting import collect_notifications
+from cms.notifications.jobs import mail
+from cms.notifications.models import EventScan, Notification
 from cms.people.actions import add_person
+from cms.people.users import User
 from cms.project.backups.archive import create_backup
+from cms.project.backups.copies import cut_off_from_original
 from cms.project.backups.restoring import restore_backup
+from cms.signin.jobs import pause_people_who_may_have_left
+from cms.signin.models import RoleFromGroup
 from tests.api_client import SHOP, Caller, ok, problem
 from tests.change_sets import at, propose, update
 from tests.commands import remit
 from tests.project.conftest import Installation
+from tests.signing_in import set_up_second_factor, sign_in
 
 
 @pytest.fixture
@@ -38,6 +50,21 @@ def sale(operator, price_bot, live_mug, receiver):
     change_set = propose(price_bot, update(live_mug, price=9))
     due = (timezone.now() + timedelta(hours=1)).isoformat()
     return ok(operator.post(f"{at(change_set)}/publish", digest=change_set["digest"], at=due))
+
+
+@pytest.fixture
+def under_way(sale, operator, price_bot, make_person, model, mail_server):
+    """A queued task, an automation, a mail that is due, and a person with a role and a second factor."""
+    make_person(name="kim", product="read,update,approve")
+    User.objects.filter(username="kim").update(email="kim@example.com")
+    set_up_second_factor(sign_in("kim")[0])
+    work = {"credential": price_bot.credential.name, "instruction": "Round the prices.", "type": "product"}
+    ok(operator.post(f"{SHOP}/automations", name="daily", trigger={"cron": "0 6 1 1 *"}, **work), 201)
+    task = ok(operator.post(f"{SHOP}/tasks", **work), 201)
+    [mug] = operator.list(f"{SHOP}/types/product/entries")
+    propose(price_bot, update(mug, price=8))
+    collect_notifications()
+    return task
 
 
 def mark_as_restored(**values):
@@ -80,8 +107,47 @@ def test_everything_is_held_until_it_is_resumed(sale, operator, price_bot, live_
     assert remit("resume") == "Nothing is held.\n"
 
 
+def test_tasks_and_mail_are_held_and_listed(under_way, mail_server, model):
+    mark_as_restored()
+    mail.enqueue()
+    run_due_jobs()
+    assert (Task.objects.get().status, model.requests, mail_server.messages) == ("queued", [], [])
+
+    listed = remit("resume", "--yes")
+    assert all(text in listed for text in (under_way["id"], "daily", "Held: notification mail"))
+    assert re.search(r"kim +role-1@shop +True", listed)
+    run_due_jobs()
+    assert model.requests
+    assert [each["To"] for each in mail_server.messages] == ["kim@example.com"]
+
+
+def test_a_leaver_is_paused_while_the_rest_is_held(editor, settings):
+    settings.REMIT_OIDC = {"confirm_days": 7}
+    long_ago = timezone.now() - timedelta(days=8)
+    RoleFromGroup.objects.create(user_id=editor.actor.user_id, role="editor", confirmed_at=long_ago)
+    mark_as_restored()
+    pause_people_who_may_have_left.enqueue()
+    run_due_jobs()
+    assert RoleFromGroup.objects.get().has_lapsed
+
+
+def test_a_copy_goes_on_with_no_task_and_mails_nobody(under_way, mail_server, model):
+    cut_off_from_original()
+    Credential.objects.update(paused_at=None)
+    # As for events that the original had not yet told anyone of.
+    Notification.objects.all().delete()
+    EventScan.objects.all().delete()
+    collect_notifications()
+    mail.enqueue()
+    run_tasks.enqueue()
+    run_due_jobs()
+    assert Notification.objects.filter(user__username="kim").exists()
+    assert (Task.objects.get().status, Automation.objects.get().enabled) == ("cancelled", False)
+    assert (model.requests, mail_server.messages) == ([], [])
+
+
 def test_a_backup_moves_between_databases_and_arrives_held(
-    transactional_db, sale, editor, run_remit, empty_installation, tmp_path
+    transactional_db, under_way, editor, run_remit, empty_installation, tmp_path
 ):
     """To SQLite, and from there to the kind of database under test."""
     editor.create("product", name='Tab\t"line"\r\n\\N \\t é 🍵', sku="ODD", price=0.1)
@@ -103,7 +169,8 @@ def test_a_backup_moves_between_databases_and_arrives_held(
         (tmp_path / "remit.sqlite3").symlink_to(connection.settings_dict["NAME"])
     else:
         original.database_url = empty_installation.database_url.removesuffix("_empty")
-    for table in set(connection.introspection.table_names()) - {"core_restoration"}:
+    emptied = {"core_restoration", "django_session", "signin_cacheentry"}
+    for table in set(connection.introspection.table_names()) - emptied:
         rows = [
             sorted(map(repr, each.rows(f'SELECT * FROM "{table}"')))
             for each in (original, empty_installation)

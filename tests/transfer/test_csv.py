@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.transfer.importer_runner import read, refusal
@@ -147,12 +149,49 @@ def test_a_column_kept_as_text_for_one_cell_is_reported(saved):
         ("SKU,Born\na,3/25/55\n", {}, "row 2, column `Born`: `3/25/55` may be in 1955 or 2055"),
         ("SKU,Seen\na,2024-01-02 25:00 am\n", {"kinds": {"seen": "datetime"}}, "is not a date"),
         ("SKU,Seen\na,2024-01-02 13:00 am\n", {"kinds": {"seen": "datetime"}}, "is not a date"),
+        (
+            "SKU,Seen\na,2024-01-02 25:00 am\n",
+            {},
+            "row 2, column `Seen`: `2024-01-02 25:00 am` is not a date",
+        ),
+        (
+            "SKU,Seen\na,3/25/2024 9:00\nb,3/26/2024 10:75\n",
+            {},
+            "row 3, column `Seen`: `3/26/2024 10:75` is not",
+        ),
+        ("SKU,Seen\na,2024-02-30\nb,2024-02-03\n", {}, "no such day. Correct it, or pass --kind seen=text"),
         ("SKU,Name\na,Café\n".encode() + b"b,Caf\xe9\n", {}, "line 3"),
         ("SKU;Size\na;1,5\nb;2.5\n", {}, "row 3, column `Size`: `2.5` is not written like `1,5`"),
     ],
 )
 def test_a_broken_file_is_refused_with_its_cause(saved, content, options, words):
     assert words in refusal(saved(content), **options)
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        (["2024-01-02", "2024-01-02 25:00 am"], {"kinds": {"seen": "text"}}),
+        (["2024-01-02", "1990-00-00"], {}),
+        (["2024-01-02", "2024-02-30", "2024-01-03", "spring"], {}),
+        (["4711-13-45", "4712-20-10"], {}),
+    ],
+)
+def test_what_only_resembles_a_date_stays_text(saved, cells, options):
+    rows = "".join(f"k{number},{cell}\n" for number, cell in enumerate(cells))
+    objects = json.dumps([{"sku": f"k{number}", "seen": cell} for number, cell in enumerate(cells)])
+    for path in (saved(f"SKU,Seen\n{rows}"), saved(objects, "product.json")):
+        assert [row["seen"] for row in read(path, **options).rows] == cells
+
+
+def test_a_time_that_does_not_exist_stops_json_too(saved):
+    path = saved('[{"sku": "a", "seen": "2024-01-02 25:00 am"}]', "product.json")
+    assert "`2024-01-02 25:00 am` is not a date: there is no such time" in refusal(path)
+
+
+def test_24_o_clock_is_the_end_of_the_day(saved):
+    late, early = read(saved("SKU,Seen\na,2024-01-31 24:00\nb,2024-02-01 00:00\n")).rows
+    assert late["seen"] == early["seen"]
 
 
 WESTERN = [

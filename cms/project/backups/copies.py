@@ -1,6 +1,7 @@
 """A staging copy: the original's content and people, and nothing with which it could act as the original."""
 
 import secrets
+from datetime import datetime
 from typing import Any
 
 from django.conf import settings
@@ -9,14 +10,18 @@ from django.utils import timezone
 from django_tasks_db.models import DBTaskResult
 from oauth2_provider.models import Application
 
+from agents.automations.models import Automation, WaitingEntry
 from agents.credentials.models import Credential, TaskToken
+from agents.tasks.models import ACTIVE, Task, TaskRun, TaskStatus
 from cms.changesets.models import ChangeSet, ChangeSetApproval, ChangeSetSchedule, ChangeSetStatus
 from cms.core.errors import Invalid
 from cms.core.models import HashKey, IdempotencyRecord, PersonalToken
 from cms.core.restoration import bucket_name
 from cms.core.tokens import hash_token
 from cms.delivery.models import DeliveryToken
-from cms.notifications.models import Notification
+from cms.notifications.kinds import notification_kinds
+from cms.notifications.models import Notification, NotificationPreference
+from cms.people.users import User
 from cms.webhooks.actions import new_webhook_secret
 from cms.webhooks.models import Delivery, Webhook
 
@@ -49,7 +54,8 @@ def cut_off_from_original() -> None:
         Webhook.objects.filter(id=webhook_id).update(
             active=False, secret=new_webhook_secret(), previous_secret=""
         )
-    Notification.objects.update(is_mail_due=False)
+    _stop_mail()
+    _stop_tasks(now)
     Delivery.objects.filter(status=Delivery.Status.PENDING).delete()
 
     # Approvals are keyed with the hash key, which may hold the original's secret and so is replaced.
@@ -68,3 +74,21 @@ def cut_off_from_original() -> None:
     for model in gone:
         model._base_manager.all().delete()
     HashKey.objects.create(pk=1)
+
+
+def _stop_mail() -> None:
+    """The people have their real addresses. Whoever wants the copy's notifications by mail turns them on there."""
+    Notification.objects.update(is_mail_due=False)
+    everyone = (NotificationPreference(user_id=each) for each in User.objects.values_list("id", flat=True))
+    NotificationPreference.objects.bulk_create(everyone, ignore_conflicts=True)
+    NotificationPreference.objects.update(off_by_mail=sorted(notification_kinds()))
+
+
+def _stop_tasks(now: datetime) -> None:
+    """Otherwise resuming one agent to try it would start the original's work again, at the model's price."""
+    Automation.objects.update(enabled=False)
+    WaitingEntry.objects.all().delete()
+    TaskRun.objects.filter(status__in=ACTIVE).update(status=TaskStatus.CANCELLED)
+    Task.objects.filter(status__in=ACTIVE).update(
+        status=TaskStatus.CANCELLED, ending="It was under way when this copy was made.", finished_at=now
+    )

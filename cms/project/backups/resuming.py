@@ -8,13 +8,17 @@ from django.utils import timezone
 
 from agents.automations.models import Automation
 from agents.credentials.models import Credential
+from agents.tasks.models import ACTIVE, Task
 from cms.changesets.models import ChangeSetSchedule, ChangeSetStatus
 from cms.core.actor import Actor
 from cms.core.events import NewEvent, record_events, register_event
 from cms.core.models import PersonalToken, Restoration
 from cms.delivery.models import DeliveryToken
-from cms.people.queries import list_people
+from cms.notifications.models import Notification
+from cms.people.queries import list_people, person_document
+from cms.people.users import User
 from cms.permissions.resources import INSTALLATION, Action
+from cms.signin.second_factor import has_second_factor
 from cms.webhooks.models import Delivery, Webhook
 
 RESUMED = register_event("installation.resumed", "let a restored installation go on")
@@ -24,6 +28,8 @@ Records = list[dict[str, Any]]
 def list_held(actor: Actor) -> dict[str, Records]:
     actor.check(Action.ADMINISTER, INSTALLATION)
     tokens = PersonalToken.objects.filter(revoked_at=None, user__is_active=True).select_related("user")
+    tasks = Task.objects.filter(status__in=ACTIVE).select_related("site", "credential")
+    mailed = Notification.objects.filter(is_mail_due=True).values_list("user__username", flat=True)
     return {
         "tokens": [
             {"id": each.id, "person": each.user.username, "label": each.label}
@@ -35,6 +41,11 @@ def list_held(actor: Actor) -> dict[str, Records]:
             {"site": each.site.slug, "name": each.name, "trigger": " ".join(each.trigger.values())}
             for each in Automation.objects.filter(enabled=True).select_related("site").order_by("id")
         ],
+        "tasks": [
+            {"site": each.site.slug, "id": each.id, "agent": each.credential.name, "instruction": each.title}
+            for each in tasks.order_by("id")
+        ],
+        "notification_mail": [{"person": name} for name in mailed.distinct().order_by("user__username")],
         "webhooks": [
             {
                 "site": each.site.slug,
@@ -52,7 +63,7 @@ def list_not_held(actor: Actor) -> dict[str, Records]:
     people = list_people(actor).filter(is_active=True)
     tokens = DeliveryToken.objects.filter(revoked_at=None).select_related("site").order_by("id")
     return {
-        "people": [{"name": each.username} for each in people],
+        "people": [_person(each) for each in people],
         "delivery_tokens": [{"site": each.site.slug, "name": each.name} for each in tokens],
     }
 
@@ -62,6 +73,17 @@ def resume_installation(actor: Actor) -> None:
     actor.check(Action.ADMINISTER, INSTALLATION)
     if Restoration.objects.filter(held=True).update(held=False):
         record_events(NewEvent(RESUMED, actor.author))
+
+
+def _person(user: User) -> dict[str, Any]:
+    """With their roles, since one that was taken away after the backup is back."""
+    document = person_document(user)
+    roles = [document["role"], *(f"{role}@{site}" for site, role in document["roles"].items())]
+    return {
+        "name": user.username,
+        "roles": ", ".join(filter(None, roles)) or None,
+        "two_step": has_second_factor(user),
+    }
 
 
 def _agent(credential: Credential) -> dict[str, Any]:

@@ -6,7 +6,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from cms.transfer.reading import name_hints
-from cms.transfer.reading.dates import DATE_ORDERS, parse_date_or_datetime, parse_spreadsheet_date
+from cms.transfer.reading.dates import (
+    DATE_ORDERS,
+    impossible_part,
+    parse_date_or_datetime,
+    parse_spreadsheet_date,
+)
 from cms.transfer.reading.numbers import SIMPLE, NumericCell, currency_of, parse_number, places_of
 from cms.transfer.reading.source import Document
 from cms.wording import quoted
@@ -61,6 +66,8 @@ class SourceColumn:
         # The decimal marks by which some number ends in a zero past its second place.
         self._padded: set[str] = set()
         self._has_times = self._has_html = False
+        # For each cell that is no date, what `impossible_part` says.
+        self._date_faults: set[str | None] = set()
         # The forms that every cell so far has.
         may_be_serial = self.dated or name_hints.SURE_DATE.search(name)
         self._all_are = {"url", "email", "serial"} if may_be_serial else {"url", "email"}
@@ -81,6 +88,8 @@ class SourceColumn:
             moments = {order: parse_date_or_datetime(cell, order, surely=self.dated) for order in DATE_ORDERS}
             self.dates.see((row, cell), moments)
             self._has_times |= any(isinstance(moment, datetime) for moment in moments.values())
+            if None not in self._date_faults and not any(moments.values()):
+                self._date_faults.add(impossible_part(cell))
         if not self.fixed:
             if len(self._words) < 10:
                 self._words.add(cell[:10].lower())
@@ -151,6 +160,16 @@ class SourceColumn:
         if not self._words or (self._words == {"no"} and not asks):
             return False
         return self._words <= TRUTH.keys() or (asks and self._words <= {"0", "1"})
+
+    def impossible_date(self) -> Sample | None:
+        """The first cell that names no real day or time, if all the others are written as dates too."""
+        if self.fixed or None in self._date_faults:
+            return None
+        return self.dates.misfit if "time" in self._date_faults or self._is_mostly_dates() else None
+
+    def _is_mostly_dates(self) -> bool:
+        is_code = name_hints.CODE.search(self.name) or name_hints.IDENTIFIER.search(self.name)
+        return not is_code and self.dates.fitting * 2 >= self.filled
 
     def odd_one(self) -> tuple[Sample, str] | None:
         """The first cell that keeps a column of mostly numbers or dates from being one."""

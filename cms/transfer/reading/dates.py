@@ -5,6 +5,8 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
+from cms.wording import quoted
+
 DATE_ORDERS = ("dmy", "mdy")
 _MONTH_NAMES = (
     "january february march april may june july august september october november december",
@@ -45,15 +47,39 @@ def parse_date_or_datetime(text: str, order: str = "dmy", *, surely: bool = Fals
     # Most texts are plainly no date, and are spared the rest.
     if not _TWO_NUMBERS.search(text):
         return None
-    text = _WEEKDAY.sub("", text.replace("\u202f", " ").replace("\xa0", " "))
-    # Ruby, and so Jekyll, lets the year come again before the offset.
-    text = re.sub(r"^((\d{4})-.+:\d\d) \2(?= [+-])", r"\1", text)
-    time = _TIME.search(text)
+    time = _TIME.search(text := _tidied(text))
     try:
         day = _read_day(text[: time.start()] if time else text, order, surely)
         return _at(day, time) if day and time else day
     except (ValueError, KeyError):
         return None
+
+
+def impossible_part(text: str) -> str | None:
+    """`time` or `day`, of a text that is no date although it is written as one: `… 25:00 am`, `2024-02-30`.
+
+    A zero for an unknown day or month, as in `1990-00-00`, is meant, and so is no such slip.
+    """
+    if not 6 <= len(text) <= 48 or not _TWO_NUMBERS.search(text):
+        return None
+    time = _TIME.search(text := _tidied(text))
+    day = text[: time.start()] if time else text
+    if time and any(parse_date_or_datetime(day, order) for order in DATE_ORDERS):
+        return "time"
+    try:
+        _read_day(day, "dmy", surely=False)
+    except ValueError:
+        return "day" if all(int(number) for number in re.findall(r"\d+", day)) else None
+    except KeyError:
+        pass
+    return None
+
+
+def impossible_date_message(text: str, name: str) -> str:
+    return (
+        f"{quoted(text)} is not a date: there is no such {impossible_part(text)}. "
+        f"Correct it, or pass --kind {name}=text to keep the values as they are."
+    )
 
 
 def has_short_year(text: str) -> bool:
@@ -76,6 +102,12 @@ def to_aware_datetime(moment: date | datetime, zone: str | None = None) -> datet
     if not isinstance(moment, datetime):
         moment = datetime(moment.year, moment.month, moment.day)
     return moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone) if zone else UTC)
+
+
+def _tidied(text: str) -> str:
+    text = _WEEKDAY.sub("", text.replace("\u202f", " ").replace("\xa0", " "))
+    # Ruby, and so Jekyll, lets the year come again before the offset.
+    return re.sub(r"^((\d{4})-.+:\d\d) \2(?= [+-])", r"\1", text)
 
 
 def _read_day(text: str, order: str, surely: bool) -> date | None:
@@ -106,6 +138,9 @@ def _at(day: date, time: re.Match[str]) -> datetime:
         raise ValueError(hours)
     hour = int(hours) % 12 + (12 if half.lower() == "pm" else 0) if half else int(hours)
     micro = int(fraction[:6].ljust(6, "0"))
+    # ISO 8601's end of a day.
+    if (hour, int(minutes), int(seconds or 0), micro) == (24, 0, 0, 0) and day < date.max:
+        day, hour = day + timedelta(days=1), 0
     return datetime(day.year, day.month, day.day, hour, int(minutes), int(seconds or 0), micro, _zone(offset))
 
 

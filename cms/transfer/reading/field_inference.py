@@ -10,7 +10,12 @@ from cms.core.errors import Invalid
 from cms.transfer.reading import name_hints
 from cms.transfer.reading.cells import STRUCTURED, CellReader, DoubtfulCell, UnreadableCell, is_prose_field
 from cms.transfer.reading.column_inference import HTML, FormatEvidence
-from cms.transfer.reading.dates import DATE_ORDERS, parse_date_or_datetime
+from cms.transfer.reading.dates import (
+    DATE_ORDERS,
+    impossible_date_message,
+    impossible_part,
+    parse_date_or_datetime,
+)
 from cms.transfer.reading.field_names import comparable_name, snake_case, unique_name
 from cms.transfer.reading.numbers import as_json, parse_number
 from cms.transfer.reading.source import Document, Source
@@ -30,6 +35,8 @@ class FieldInferrer:
         self._names: dict[str, str] = {}
         self._kinds: dict[str, set[str]] = {}
         self._dates: dict[str, FormatEvidence] = {}
+        # By field: where its first value that names no real day or time is, and that value.
+        self._impossible: dict[str, tuple[str, str]] = {}
         self._settled: dict[str, Document] = {}
 
     def see(self, document: Mapping[str, Any], where: str) -> None:
@@ -41,11 +48,11 @@ class FieldInferrer:
             kinds = self._kinds[name]
             if isinstance(value, list):
                 kinds.add("many")
-                kinds.update("json" if item is None else self._kind(name, item) for item in value)
+                kinds.update("json" if item is None else self._kind(name, item, where) for item in value)
             elif value not in (None, ""):
-                kinds.add(self._kind(name, value))
+                kinds.add(self._kind(name, value, where))
 
-    def _kind(self, name: str, value: Any) -> str:
+    def _kind(self, name: str, value: Any, where: str) -> str:
         """Many programs write prices and dates as text."""
         kind = _kind_of(value)
         if not isinstance(value, str):
@@ -56,6 +63,9 @@ class FieldInferrer:
             return "decimal"
         moments = {order: parse_date_or_datetime(value, order) for order in DATE_ORDERS}
         if not (moment := moments["dmy"] or moments["mdy"]):
+            if impossible_part(value):
+                self._impossible.setdefault(name, (where, value))
+                return "impossible"
             return kind
         self._dates.setdefault(name, FormatEvidence()).see((0, value), dict(moments))
         return "datetime" if isinstance(moment, datetime) else "date"
@@ -78,6 +88,10 @@ class FieldInferrer:
         if name in self._fixed:
             return {"name": name} | self._fixed[name]
         kinds = self._kinds[name] - {"many", "blank"}
+        if "impossible" in kinds:
+            kinds.remove("impossible")
+            self._refuse_impossible_date(name, kinds)
+            kinds.add("text")
         kind = min(kinds) if len(kinds) == 1 else next((to for pair, to in _WIDER if kinds == pair), "text")
         if "json" in kinds or "html" in kinds:
             kind = "json" if "json" in kinds else "html"
@@ -97,6 +111,12 @@ class FieldInferrer:
         kind = self._stated.get(comparable_name(name), kind)
         many = {"many": True} if "many" in self._kinds[name] and kind != "json" else {}
         return {"name": name, "label": self._labels[name][:100] or name, "kind": kind} | many
+
+    def _refuse_impossible_date(self, name: str, other_kinds: set[str]) -> None:
+        where, value = self._impossible[name]
+        are_dates = other_kinds <= {"date", "datetime"} and (other_kinds or impossible_part(value) == "time")
+        if are_dates and comparable_name(name) not in self._stated:
+            raise Invalid.at(where, impossible_date_message(value, name))
 
     def convert(self, document: Mapping[str, Any], where: str) -> dict[str, Any]:
         self.fields()

@@ -19,7 +19,7 @@ from cms.transfer.reading.cells import (
     strip_formula_guard,
 )
 from cms.transfer.reading.column_inference import FormatEvidence, SourceColumn
-from cms.transfer.reading.dates import DATE_ORDERS, parse_date_or_datetime
+from cms.transfer.reading.dates import DATE_ORDERS, impossible_date_message, parse_date_or_datetime
 from cms.transfer.reading.field_names import comparable_name
 from cms.transfer.reading.header_detection import Grid
 from cms.transfer.reading.respelling import LONGEST_RESPELLED
@@ -218,6 +218,9 @@ class SourceTable:
 
     def _inferred(self, column: SourceColumn, mark: str) -> str:
         kind = column.kind(mark)
+        if impossible := column.impossible_date():
+            row, cell = impossible
+            raise Invalid.at(self.grid.place(row, column.header), impossible_date_message(cell, column.name))
         if odd := column.odd_one():
             (row, cell), what = odd
             place = self.grid.place(row, column.header)

@@ -48,3 +48,12 @@ def test_only_the_way_to_consent_keeps_a_popups_opener(price_bot):
     popup.cookies.update(signed_in("operator").cookies)
     assert popup.get(app.address())[OPENER] == app.ask(price_bot)[OPENER] == "unsafe-none"
     assert popup.get("/admin/")[OPENER] == "same-origin"
+
+
+@pytest.mark.usefixtures("operator")
+def test_a_popup_keeps_its_opener_while_a_second_factor_is_set_up(settings):
+    settings.REMIT_REQUIRE_2FA = True
+    popup = signed_in("operator")
+    assert popup.get("/admin/account/two-step/")[OPENER] == "same-origin"
+    set_up = popup.get(popup.get(OAuthClient().address())["Location"])
+    assert (set_up.request["PATH_INFO"], set_up[OPENER]) == ("/admin/account/two-step/", "unsafe-none")

@@ -7,8 +7,15 @@ from cms.core.installation import installation_place
 from cms.project.backups.restoring import restore_backup
 from cms.wording import counted
 
-_HELD = "API tokens, agents, schedules and webhooks are held. `remit resume` lists them, and lets them go on."
-_COPY = "It is a copy: no token works, agents are paused, schedules are cancelled and webhooks are off."
+_HELD = (
+    "API tokens, agents, tasks, automations, schedules, webhooks and notification mail are held. "
+    "`remit resume` lists them, and lets them go on."
+)
+_COPY = (
+    "It is a copy: no token works, agents are paused, schedules and tasks are cancelled, "
+    "and automations, webhooks and notification mail are off.\n"
+    "It cannot read second factors: `remit user reset-two-step NAME` lets a person who has one in."
+)
 
 
 class Command(RemitCommand):

@@ -24,11 +24,12 @@ class Command(RemitCommand):
         self._print("Held", list_held(CLI))
         self._print("Working already", list_not_held(CLI))
         self.stdout.write("\nFirst revoke, reject or switch off whatever was stopped after that time.")
+        self.stdout.write("Erase again whatever was erased after it.")
         self.stdout.write("Overdue schedules run at once.")
         if not (options["yes"] or _is_confirmed()):
             raise CommandError("It is all still held. `remit resume --yes` lets it go on.")
         resume_installation(CLI)
-        self.stdout.write("Resumed. Tokens, agents, schedules and webhooks work again.")
+        self.stdout.write("Resumed. Nothing is held any more.")
 
     def _print(self, state: str, groups: dict[str, Records]) -> None:
         for name, records in groups.items():
