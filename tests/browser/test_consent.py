@@ -1,9 +1,10 @@
 import re
 
 import pytest
-from django.contrib.auth.models import Group, User
 
+from cms.people.actions import add_person
 from tests.api_client import ok
+from tests.conftest import SETUP
 from tests.oauth_clients import VERIFIER, OAuthClient
 from tests.signing_in import PASSWORD, app_code, set_up_second_factor, sign_in
 
@@ -35,9 +36,7 @@ def test_an_operator_reads_a_scope_and_is_sent_back_to_the_client(
 def test_a_page_of_another_origin_connects_through_a_popup(
     open_page, live_server, price_bot, receiver, settings, second_factor
 ):
-    User.objects.create_user("ada", password=PASSWORD).groups.add(
-        Group.objects.get_or_create(name="operator")[0]
-    )
+    add_person(SETUP, "ada", "operator", PASSWORD)
     settings.REMIT_REQUIRE_2FA = True
     if second_factor == "given":
         _, recovery_codes = set_up_second_factor(sign_in("ada")[0])
