@@ -1,5 +1,7 @@
 """Running SQL that is written by hand. `docs/architecture.md` lists where that is done, and why."""
 
+import glob
+import re
 import sqlite3
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -14,6 +16,8 @@ from django.db.models import Model
 
 _ROWS_WORTH_A_COPY = 16
 _IDS_WORTH_A_NEW_PLAN = 50
+# A word ends in another small sigma.
+_SIGMAS = {"σ": {"ς"}, "Σ": {"ς"}}
 
 # These change no value. Without them `sqlite3` searches for an adapter at each None, a fifth of a bulk insert's time.
 sqlite3.register_adapter(type(None), {None: None}.get)
@@ -56,6 +60,20 @@ def in_clause(column: str, values: Collection[str]) -> tuple[str, Any]:
 def text_position(column: str) -> str:
     """SQL for where its parameter starts in the column, or 0. Unlike `LIKE`, it heeds case on both databases."""
     return f"{'strpos' if on_postgresql() else 'instr'}({column}, %s)"
+
+
+def contains_in_any_case(column: str, text: str) -> tuple[str, str]:
+    """An SQL condition and its parameter. Each letter's cases are spelled out, since SQLite knows only ASCII's."""
+    parts = []
+    for character in text:
+        forms = {character, character.lower(), character.upper(), character.upper().lower()}
+        cases = "".join(sorted(form for form in forms | _SIGMAS.get(character, set()) if len(form) == 1))
+        if len(cases) > 1:
+            parts.append(f"[{cases}]")
+        else:
+            parts.append(re.escape(character) if on_postgresql() else glob.escape(character))
+    pattern = "".join(parts)
+    return (f"{column} ~ %s", pattern) if on_postgresql() else (f"{column} GLOB %s", f"*{pattern}*")
 
 
 def list_parameter(values: Collection[str]) -> Any:

@@ -42,7 +42,8 @@ class ResolvedQuery(EntryQuery):
 
 
 class FilterQuery(Paging):
-    """`data.price__gte=10`, with `exact`, `ne`, `in`, `gt`, `gte`, `lt`, `lte`, `contains`, `isnull` or `stale`.
+    """`data.price__gte=10`, with `exact`, `ne`, `in`, `gt`, `gte`, `lt`, `lte`, `contains`, `icontains`,
+    `isnull` or `stale`.
 
     `data.product.vendor` steps through a reference.
     """

@@ -1,6 +1,6 @@
 """Searching. A score comes from the entry's own readable words alone, so hidden content cannot reorder results."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from cms.core.actor import Actor
@@ -37,6 +37,7 @@ def search_entries(
     *,
     content_type: Definition | None = None,
     view: str | None = None,
+    among: Collection[Definition] | None = None,
 ) -> Page:
     """Best first. Each result has `id`, `type`, `title`, `version`, `status`, `field` and `snippet`."""
     actor.check_site(site.slug)
@@ -44,6 +45,8 @@ def search_entries(
         types, view = [ReadableType.of(actor, site, content_type)], view_for(actor, content_type, view)
     else:
         types, view = get_readable_types(actor, site), view or DraftOrLive.DRAFT
+    if among is not None:
+        types = [each for each in types if each.content_type in among]
     views = {each.seen: DraftOrLive.LIVE if each.live_only else view for each in types}
     matches, values = _matches(views, query, scored=True)
     if test := readable_condition(types, view, "matched.entry_id"):

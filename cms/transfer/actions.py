@@ -2,11 +2,11 @@
 
 import gc
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import connection, transaction
 
@@ -17,7 +17,8 @@ from cms.schema.site_schema import get_content_type, load_site_unchecked, lock_s
 from cms.transfer.archive.layout import is_archive
 from cms.transfer.archive.restoring import restore_archive
 from cms.transfer.archive.writing import write_archive
-from cms.transfer.exporting.entries import write_csv, write_json_lines
+from cms.transfer.exporting.entries import ExportedEntries, write_csv, write_json_lines
+from cms.transfer.exporting.workbook import write_workbook
 from cms.transfer.importers import importer_for
 from cms.transfer.loading.loader import RecordLoader
 from cms.transfer.loading.media import find_files, store_files
@@ -36,7 +37,7 @@ from cms.wording import listed, quoted
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _SQLITE_CACHE_KB = 32_000
-_TYPE_WRITERS = {".csv": write_csv, ".jsonl": write_json_lines}
+_TYPE_WRITERS = {".csv": write_csv, ".xlsx": write_workbook, ".jsonl": write_json_lines}
 
 
 class ExportResult(NamedTuple):
@@ -154,8 +155,14 @@ def _less_garbage_collection() -> Iterator[None]:
             gc.set_threshold(*usual)
 
 
-def export_content(actor: Actor, site_slug: str, output: Path, type_name: str | None = None) -> ExportResult:
-    """`output` is replaced only by a whole export."""
+def export_content(
+    actor: Actor,
+    site_slug: str,
+    output: Path,
+    type_name: str | None = None,
+    filters: Mapping[str, Any] | None = None,
+) -> ExportResult:
+    """`output` is replaced only by a whole export. `filters` are a list's, and narrow a type."""
     actor.check(Action.EXPORT, Resource(site_slug))
     suffix = output.suffix.lower()
     if suffix not in (".zip", *_TYPE_WRITERS):
@@ -163,7 +170,7 @@ def export_content(actor: Actor, site_slug: str, output: Path, type_name: str | 
     if (suffix == ".zip") != (type_name is None):
         raise Invalid.at(
             "--type",
-            "A `.zip` holds the whole site, and a `.csv` or `.jsonl` the one type that --type names.",
+            "A `.zip` holds the whole site, and a `.csv`, `.xlsx` or `.jsonl` the one type that --type names.",
         )
     missing: list[str] = []
     try:
@@ -173,7 +180,10 @@ def export_content(actor: Actor, site_slug: str, output: Path, type_name: str | 
                 if type_name is None:
                     count, missing = write_archive(actor, site, file)
                 else:
-                    count = _TYPE_WRITERS[suffix](actor, site, get_content_type(actor, site, type_name), file)
+                    entries = ExportedEntries(
+                        actor, site, get_content_type(actor, site, type_name), filters or {}
+                    )
+                    count = _TYPE_WRITERS[suffix](entries, file)
             partial.chmod(0o600)
             os.replace(partial, output)
     except OSError as error:

@@ -1,4 +1,5 @@
 import pytest
+from django.http import QueryDict
 
 from tests.api_client import ok
 
@@ -107,3 +108,78 @@ def test_a_long_list_stops_counting(admin, editor, monkeypatch):
     for expected in ("1 entry", "2 entries", "Over 2 entries", "Over 2 entries"):
         editor.create("product")
         assert f">{expected}<" in admin.get(PRODUCTS).text
+
+
+def shown(client, query, path=PRODUCTS):
+    return [row["card"].title for row in client.get(path, query, follow=True).context["rows"]]
+
+
+def test_contains_ignores_case_in_any_script_and_has_no_wildcards(admin, editor):
+    for name in ("CRÈME", "Οδός", "a*[b]?\\.", "axb"):
+        editor.create("product", name=name)
+    for typed, expected in {
+        "rèm": "CRÈME",
+        "ΟΔΌΣ": "Οδός",
+        "A*[B]?\\.": "a*[b]?\\.",
+        "*": "a*[b]?\\.",
+        ".": "a*[b]?\\.",
+    }.items():
+        assert shown(admin, {"where": "name", "test": "icontains", "value": typed}) == [expected]
+    assert admin.get(PRODUCTS).context["filterable"][0]["tests"][0] == ("icontains", "contains")
+
+
+def test_a_reference_sorts_by_the_titles_that_the_reader_may_see(admin, editor, make_agent):
+    for product, category in (("One", "Zinc"), ("Two", "Ash"), ("Three", "Oak")):
+        editor.create("product", name=product, category=editor.create("category", name=category)["id"])
+    editor.create("product", name="None")
+    assert shown(admin, {"sort": "-data.category__title"}) == ["One", "Three", "Two", "None"]
+
+    def walk(client):
+        names, query = [], {"sort": "data.category__title", "limit": 1}
+        while True:
+            page = ok(client.get("/sites/shop/types/product/entries", **query))
+            names += [each["data"]["name"] for each in page["results"]]
+            if not page["next"]:
+                return names
+            query["cursor"] = QueryDict(page["next"].partition("?")[2])["cursor"]
+
+    assert walk(editor) == ["Two", "Three", "One", "None"]
+    assert walk(make_agent(product="read")) == ["One", "Two", "Three", "None"]
+    some = {"operations": ["read"], "read_where": {"name__gt": "B"}}
+    assert walk(make_agent(product="read", category=some)) == ["Three", "One", "Two", "None"]
+
+
+def test_a_list_filters_by_missing_and_stale_translations(admin, editor):
+    editor.create("product", name="Nothing to translate")
+    editor.create("product", name="Done", description={"en": "a", "de": "b"})
+    editor.create("product", name="Missing", description={"en": "a"})
+    editor.update(
+        editor.create("product", name="Stale", description={"en": "a", "de": "b"}), description={"en": "c"}
+    )
+    assert shown(admin, {"translation": "de:missing"}) == ["Missing"]
+    assert shown(admin, {"translation": "de:stale"}) == ["Stale"]
+    assert shown(admin, {"translation": "de:due"}) == ["Stale", "Missing"]
+    assert shown(admin, {"where": "description.de", "test": "stale"}) == ["Stale"]
+    assert admin.get(PRODUCTS, {"translation": "en:due"}).status_code == 400
+    assert admin.get(f"{PRODUCTS}edit/", {"translation": "de:due"}).context["count"] == 2
+
+
+def test_a_filters_number_is_read_in_the_persons_convention(admin, mug):
+    query = {"where": "price", "test": "exact", "value": "12,5"}
+    response = admin.get(PRODUCTS, query, follow=True, headers={"Accept-Language": "fr"})
+    assert ([chip.label for chip in response.context["chips"]], len(response.context["rows"])) == (
+        ["Price is 12,5"],
+        1,
+    )
+
+
+def test_the_picker_finds_what_a_list_finds_with_titles_first(admin, editor):
+    editor.create("product", name="Jug", description={"en": "For crème fraîche."})
+    editor.create("product", name="Crème")
+    editor.create("page", title="Crème brûlée")
+    found = admin.get("/admin/sites/shop/pick/", {"q": "creme", "types": "product"}).json()["results"]
+    assert [(each["title"], each["detail"]) for each in found] == [
+        ("Crème", "Product"),
+        ("Jug", "Product · For crème fraîche."),
+    ]
+    assert len(admin.get("/admin/sites/shop/pick/", {"q": "creme"}).json()["results"]) == 3

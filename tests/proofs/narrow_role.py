@@ -1,5 +1,6 @@
 """A person with a narrow role, what is hidden from them, and a visit to every page and route."""
 
+import json
 import re
 from datetime import timedelta
 
@@ -8,6 +9,8 @@ from django.urls import get_resolver
 from django.utils import timezone
 
 from agents.tasks.dispatch import dispatch
+from cms.core.actor import System
+from cms.schema.site_schema import get_site
 from tests.admin_client import signed_in
 from tests.api_client import ok
 from tests.change_sets import at, propose, release
@@ -92,6 +95,16 @@ class PersonProber(Prober):
             self._keep_page(client.post(f"{page}autosave/", copy | {"do": "keep"}), "keep")
             self._keep_page(client.get(page, {"resume": "a" * 32}), "resume")
             self._keep_page(client.post(f"{page}autosave/", copy | {"do": "discard"}), "discard")
+        products = f"{ADMIN}/content/product/"
+        for query in ("sort=data.category__title", "translation=de:due", "data.name__icontains=SECRET"):
+            self._keep_page(client.get(f"{products}?{query}"), query)
+            self._keep_page(client.post(f"{products}export/?{query}"), query)
+        for word in ("secret", "zebra"):
+            self._keep_page(client.get(f"{ADMIN}/pick/", {"q": word}), word)
+        for field in get_site(System("proof"), "shop").types["product"].fields:
+            rows = {entries["mug"]["id"]: {"version": 1, "cells": {field.id: "4.25"}}}
+            sent = {"cells": json.dumps({"locale": "en", "rows": rows})}
+            self._keep_page(client.post(f"{products}cells/", sent), field.name)
         text = f"{{{{fact:{entries['mug']['id']}.cost}}}}"
         self._keep_page(client.post(f"{ADMIN}/text-blocks/", {"text": text, "kind": "markdown"}), text)
 

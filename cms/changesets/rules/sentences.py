@@ -17,6 +17,8 @@ from cms.schema.definition import Definition
 from cms.schema.field import Field
 from cms.wording import LOOKUP_WORDS, counted
 
+_WORDS = LOOKUP_WORDS | {"ne": "is not", "icontains": "contains, in any case,"}
+
 _LONGEST_VALUE, _MOST_ITEMS = 80, 5
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,15})?")
 _TIMES = {"created_at": "its creation", "updated_at": "its last edit", "published_at": "its publishing"}
@@ -54,7 +56,7 @@ class RuleSentence:
             return f"{subject} is {negation}{'empty' if lookup == 'isnull' else 'out of date'}"
         # An address spells a number as text.
         operand = value if isinstance(value, str) and _PLAIN_NUMBER.fullmatch(value) else _value(value)
-        return f"{subject} {(LOOKUP_WORDS | {'ne': 'is not'}).get(lookup or 'exact', lookup)} {operand}"
+        return f"{subject} {_WORDS.get(lookup or 'exact', lookup)} {operand}"
 
     def _subject(self, path: str) -> str:
         rule = self.rule

@@ -10,13 +10,22 @@ from cms.admin.forms import choice_options, get_paging
 from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
+from cms.core.ids import is_id
 from cms.core.paging import Page, Paging
 from cms.editing.add_to_change_set import change_sets_to_add_to
-from cms.editing.entry_cards import cards_of
+from cms.editing.entry_cards import card_of, cards_of
+from cms.editing.listing.cells import describe_grid, editable_columns
 from cms.editing.listing.columns import ListColumn, default_columns, possible_columns
-from cms.editing.listing.filters import active_filters, filter_choices, filters_in, with_new_filter
+from cms.editing.listing.filters import (
+    active_filters,
+    filter_choices,
+    filters_in,
+    translation_choices,
+    with_new_filter,
+)
 from cms.entries.reading.lists import list_deleted, list_entries
 from cms.entries.reading.serializing import ReadOptions
+from cms.entries.reading.snapshots import load_snapshots
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema, get_content_type, get_site
 
@@ -31,16 +40,24 @@ class _PagingWithCappedCount(Paging):
 
 @page("sites/<slug:site>/content/<type>/", "entries")
 def entries(request: HttpRequest, actor: Actor, site: str, type: str) -> HttpResponse:
-    if "where" in request.GET:
-        return redirect(f"{request.path}?{with_new_filter(request.GET).urlencode()}")
     schema = get_site(actor, site)
     whole = get_content_type(actor, schema, type)
     content_type = whole.seen_by(actor)
+    if "where" in request.GET:
+        return redirect(f"{request.path}?{with_new_filter(content_type, request.GET).urlencode()}")
+    locale = request.GET.get("locale") or schema.default_locale
     columns = _columns(request, actor, schema, whole)
+    title = content_type.title_field
+    # An entry goes by its title in the default locale, so a translation of it is a column like any other.
+    is_title_apart = title is not None and title.localized and locale != schema.default_locale
+    if title and is_title_apart:
+        columns.insert(0, ListColumn(title))
+    title_column = ListColumn(title) if title and not is_title_apart else None
+    shown = [*filter(None, [title_column]), *columns]
     filters = {"sort": "-updated_at"} | filters_in(request.GET)
     limit = limits.PAGE_SIZE if request.GET.get("limit") == str(limits.PAGE_SIZE) else _USUAL_ROWS
-    names = tuple(column.field.name for column in columns)
-    reading = ReadOptions(locale=request.GET.get("locale") or schema.default_locale, fields=names)
+    names = tuple(column.field.name for column in shown)
+    reading = ReadOptions(locale=locale, fields=names)
     faults = []
     try:
         paging = _PagingWithCappedCount(limit=limit, cursor=get_paging(request, limit).cursor, count=True)
@@ -50,7 +67,10 @@ def entries(request: HttpRequest, actor: Actor, site: str, type: str) -> HttpRes
 
     links = [column for column in columns if column.field.kind.is_link]
     linked = [item for row in found.results for column in links for item in column.items(row["data"])]
-    cards = cards_of(actor, schema, {*(row["id"] for row in found.results), *linked, *filters.values()})
+    wanted = {*(row["id"] for row in found.results), *linked, *filter(is_id, filters.values())}
+    snapshots = load_snapshots(actor, schema, list(wanted))
+    cards = {key: card_of(actor, schema, entry) for key, entry in snapshots.items()}
+    editable = editable_columns(actor, whole, shown, locale)
     rows = [
         row | {"card": cards[row["id"]], "cells": [(each, each.text(row["data"], cards)) for each in columns]}
         for row in found.results
@@ -61,10 +81,12 @@ def entries(request: HttpRequest, actor: Actor, site: str, type: str) -> HttpRes
         "page": found,
         "has_more_than_counted": found.count == _PagingWithCappedCount.max_count,
         "rows": rows,
+        "grid": describe_grid(actor, editable, locale, found.results, snapshots),
         "faults": faults,
         "limit": limit,
         "columns": columns,
-        "title_column": content_type.title_field and ListColumn(content_type.title_field),
+        "title_column": title_column,
+        "translations": translation_choices(schema, content_type),
         "column_options": choice_options(
             {each.name: each.label for each in possible_columns(content_type)}, names
         ),
@@ -73,7 +95,7 @@ def entries(request: HttpRequest, actor: Actor, site: str, type: str) -> HttpRes
         "filterable": filter_choices(schema, content_type),
         "kept": [(name, value) for name, value in request.GET.items() if name != "cursor"],
         "change_sets": change_sets_to_add_to(actor, schema),
-        "is_localized": len(schema.locales) > 1 and any(column.field.localized for column in columns),
+        "is_localized": len(schema.locales) > 1 and any(column.field.localized for column in shown),
         "is_narrowed": bool(filters.keys() - {"sort"}),
     }
     return render(request, "editing/list.html", context, status=400 if faults else 200)

@@ -9,7 +9,8 @@ from cms.admin.decorators import page
 from cms.core.actor import Actor
 from cms.core.invisible_characters import show_hidden_characters
 from cms.editing.entry_cards import card_of
-from cms.entries.reading.lists import find_entries_by_title, recently_edited
+from cms.editing.entry_search import find_entries
+from cms.entries.reading.lists import recently_edited
 from cms.entries.reading.serializing import ReadOptions, serialize_entry
 from cms.entries.reading.snapshots import find_entry
 from cms.schema.facts import fact_token
@@ -28,14 +29,19 @@ def entries_to_pick(request: HttpRequest, actor: Actor, site: str) -> JsonRespon
         for each in actor.readable_types(schema)
         if (each.name in names or not names) and (each.entity or "entities" not in request.GET)
     ]
+    snippets: dict[str, str] = {}
     if text := request.GET.get("q", "").strip():
-        found = find_entries_by_title(actor, schema, _OFFERED, types, text)
+        found, snippets = find_entries(actor, schema, _OFFERED, types, text)
     else:
         found = recently_edited(actor, schema, _OFFERED, types)
-    cards = (card_of(actor, schema, entry) for entry in found)
-    return JsonResponse(
-        {"results": [asdict(card) | {"title": show_hidden_characters(card.title)} for card in cards]}
-    )
+    results = []
+    for card in (card_of(actor, schema, entry) for entry in found):
+        detail = " · ".join(filter(None, (card.type_label, snippets.get(card.id))))
+        results.append(
+            asdict(card)
+            | {"title": show_hidden_characters(card.title), "detail": show_hidden_characters(detail)}
+        )
+    return JsonResponse({"results": results})
 
 
 @page("sites/<slug:site>/entries/<id>/facts/", "entry-facts")

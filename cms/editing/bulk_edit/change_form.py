@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from cms.admin.conventions import get_convention
 from cms.changesets.rules.formulas import can_start_from, holds_a_number, takes_a_formula
 from cms.core.errors import Invalid
 from cms.entries.reading.conditions import FieldInLocale
@@ -124,9 +125,8 @@ class ChangeForm(forms.Form):
     def _read_value(self, text: str) -> Any:
         field = self.slot.field
         lines = [line.strip() for line in text.splitlines() if line.strip()]
-        items = [
-            field.kind.from_text(each) for each in (lines if field.many else [text.replace("\r\n", "\n")])
-        ]
+        read = get_convention().from_input
+        items = [read(field, each) for each in (lines if field.many else [text.replace("\r\n", "\n")])]
         return items if field.many else items[0]
 
     def _formula(self) -> dict[str, Any]:

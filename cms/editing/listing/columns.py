@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils.html import strip_tags
 
+from cms.admin.conventions import get_convention
 from cms.editing.entry_cards import EntryCard
 from cms.schema.definition import Definition
 from cms.schema.field import Field
@@ -25,13 +26,18 @@ class ListColumn:
     @property
     def sort_key(self) -> str | None:
         field = self.field
-        return (
-            f"data.{field.name}" if field.kind.index and not field.many and not field.kind.is_link else None
-        )
+        if field.many or not field.kind.index:
+            return None
+        return f"data.{field.name}__title" if field.kind.is_link else f"data.{field.name}"
 
     @property
     def is_number(self) -> bool:
         return self.field.kind.name in ("integer", "decimal") and not self.field.many
+
+    @property
+    def is_short(self) -> bool:
+        """Whether it is never worth cutting."""
+        return self.field.kind.name in ("boolean", "date") and not self.field.many
 
     def items(self, data: Mapping[str, Any]) -> list[Any]:
         return items_of(self.field, data.get(self.field.name))[: _ITEMS_IN_A_CELL + 1]
@@ -46,9 +52,7 @@ class ListColumn:
             return cards[item].title if item in cards else item
         if kind.name == "boolean":
             return "Yes" if item else "No"
-        text = kind.to_text(item, self.field.options)
-        if kind.name == "datetime":
-            return text[:16].replace("T", " ")
+        text = get_convention().show(self.field, item)
         if kind.is_formatted:
             text = html.unescape(strip_tags(kind.to_html(text[: 4 * _CELL_LENGTH]))).strip()
         return text[:_CELL_LENGTH]

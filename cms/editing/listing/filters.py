@@ -1,12 +1,16 @@
 """A list's filters. They stand in its address just as REST spells them."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from django.http import QueryDict
 
+from cms.admin.conventions import NUMBER_KINDS, get_convention
+from cms.core.errors import Invalid
 from cms.editing.entry_cards import EntryCard
+from cms.entries.reading.stale_translations import TRANSLATION_STATES
 from cms.schema.definition import Definition
 from cms.schema.field import Field
 from cms.schema.kinds.texts import BaseTextKind
@@ -14,7 +18,14 @@ from cms.schema.site_schema import SiteSchema
 from cms.wording import LOOKUP_WORDS
 
 _DATE_WORDS = {"gte": "is on or after", "lte": "is on or before", "gt": "is after", "lt": "is before"}
-_PRESENCE = {"empty": ("true", "is empty"), "filled": ("false", "is not empty")}
+_WORDS = LOOKUP_WORDS | {"icontains": "contains", "contains": "contains exactly", "ne": "is not"}
+# The tests that need no value, each as a lookup, its operand and its words.
+_STATES = {
+    "empty": ("isnull", "true", "is empty"),
+    "filled": ("isnull", "false", "is not empty"),
+    "stale": ("stale", "true", "is stale"),
+    "fresh": ("stale", "false", "is not stale"),
+}
 
 
 @dataclass(frozen=True)
@@ -30,12 +41,17 @@ def filters_in(query: QueryDict) -> dict[str, Any]:
     return {name: query[name] for name in query if name not in own and query[name]}
 
 
-def with_new_filter(query: QueryDict) -> QueryDict:
+def with_new_filter(content_type: Definition, query: QueryDict) -> QueryDict:
     """Turns the three controls of "Add a filter" into one parameter."""
     query = query.copy()
     path, test, value = (query.pop(name, [""])[-1] for name in ("where", "test", "value"))
-    if test in _PRESENCE:
-        test, value = "isnull", _PRESENCE[test][0]
+    field = content_type.by_name.get(path.partition(".")[0])
+    if test in _STATES:
+        test, value, _ = _STATES[test]
+    elif field and field.kind.name in NUMBER_KINDS:
+        # The list says what is wrong with a number that cannot be read.
+        with suppress(Invalid):
+            value = str(get_convention().from_input(field, value))
     query[f"data.{path}__{test}"] = value
     query.pop("cursor", None)
     return query
@@ -46,7 +62,7 @@ def active_filters(
 ) -> list[ActiveFilter]:
     found = []
     for name, value in filters_in(query).items():
-        if name.startswith("data."):
+        if name.startswith("data.") or name == "translation":
             rest = query.copy()
             del rest[name]
             rest.pop("cursor", None)
@@ -58,12 +74,18 @@ def active_filters(
 
 
 def _sentence(content_type: Definition, name: str, value: str) -> str:
+    if name == "translation":
+        locale, _, state = value.partition(":")
+        return f"{locale}: {TRANSLATION_STATES.get(state, state)}"
     path, _, lookup = name.partition("__")
     field_name, _, locale = path.partition(".")
     field = content_type.by_name.get(field_name)
     label = _label(field, locale) if field else path
-    if lookup == "isnull":
-        return f"{label} {_PRESENCE['empty' if value in ('true', '1') else 'filled'][1]}"
+    for state, operand, words in _STATES.values():
+        if lookup == state and (operand == "true") == (value in ("true", "1")):
+            return f"{label} {words}"
+    if field and field.kind.name in NUMBER_KINDS and lookup != "in":
+        value = value.replace(".", get_convention().point)
     if field and field.kind.name == "boolean":
         value = {"true": "yes", "false": "no"}.get(value, value)
     return f"{label} {_words(field).get(lookup or 'exact', lookup)} {value}"
@@ -74,7 +96,7 @@ def _label(field: Field, locale: str) -> str:
 
 
 def _words(field: Field | None) -> dict[str, str]:
-    return LOOKUP_WORDS | _DATE_WORDS if field and field.kind.name in ("date", "datetime") else LOOKUP_WORDS
+    return _WORDS | _DATE_WORDS if field and field.kind.name in ("date", "datetime") else _WORDS
 
 
 def filter_choices(site: SiteSchema, content_type: Definition) -> list[dict[str, Any]]:
@@ -85,7 +107,11 @@ def filter_choices(site: SiteSchema, content_type: Definition) -> list[dict[str,
             "label": _label(field, locale),
             "kind": field.kind.name,
             "tests": [(lookup, _words(field)[lookup]) for lookup in _lookups(field)]
-            + [(test, words) for test, (_, words) in _PRESENCE.items()],
+            + [
+                (test, words)
+                for test, (lookup, _, words) in _STATES.items()
+                if lookup != "stale" or locale not in ("", site.default_locale)
+            ],
             "choices": field.options.get("choices", []),
             "to": ",".join(field.kind.targets(field.options)),
         }
@@ -94,11 +120,21 @@ def filter_choices(site: SiteSchema, content_type: Definition) -> list[dict[str,
     ]
 
 
+def translation_choices(site: SiteSchema, content_type: Definition) -> dict[str, str]:
+    is_translated = any(field.localized for field in content_type.fields)
+    return {
+        f"{locale}:{state}": f"{locale}: {words}"
+        for locale in site.locales
+        if is_translated and locale != site.default_locale
+        for state, words in TRANSLATION_STATES.items()
+    }
+
+
 def _lookups(field: Field) -> tuple[str, ...]:
     if field.kind.index is None:
         return ()
     if isinstance(field.kind, BaseTextKind):
-        return ("contains", "exact")
+        return ("icontains", "exact")
     if field.kind.name == "datetime":
         return ("gte", "lt")
     return (

@@ -14,8 +14,9 @@ from cms.schema.site_schema import SiteSchema
 from cms.wording import did_you_mean, listed, quoted
 
 LOOKUPS = ("exact", "in", "gt", "gte", "lt", "lte", "contains", "isnull")
-# A grant's conditions do not take these two.
-LIST_LOOKUPS = (*LOOKUPS, "ne", "stale")
+# A grant's conditions do not take these.
+LIST_LOOKUPS = (*LOOKUPS, "icontains", "ne", "stale")
+_LONGEST_PATTERN = 200
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class FieldCondition:
     def compared(self) -> Any:
         """The operand in the form in which items are compared."""
         kind = self.slot.field.kind
-        if self.lookup in ("isnull", "contains"):
+        if self.lookup in ("isnull", "contains", "icontains"):
             return self.operand
         return [kind.key(each) for each in self.operand] if self.lookup == "in" else kind.key(self.operand)
 
@@ -87,13 +88,17 @@ def parse_condition(
         )
     if field.kind.index is None:
         raise Invalid.at("", f"A {quoted(field.kind.name)} field takes only `isnull`.")
-    if lookup == "contains":
+    if lookup in ("contains", "icontains"):
         if isinstance(field.kind, BaseTextKind) or (field.kind.name == "choice" and not field.many):
             if not isinstance(sent, str) or not sent:
-                raise Invalid.at("", "`contains` needs some text to look for.")
+                raise Invalid.at("", f"{quoted(lookup)} needs some text to look for.")
+            if lookup == "icontains" and len(sent) > _LONGEST_PATTERN:
+                raise Invalid.at("", f"Look for at most {_LONGEST_PATTERN} characters.")
             return FieldCondition(slot, lookup, sent)
         if not field.many:
-            raise Invalid.at("", f"`contains` is for text and lists, and {quoted(field.name)} is neither.")
+            raise Invalid.at(
+                "", f"{quoted(lookup)} is for text and lists, and {quoted(field.name)} is neither."
+            )
         lookup = "exact"
     if lookup != "in":
         return FieldCondition(slot, lookup, _operand(field, sent, lookup))

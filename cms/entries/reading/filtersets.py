@@ -26,9 +26,9 @@ from cms.entries.reading.conditions import (
 )
 from cms.entries.reading.query_planner import EntryQueryPlan, Sql, compose_sql
 from cms.entries.reading.readable_sql import restrict_query_plan
-from cms.entries.reading.references import parse_reference_step, view_of_target
+from cms.entries.reading.references import parse_reference_step, readable_targets, view_of_target
 from cms.entries.reading.snapshots import DRAFT_REPEATS_LIVE
-from cms.entries.reading.stale_translations import is_stale
+from cms.entries.reading.stale_translations import TRANSLATION_STATES, is_stale, needs_translating
 from cms.schema.definition import Definition
 from cms.schema.kinds import FIELD_KINDS
 from cms.wording import did_you_mean, listed, quoted
@@ -131,8 +131,7 @@ class EntryFilterSet(django_filters.FilterSet):
             return compose_sql("NOT {}", plan.meets(replace(condition, lookup="exact")))
         if condition.lookup != "stale":
             return condition
-        if readable.live_only:
-            raise Invalid.at("", "`stale` comes from an entry's history, and you may read only what is live.")
+        _check_reads_history(readable)
         if condition.slot.locale in ("", default):
             raise Invalid.at(
                 "",
@@ -147,6 +146,7 @@ class EntryFilterSet(django_filters.FilterSet):
             test = _TIME_FILTERS[self._own_column(name)]
             return lambda sent: Sql(test, [to_db_datetime(_instant(sent))])
         own: dict[str, Callable[[Any], Any]] = {"status": self._status, "id__in": _ids, "sort": self._sort}
+        own["translation"] = self._translation
         own |= {key: partial(each, self.seen, self.view) for key, each in FURTHER_FILTERS.items()}
         if name not in own:
             known = [
@@ -160,7 +160,7 @@ class EntryFilterSet(django_filters.FilterSet):
             raise Invalid.at(name[:200], f"Unknown parameter {quoted(name)}. {did_you_mean(name, known)}")
         return own[name]
 
-    def _sort(self, sent: Any) -> tuple[FieldInLocale | str | None, bool]:
+    def _sort(self, sent: Any) -> tuple[FieldInLocale | str | Sql | None, bool]:
         name = str(sent).removeprefix("-")
         if name in _OWN_ORDERS:
             return _OWN_ORDERS[self._own_column(name)], name != sent
@@ -168,12 +168,40 @@ class EntryFilterSet(django_filters.FilterSet):
             raise Invalid.at(
                 "", f"Sort by one of {listed([*_OWN_ORDERS, 'data.FIELD'])}, with `-` to reverse it."
             )
-        slot = parse_field_in_locale(self.site, self.seen, name.removeprefix("data."), self.locale)
+        path = name.removeprefix("data.").removesuffix("__title")
+        slot = parse_field_in_locale(self.site, self.seen, path, self.locale)
         if slot.field.many or slot.field.kind.index is None:
             raise Invalid.at(
                 "", f"{quoted(slot.field.name)} does not hold one simple value, so it cannot be sorted on."
             )
-        return slot, name != sent
+        return self._title_order(slot) if name.endswith("__title") else slot, name != sent
+
+    def _title_order(self, reference: FieldInLocale) -> Sql:
+        """An entry or a title that the actor may not read sorts as an empty reference does."""
+        if not reference.field.kind.is_link:
+            raise Invalid.at("", f"`__title` is for references, and {quoted(reference.field.name)} is none.")
+        targets = []
+        for target in readable_targets(self.actor, self.site, reference.field):
+            if (title := target.seen.title_field) and not title.many:
+                plan = EntryQueryPlan(target.id, view_of_target(target, self.view))
+                restrict_query_plan(plan, target)
+                targets.append((plan, parse_field_in_locale(self.site, target.seen, title.name)))
+        return EntryQueryPlan(self.seen.id, self.view).text_referred_to(reference, targets)
+
+    def _translation(self, sent: Any) -> Sql:
+        locale, _, state = str(sent).partition(":")
+        if (
+            locale not in self.site.locales
+            or locale == self.site.default_locale
+            or state not in TRANSLATION_STATES
+        ):
+            raise Invalid.at(
+                "", f"Give a locale other than the default, a colon, and one of {listed(TRANSLATION_STATES)}."
+            )
+        if state != "missing":
+            _check_reads_history(self.readable)
+        plan = EntryQueryPlan(self.seen.id, self.view)
+        return needs_translating(plan, self.seen, locale, self.site.default_locale, state)
 
     def _own_column(self, name: str) -> str:
         """To a live-only reader, an entry was last updated when it was published."""
@@ -197,8 +225,15 @@ def filter_parameters(filters: Mapping[str, Any], seen: Definition) -> dict[str,
 
 def parameter_name(name: str, seen: Definition) -> str:
     head = name.partition("__")[0]
-    is_own = head in ("id", "status", *_OWN_ORDERS, *FURTHER_FILTERS) and head not in seen.by_name
+    is_own = (
+        head in ("id", "status", "translation", *_OWN_ORDERS, *FURTHER_FILTERS) and head not in seen.by_name
+    )
     return name if is_own or name.startswith("data.") else f"data.{name}"
+
+
+def _check_reads_history(readable: ReadableType) -> None:
+    if readable.live_only:
+        raise Invalid.at("", "`stale` comes from an entry's history, and you may read only what is live.")
 
 
 def _narrow(plan: EntryQueryPlan, parsed: FieldCondition | Sql | EntrySet) -> None:

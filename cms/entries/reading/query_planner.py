@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from cms.core.sql import fetch_all, on_postgresql, text_position
+from cms.core.sql import contains_in_any_case, fetch_all, on_postgresql, text_position
 from cms.entries.models import INDEXED_CHARACTERS, DraftOrLive
 from cms.entries.reading.conditions import FieldCondition, FieldInLocale
 
@@ -46,8 +46,8 @@ def join_sql(word: str, parts: Iterable[Sql]) -> Sql:
 class EntryQueryPlan:
     type_id: int
     view: str
-    # A field, a time column of the entry, or None for the order of creation.
-    order: FieldInLocale | str | None = None
+    # A field, a time column of the entry, an expression of `d.entry_id`, or None for the order of creation.
+    order: FieldInLocale | str | Sql | None = None
     descending: bool = False
     conditions: list[FieldCondition] = field(default_factory=list)
     # Tests on the entry's own row, `e`.
@@ -61,6 +61,8 @@ class EntryQueryPlan:
         own = groups.pop(walked.key, []) if walked and not walked.field.many else []
         if self.sets:
             query = self._sort_matches(self.sets[0], None, position, count)
+        elif isinstance(self.order, Sql):
+            query = self._sort_matches(self.matches(), None, position, count)
         elif few := self._fewest(list(groups.values())):
             query = self._sort_matches(self._matching(few), few, position, count)
         elif isinstance(self.order, FieldInLocale):
@@ -104,6 +106,24 @@ class EntryQueryPlan:
             f"SELECT DISTINCT r.entry_id FROM entries_value r WHERE {{}} AND r.text IS NOT NULL AND r.text {held}",
             self._in_slot(reference, "r"),
             join_sql("UNION ALL", [each.matches() for each in targets]),
+        )
+
+    def text_referred_to(
+        self, reference: FieldInLocale, targets: Sequence[tuple["EntryQueryPlan", FieldInLocale]]
+    ) -> Sql:
+        """An order: a field of the entry that the reference holds, if that entry is a match of its plan."""
+        texts = [
+            compose_sql(
+                """(SELECT t.text FROM entries_value t WHERE t.entry_id = r.text AND {} AND {})""",
+                plan._in_slot(slot, "t"),
+                plan._passes("t.entry_id", []),
+            )
+            for plan, slot in targets
+        ]
+        return compose_sql(
+            "(SELECT coalesce({}, NULL) FROM entries_value r WHERE r.entry_id = d.entry_id AND {})",
+            join_sql(",", texts or [Sql("CAST(NULL AS text)")]),
+            self._in_slot(reference, "r"),
         )
 
     def _groups(self) -> dict[Any, list[FieldCondition]]:
@@ -170,6 +190,8 @@ class EntryQueryPlan:
                 f"(SELECT s.{column} FROM entries_value s WHERE s.entry_id = d.entry_id AND {{}})",
                 self._in_slot(self.order, "s"),
             )
+        elif isinstance(self.order, Sql):
+            value = self.order
         else:
             value = Sql(
                 f"(SELECT e.{self.order} FROM entries_entry e WHERE e.id = d.entry_id)"
@@ -350,6 +372,9 @@ def _condition_sql(condition: FieldCondition, row: str, *, by_index: bool) -> Sq
     whole = f"coalesce({row}.long_text, {row}.text)"
     if lookup == "contains":
         return Sql(f"{text} IS NOT NULL AND {text_position(whole)} > 0", keys)
+    if lookup == "icontains":
+        holds, pattern = contains_in_any_case(whole, condition.operand)
+        return Sql(f"{text} IS NOT NULL AND {holds}", [pattern])
     starts = [key[:INDEXED_CHARACTERS] for key in keys]
     if lookup in ("exact", "in") and any(len(key) >= INDEXED_CHARACTERS for key in keys):
         return Sql(f"{text} {compared} AND {whole} {compared}", [*starts, *keys])

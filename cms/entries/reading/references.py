@@ -7,6 +7,8 @@ from cms.core.errors import Invalid
 from cms.entries.models import DraftOrLive
 from cms.entries.readable import ReadableType, get_readable_types
 from cms.entries.reading.conditions import FieldInLocale, parse_field_in_locale
+from cms.schema.field import Field
+from cms.schema.site_schema import SiteSchema
 from cms.wording import did_you_mean, quoted
 
 
@@ -31,8 +33,7 @@ def parse_reference_step(
         name = f"{name}.{rest.pop(0)}"
     if not rest:
         return None
-    allowed = field.kind.targets(field.options)
-    types = [each for each in get_readable_types(actor, site) if not allowed or each.seen.name in allowed]
+    types = readable_targets(actor, site, field)
     if not types:
         raise Invalid.at("", f"{quoted(field.name)} refers to no type that you may read.")
     targets = [each for each in types if rest[0] in each.seen.by_name]
@@ -47,6 +48,11 @@ def parse_reference_step(
         if inner.kind.is_link and len(rest) > 1 and rest[-1] not in site.locales:
             raise Invalid.at("", "Take at most one step through a reference.")
     return ReferenceStep(parse_field_in_locale(site, readable.seen, name, locale), targets, ".".join(rest))
+
+
+def readable_targets(actor: Actor, site: SiteSchema, field: Field) -> list[ReadableType]:
+    allowed = field.kind.targets(field.options)
+    return [each for each in get_readable_types(actor, site) if not allowed or each.seen.name in allowed]
 
 
 def view_of_target(target: ReadableType, view: str) -> str:

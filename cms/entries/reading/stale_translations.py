@@ -1,4 +1,4 @@
-"""Whether the default locale of a field changed after a translation last did."""
+"""Translations that are missing, or stale: the default locale changed after they last did."""
 
 from collections.abc import Collection
 
@@ -6,8 +6,29 @@ from cms.core.sql import dump_json, text_position
 from cms.entries.diff import FieldPath
 from cms.entries.models import DraftOrLive, Version
 from cms.entries.reading.conditions import FieldCondition, FieldInLocale
-from cms.entries.reading.query_planner import EntryQueryPlan, Sql, compose_sql
+from cms.entries.reading.query_planner import EntryQueryPlan, Sql, compose_sql, join_sql
 from cms.entries.reading.snapshots import Snapshot
+from cms.schema.definition import Definition
+
+TRANSLATION_STATES = {"missing": "missing", "stale": "stale", "due": "missing or stale"}
+
+
+def needs_translating(
+    plan: EntryQueryPlan, seen: Definition, locale: str, default_locale: str, state: str
+) -> Sql:
+    """A test on the entry `e`: some field is in this state. What has no original is not missing."""
+    tests = [Sql("1 = 0")]
+    for field in (each for each in seen.fields if each.localized):
+        translation, original = FieldInLocale(field, locale), FieldInLocale(field, default_locale)
+        if state != "stale":
+            absent, present = (
+                FieldCondition(translation, "isnull", True),
+                FieldCondition(original, "isnull", False),
+            )
+            tests.append(compose_sql("({} AND {})", plan.meets(absent), plan.meets(present)))
+        if state != "missing":
+            tests.append(is_stale(plan, translation, default_locale))
+    return compose_sql("({})", join_sql("OR", tests))
 
 
 def is_stale(plan: EntryQueryPlan, translation: FieldInLocale, default_locale: str) -> Sql:

@@ -15,6 +15,7 @@ from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem
 from cms.permissions.resources import Action
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema, get_site
 from cms.transfer.admin.options_form import ImportOptionsForm
 from cms.transfer.admin.progress import read_progress, reporting_progress
@@ -39,7 +40,9 @@ def import_page(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
 
     schema = get_site(actor, site)
     actor.check(Action.IMPORT, schema.resource)
-    form = ImportOptionsForm(post_data(request), importer_names())
+    types = sorted(actor.readable_types(schema), key=lambda each: each.label.casefold())
+    labels = {each.name: each.label for each in types if each.name != ASSET_TYPE}
+    form = ImportOptionsForm(post_data(request), importer_names(), labels)
     context: dict[str, Any] = {"site": site, "form": form}
     if form.is_bound:
         try:

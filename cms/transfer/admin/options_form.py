@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 
+from cms.schema.field import NAME_RULE, is_name
 from cms.transfer.reading.source import Options
 from cms.wording import quoted
 
@@ -16,7 +17,7 @@ _FLAG_IN_USE = re.compile(
 _FLAG_AGAIN = re.compile(r"(--[a-z-]+)( \w+ or )\1 ")
 _NOT_ON_THIS_PAGE = re.compile(r"--media DIR or |^--site: ")
 _REPEATED = {"kinds": "--kind", "blanks": "--blank", "live_statuses": "--live-status"}
-_ALWAYS_SHOWN = ("type", "key", "publish", "fetch_media")
+_ALWAYS_SHOWN = ("type", "new_type", "key", "publish", "fetch_media")
 
 
 def _text(label: str, about: str, *, lines: bool = False) -> forms.CharField:
@@ -35,7 +36,8 @@ def _switch(label: str, about: str) -> forms.BooleanField:
 
 
 class ImportOptionsForm(forms.Form):
-    type = _text("Type", "What rows become. By default, the file's name.")
+    type = forms.CharField(label="Type", help_text="What rows become.", required=False, widget=forms.Select)
+    new_type = _text("Or a new type", "Its name, such as `product`.")
     key = _text("Key column", "Identifies a row from one import to the next.")
     publish = _switch("Publish", "Puts live what the source does not mark as a draft or private.")
     fetch_media = _switch("Fetch media", "Downloads the files that the source names.")
@@ -57,8 +59,9 @@ class ImportOptionsForm(forms.Form):
     blanks = _text("Texts that mean no value", "One a line, such as `n/a`.", lines=True)
     override = _text("Reason to pass a failed check", "")
 
-    def __init__(self, data: Any, formats: list[str]) -> None:
+    def __init__(self, data: Any, formats: list[str], types: dict[str, str]) -> None:
         super().__init__(data)
+        self.fields["type"].widget.choices = [("", "Detect"), *types.items()]
         self.fields["format"] = _choice("Format", "", **{name: name for name in formats})
         self._by_flag = {_REPEATED.get(name, f"--{name.replace('_', '-')}"): name for name in self.fields}
         self._advice: dict[str, list[str]] = {}
@@ -70,12 +73,22 @@ class ImportOptionsForm(forms.Form):
             raise forms.ValidationError(f"Write it as COLUMN=KIND, such as `zip=text`, not {quoted(odd[0])}.")
         return {column.strip(): kind.strip() for column, _, kind in pairs}
 
+    def clean_new_type(self) -> str:
+        name: str = self.cleaned_data["new_type"]
+        if name and self.cleaned_data.get("type"):
+            raise forms.ValidationError("Choose a type from the list or name a new one, not both.")
+        if name and not is_name(name):
+            raise forms.ValidationError(f"{quoted(name)} is not a name. {NAME_RULE}")
+        return name
+
     def options(self) -> Options:
         given = {name: value for name, value in self.cleaned_data.items() if value != ""}
+        if "new_type" in given:
+            given["type"] = given.pop("new_type")
         if given.get("delimiter") in ("tab", "\\t"):
             given["delimiter"] = "\t"
         given |= {name: _lines(given.get(name, "")) for name in ("blanks", "live_statuses")}
-        return Options(**given)
+        return Options(**given, match_type=True)
 
     def _named_in(self, message: str) -> str | None:
         return next((self._by_flag[each] for each in _FLAG.findall(message) if each in self._by_flag), None)

@@ -2,66 +2,90 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import IO, Any
 
 import orjson
 
 from cms.core.actor import Actor
-from cms.entries.models import DraftOrLive
-from cms.entries.reading.serializing import serialize_entry
-from cms.entries.reading.snapshots import iter_snapshots
+from cms.entries.readable import ReadableType
+from cms.entries.reading.conditions import FieldInLocale
+from cms.entries.reading.filtersets import EntryFilterSet
+from cms.entries.reading.serializing import ReadOptions, serialize_entry, view_for
+from cms.entries.reading.snapshots import load_snapshots
 from cms.schema.definition import Definition
 from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
 from cms.transfer.formats.tables import ID, STATUS, VERSION
 from cms.transfer.reading.cells import FORMULA, STRUCTURED
 
-
-def _documents(actor: Actor, site: SiteSchema, content_type: Definition) -> Iterator[dict[str, Any]]:
-    return (
-        serialize_entry(actor, site, each)
-        for each in iter_snapshots(actor, site, content_type, DraftOrLive.DRAFT)
-    )
+_CHUNK = 500
 
 
-def write_json_lines(actor: Actor, site: SiteSchema, content_type: Definition, file: IO[bytes]) -> int:
+@dataclass(frozen=True)
+class ExportedEntries:
+    actor: Actor
+    site: SiteSchema
+    content_type: Definition
+    # As a list takes them, with its `sort` and its `locale`.
+    filters: Mapping[str, Any]
+
+    @property
+    def columns(self) -> dict[str, FieldInLocale]:
+        return {
+            f"{field.name}.{locale}".rstrip("."): FieldInLocale(field, locale)
+            for field in self.content_type.seen_by(self.actor).fields
+            for locale in (self.site.locales if field.localized else [""])
+        }
+
+    def documents(self) -> Iterator[dict[str, Any]]:
+        actor, site, filters = self.actor, self.site, dict(self.filters)
+        view, locale = view_for(actor, self.content_type, None), filters.pop("locale", None)
+        readable = ReadableType.of(actor, site, self.content_type)
+        ReadOptions(locale=locale).check(site, readable.seen)
+        plan = EntryFilterSet(filters, actor=actor, readable=readable, view=view, locale=locale).query_plan()
+        # One query for the ids, since some orders would sort every match again for each chunk.
+        ids = [row.entry for row in plan.take(None, 2**31 - 1)]
+        for start in range(0, len(ids), _CHUNK):
+            some = ids[start : start + _CHUNK]
+            found = load_snapshots(actor, site, some, view)
+            yield from (serialize_entry(actor, site, found[each]) for each in some if each in found)
+
+
+def value_in(document: Mapping[str, Any], column: FieldInLocale) -> Any:
+    value = document["data"].get(column.field.name)
+    return (value or {}).get(column.locale) if column.locale else value
+
+
+def cell_text(field: Field, value: Any) -> str:
+    is_text = isinstance(value, str) and not field.many and field.kind.name not in STRUCTURED
+    return "" if value is None else value if is_text else orjson.dumps(value).decode()
+
+
+def write_json_lines(entries: ExportedEntries, file: IO[bytes]) -> int:
     count = 0
-    for document in _documents(actor, site, content_type):
+    for document in entries.documents():
         file.write(orjson.dumps(document, option=orjson.OPT_UTC_Z | orjson.OPT_APPEND_NEWLINE))
         count += 1
     return count
 
 
-def write_csv(actor: Actor, site: SiteSchema, content_type: Definition, file: IO[bytes]) -> int:
-    fields = content_type.seen_by(actor).fields
-    columns = [(field, locale) for field in fields for locale in (site.locales if field.localized else [""])]
+def write_csv(entries: ExportedEntries, file: IO[bytes]) -> int:
+    columns = entries.columns
     # Without the byte-order mark, Excel reads UTF-8 as Windows-1252.
     text = io.TextIOWrapper(file, "utf-8-sig", newline="")
     # Every cell is quoted, so that a spreadsheet set to another separator cannot cut a formula out of one.
     writer, count = csv.writer(text, quoting=csv.QUOTE_ALL), 0
-    writer.writerow(
-        [
-            ID,
-            VERSION,
-            *(f"{field.name}.{locale}" if locale else field.name for field, locale in columns),
-            STATUS,
-        ]
-    )
-    for document in _documents(actor, site, content_type):
-        values = ((field, locale, document["data"].get(field.name)) for field, locale in columns)
-        cells = [
-            _cell(field, (value or {}).get(locale) if locale else value) for field, locale, value in values
-        ]
+    writer.writerow([ID, VERSION, *columns, STATUS])
+    for document in entries.documents():
+        cells = [_guarded(column.field, value_in(document, column)) for column in columns.values()]
         writer.writerow([document["id"], document["version"], *cells, document["status"]])
         count += 1
     text.detach()
     return count
 
 
-def _cell(field: Field, value: Any) -> str:
-    if value is None:
-        return ""
-    if field.many or field.kind.name in STRUCTURED or not isinstance(value, str):
-        return orjson.dumps(value).decode()
-    return f"'{value}" if FORMULA.match(value) else value
+def _guarded(field: Field, value: Any) -> str:
+    text = cell_text(field, value)
+    return f"'{text}" if isinstance(value, str) and FORMULA.match(text) else text

@@ -26,6 +26,8 @@ from cms.wording import did_you_mean, listed, quoted
 _UNCALCULATED = "A formula has no saved result, so its cell is empty. Open the workbook and save it."
 # Excel's built-in date formats of East Asia and Thailand, which openpyxl takes for numbers.
 _LOCAL_DATE_FORMATS = frozenset((*range(27, 37), *range(50, 59), *range(71, 79), 81))
+# How a workbook spells a control character, and an underscore that would read as the start of one.
+_ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
 _BESIDE_CELLS = re.compile(r"xl/(comments.*\.xml|worksheets/_rels/.*\.rels)")
 
 
@@ -153,7 +155,9 @@ def _text(cell: Any) -> str:
 
             return _moment_text(from_excel(value, cell.parent.parent.epoch))
         return NumericCell(value if isinstance(value, int) else f"{value:.15g}")
-    return _moment_text(value) if isinstance(value, date | time) else str(value).replace("_x000D_", "")
+    if isinstance(value, date | time):
+        return _moment_text(value)
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), str(value).replace("_x000D_", ""))
 
 
 def _moment_text(value: Any) -> str:

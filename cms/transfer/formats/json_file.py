@@ -14,6 +14,7 @@ from cms.transfer.reading.json_items import json_items, member_items, outer_memb
 from cms.transfer.reading.record_keys import Item, default_key, keyed_definition, keyed_records
 from cms.transfer.reading.source import Exported, Reading, Record, Source
 from cms.transfer.reading.statuses import exported_status
+from cms.transfer.reading.type_matching import matching_type
 from cms.wording import did_you_mean, listed, quoted
 
 _LINES = (".jsonl", ".ndjson")
@@ -105,7 +106,7 @@ def _read_list(source: Source, encoding: str, member: str | None) -> Reading:
         return Reading([], [])
     exported = _is_entry(first[1])
     named = first[1]["type"] if exported else member if member not in _WRAPPERS else None
-    type_name = source.options.type or (snake_case(named) if named else source.type_name)
+    type_name = source.options.type or (snake_case(named) if named else matching_type(source, list(first[1])))
     shapes = FieldInferrer(source, type_name)
     for where, item in _objects(source, encoding, member):
         if exported and not (_is_entry(item) and item["type"] == named):

@@ -15,6 +15,7 @@ from cms.transfer.reading.record_keys import Item, default_key, keyed_definition
 from cms.transfer.reading.source import HIDDEN_ROW, Document, Exported, Notes, Reading, Record, Source
 from cms.transfer.reading.statuses import exported_status
 from cms.transfer.reading.table import SourceTable, find_column
+from cms.transfer.reading.type_matching import matching_type
 from cms.wording import quoted
 
 ID, VERSION, STATUS = "_id", "_version", "_status"
@@ -28,6 +29,8 @@ _BOOKKEEPING: dict[str, Document] = {
 def read_table(source: Source, grid: Grid, type_name: str, *, european: bool = False) -> Reading:
     if source.options.format != "csv" and ID not in grid.headers and shopify.is_product_table(grid.headers):
         return shopify.read_products(source, grid, european=european)
+    if type_name == source.type_name:
+        type_name = matching_type(source, grid.headers)
     if ID not in grid.headers and (roles := woocommerce.product_columns(source, grid)):
         type_name = woocommerce.product_type_name(source, type_name)
         columns = _columns(source, grid, type_name)

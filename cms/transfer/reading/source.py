@@ -44,6 +44,8 @@ class Options:
     append: bool = False
     live_statuses: Sequence[str] = ()
     century: str | None = None
+    # No flag: the admin sets it, where a preview always shows the outcome first.
+    match_type: bool = False
 
 
 @dataclass

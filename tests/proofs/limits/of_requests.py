@@ -93,6 +93,11 @@ def search_text(bench, size):
     return bench.get("search", q="a" * size)
 
 
+@limit("Characters in an `icontains` filter", 200, "_LONGEST_PATTERN")
+def text_in_any_case(bench, size):
+    return bench.get(f"types/{bench.note}/entries", **{"data.text__icontains": "a" * size})
+
+
 @limit("Words in a search", 16, "_MOST_TERMS", far=3)
 def search_words(bench, size):
     return bench.get("search", q=" ".join(f"w{each}" for each in range(size)))

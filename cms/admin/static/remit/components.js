@@ -144,5 +144,12 @@
   const secret = document.querySelector("[data-reload-as]");
   if (secret) history.replaceState(null, "", secret.dataset.reloadAs);
 
+  // A breadcrumb leads back to a list as it was left. A new tab knows that only from its referrer.
+  for (const crumb of document.querySelectorAll(".crumbs a:not([href*='?'])")) {
+    const key = `list:${crumb.pathname}`;
+    if (document.referrer.startsWith(`${crumb.href}?`)) sessionStorage.setItem(key, new URL(document.referrer).search);
+    crumb.search = sessionStorage.getItem(key) ?? "";
+  }
+
   document.querySelector(".sidebar [aria-current]")?.scrollIntoView({ block: "nearest" });
 })();

@@ -9,14 +9,14 @@ from cms.wording import counted, listed
 
 
 class Command(RemitCommand):
-    help = "Write a whole site as a .zip that `import` reads back, or one type as .csv or .jsonl."
+    help = "Write a whole site as a .zip that `import` reads back, or one type as .csv, .xlsx or .jsonl."
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("--site", required=True)
         parser.add_argument(
             "--output", required=True, metavar="FILE", type=Path, help="Its ending picks the format."
         )
-        parser.add_argument("--type", help="For .csv and .jsonl.")
+        parser.add_argument("--type", help="For .csv, .xlsx and .jsonl.")
         parser.add_argument("--json", action="store_true", help="Print JSON.")
 
     def handle(self, *args: Any, **options: Any) -> None:

@@ -25,15 +25,18 @@ on("click", "#bulk [name=entry]", (box, event) => {
 });
 addEventListener("pageshow", count);
 
+// For the breadcrumbs of the pages that this tab goes on to.
+addEventListener("pageshow", () => sessionStorage.setItem(`list:${location.pathname}`, location.search));
+
 const fields = JSON.parse(document.getElementById("filterable").textContent);
 const [where, test, holder] = ["where", "test", "filter-value"].map((id) => document.getElementById(id));
-const INPUT_TYPES = { integer: "number", decimal: "number", date: "date", datetime: "date" };
+const INPUT_TYPES = { date: "date", datetime: "date" };
 
 function valueControl(field) {
   const options = field.kind === "boolean" ? [["Yes", "true"], ["No", "false"]] : field.choices.map((each) => [each, each]);
   const control = document.createElement(options.length ? "select" : "input");
   if (options.length) control.append(...options.map((pair) => new Option(...pair)));
-  else Object.assign(control, { type: INPUT_TYPES[field.kind] ?? "text", step: "any" });
+  else Object.assign(control, { type: INPUT_TYPES[field.kind] ?? "text" });
   return Object.assign(control, { id: "value", name: "value", required: true });
 }
 
@@ -49,7 +52,7 @@ function referenceControl(field) {
 }
 
 function showTest() {
-  holder.hidden = document.getElementById("value").disabled = ["empty", "filled"].includes(test.value);
+  holder.hidden = document.getElementById("value").disabled = ["empty", "filled", "stale", "fresh"].includes(test.value);
 }
 
 function showField() {
