@@ -75,6 +75,8 @@ def test_someone_elses_change_is_merged_or_shown_and_never_overwritten(save, edi
     with nothing_written():
         faults, rows = save((mug, {"price": "5"}), (bowl, {"price": "6"}))
     assert list(faults) == [(mug["id"], "price")]
+    # Moving the row on now would let the corrected cell pass unseen over a change to it.
+    assert save((mug, {"price": "5", "category": "x"}))[1] == {}
     assert "to “9.00” meanwhile" in faults[mug["id"], "price"]
     assert (
         save((mug | {"version": rows[mug["id"]]["version"]}, {"price": "5"}), (bowl, {"price": "6"}))[0] == {}
@@ -99,6 +101,7 @@ def test_cells_follow_the_role(save, make_person, mug, bowl):
 
 
 def test_a_text_that_a_cell_would_cut_is_left_to_the_form(admin, editor):
-    entries = [editor.create("product", name=name) for name in ("Cup", "Two\nlines", "x" * 201)]
-    rows = admin.get(PRODUCTS).context["grid"]["rows"]
+    editor.define("tip", {"name": "name", "kind": "text"})
+    entries = [editor.create("tip", name=name) for name in ("Cup", "Two\nlines", "x" * 201)]
+    rows = admin.get("/admin/sites/shop/content/tip/").context["grid"]["rows"]
     assert ["name" in rows[each["id"]]["values"] for each in entries] == [True, False, False]

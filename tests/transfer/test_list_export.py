@@ -68,7 +68,8 @@ def test_a_text_that_excel_would_cut_stops_the_export(client, editor):
     editor.create("product", name="Saga", description={"en": "a" * 32_768})
     response = client.post(f"{SITE}/content/product/export/", {"format": "xlsx"})
     assert response.status_code == 400
-    assert "Saga" in response.text and "Export as CSV" in response.text
+    assert "Saga" in response.text
+    assert "Export as CSV" in response.text
 
 
 def test_an_operator_downloads_the_site_from_its_settings(operator, mug):

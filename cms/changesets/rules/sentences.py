@@ -13,6 +13,7 @@ from cms.changesets.rules.rule import Rule
 from cms.core.ids import is_id
 from cms.entries.reading.conditions import parse_field_in_locale
 from cms.entries.reading.references import parse_reference_step
+from cms.entries.reading.stale_translations import TRANSLATION_STATES
 from cms.schema.definition import Definition
 from cms.schema.field import Field
 from cms.wording import LOOKUP_WORDS, counted
@@ -48,6 +49,9 @@ class RuleSentence:
             value = value.split(",")
         if path == "id":
             return f"it is one of {counted(len(value), 'chosen entry', 'chosen entries')}"
+        if path == "translation":
+            locale, _, state = value.partition(":")
+            return f"a translation into {locale} is {TRANSLATION_STATES[state]}"
         if not path.startswith("data."):
             return f"its {'text has the words' if path == 'q' else f'{path} is'} {_value(value)}"
         subject = self._subject(path.removeprefix("data."))

@@ -108,7 +108,8 @@ class CellSave:
                     field = self._field_at(each.path)
                     self._fault(entry_id, field.id if field else "", each.message)
             else:
-                self._fault(entry_id, "", problem.detail)
+                field = self._field_at(str(problem.members.get("field", "")))
+                self._fault(entry_id, field.id if field else "", problem.detail)
         cards = cards_of(self.actor, self.site, ids_in(str(self.faults)))
         for fault in self.faults:
             fault["message"] = re.sub("`([^`]*)`", r"“\1”", with_card_titles(fault["message"], cards))
@@ -119,7 +120,9 @@ class CellSave:
             self._fault(entry_id, "", "This entry was deleted meanwhile.")
             return
         document = serialize_entry(self.actor, self.site, entry, self.reading)
-        self.newer_rows[entry_id] = describe_row(list(self.fields.values()), document)
+        # A cell that could not be read was not compared, so its row must keep the base that it was typed on.
+        if all(fault["entry"] != entry_id for fault in self.faults):
+            self.newer_rows[entry_id] = describe_row(list(self.fields.values()), document)
         for field in [self._field_at(path) for path in paths] or [None]:
             value = document["data"].get(field.name) if field else None
             to = (

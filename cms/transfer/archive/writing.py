@@ -23,7 +23,7 @@ from cms.transfer.archive.layout import (
     TYPE_COLUMNS,
 )
 from cms.transfer.archive.roles import role_rows
-from cms.transfer.exporting.entries import write_json_lines
+from cms.transfer.exporting.entries import ExportedEntries, write_json_lines
 
 # A version may be 2 MB.
 _ROWS_IN_MEMORY = 16
@@ -65,7 +65,7 @@ def write_archive(actor: Actor, site: SiteSchema, file: IO[bytes]) -> tuple[int,
             definition = orjson.dumps(content_type.document(), option=orjson.OPT_INDENT_2)
             archive.writestr(f"content/{content_type.name}.definition.json", definition)
             with archive.open(f"content/{content_type.name}.jsonl", "w", force_zip64=True) as member:
-                write_json_lines(actor, site, content_type, member)
+                write_json_lines(ExportedEntries(actor, site, content_type, {}), member)
         missing = write_files(site, archive)
         manifest = {
             "format": FORMAT,

@@ -22,7 +22,7 @@ def matching_type(source: Source, headers: Sequence[str]) -> str:
         spellings, fields = _spellings(about), {each["name"] for each in about["fields"]}
         # An export has a column for each locale, such as `title.de`.
         filled = [
-            spellings.get(comparable_name(each)) or spellings.get(comparable_name(each.rpartition(".")[0]))
+            spellings.get(comparable_name(each)) or spellings.get(comparable_name(each.partition(".")[0]))
             for each in columns
         ]
         found = [each for each in filled if each]
@@ -48,6 +48,4 @@ def matching_type(source: Source, headers: Sequence[str]) -> str:
 def _spellings(about: Document) -> dict[str, str]:
     """Each field's name by the ways in which a header may spell it."""
     pairs = [(each.get(key, ""), each["name"]) for key in ("label", "name") for each in about["fields"]]
-    spellings = {comparable_name(text): name for text, name in [*pairs, *about.get("headers", {}).items()]}
-    spellings.pop("", None)
-    return spellings
+    return {comparable_name(text): name for text, name in [*pairs, *about.get("headers", {}).items()] if text}

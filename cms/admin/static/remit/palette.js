@@ -15,7 +15,7 @@ function pages(text) {
   return [...document.querySelectorAll(".sidebar a")]
     .map((link) => {
       const heading = link.closest("ul")?.previousElementSibling;
-      const section = link.closest(".site-switch") ? "Sites" : heading?.matches(".nav-heading") ? heading.textContent : "Page";
+      const section = link.closest(".site-switch") ? "Sites" : heading?.matches(".nav-heading") ? heading.textContent : "Admin";
       const title = (link.querySelector(".clip") ?? link).textContent.trim();
       return { title, detail: section, url: link.href, icon: link.querySelector(".icon")?.dataset.icon };
     })

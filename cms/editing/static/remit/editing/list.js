@@ -25,6 +25,8 @@ on("click", "#bulk [name=entry]", (box, event) => {
 });
 addEventListener("pageshow", count);
 
+on("submit", "#export", (menu) => (menu.open = false));
+
 // For the breadcrumbs of the pages that this tab goes on to.
 addEventListener("pageshow", () => sessionStorage.setItem(`list:${location.pathname}`, location.search));
 
