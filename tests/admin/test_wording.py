@@ -180,7 +180,7 @@ def test_a_path_becomes_a_label(message, words):
 
 
 def test_every_flag_that_an_importer_names_is_a_control_of_the_import_page():
-    form = ImportOptionsForm(None, [])
+    form = ImportOptionsForm(None, [], {})
     folder = Path(__file__).parents[2] / "cms/transfer"
     sources = [path for part in ("reading", "loading", "formats") for path in (folder / part).glob("*.py")]
     lines = [
