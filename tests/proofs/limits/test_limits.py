@@ -25,6 +25,8 @@ NOT_LIMITS = {
     "_FEWEST_CHARACTERS",
     "_SHORTEST_SECRET",
     "_SHORT_ANSWER",
+    # Excel's own.
+    "_UNITS_IN_A_CELL",
     "_at",
     "_month",
     "get",
