@@ -14,7 +14,10 @@ _ODD_SPACES = "\xa0\u1680\u2000-\u200a\u202f\u205f"
 # The `invisible_text` check refuses these, and `banned_terms` ignores them.
 INVISIBLE = re.compile(f"[{_INVISIBLE}]")
 # The review page shows these by code point. They include odd spaces, odd line ends and private-use characters.
-SHOWN_IN_REVIEW = re.compile(f"[{_INVISIBLE}{_ODD_SPACES}\u2028\u2029\ue000-\uf8ff]")
+_ODD = f"[{_INVISIBLE}{_ODD_SPACES}\u2028\u2029\ue000-\uf8ff]"
+# One no-break space next to a word or sign is typography, as in French prices and quotations.
+_TYPOGRAPHY = r"(?<=\S)[\xa0\u202f](?!\s)|(?<!\s)[\xa0\u202f](?=\S)"
+SHOWN_IN_REVIEW = re.compile(f"{_ODD}(?<=(?!{_TYPOGRAPHY}).)")
 _EMOJI = (
     "\u00a9\u00ae\u203c\u2049\u2122\u2139\u2194-\u27bf\u2934\u2935"
     "\u2b05-\u2b55\u3030\u303d\u3297\u3299\U0001f000-\U0001faff"
@@ -27,7 +30,7 @@ USED_IN_SPELLING = re.compile(
 )
 _PLAIN = f"[{_ODD_SPACES}]|{USED_IN_SPELLING.pattern}|(?<=[{_EMOJI}]\ufe0f)\u200d[{_EMOJI}]"
 # Other pages point out only these, which leaves out ordinary spelling and spaces of another width.
-HIDDEN = re.compile(f"{SHOWN_IN_REVIEW.pattern}(?<=(?!{_PLAIN}).)")
+HIDDEN = re.compile(f"{_ODD}(?<=(?!{_PLAIN}).)")
 
 
 def code_point(character: str) -> str:

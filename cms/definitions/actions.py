@@ -58,8 +58,20 @@ def publish_revision(
     return _save_revision(actor, site, revised, author, change_set)
 
 
+def risks_data(actor: Actor, revised: PlannedRevision) -> bool:
+    """A type with no entries, not even deleted ones, has none to lose. Only those who see it all may know that."""
+    if not revised.breaking:
+        return False
+    resource = revised.new.resource
+    decides = (
+        actor.can(Action.PUBLISH, resource) and actor.holds_whole(resource) and not actor.author.is_agent
+    )
+    return not decides or Entry.objects.filter(content_type=revised.new.id).exists()
+
+
 def _check_needs_no_review(actor: Actor, revised: PlannedRevision) -> None:
-    if breaking := revised.breaking:
+    if risks_data(actor, revised):
+        breaking = revised.breaking
         raise BreakingChange(
             f"{' '.join(each.message for each in breaking[:5])} That could lose or change data, so it needs "
             "review: propose it as a `define` operation in a change set.",

@@ -3,13 +3,13 @@
 from typing import Any
 
 from cms.core.errors import Invalid
-from cms.schema.asset_type import ASSET_DEFINITION
+from cms.schema.asset_type import ASSET_DEFINITION, FOCAL_FIELDS
 from cms.schema.definition import Definition
 from cms.schema.field import Field
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.wording import quoted
 
-_BUILT_IN = [each["name"] for each in ASSET_DEFINITION["fields"]]
+_BUILT_IN = [each["name"] for each in ASSET_DEFINITION["fields"] if each not in FOCAL_FIELDS]
 
 
 def check_asset_fields(old: Definition, new: Definition) -> None:

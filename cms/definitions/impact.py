@@ -10,7 +10,7 @@ import orjson
 from cms.core.actor import Actor
 from cms.core.errors import BreakingChange, Invalid, TooLarge
 from cms.definitions.planning import PlannedRevision
-from cms.entries.filter_index import unique_hashes
+from cms.entries.filter_index import unique_claims
 from cms.entries.links import find_links
 from cms.entries.models import DraftOrLive, Link, Version
 from cms.entries.reading.changed_parts import ChangedPart
@@ -136,7 +136,7 @@ class _ImpactSurvey:
             if message := (
                 faults.get(field_id)
                 or self._misfit(old, new, before, after)
-                or self._duplicate(snapshot.id, view, new, after)
+                or self._duplicate(snapshot.id, view, old, new, after)
                 or self._overflow(new, before, after)
             ):
                 self.impact.misfits.append(self._note(snapshot, view, new, message))
@@ -198,9 +198,10 @@ class _ImpactSurvey:
                 return f"Converted, it is too large. {problem.detail}"
         return None
 
-    def _duplicate(self, entry: str, view: str, new: Field, after: Data) -> str | None:
-        claims = unique_hashes(new, view, after.get(new.id)).values() if new.unique else ()
-        for claim in claims:
+    def _duplicate(self, entry: str, view: str, old: Field, new: Field, after: Data) -> str | None:
+        claims = unique_claims(new, view, after.get(new.id)) if new.unique else {}
+        # Values that differ only in case, and that the field already holds as unique, may stay.
+        for claim in claims if old.unique and old.kind is new.kind else claims.values():
             if (other := self.taken.setdefault(claim, entry)) != entry:
                 self.impact.entries[other] = None
                 return f"The entry {quoted(other)} has the same value."

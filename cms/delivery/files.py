@@ -16,7 +16,8 @@ from cms.entries.models import DraftOrLive, Link
 from cms.entries.reading.serializing import serialize_data
 from cms.entries.reading.snapshots import Snapshot, load_snapshots_unchecked
 from cms.media.files import AssetFile, asset_file
-from cms.media.images import SIZES
+from cms.media.images import IMAGE_FORMATS, SIZES
+from cms.schema.asset_type import focal_point
 from cms.schema.kinds.links import ASSET_TYPE
 
 # Reads a file's own measurements, which go wherever the file does.
@@ -45,13 +46,14 @@ def file_documents(
         alt = data.get("alt") if "alt" in asset.content_type.seen_by(visitor).by_name else None
         if locale and isinstance(alt, dict):
             alt = alt.get(site.locale_shown(alt, locale))
-        sizes = SIZES if "width" in data else ()
+        sizes = SIZES if data.get("mime") in IMAGE_FORMATS else ()
         documents[asset.id] = {
             "id": asset.id,
             "url": addresses.file(visitor, asset.id) if "sha256" in data else None,
             **{name: data.get(name) for name in ("mime", "width", "height")},
             "renditions": {size: addresses.file(visitor, asset.id, size) for size in sizes},
             "alt": alt,
+            "focal_point": focal_point(asset.content_type, data),
         }
     return documents
 

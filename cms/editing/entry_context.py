@@ -9,6 +9,7 @@ from cms.admin.navigation import get_frame
 from cms.core.actor import Actor
 from cms.editing.entry_cards import card_of
 from cms.entries.reading.snapshots import Snapshot, find_entry
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema, get_site
 
 
@@ -16,8 +17,15 @@ def open_entry(request: HttpRequest, actor: Actor, slug: str, entry_id: str) -> 
     """For a page about one entry, which the sidebar shows under its type."""
     site = get_site(actor, slug)
     entry = find_entry(actor, site, entry_id)
-    get_frame(request).highlight_link(reverse("admin:entries", args=[slug, entry.content_type.name]))
+    get_frame(request).highlight_link(list_url(slug, entry.content_type.name))
     return site, entry
+
+
+def list_url(slug: str, type_name: str) -> str:
+    """Where a type's entries are found. Assets have their library."""
+    if type_name == ASSET_TYPE:
+        return reverse("admin:assets", args=[slug])
+    return reverse("admin:entries", args=[slug, type_name])
 
 
 def entry_context(actor: Actor, site: SiteSchema, entry: Snapshot) -> dict[str, Any]:

@@ -129,5 +129,10 @@ class PublishPreview:
         return [finding for finding in self.findings if finding.severity == "block"]
 
     @property
+    def lacks_what_it_uses(self) -> bool:
+        """Whether including `not_live` would settle a finding, and so is the thing to do next."""
+        return any(each.check == "not_live" and each.target in self.not_live for each in self.findings)
+
+    @property
     def can_publish(self) -> bool:
         return bool(self.entries) and all(finding.overridable for finding in self.blocking)

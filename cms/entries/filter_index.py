@@ -31,6 +31,20 @@ def unique_hashes(field: Field, view: str, value: Any) -> dict[tuple[str, int], 
     return {place: digest for digest, place in first.items()}
 
 
+def unique_claims(field: Field, view: str, value: Any) -> dict[str, str]:
+    """By each item's own hash, the one that it claims: that of its lower case, where case does not count."""
+    return {
+        _unique_hash(field, view, locale, item): _claimed_hash(field, view, locale, item)
+        for locale, part in parts_by_locale(field, value)
+        for item in items_of(field, part)
+        if item != ""
+    }
+
+
+def _claimed_hash(field: Field, view: str, locale: str, item: Any) -> str:
+    return _unique_hash(field, view, locale, item.lower() if field.kind.is_caseless else item)
+
+
 def _unique_hash(field: Field, view: str, locale: str, item: Any) -> str:
     claim = f"{field.id}/{view}/{locale}/{field.kind.key(item)}"
     return hashlib.blake2b(claim.encode(), digest_size=16).hexdigest()
@@ -48,6 +62,7 @@ class FilterIndex(DerivedTable):
         "number",
         "text",
         "long_text",
+        "caseless_hash",
         "unique_hash",
     )
 
@@ -108,7 +123,7 @@ class FilterIndex(DerivedTable):
                     if field.is_plain and not field.unique:
                         number, text, long_text = _columns(field, value)
                         for view in views:
-                            yield entry_id, view, field.id, "", 0, number, text, long_text, None
+                            yield entry_id, view, field.id, "", 0, number, text, long_text, None, None
                     else:
                         for view in views:
                             yield from _rows_by_item(site, entry_id, view, field, value)
@@ -130,7 +145,18 @@ def _rows_by_item(site: SiteSchema, entry_id: str, view: str, field: Field, valu
         # One row says whether there is anything, where items cannot be compared.
         for position, item in enumerate((found if field.kind.index else found[:1]) or [None]):
             columns = _columns(field, item)
-            yield entry_id, view, field.id, locale, position, *columns, hashes.get((locale, position))
+            own = hashes.get((locale, position))
+            claimed = own and _claimed_hash(field, view, locale, item)
+            yield (
+                entry_id,
+                view,
+                field.id,
+                locale,
+                position,
+                *columns,
+                None if claimed == own else claimed,
+                own,
+            )
 
 
 def _columns(field: Field, item: Any) -> tuple[float | None, str | None, str | None]:

@@ -165,6 +165,8 @@ class Value(models.Model):
     # The whole text, when `text` is only its start.
     long_text = models.TextField(null=True)  # noqa: DJ001
     unique_hash = ExactText(max_length=32, null=True)
+    # For a slug or an address with capitals, the hash of its lower case. Older entries may share one.
+    caseless_hash = ExactText(max_length=32, null=True)
 
     objects = IndexQuerySet.as_manager()
 
@@ -179,6 +181,11 @@ class Value(models.Model):
                 fields=["field", "view", "locale", "text", "entry"],
                 name="value_by_text",
                 condition=Q(text__isnull=False),
+            ),
+            models.Index(
+                fields=["caseless_hash"],
+                name="value_by_caseless_hash",
+                condition=Q(caseless_hash__isnull=False),
             ),
         ]
         constraints = [

@@ -45,6 +45,11 @@ def upload_assets(actor: Actor, site: SiteSchema, assets: Sequence[NewAsset]) ->
     return written
 
 
+def replace_file(actor: Actor, site: SiteSchema, entry: Snapshot, asset: NewAsset, base_version: int) -> None:
+    with transaction.atomic():
+        replacement_deed(actor, site, entry, asset, base_version=base_version, dry_run=False).run()
+
+
 def upload_deed(actor: Actor, site: SiteSchema, asset: NewAsset, *, dry_run: bool) -> Deed[Receipt]:
     """One upload, for REST and MCP. It needs to know of a dry run, since a rollback does not undo file storage."""
     get_content_type(actor, site, ASSET_TYPE, Operation.CREATE)

@@ -17,6 +17,11 @@ Image.MAX_IMAGE_PIXELS = 200_000_000
 
 def open_picture(content: IO[bytes], kind: str) -> Image.Image:
     """Reads the header, and decodes nothing."""
+    if kind == "HEIF":
+        from pillow_heif import register_heif_opener
+
+        # Otherwise an embedded thumbnail, which may show something else, could stand in for the picture.
+        register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
     content.seek(0)
     return Image.open(content, formats=[kind])
 

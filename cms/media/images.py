@@ -12,6 +12,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import IO, TYPE_CHECKING
 
 from cms.core.errors import Invalid, Problem, TooLarge, Unavailable
@@ -25,14 +26,15 @@ RENDITION_MIME = "image/webp"
 MOST_PIXELS = 65_000_000
 # A JPEG that is not progressive can be decoded at an eighth of its width.
 MOST_JPEG_PIXELS = 200_000_000
-# No other decoder ever sees an upload.
-IMAGE_FORMATS = {
+BROWSER_FORMATS = {
     "image/jpeg": "JPEG",
     "image/png": "PNG",
     "image/gif": "GIF",
     "image/webp": "WEBP",
     "image/avif": "AVIF",
 }
+# No other decoder ever sees an upload. The extra `heic` brings one for the photos of phones.
+IMAGE_FORMATS = BROWSER_FORMATS | ({"image/heic": "HEIF"} if find_spec("pillow_heif") else {})
 # Up to here, starting a child would cost more than decoding does.
 _PIXELS_IN_WORKER = 2_000_000
 _one_in_worker, _one_child = threading.Lock(), threading.Lock()

@@ -7,7 +7,7 @@ from django.utils.http import content_disposition_header
 
 from cms.api.json_http import matches_etag
 from cms.media.files import AssetFile
-from cms.media.images import IMAGE_FORMATS
+from cms.media.images import BROWSER_FORMATS
 from cms.media.storage import read_part
 
 _RANGE = re.compile(r"bytes=([0-9]{0,15})-([0-9]{0,15})")
@@ -34,7 +34,7 @@ def file_response(
     if part is not None and not part:
         content.close()
         return HttpResponse(status=416, headers=headers | {"Content-Range": f"bytes */{total}"})
-    is_inline = file.mime in IMAGE_FORMATS or bool(_PLAYED.fullmatch(file.mime))
+    is_inline = file.mime in BROWSER_FORMATS or bool(_PLAYED.fullmatch(file.mime))
     headers |= {
         "Content-Type": file.mime if is_inline or _TYPED.fullmatch(file.mime) else "application/octet-stream",
         "Content-Disposition": content_disposition_header(not is_inline, file.filename) or "attachment",

@@ -13,7 +13,11 @@ from cms.wording import listed, quoted
 
 
 def storage_shape(field: Field) -> tuple[Any, ...]:
-    blocks = {name: {f.id: storage_shape(f) for f in block.fields} for name, block in field.blocks.items()}
+    # Change sets store a hash of this, so a block that was never renamed must give just its name.
+    blocks = {
+        name if block.id == name else f"{name}/{block.id}": {f.id: storage_shape(f) for f in block.fields}
+        for name, block in field.blocks.items()
+    }
     return (
         field.kind.name,
         field.many,
@@ -84,14 +88,15 @@ class DataConversion:
         return _reread(old, new, item)
 
     def _nested(self, old: Field, new: Field, item: Any) -> Any:
-        if new.blocks and item["type"] not in new.blocks:
+        block = new.block_with_id(old.blocks[item["type"]].id) if new.blocks else None
+        if new.blocks and block is None:
             raise Invalid.at("", f"It holds a {quoted(item['type'])} block.")
         old_fields, data = nested_fields(old, item)
         was = {field.id: field for field in old_fields.present_in(data)}
-        new_fields = new.blocks[item["type"]].fields if new.blocks else new.fields
+        new_fields = block.fields if block else new.fields
         kept = {f.id: self._part(was[f.id], f, data[f.id]) for f in new_fields.present_in(was)}
         kept = {field_id: part for field_id, part in kept.items() if part is not None}
-        return {"type": item["type"], "data": kept} if new.blocks else kept
+        return {"type": block.name, "data": kept} if block else kept
 
 
 def convert_through(conversions: Sequence[DataConversion], field_id: str, value: Any) -> Any:

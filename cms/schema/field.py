@@ -72,6 +72,8 @@ class FieldList(tuple["Field", ...]):
 
 @dataclass(frozen=True, slots=True)
 class Block:
+    # Its first name. It is stored only once the block has been renamed.
+    id: str
     name: str
     label: str
     fields: FieldList
@@ -105,7 +107,12 @@ class Field:
     @classmethod
     def load(cls, stored: Mapping[str, Any]) -> "Field":
         blocks = [
-            Block(each["name"], each.get("label") or label_for(each["name"]), load_fields(each))
+            Block(
+                each.get("id", each["name"]),
+                each["name"],
+                each.get("label") or label_for(each["name"]),
+                load_fields(each),
+            )
             for each in stored.get("blocks", [])
         ]
         many, localized = stored.get("many", False) or bool(blocks), stored.get("localized", False)
@@ -133,6 +140,9 @@ class Field:
     @property
     def is_fact(self) -> bool:
         return self.kind.is_fact and not self.many
+
+    def block_with_id(self, block_id: str) -> Block | None:
+        return next((block for block in self.blocks.values() if block.id == block_id), None)
 
     def default_in(self, locale: str) -> Any:
         """The default. A localized one that is given bare is for the site's first `locale`."""

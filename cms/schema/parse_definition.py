@@ -50,6 +50,7 @@ class FieldShape(NamedShape):
 
 class BlockShape(NamedShape):
     fields: list[Any]
+    renamed_from: str | None = None
 
 
 class DefinitionShape(NamedShape):
@@ -126,17 +127,18 @@ class _DefinitionParser:
         return read
 
     def _predecessor(
-        self, shape: FieldShape, before: dict[str, StoredDocument], sources: list[Any]
+        self, shape: FieldShape | BlockShape, before: dict[str, StoredDocument], sources: list[Any]
     ) -> StoredDocument | None:
+        noun = "block" if isinstance(shape, BlockShape) else "field"
         if shape.renamed_from is None:
             return None if shape.name in sources else before.get(shape.name)
         if shape.renamed_from not in before:
             hint = did_you_mean(shape.renamed_from, before)
             raise Invalid.at(
-                "renamed_from", f"There is no field {quoted(shape.renamed_from)} to rename. {hint}"
+                "renamed_from", f"There is no {noun} {quoted(shape.renamed_from)} to rename. {hint}"
             )
         if sources.count(shape.renamed_from) > 1:
-            raise Invalid.at("renamed_from", f"Two fields are renamed from {quoted(shape.renamed_from)}.")
+            raise Invalid.at("renamed_from", f"Two {noun}s are renamed from {quoted(shape.renamed_from)}.")
         return before[shape.renamed_from]
 
     def _field(
@@ -183,17 +185,24 @@ class _DefinitionParser:
         self, sent: list[Any], was: StoredDocument | None, path: str, depth: int
     ) -> list[StoredDocument]:
         before = {block["name"]: block for block in (was or {}).get("blocks", [])}
+        sources = [each.get("renamed_from") for each in sent if isinstance(each, dict)]
+        taken = {block.get("id", name) for name, block in before.items()}
         read: dict[str, StoredDocument] = {}
         for index, document in enumerate(sent):
             try:
                 shape = parse(BlockShape, document)
                 if shape.name in read:
                     raise Invalid.at("name", f"There are two blocks named {quoted(shape.name)}.")
+                old = self._predecessor(shape, before, sources)
             except Invalid as invalid:
                 self.field_errors += invalid.under(f"{path}.{index}")
                 continue
-            fields = self.fields(shape.fields, before.get(shape.name), f"{path}.{index}.fields", depth)
-            read[shape.name] = _without_defaults(document) | {"fields": fields}
+            fields = self.fields(shape.fields, old, f"{path}.{index}.fields", depth)
+            block_id = (
+                old.get("id", old["name"]) if old else new_field_id() if shape.name in taken else shape.name
+            )
+            identity = {} if block_id == shape.name else {"id": block_id}
+            read[shape.name] = identity | _without_defaults(document, "renamed_from") | {"fields": fields}
         return list(read.values())
 
     def _check_default(self, stored: StoredDocument) -> None:

@@ -103,17 +103,19 @@ def _diff_field(old: Field, new: Field) -> Iterator[tuple[str, str]]:
 
 def _diff_nested(old: Field, new: Field, name: str, top: str) -> Iterator[DefinitionChange]:
     yield from _diff_fields(old.fields, new.fields, f"{name}.", top)
-    if [each for each in old.blocks if each in new.blocks] != [
-        each for each in new.blocks if each in old.blocks
-    ]:
+    before, after = ({block.id: block for block in each.blocks.values()} for each in (old, new))
+    if [each for each in before if each in after] != [each for each in after if each in before]:
         yield DefinitionChange("adjust", name, f"The blocks of {quoted(name)} are put in another order.", top)
-    for block in dict.fromkeys([*old.blocks, *new.blocks]):
-        path = f"{name}.{block}"
-        if block not in new.blocks:
+    for block_id, block in (before | after).items():
+        path, was = f"{name}.{block.name}", before.get(block_id)
+        if block_id not in after:
             yield DefinitionChange("drop", path, f"The block {quoted(path)} is dropped.", top)
-        elif block not in old.blocks:
+        elif was is None:
             yield DefinitionChange("adjust", path, f"The block {quoted(path)} is added.", top)
         else:
-            if old.blocks[block].label != new.blocks[block].label:
+            if was.name != block.name:
+                message = f"The block {quoted(path)} is renamed from {quoted(was.name)}."
+                yield DefinitionChange("rename", path, message, top)
+            elif was.label != block.label:
                 yield DefinitionChange("relabel", path, f"The block {quoted(path)} gets another label.", top)
-            yield from _diff_fields(old.blocks[block].fields, new.blocks[block].fields, f"{path}.", top)
+            yield from _diff_fields(was.fields, block.fields, f"{path}.", top)

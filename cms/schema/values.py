@@ -124,6 +124,19 @@ def missing_required(fields: Iterable[Field], data: Mapping[str, Any], *locales:
             yield from _missing_inside(field, [part for _, part in parts_by_locale(field, value)])
 
 
+def missing_in_empty_groups(fields: Iterable[Field], data: Mapping[str, Any], *locales: str) -> Iterator[str]:
+    """Dotted names of the required fields of groups that are left out whole. A list may have no items."""
+    for field in (each for each in fields if each.is_nested):
+        parts = dict(parts_by_locale(field, data.get(field.id)))
+        inside = [nested_fields(field, item) for part in parts.values() for item in items_of(field, part)]
+        names = []
+        if not field.many and parts.keys().isdisjoint(("", *locales)):
+            names = [inner.name for inner in field.fields if inner.required]
+            inside.append((field.fields, {}))
+        names += [name for inner, held in inside for name in missing_in_empty_groups(inner.nested, held)]
+        yield from (f"{field.name}.{name}" for name in dict.fromkeys(names))
+
+
 def _missing_inside(field: Field, held: list[Any]) -> Iterator[str]:
     """Looks at all the items at once, field by field."""
     counts: Counter[str] = Counter()

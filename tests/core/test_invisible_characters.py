@@ -11,5 +11,5 @@ def test_every_control_and_format_character_is_invisible_but_tabs_and_line_ends(
 
 
 def test_an_odd_space_is_spelled_out_in_a_review_but_is_not_invisible():
-    text = "20\u00a0€, é 字"
+    text = "«\u202f20\u00a0€\u00a0», M.\u00a0Roy\u202f! é \u00a0字"
     assert (SHOWN_IN_REVIEW.findall(text), INVISIBLE.findall(text)) == (["\u00a0"], [])

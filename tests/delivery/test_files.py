@@ -42,3 +42,15 @@ def test_a_private_files_address_works_until_its_token_is_revoked(operator, deli
     problem(Caller().get(url.replace(poster["data"]["image"], poster["id"])), 401, "credential_refused")
     ok(operator.delete(f"{SHOP}/delivery-tokens/{storefront.credential['id']}"))
     problem(Caller().get(url), 401, "credential_refused")
+
+
+def test_a_focal_point_is_delivered_once_it_is_live(editor, deliver, poster):
+    def delivered():
+        return Caller().data(f"/delivery/shop/poster/{poster['id']}")["image"]["focal_point"]
+
+    deliver(poster={"public": True})
+    photo = editor.update({"id": poster["data"]["image"], "version": 1}, focal_x=0.25)
+    problem(editor.patch(photo, data={"focal_y": 1.5}), 400, "invalid")
+    assert delivered() is None
+    editor.publish(photo)
+    assert delivered() == {"x": 0.25, "y": 0.5}

@@ -124,3 +124,87 @@ def test_a_revision_made_meanwhile_is_not_overwritten(builder):
         response = form.send({"type.label": "Aisle"})
         assert "someone revised this type" in response.text
         assert Form(response, "type.name").send().status_code == 409
+
+
+def propose(response, **more):
+    opened = Form(response, "type.name").send(more, do="propose")
+    return f"{SHOP}/change-sets/{opened.url.split('/')[-2]}"
+
+
+def publish(editor, path):
+    return editor.post(path, "/publish", digest=ok(editor.get(path))["digest"])
+
+
+def test_a_new_type_can_refer_to_itself(editor, builder):
+    form = builder("new-type")
+    form.send(
+        {"type.name": "node", "type.fields": ["N1"]}
+        | row("N1", name="up", kind="reference", to=["this-type"])
+    )
+    assert definition(editor, "node")["fields"][0]["to"] == ["node"]
+
+
+def test_only_a_type_that_never_had_an_entry_is_changed_at_once(editor, builder):
+    assert builder("product").send(row("price", name="amount")).status_code == 302
+    ok(editor.delete(editor.create("product", amount=1)))
+    with nothing_written():
+        response = builder("product").send(row("amount", name="sum"))
+    assert "could lose or change data" in response.text
+
+
+def test_renamed_blocks_keep_their_items_also_when_swapped_and_reverted(editor, builder):
+    blocks = [{"name": "quote", "fields": [{"name": "text", "kind": "text"}]}, {"name": "rule", "fields": []}]
+    editor.define("story", {"name": "body", "kind": "blocks", "blocks": blocks})
+    body = [{"type": "quote", "data": {"text": "Hi"}}, {"type": "rule", "data": {}}]
+    story = editor.create("story", body=body)
+    path = propose(
+        builder("story").send(row("body.blocks.quote", name="rule") | row("body.blocks.rule", name="line"))
+    )
+    ok(publish(editor, path))
+    assert editor.data(story)["body"] == [
+        {"type": "rule", "data": {"text": "Hi"}},
+        {"type": "line", "data": {}},
+    ]
+    with nothing_written():
+        assert builder("story").send().status_code == 302
+    ok(publish(editor, f"{SHOP}/change-sets/{ok(editor.post(path, '/revert'), 201)['id']}"))
+    assert editor.data(story)["body"] == body
+
+
+def test_a_waiting_revision_outlasts_a_new_help_text_and_keeps_it(editor, builder, mug):
+    path = propose(builder("product").send(row("price", name="amount")))
+    assert builder("product").send(row("price", help="With tax.")).status_code == 302
+    ok(publish(editor, path))
+    assert {each["name"]: each.get("help") for each in definition(editor, "product")["fields"]}[
+        "amount"
+    ] == "With tax."
+
+
+def test_a_revision_that_would_void_a_waiting_set_asks_first(editor, builder, mug):
+    path = propose(builder("product").send(row("price", name="amount")))
+    with nothing_written():
+        response = builder("product").send(row("name", max_length="300"))
+    assert "Revise the type Product" in response.text
+    assert Form(response, "type.name").send({"despite": path.split("/")[-1]}).status_code == 302
+    assert publish(editor, path).status_code == 409
+
+
+def test_a_default_fills_what_is_empty_and_publishes_nothing_else(editor, builder):
+    editor.define("note", {"name": "text", "kind": "text"}, {"name": "tone", "kind": "text"})
+    draft, live, edited, own = notes = [editor.create("note", text="a") for _ in range(4)]
+    for each in notes[1:]:
+        ok(editor.post(each, "/publish", version=1))
+    ok(editor.patch(edited, base_version=1, data={"text": "b"}))
+    ok(editor.patch(own, base_version=1, data={"tone": "loud"}))
+    typed = {"type.fields": ["text", "tone", "N1"]} | row("tone", required="on", default="calm")
+    typed |= row("N1", name="rank", kind="integer", required="on", default="3")
+    ok(publish(editor, propose(builder("note").send(typed))))
+    filled = {"text": "a", "tone": "calm", "rank": 3}
+    assert [editor.data(each) for each in notes] == [
+        filled,
+        filled,
+        filled | {"text": "b"},
+        filled | {"tone": "loud"},
+    ]
+    assert [ok(editor.get(each, view="live"))["data"] for each in notes[1:]] == [filled] * 3
+    assert [ok(editor.get(each))["status"] for each in (draft, live)] == ["draft", "live"]

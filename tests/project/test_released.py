@@ -12,6 +12,7 @@ import pytest
 from django.core.management import call_command
 
 from cms.project.integrity_check import find_faults
+from cms.schema.asset_type import has_focal_fields
 from cms.schema.site_schema import get_site
 from cms.sites.queries import site_document
 from cms.transfer.archive.layout import MANIFEST
@@ -50,6 +51,7 @@ def test_an_export_opens_whole(db, release, tmp_path):
     call_command("export", "--site", "demo", "--type", "product", "--output", tmp_path / "products.jsonl")
     assert records(tmp_path / "products.jsonl") == records(release / "products.jsonl") != []
     assert list(find_faults()) == []
+    assert has_focal_fields(get_site(SETUP, "demo").types["asset"])
 
 
 @releases
@@ -60,6 +62,7 @@ def test_a_database_opens_whole(run_remit, empty_installation, release, tmp_path
         assert done.returncode == 0, done.stderr
     assert records(tmp_path / "products.jsonl") == records(release / "products.jsonl")
     assert empty_installation.rows("SELECT status FROM changesets_changeset") == [("submitted",)] * 2
+    assert "focal_x" in str(empty_installation.rows("SELECT definition FROM schema_revision"))
 
 
 def test_a_where_that_release_1_stored_on_a_read_only_grant_is_kept(run_remit, empty_installation):

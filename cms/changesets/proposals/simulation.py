@@ -19,10 +19,10 @@ from cms.core.errors import Denied, DuplicateValue, Problem
 from cms.core.hash_keys import digest_key
 from cms.definitions.planning import (
     PlannedRevision,
-    check_base_revision,
     check_reference_targets,
     plan_revision,
 )
+from cms.definitions.rewording import rebase_definition
 from cms.entries.actions import simulate_writes
 from cms.entries.diff import value_at
 from cms.entries.readable import HiddenEntry
@@ -72,9 +72,10 @@ class ChangeSetPlan:
                 actor.check_definition(self.site.slug, name, Operation.UPDATE if base else Operation.CREATE)
                 if name in self.site.types and base is None:
                     raise DuplicateValue(f"There is now a type {quoted(name)}. Drop this, and revise that.")
+                stored = operation.payload["definition"]
                 if base:
-                    check_base_revision(self.site.types[name], base)
-                revised = plan_revision(self.site, operation.payload["definition"])
+                    stored = rebase_definition(stored, base, self.site.types[name])
+                revised = plan_revision(self.site, stored)
                 check_reference_targets(actor, self.site, revised, alongside)
                 self.revise(index, revised)
             except Problem as problem:

@@ -33,6 +33,7 @@ from cms.entries.writes import Create, Restore, Update, Write, WriteResult
 from cms.entries.writing.batch_errors import raise_problems
 from cms.entries.writing.unfit_values import UnfitValues
 from cms.schema.definition import Definition
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema, get_content_type, get_site
 from cms.wording import counted, listed
 
@@ -44,6 +45,9 @@ _RESTORE, _RESTORE_WITHOUT_UNFIT = "restore", "restore-without-unfit"
 def new_entry(request: HttpRequest, actor: Actor, site: str, type: str) -> HttpResponse:
     schema = get_site(actor, site)
     content_type = get_content_type(actor, schema, type, Operation.CREATE).seen_by(actor)
+    if type == ASSET_TYPE:
+        messages.info(request, "An asset starts with its file. Upload one here.")
+        return redirect("admin:assets", site)
     if copy := _copy_to_resume(request, actor, content_type):
         return _show(request, actor, EntryForm(schema, content_type, {}, as_posted(copy)), resumed=copy)
     if request.method != "POST":

@@ -10,7 +10,7 @@ from cms.core.actor import Actor, Operation
 from cms.core.errors import EntryInUse, VersionConflict
 from cms.core.ids import ids_in
 from cms.editing.entry_cards import card_of
-from cms.editing.entry_context import entry_context, open_entry
+from cms.editing.entry_context import entry_context, list_url, open_entry
 from cms.editing.form.posted_data import get_version_number
 from cms.editing.send_for_review import goes_through_review, send_for_review
 from cms.entries.actions import write_entries
@@ -33,7 +33,7 @@ def delete_entry_button(request: HttpRequest, actor: Actor, site: str, id: str) 
         return refusal
     title = card_of(actor, schema, entry).title
     messages.success(request, f"“{title}” is deleted. It can be restored from Deleted entries.")
-    return redirect("admin:entries", site, entry.content_type.name)
+    return redirect(list_url(site, entry.content_type.name))
 
 
 @action("sites/<slug:site>/entries/<id>/unpublish/", "unpublish-entry")

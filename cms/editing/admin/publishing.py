@@ -16,6 +16,7 @@ from cms.core.errors import ApprovalRequired, Conflict, Denied, Invalid, Problem
 from cms.core.ids import is_id
 from cms.editing.add_to_change_set import add_to_change_set
 from cms.editing.agent_edits import unpublished_agent_edits
+from cms.editing.entry_context import list_url
 from cms.editing.form.posted_data import get_version_number
 from cms.editing.publish_preview import PublishPreview
 from cms.editing.send_for_review import goes_through_review, send_for_review
@@ -160,4 +161,4 @@ def _next_url(site: SiteSchema, drafts: Mapping[str, Snapshot]) -> str:
     first = next(iter(drafts.values()))
     if len(drafts) == 1:
         return reverse("admin:entry", args=[site.slug, first.id])
-    return reverse("admin:entries", args=[site.slug, first.content_type.name])
+    return list_url(site.slug, first.content_type.name)

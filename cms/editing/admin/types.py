@@ -11,13 +11,16 @@ from cms.admin.revision_impact import impact_context
 from cms.changesets.proposals.actions import open_change_set
 from cms.core.actor import Actor, Operation
 from cms.core.errors import Denied, Invalid, Problem, VersionConflict
-from cms.definitions.actions import define_types
+from cms.definitions.actions import define_types, risks_data
 from cms.definitions.impact import get_impact
 from cms.definitions.planning import PlannedRevision, plan_definition
 from cms.definitions.queries import definition_document
+from cms.editing.entry_context import list_url
 from cms.editing.form.posted_data import BLANK, PostedData, get_version_number
+from cms.editing.type_builder.filling import fields_to_fill, filling_operations
 from cms.editing.type_builder.kind_settings import all_settings, kind_label
 from cms.editing.type_builder.rows import KINDS_WITHOUT_DEFAULT, BlockRow, BuilderContext, FieldRow, TypeRow
+from cms.editing.type_builder.waiting_sets import change_sets_stopped_by
 from cms.entries.reading.lists import count_entries
 from cms.permissions.scope import EVERY
 from cms.schema.definition import Definition
@@ -67,19 +70,17 @@ def _builder(request: HttpRequest, actor: Actor, site: SiteSchema, old: Definiti
         try:
             operation = Operation.UPDATE if old else Operation.CREATE
             revised = plan_definition(actor, site, form.document, operation=operation)
-            if not revised.breaking:
+            stopped = context["stopped"] = change_sets_stopped_by(actor, site, revised)
+            if risks_data(actor, revised):
+                if request.POST.get("do") == "propose":
+                    return _propose(request, actor, site, revised, form.document)
+                impact = get_impact(actor, site, revised)
+                context |= {"revised": revised, "fillable": fields_to_fill(revised)}
+                context |= impact_context(actor, site, revised.new, impact)
+            elif {each.id for each in stopped} <= set(request.POST.get("despite", "").split()):
                 define_types(actor, site, [form.document], operation=operation)
                 messages.success(request, _what_was_saved(revised))
-                return redirect("admin:entries", site.slug, revised.new.name)
-            if request.POST.get("do") == "propose":
-                title, operation_document = (
-                    f"Revise the type {revised.new.label}"[:200],
-                    {"op": "define", "definition": form.document},
-                )
-                change_set = open_change_set(actor, site, title, operations=[operation_document], submit=True)
-                return redirect("admin:change-set", site.slug, change_set.id)
-            impact = get_impact(actor, site, revised)
-            context |= {"revised": revised} | impact_context(actor, site, revised.new, impact)
+                return redirect(list_url(site.slug, revised.new.name))
         except Denied:
             raise
         except VersionConflict:
@@ -104,6 +105,17 @@ def _builder(request: HttpRequest, actor: Actor, site: SiteSchema, old: Definiti
     }
     status = 400 if form.has_errors else 409 if posted else 200
     return render(request, "editing/builder/type.html", context, status=status)
+
+
+def _propose(
+    request: HttpRequest, actor: Actor, site: SiteSchema, revised: PlannedRevision, document: dict[str, Any]
+) -> HttpResponse:
+    operations = [{"op": "define", "definition": document}]
+    if "fill" in request.POST:
+        operations += filling_operations(actor, site, revised)
+    title = f"Revise the type {revised.new.label}"[:200]
+    change_set = open_change_set(actor, site, title, operations=operations, submit=True)
+    return redirect("admin:change-set", site.slug, change_set.id)
 
 
 def _what_was_saved(revised: PlannedRevision) -> str:

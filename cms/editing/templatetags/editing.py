@@ -2,10 +2,22 @@ from collections.abc import Mapping
 from typing import Any
 
 from django import template
+from django.template import Context
 
+from cms.admin.navigation import get_frame
 from cms.editing.entry_cards import EntryCard, with_card_titles
+from cms.editing.quick_create import types_to_create
+from cms.schema.asset_type import has_focal_fields
+from cms.schema.definition import Definition
+from cms.schema.site_schema import SiteSchema
 
 register = template.Library()
+register.filter(has_focal_fields)
+
+
+@register.simple_tag(takes_context=True)
+def creatable_types(context: Context, site: SiteSchema) -> list[Definition]:
+    return types_to_create(get_frame(context["request"]).actor, site)
 
 
 @register.filter

@@ -14,6 +14,8 @@ from cms.schema.field import label_for
 from cms.schema.kinds import FIELD_KINDS
 
 Document = dict[str, Any]
+# What a reference's box sends for a type that has no name yet. No type's name has a hyphen.
+THIS_TYPE = "this-type"
 FLAGS = ("required", "many", "localized", "unique", "internal")
 # A default is typed as text, which does not suit these.
 KINDS_WITHOUT_DEFAULT = ("reference", "file", "group", "blocks", "json")
@@ -56,6 +58,10 @@ class BuilderRow:
         if self.document.get(key) is None:
             self.document.pop(key, None)
 
+    def note_rename(self) -> None:
+        if self.original and self.document["name"] != self.original["name"]:
+            self.document["renamed_from"] = self.original["name"]
+
     def read_flag(self, key: str) -> None:
         self.read(key, "on" if self.original.get(key) else "", bool)
 
@@ -94,6 +100,7 @@ class BuilderRow:
 class BlockRow(BuilderRow):
     def __init__(self, source: BuilderContext, prefix: str, original: Mapping[str, Any]) -> None:
         super().__init__(source, prefix, original)
+        self.note_rename()
         self.read_list("fields", FieldRow)
 
 
@@ -102,8 +109,7 @@ class FieldRow(BuilderRow):
         super().__init__(source, prefix, original)
         self.read("kind", original.get("kind", ""), str)
         self.kind = FIELD_KINDS.get(self.document.setdefault("kind", "text"), FIELD_KINDS["text"])
-        if original and self.document["name"] != original["name"]:
-            self.document["renamed_from"] = original["name"]
+        self.note_rename()
         self.read("section", original.get("section", ""), lambda typed: typed.strip() or None)
         for flag in FLAGS:
             self.read_flag(flag)
@@ -157,6 +163,10 @@ class TypeRow(BuilderRow):
         super().__init__(source, "type", original)
         self.read_flag("entity")
         self.read_list("fields", FieldRow)
+        for row in self.walk():
+            if THIS_TYPE in row.document.get("to", ()):
+                own = self.document["name"]
+                row.document["to"] = [own if name == THIS_TYPE else name for name in row.document["to"]]
         names = {row.key: row.document["name"] for row in self.lists["fields"]}
         for key in ("title_field", "key_field"):
             self.read(key, original.get(key, ""), str)

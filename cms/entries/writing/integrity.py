@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from cms.core.compiled_queries import compiled_query
 from cms.core.errors import DuplicateValue, EntryInUse, Problem
-from cms.entries.filter_index import unique_hashes
+from cms.entries.filter_index import unique_claims
 from cms.entries.links import find_links
 from cms.entries.models import DraftOrLive, Link, Value
 from cms.entries.readable import get_readable_types
@@ -39,21 +39,25 @@ def _duplicates(
         before, after = state.before_and_after(view)
         for field in state.content_type.fields.unique if before is not after else ():
             old, new = _claimed(field, view, before), _claimed(field, view, after)
-            given_up |= old - new
-            for digest in new - old:
+            given_up |= old.keys() - new.keys()
+            for digest in {new[own] for own in new.keys() - old.keys()}:
                 if digest in claims:
                     yield state, _duplicate(batch, state, field, claims[digest][0].id, view)
                 claims.setdefault(digest, (state, field))
-    if wanted := claims.keys() - given_up:
-        for digest, holder in _holders(wanted):
-            yield claims[digest][0], _duplicate(batch, *claims[digest], holder, view)
+    for own, caseless, holder in _holders(set(claims)) if claims else ():
+        state, field = claims[caseless or own]
+        if own not in given_up and holder != state.id:
+            yield state, _duplicate(batch, state, field, holder, view)
 
 
 @compiled_query
 def _holders(digests: Collection[str]) -> QuerySet[Any, Any]:
-    # The second condition lets SQLite use the partial index.
-    values = Value.objects.filter(unique_hash__in_list=digests, unique_hash__isnull=False)
-    return values.values_list("unique_hash", "entry_id")
+    # The second conditions let SQLite use the partial indexes.
+    values = Value.objects.filter(
+        Q(unique_hash__in_list=digests, unique_hash__isnull=False)
+        | Q(caseless_hash__in_list=digests, caseless_hash__isnull=False)
+    )
+    return values.values_list("unique_hash", "caseless_hash", "entry_id")
 
 
 @compiled_query
@@ -62,8 +66,8 @@ def _links_to(entry_ids: Collection[str], view: str) -> QuerySet[Any, Any]:
     return links.values_list("target_id", "entry_id", "content_type_id", "field", "target_field")
 
 
-def _claimed(field: Field, view: str, data: Data | None) -> set[str]:
-    return set(unique_hashes(field, view, data.get(field.id)).values()) if data else set()
+def _claimed(field: Field, view: str, data: Data | None) -> dict[str, str]:
+    return unique_claims(field, view, data.get(field.id)) if data else {}
 
 
 def _duplicate(batch: WriteBatch, state: EntryState, field: Field, holder: str, view: str) -> DuplicateValue:
@@ -72,8 +76,9 @@ def _duplicate(batch: WriteBatch, state: EntryState, field: Field, holder: str, 
     if hidden_entry_ids(batch.actor, batch.site, {holder: state.content_type}, view):
         detail = f"{quoted(field.name)} must be unique, and this value is taken."
         return DuplicateValue(detail, field=field.name)
+    case = " Capitals make no difference." if field.kind.is_caseless else ""
     return DuplicateValue(
-        f"{quoted(field.name)} must be unique, and the {view} version of entry {quoted(holder)} has this value.",
+        f"{quoted(field.name)} must be unique, and the {view} version of entry {quoted(holder)} has this value.{case}",
         field=field.name,
         entry=holder,
         view=view,

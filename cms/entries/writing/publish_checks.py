@@ -15,7 +15,8 @@ from cms.entries.writing.markup_findings import markup_findings
 from cms.entries.writing.readable_findings import as_told_to_publisher
 from cms.schema.cleaning import ValueCleaner
 from cms.schema.facts import LINKED
-from cms.schema.values import missing_required, show_value
+from cms.schema.kinds.links import ASSET_TYPE
+from cms.schema.values import missing_in_empty_groups, missing_required, show_value
 from cms.wording import counted, quoted
 
 _FINDINGS_IN_DETAIL = 3
@@ -99,11 +100,18 @@ def built_in_findings(
 
 
 def _schema_findings(batch: WriteBatch, state: EntryState, live: VersionData) -> Iterator[Finding]:
-    fields = state.content_type.fields
-    for name in dict.fromkeys(missing_required(fields, live.data, *batch.site.fallback_chain)):
+    fields, locales = state.content_type.fields, batch.site.fallback_chain
+    in_groups = list(missing_in_empty_groups(fields.nested, live.data, *locales))
+    if in_groups and state.was_live:
+        # An entry that is live without a group can still be corrected, and its sale can still end.
+        already = set(missing_in_empty_groups(fields.nested, state.was_live.data, *locales))
+        in_groups = [name for name in in_groups if name not in already]
+    for name in dict.fromkeys([*missing_required(fields, live.data, *locales), *in_groups]):
         yield Finding(
             "required", f"{quoted(name)} is required.", state.id, name.split(".")[0], overridable=False
         )
+    if state.content_type.name == ASSET_TYPE and not state.was_live and _names_no_file(state, live):
+        yield Finding("required", "This asset has no file. Upload one first.", state.id, overridable=False)
     # Data from before a revision may not fit any more. An old version can hold
     # such data, and so can a draft that was deleted at the time. Only a new entry's has all just been cleaned.
     if state.was_draft is not None:
@@ -116,6 +124,11 @@ def _schema_findings(batch: WriteBatch, state: EntryState, live: VersionData) ->
                 except Invalid as invalid:
                     message = f"{quoted(field.name)} does not fit the definition. {invalid.detail}"
                     yield Finding("schema", message, state.id, field.name, overridable=False)
+
+
+def _names_no_file(asset: EntryState, live: VersionData) -> bool:
+    by_name = asset.content_type.by_name
+    return not any(live.data.get(by_name[name].id) for name in ("sha256", "source_url", "filename"))
 
 
 def _link_findings(batch: WriteBatch) -> Iterator[Finding]:

@@ -41,6 +41,8 @@ class Kind:
     is_searchable: ClassVar[bool] = False
     # Short enough to be cited as a fact.
     is_fact: ClassVar[bool] = False
+    # For `unique`, values that differ only in case are the same.
+    is_caseless: ClassVar[bool] = False
     # Holds the id of another entry.
     is_link: ClassVar[bool] = False
 

@@ -178,7 +178,7 @@ class HtmlKind(Formatted):
 @register_field_kind
 class SlugKind(BaseTextKind):
     name = "slug"
-    is_fact = True
+    is_fact = is_caseless = True
     _FORM = re.compile(r"[\w-]+")
 
     def clean(self, value: Any, options: Options) -> Any:
@@ -216,7 +216,7 @@ class UrlKind(BaseTextKind):
 @register_field_kind
 class EmailKind(BaseTextKind):
     name = "email"
-    is_fact = True
+    is_fact = is_caseless = True
     in_schema = {"format": "idn-email"}
 
     def check_form(self, value: str) -> None:

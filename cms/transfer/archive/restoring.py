@@ -24,6 +24,7 @@ from cms.core.events import NewEvent, record_events
 from cms.core.models import Site
 from cms.entries.derived.registry import rebuild_derived_data
 from cms.entries.models import Entry, Version
+from cms.media.focal_fields import add_focal_fields
 from cms.media.unused_asset_type import remove_unused_asset_type
 from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.definition import without_ids
@@ -114,7 +115,7 @@ def restore_archive(actor: Actor, path: Path, report: Report, progress: Progress
         refuse_if_approval_would_be_skipped(site)
         with _reading(ENTRIES.member):
             rebuild_derived_data(site, Entry.objects.filter(site=site.id))
-        site = _restore_delivery(actor, site, manifest["delivery"])
+        site = add_focal_fields(actor, _restore_delivery(actor, site, manifest["delivery"]))
         _restore_checks_and_schedules(actor, site, archive, manifest["rows"], report)
         restore_roles(site, manifest.get("roles", ()))
         restore_approval_rules(actor, site, manifest.get("approval_rules", ()))

@@ -1,10 +1,12 @@
-// The dialog that finds an entry, takes an upload, or offers an entity's facts.
+// The dialog that finds or makes an entry, takes an upload, or offers an entity's facts.
 import { fetchJson } from "./events.js";
 
 const dialog = document.getElementById("picker");
 const [search, results, note, upload] = ["[type=search]", ".picker-results", ".picker-note", ".picker-upload"].map(
   (selector) => dialog.querySelector(selector),
 );
+const maker = dialog.querySelector(".picker-new");
+const makeButtons = [...maker.querySelectorAll("button")];
 const TONES = { live: "good", changed: "warn", deleted: "bad" };
 let current = null;
 let newest = 0;
@@ -47,12 +49,20 @@ async function refresh() {
   }));
 }
 
+function describeMaking() {
+  const title = search.value.trim();
+  maker.firstElementChild.textContent = title ? `Or make “${title}” as a draft:` : "Not there yet? Type its title above.";
+}
+
 // Resolves with the choice, or with null if the dialog is closed.
-function ask(heading, find, takesUploads = false) {
+function ask(heading, find, takesUploads = false, mayMake = () => false) {
   dialog.querySelector("h2").textContent = heading;
   upload.hidden = !takesUploads;
   search.value = note.textContent = "";
   results.replaceChildren();
+  for (const button of makeButtons) button.hidden = !mayMake(button.dataset.type);
+  maker.hidden = makeButtons.every((button) => button.hidden);
+  describeMaking();
   dialog.showModal();
   return new Promise((resolve) => {
     current = { find, resolve };
@@ -62,7 +72,8 @@ function ask(heading, find, takesUploads = false) {
 
 export function pickEntry(heading, wanted) {
   const find = async (q) => (await fetchJson(`${dialog.dataset.url}?${new URLSearchParams({ ...wanted, q })}`)).results;
-  return ask(heading, find, wanted.types === "asset");
+  const mayMake = (type) => wanted.types === "" || Boolean(wanted.types?.split(",").includes(type));
+  return ask(heading, find, wanted.types === "asset", mayMake);
 }
 
 export async function pickFact(locale) {
@@ -82,6 +93,7 @@ export function uploadFile(file) {
 
 let pause;
 search.addEventListener("input", () => {
+  describeMaking();
   clearTimeout(pause);
   pause = setTimeout(() => current && refresh(), 150);
 });
@@ -95,6 +107,20 @@ dialog.addEventListener("keydown", (event) => {
   else if (event.key === "Enter" && event.target === search) stops[1]?.click();
   else return;
   event.preventDefault();
+});
+
+for (const button of makeButtons) button.addEventListener("click", async () => {
+  const [asked, body] = [current, new FormData()];
+  body.append("title", search.value);
+  button.disabled = true;
+  try {
+    const card = await fetchJson(button.dataset.url, body);
+    if (current === asked) finish(card);
+  } catch (error) {
+    note.textContent = error.message;
+    search.focus();
+  }
+  button.disabled = false;
 });
 
 upload.addEventListener("change", async ({ target }) => {
