@@ -25,7 +25,7 @@ ADMIN = "/admin/sites/shop"
 # Times, and the values that a browser is given afresh each time.
 _ONE_TIME = re.compile(
     r'(csrfmiddlewaretoken" value=|"token": ?)"[^"]*"|preview=[^"<]*'
-    r"|<time .*?</time>|\d\d \w{3} \d{4}, \d\d:\d\d|\d{4}-\d\d-\d\d [\d:]+ UTC"
+    r"|<time .*?</time>|\d\d? \w{3} \d{4}, \d\d:\d\d|\d{4}-\d\d-\d\d [\d:]+ UTC"
 )
 # What is the same for everyone, public, or the person's own secrets.
 _LEFT_OUT = r"\^|/log(in|out)/|openapi|/docs|/api/v1/delivery/|/admin/account/"
