@@ -116,7 +116,7 @@
   }
   for (const time of document.querySelectorAll("[data-on-the-clock]")) {
     const parts = { day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit" };
-    time.textContent = new Date(time.dateTime).toLocaleString("en-GB", { ...parts, timeZoneName: "short" });
+    time.textContent = new Date(time.dateTime).toLocaleString(navigator.language, { ...parts, timeZoneName: "short" });
   }
   on("submit", "form", (form) => {
     for (const input of form.querySelectorAll("[type=datetime-local]")) {
