@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
@@ -79,7 +79,7 @@ def _starting_form(request: HttpRequest, actor: Actor, site: SiteSchema, type_na
 
 
 @page("sites/<slug:site>/entries/<id>/", "entry")
-def edit_entry(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
+def edit_entry(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponseBase:
     schema, entry = open_entry(request, actor, site, id)
     if (copy := _copy_to_resume(request, actor, entry.content_type, entry)) and copy.base_version:
         data = _data(actor, schema, find_version(actor, schema, entry, copy.base_version))
