@@ -85,6 +85,7 @@ class Command(RemitCommand):
         given["kinds"] = dict(each.rsplit("=", 1) for each in given["kinds"] or [])
         given["blanks"], given["live_statuses"] = given["blanks"] or (), given["live_statuses"] or ()
         given["delimiter"] = "\t" if given["delimiter"] in ("tab", "\\t") else given["delimiter"]
+        given["match_type"] = False
         options = Options(**{field.name: given[field.name] for field in fields(Options)})
         self._stage, self._shown_at = "", 0.0
         try:
