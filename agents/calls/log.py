@@ -1,5 +1,6 @@
 """Writes the call log. On PostgreSQL that takes one statement for each call."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 from time import perf_counter
@@ -10,13 +11,15 @@ from django.utils import timezone
 
 from agents.calls.models import CallOutcome
 from agents.calls.sliding_window import UNFLUSHED
+from agents.calls.types_read import type_bits
 from cms.core.durability import unflushed_sqlite_transaction
 from cms.core.ids import new_id
 from cms.core.sql import dump_json, execute_many, on_postgresql, to_db_datetime
 
 _ADD_TO_TALLY = """
-    INSERT INTO calls_tally AS tally (credential_id, day, tool, outcome, calls) VALUES (%s, %s, %s, %s, 1)
-    ON CONFLICT (credential_id, day, tool, outcome) DO UPDATE SET calls = tally.calls + 1"""
+    INSERT INTO calls_tally AS tally (credential_id, day, tool, outcome, types_read, calls)
+    VALUES (%s, %s, %s, %s, %s, 1) ON CONFLICT (credential_id, day, tool, outcome)
+    DO UPDATE SET calls = tally.calls + 1, types_read = tally.types_read | excluded.types_read"""
 _INSERT_CALL = """
     INSERT INTO calls_call (credential_id, at, tool, outcome, id, duration_ms, problem)
     VALUES (%s, %s, %s, %s, %s, %s, %s)"""
@@ -27,6 +30,8 @@ _BOTH = f"WITH counted AS ({_ADD_TO_TALLY}) {_INSERT_CALL}"
 class CallInProgress:
     credential_id: str
     tool: str
+    # It fills while the call runs.
+    types_read: Collection[int] = ()
     id: str = field(default_factory=new_id)
     at: datetime = field(default_factory=lambda: timezone.now())
     began: float = field(default_factory=perf_counter)
@@ -47,7 +52,13 @@ class CallInProgress:
         _write(_ADD_TO_TALLY, self._tally(outcome))
 
     def _tally(self, outcome: CallOutcome) -> list[Any]:
-        return [self.credential_id, self.at.date().isoformat(), self.tool, outcome.value]
+        return [
+            self.credential_id,
+            self.at.date().isoformat(),
+            self.tool,
+            outcome.value,
+            type_bits(self.types_read),
+        ]
 
 
 def _write(statement: str, values: list[Any]) -> None:

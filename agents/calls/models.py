@@ -1,6 +1,7 @@
 from django.db import models
 from django.db.models import Q
 
+from agents.calls.types_read import EVERY_TYPE
 from agents.credentials.models import Credential
 from cms.core.columns import ExactText, JsonText
 from cms.core.models import UUIDModel
@@ -54,6 +55,7 @@ class Tally(BelongsToCredential):
     tool = ExactText(max_length=64)
     outcome = ExactText(max_length=10, choices=CallOutcome.choices)
     calls = models.BigIntegerField()
+    types_read = models.BigIntegerField(default=EVERY_TYPE)
 
 
 class Meter(BelongsToCredential):

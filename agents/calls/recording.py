@@ -1,7 +1,7 @@
 """Wraps every call of an agent: it checks the calls cap, runs the call and logs it. REST, MCP and runs all use it."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import datetime
 
@@ -31,9 +31,9 @@ _floods: dict[tuple[str, str, str], datetime] = {}
 
 
 @contextmanager
-def run_call(credential: Credential, tool: str) -> Iterator[str]:
+def run_call(credential: Credential, tool: str, types_read: Collection[int] = ()) -> Iterator[str]:
     """Yields the call's id. Enter it outside any transaction, so that the record outlives a rollback."""
-    call, counted = CallInProgress(credential.id, logged_tool(tool)), None
+    call, counted = CallInProgress(credential.id, logged_tool(tool), types_read), None
     try:
         counted = count_call(credential)
         yield call.id

@@ -1,8 +1,10 @@
-"""The writes that a credential is granted and has not made for a month. The log does not say which types it read."""
+"""What a credential is granted and has not used for a month: writes, and whole types."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from django.db import transaction
@@ -12,6 +14,7 @@ from django.utils import timezone
 from agents.access_requests.models import AccessRequest, AccessRequestStatus
 from agents.access_requests.widening import WRITE_LIMITS
 from agents.calls.models import CallOutcome, Tally
+from agents.calls.types_read import type_bits
 from agents.credentials.access_decisions import ScopeChange
 from agents.credentials.actions import update_credential
 from agents.credentials.models import Credential
@@ -21,6 +24,7 @@ from cms.core.actor import Actor
 from cms.core.errors import WrongStatus
 from cms.entries.models import Version
 from cms.permissions.scope import EVERY
+from cms.schema.kinds.links import ReferenceKind
 from cms.schema.site_schema import SiteSchema
 from cms.scopes.serializing import scope_document
 from cms.sites.queries import list_sites
@@ -45,6 +49,10 @@ def unused_access(actor: Actor, credential: Credential, sites: Sequence[SiteSche
         name: _keeping(grant, {"read", *used[name], *(others if name == EVERY else ())})
         for name, grant in scope["types"].items()
     }
+    # Under a wildcard, dropping a type's grant would only put the wildcard's in its place.
+    if EVERY not in types:
+        needed = _needed_types(credential, since, sites, {name for name, each in used.items() if each})
+        types = {name: grant for name, grant in types.items() if name in needed} or types
     change = ScopeChange.of(actor, credential, scope | {"types": types}, sites)
     return change if change.removes and not change.adds else None
 
@@ -62,6 +70,19 @@ def _keeping(grant: Mapping[str, Any], used: set[str]) -> dict[str, Any]:
     kept = [each for each in grant["operations"] if each in used]
     limits = {key: value for key, value in grant.items() if kept != ["read"] or key not in WRITE_LIMITS}
     return limits | {"operations": kept}
+
+
+def _needed_types(
+    credential: Credential, since: datetime, sites: Sequence[SiteSchema], written: set[str]
+) -> set[str]:
+    """Those read or written, and those that they refer to, since a reference to an unreadable type is hidden."""
+    tallies = Tally.objects.filter(credential=credential, day__gte=since.date())
+    read = reduce(or_, tallies.values_list("types_read", flat=True).distinct(), 0)
+    types = [each for site in sites for each in site.types.values()]
+    used = written | {each.name for each in types if read & type_bits([each.id])}
+    fields = (inner for each in types if each.name in used for field in each.fields for inner in field.walk())
+    targets = (each.kind.targets(each.options) for each in fields if isinstance(each.kind, ReferenceKind))
+    return used.union(*targets)
 
 
 def _used_operations(credential: Credential, since: datetime) -> defaultdict[str, set[str]]:

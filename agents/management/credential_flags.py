@@ -55,6 +55,11 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         help="Pause it after so many denied calls, such as 10/15m.",
     )
     parser.add_argument("--open-to", metavar="ROLES", help="Who may give it a task, such as author,editor.")
+    parser.add_argument(
+        "--upload-hosts",
+        metavar="HOSTS",
+        help="It may upload by address from these, separated by commas. An empty text takes them away.",
+    )
     parser.add_argument("--owner", help="The person who answers for it.")
     parser.add_argument(
         "--auto-publish",
@@ -117,7 +122,7 @@ def credential_from_flags(
         document["owner"] = options["owner"]
     if options["auto_publish"] is not None:
         document["auto_publish"] = options["auto_publish"]
-    for key in ("open_to", "auto_publish_operations", "auto_publish_unmeasured"):
+    for key in ("open_to", "upload_hosts", "auto_publish_operations", "auto_publish_unmeasured"):
         if options[key] is not None:
             document[key] = options[key].replace(",", " ").split()
     if current and scope == current["scope"]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from agents.credentials.auto_publish import auto_publish_in_words
-from cms.wording import counted
+from cms.wording import counted, listed
 
 _MOST_KEPT = 50
 
@@ -21,6 +21,8 @@ def credential_in_words(document: dict[str, Any]) -> str:
         else "Nothing that it writes goes live without a person."
     )
     lines = [*document["in_words"], live, *caps]
+    if hosts := document["upload_hosts"]:
+        lines.append(f"It may upload by address from {listed(hosts)}.")
     if tripwire := document["tripwire"]:
         lines.append(
             f"It is paused after {counted(tripwire['denials'], 'denied call')} in {tripwire['period']}."

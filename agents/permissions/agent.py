@@ -65,7 +65,7 @@ class Agent(Actor):
     def call(self, tool: str) -> Iterator[None]:
         outer = self.call_id
         try:
-            with run_call(self.credential, tool) as self.call_id:
+            with run_call(self.credential, tool, self.types_read) as self.call_id:
                 yield
         finally:
             self.call_id = outer

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from cms.audit.web_addresses import WebAddresses
 from cms.checks.engine import CheckRun
 from cms.checks.kinds.base import CheckContext
 from cms.checks.models import Check
@@ -120,6 +121,24 @@ def dead_link(audited: AuditedEntries) -> Iterator[Fault]:
             yield Fault(
                 entry.id, path, "dead_link", f"{_spelled(link)} is {'deleted' if is_deleted else 'not live'}."
             )
+    yield from _dead_addresses(audited, WebAddresses(actor, site, reads_everything=reads_everything))
+
+
+def _dead_addresses(audited: AuditedEntries, addresses: WebAddresses) -> Iterator[Fault]:
+    if not addresses.can_judge:
+        return
+    links = [
+        (entry, _path(field, locale), address)
+        for entry, field, locale, part in audited.parts()
+        for leaf, item in leaves_of(field, part)
+        if leaf.kind.is_formatted
+        for address in leaf.kind.link_targets(item)
+    ]
+    is_draft = addresses.faults(address for _, _, address in links)
+    for entry, path, address in links:
+        if address in is_draft and (entry.live_version or not is_draft[address]):
+            why = "is not live" if is_draft[address] else "matches no entry"
+            yield Fault(entry.id, path, "dead_link", f"{address} {why}.")
 
 
 def missing_translation(audited: AuditedEntries) -> Iterator[Fault]:

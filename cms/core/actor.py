@@ -106,6 +106,8 @@ class Actor:
     def __init__(self, author: Author, scopes: Scopes) -> None:
         self.author = author
         self.scopes = scopes
+        # The ids of the types whose entries it has read. Narrowed copies share it.
+        self.types_read: set[int] = set()
 
     def can(self, action: Action | Operation, resource: Resource) -> bool:
         return self._decide(action, resource) is None

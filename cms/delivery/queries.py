@@ -58,7 +58,9 @@ class DeliveryListQuery(DeliveryQuery, Paging):
 
 def deliver_list(visitor: Visitor, type_name: str, query: DeliveryListQuery, base: str) -> Page:
     content_type = get_content_type(visitor, visitor.site, type_name)
-    page = list_entries(visitor, visitor.site, content_type, query.filters(), query, query.live())
+    page = list_entries(
+        visitor, visitor.site, content_type, query.filters(), query, query.live(), cacheable=True
+    )
     return replace(page, results=delivery_documents(visitor, page.results, query.style(base)))
 
 

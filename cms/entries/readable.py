@@ -33,6 +33,7 @@ class ReadableType:
     @classmethod
     def of(cls, actor: Actor, site: SiteSchema, content_type: Definition) -> "ReadableType":
         actor.check_read(content_type)
+        actor.types_read.add(content_type.id)
         return cls(site, content_type, content_type.seen_by(actor), get_read_limit(actor, content_type))
 
     @property

@@ -66,3 +66,35 @@ def test_each_row_of_the_page_leads_to_its_field(editor, ailing, live_mug):
     page = signed_in("editor").get("/admin/sites/shop/health/").content.decode()
     assert f'href="/admin/sites/shop/entries/{live_mug["id"]}/#field-description.de"' in page
     assert "“Pot” is not live." in page
+
+
+def dead_links(caller):
+    return {row[3] for row in problems(caller, problem="dead_link")}
+
+
+def write_links(editor, *addresses):
+    editor.publish(editor.create("page", title="Links", body=" ".join(f"[a]({each})" for each in addresses)))
+
+
+def test_an_address_that_names_a_type_must_lead_to_a_live_entry(editor, make_agent):
+    editor.define("story", {"name": "slug", "kind": "slug"})
+    editor.publish(editor.create("story", slug="kiln"))
+    editor.create("story", slug="soon")
+    sound = ["/stories/kiln/?a=1#b", "/cart", "/stories/2", "/stories/a.pdf", "https://example.com/stories/x"]
+    write_links(editor, *sound, "/stories/soon", "../story/gone.html")
+    assert dead_links(editor) == {"/stories/soon is not live.", "../story/gone.html matches no entry."}
+    assert dead_links(make_agent(page="read", story="read")) == dead_links(editor)
+    for limit in ({"read_view": "live"}, {"read_where": {"slug": "kiln"}}, {"read_fields": []}):
+        assert dead_links(make_agent(page="read", story={"operations": ["read"]} | limit)) == set()
+    assert dead_links(make_agent(page="read")) == set()
+
+
+def test_an_imported_blogs_own_addresses_must_lead_to_a_live_entry(editor, make_agent):
+    texts = ({"name": name, "kind": "text"} for name in ("slug", "link"))
+    editor.define("post", *texts, {"name": "wordpress_id", "kind": "integer"})
+    editor.publish(editor.create("post", slug="%ce%b1", link="https://blog.example/2020/01/%ce%b1/"))
+    dead = ["http://www.blog.example/2020/01/gone/", "/gone"]
+    sound = ["https://blog.example/2020/01/α/", "https://blog.example/", "/2020/01/", "/feed/", "#top"]
+    write_links(editor, *dead, *sound, "https://example.com/gone", "mailto:gone")
+    assert dead_links(editor) == {f"{each} matches no entry." for each in dead}
+    assert dead_links(make_agent(page="read", post="read")) == set()

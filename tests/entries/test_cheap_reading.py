@@ -87,3 +87,20 @@ def test_a_walk_gives_each_entry_once_in_its_first_order_whatever_moves(editor, 
             break
         page = ok(editor.get(page["next"]))
     assert met == [each["id"] for each in expected]
+
+
+@pytest.mark.parametrize("sort", ["updated_at", "-updated_at", "published_at", "data.price"])
+@pytest.mark.parametrize("grant", [{}, {"read_view": "live"}])
+def test_no_walk_meets_again_what_was_changed_behind_it(editor, make_agent, sort, grant):
+    reader = make_agent(product={"operations": ["read"]} | grant)
+    entries = [editor.publish(editor.create("product", name="P", price=price)) for price in (10, 11, 12)]
+    expected = [each["id"] for each in reader.list(PRODUCTS, sort=sort, view="live")]
+    page, met = ok(reader.get(PRODUCTS, sort=sort, view="live", limit=1)), []
+    while len(met) <= len(entries):
+        [each] = page["results"]
+        met.append(each["id"])
+        editor.publish(editor.update(each, price=each["data"]["price"] + 5))
+        if not page["next"]:
+            break
+        page = ok(reader.get(page["next"]))
+    assert met == expected

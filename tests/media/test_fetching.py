@@ -2,6 +2,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from django.core.management import call_command
 
 from tests.api_client import SHOP, Caller, faults, nothing_written, ok
 from tests.mcp_client import answer, refused
@@ -71,3 +72,12 @@ def test_a_credential_lists_only_plain_hosts(operator, host):
     assert (
         "host alone" in faults(operator.post("/credentials", name="a", upload_hosts=[host]))["upload_hosts.0"]
     )
+
+
+def test_the_command_line_sets_and_clears_the_hosts(price_bot, capsys):
+    name = price_bot.credential.name
+    call_command("credential", "update", name, "--upload-hosts", "CDN.example.com, example.org")
+    assert "`cdn.example.com`, `example.org`" in capsys.readouterr().out
+    assert ok(price_bot.get("/me"))["upload_hosts"] == ["cdn.example.com", "example.org"]
+    call_command("credential", "update", name, "--upload-hosts", "")
+    assert ok(price_bot.get("/me"))["upload_hosts"] == []

@@ -268,4 +268,8 @@ def _replaced_values(operation: ChangeOperation, site: SiteSchema, batch: WriteB
     if operation.op == "update":
         paths = payload_paths(operation.payload) if fits_definition(batch.site, operation) else []
         return [value_at(state.was_live.data, path) for path in paths]
+    pin = operation.payload.get("pin") if operation.op == "publish" else None
+    if pin and state.is_already_live(pin[0], operation.payload.get("version", pin[0])):
+        # Something else has published just this, so an approval of the set still holds.
+        return pin[1]
     return state.was_live.number

@@ -100,9 +100,7 @@ class FieldFormula:
             if add is not None:
                 value += add
             if ending is not None and value:
-                # .99 comes once in every 1, and 9 or 9.99 once in every 10.
-                power = max(ending.adjusted() + 1, 0) if ending else 0
-                value = max(self._round(value - ending, -power), Decimal(0)) + ending
+                value = self._with_ending(value, ending, least)
             elif ending is None and self.places is not None:
                 value = self._round(value, self.places)
             value = value if least is None else max(value, least)
@@ -112,6 +110,19 @@ class FieldFormula:
         if exact(number := float(value)) != value:
             raise Invalid.at("", f"The result has over {EXACT_DIGITS} digits. Round it with `places`.")
         return number
+
+    def _with_ending(self, value: Decimal, ending: Decimal, least: Decimal | None) -> Decimal:
+        if value < 0 or (value < ending and self.steps.round == "down"):
+            if least is None or least < 0:
+                raise Invalid.at(
+                    "",
+                    f"The result is {value.normalize():f}, and no price ending in {ending.normalize():f} is that low. "
+                    "Set `min` to the lowest price, or leave this entry out with the filter.",
+                )
+            return least
+        # .99 comes once in every 1, and 9 or 9.99 once in every 10.
+        power = max(ending.adjusted() + 1, 0) if ending else 0
+        return max(self._round(value - ending, -power), Decimal(0)) + ending
 
     def _round(self, value: Decimal, places: int) -> Decimal:
         scaled = value.scaleb(places) + (_HALF if self.steps.round == "nearest" else 0)

@@ -19,7 +19,7 @@ from cms.entries.reading.filtersets import EntryFilterSet
 from cms.entries.reading.query_planner import MatchedEntry
 from cms.entries.reading.serializing import DEFAULT_READ_OPTIONS, ReadOptions, serialize_entries, view_for
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
-from cms.entries.reading.steady_walk import SteadyWalk
+from cms.entries.reading.steady_walk import SteadyWalk, WalkUpToNow
 from cms.schema.definition import Data, Definition
 from cms.schema.site_schema import SiteSchema
 
@@ -48,8 +48,13 @@ def list_entries(
     paging: Paging,
     read_options: ReadOptions = DEFAULT_READ_OPTIONS,
     columns: Sequence[str] | None = None,
+    *,
+    cacheable: bool = False,
 ) -> Page:
-    """`filters` are as REST spells them: `{"data.price__gte": 10, "status": "live", "sort": "-data.price"}`."""
+    """`filters` are as REST spells them: `{"data.price__gte": 10, "status": "live", "sort": "-data.price"}`.
+
+    A `cacheable` page has no time in its cursor, so it follows the order as it now is.
+    """
     readable = ReadableType.of(actor, site, content_type)
     view = view_for(actor, content_type, read_options.view)
     read_options = read_options if read_options.view else replace(read_options, view=view)
@@ -58,9 +63,10 @@ def list_entries(
         filters, actor=actor, readable=readable, view=view, locale=read_options.locale
     ).query_plan()
     found: RowSource = plan
-    # A live-only reader moves nothing, and a cursor that held the time would keep its pages from being cached.
-    if isinstance(plan.order, FieldInLocale) and not readable.live_only:
+    if not cacheable and isinstance(plan.order, FieldInLocale):
         found = SteadyWalk(actor, site, plan, plan.order)
+    elif not cacheable and isinstance(plan.order, str) and not plan.descending:
+        found = WalkUpToNow(plan, plan.order)
     # What a cursor's position means depends on all of these.
     reshaped = content_type.reshapes[-1].revision if content_type.reshapes else 0
     name = f"entries/{content_type.id}/{reshaped}/{read_options.view}/{read_options.locale}/{filters.get('sort')}"

@@ -205,7 +205,9 @@ def _of_readable_types(actor: Actor, snapshots: Collection[Snapshot]) -> list[Sn
 
 
 def _reads_type(actor: Actor, content_type: Definition) -> bool:
-    return actor.can(Action.READ, content_type.resource)
+    if allowed := actor.can(Action.READ, content_type.resource):
+        actor.types_read.add(content_type.id)
+    return allowed
 
 
 def _within_limits(

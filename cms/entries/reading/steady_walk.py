@@ -1,6 +1,6 @@
-"""Paging by a field while its values change. An entry keeps the place that it had when the first page was read."""
+"""Paging that gives no entry twice, though the values that it is sorted by change."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -12,9 +12,10 @@ from cms.core.actor import Actor
 from cms.core.sql import fetch_all, text_position, to_db_datetime
 from cms.entries.diff import FieldPath, value_at
 from cms.entries.models import INDEXED_CHARACTERS, DraftOrLive, Entry, Publication, Version
+from cms.entries.readable import get_read_limit, matches_clauses
 from cms.entries.reading.conditions import FieldInLocale
 from cms.entries.reading.query_planner import EntryQueryPlan, MatchedEntry, Sql, compose_sql
-from cms.entries.reading.snapshots import load_versions
+from cms.entries.reading.snapshots import Snapshot, load_versions, load_versions_unchecked
 from cms.schema.site_schema import SiteSchema
 
 _CHUNK = 500
@@ -22,7 +23,10 @@ _CHUNK = 500
 
 @dataclass
 class SteadyWalk:
-    """The index serves the entries that have not moved since `began`. The others are placed by their old versions."""
+    """By a field. An entry keeps the place that it had when the first page was read.
+
+    The index serves the entries that have not moved since `began`. The others are placed by their old versions.
+    """
 
     actor: Actor
     site: SiteSchema
@@ -75,10 +79,19 @@ class SteadyWalk:
         for start in range(0, len(ids), _CHUNK):
             entries = Entry.objects.filter(id__in_list=ids[start : start + _CHUNK])
             wanted = [row for row in entries.values_list("id", self._version_then()) if row[1]]
-            for old in load_versions(self.actor, self.site, wanted).values():
+            for old in self._old_versions(wanted):
                 value = value_at(old.data, path)
                 key = None if value is None else kind.key(value)
                 yield MatchedEntry(old.id, key[:INDEXED_CHARACTERS] if isinstance(key, str) else key)
+
+    def _old_versions(self, wanted: list[tuple[str, int]]) -> Iterable[Snapshot]:
+        """A live-only reader has no history, but could have read what was live when its own walk began."""
+        content_type = self.site.types_by_id[self.plan.type_id]
+        limit = get_read_limit(self.actor, content_type)
+        if not limit or not limit.live_only or limit.draft_where:
+            return load_versions(self.actor, self.site, wanted).values()
+        found = load_versions_unchecked(self.site, wanted).values()
+        return [each for each in found if matches_clauses(content_type, limit.where, each.data)]
 
     def _version_then(self) -> Subquery:
         until = {"entry": OuterRef("id"), "at__lte": self.began}
@@ -86,3 +99,29 @@ class SteadyWalk:
             return Subquery(Publication.objects.filter(**until).order_by("-id").values("after")[:1])
         drafts = Version.objects.filter(**until, live_only=False)
         return Subquery(drafts.order_by("-number").values("number")[:1])
+
+
+@dataclass
+class WalkUpToNow:
+    """By a time, oldest first. What is written after the first page is left for the next walk.
+
+    Keeping its old place instead would show a later time than that of a change which the walk does not give, and a
+    program that goes on from the latest time that it saw would lose that change.
+    """
+
+    plan: EntryQueryPlan
+    column: str
+    began: datetime = field(default_factory=lambda: timezone.now())
+
+    def take(self, position: Sequence[Any] | None, count: int) -> list[MatchedEntry]:
+        if position is None or len(position) < 3:
+            return self.plan.take(position, count)
+        self.began = datetime.fromisoformat(position[2])
+        not_later = Sql(f"(e.{self.column} IS NULL OR e.{self.column} <= %s)", [to_db_datetime(self.began)])
+        return replace(self.plan, tests=[*self.plan.tests, not_later]).take(position[:2], count)
+
+    def position_of(self, row: MatchedEntry) -> list[Any]:
+        return [*self.plan.position_of(row), self.began.isoformat()]
+
+    def count(self, most: int | None) -> int:
+        return self.plan.count(most)

@@ -300,7 +300,9 @@ class WriteBatch:
         content = self._version(state, write.version, "version") if write.version else state.draft
         if self.proposing:
             self._check_whole_difference(state, content)
-        _check_expected_versions(state, write.pin)
+        # Two change sets can publish the same version, as when both use one new picture.
+        if self.direct or not (write.pin and state.is_already_live(write.pin[0], content.number)):
+            _check_expected_versions(state, write.pin)
         if self.direct and not content.deleted:
             seen = state.content_type.seen_by(self.actor)
             check_values_fit(seen, state.id, content, "Revert the draft to it, and publish that.")

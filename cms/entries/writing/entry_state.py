@@ -105,6 +105,11 @@ class EntryState:
             event = events.PUBLISHED if content else events.UNPUBLISHED
             self.events.append((event, {"version": after, "before": before, "changed": changed}, self.index))
 
+    def is_already_live(self, draft: int, version: int) -> bool:
+        """Whether the batch found that version live, and the draft where it was expected."""
+        found = [each and each.number for each in (self.was_draft, self.was_live)]
+        return found == [draft, version]
+
     def before_and_after(self, view: str) -> tuple[Data | None, Data | None]:
         """None where the entry is not in that view."""
         before, after = (self.was_draft, self.draft) if view == DRAFT else (self.was_live, self.live)

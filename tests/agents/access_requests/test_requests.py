@@ -160,3 +160,21 @@ def test_a_credentials_page_offers_to_drop_the_writes_unused_for_a_month(price_b
         "category": {"operations": WRITE},
     }
     assert page().context["unused"] is None
+
+
+def test_a_type_that_was_not_even_read_is_offered_too(make_agent, operator, editor, mug, clock):
+    def offered():
+        page = signed_in("operator").get(f"/admin/credentials/{agent.credential.id}/overview/")
+        return page.context["unused"] and page.context["unused"].removes
+
+    agent = make_agent(product="read", category="read", page="read")
+    about = editor.create("page", title="About")
+    ok(agent.get(about))
+    clock.advance(days=32)
+    ok(agent.get("/me"))
+    ok(agent.get(f"{SHOP}/types/product/summary"))
+    # Products refer to categories.
+    assert offered() == ["read entries of `page`"]
+    ok(agent.get(about))
+    ok(agent.get(mug))
+    assert offered() is None

@@ -105,3 +105,17 @@ def test_restore_entry_takes_what_its_refusal_names(make_agent, editor):
 def test_a_bad_idempotency_key_is_named_as_a_tool_takes_it(price_bot):
     [fault] = refused(price_bot, "create_entry", type="category", data={}, idempotency_key="é")["errors"]
     assert fault["path"] == "idempotency_key"
+
+
+def test_two_sets_bring_along_the_same_upload(make_agent, editor):
+    agent = make_agent(page="read,create", asset="read,create,update")
+    photo = ok(upload(agent, picture(4, 4)), 201)
+    page = {"op": "create", "type": "page", "data": {"body": f"![A mug](asset:{photo['id']})"}}
+    first, second, third = (propose(agent, page) for _ in range(3))
+    ok(release(editor, first))
+    waiting = ok(editor.get(at(second)))
+    assert (waiting["conflicts"], waiting["digest"]) == ([], second["digest"])
+    ok(editor.post(at(ok(release(editor, second))), "/revert"), 201)
+    assert ok(editor.get(photo))["status"] == "live"
+    editor.publish(editor.update(photo, title="Another"))
+    assert ok(editor.get(at(third)))["conflicts"]

@@ -61,7 +61,9 @@ def by_hand(price, formula):
             given["ending"] + step * n for n in range(max(int(value) // step - 2, 0), int(value) // step + 3)
         ]
         fitting = [each for each in near if {"down": each <= value, "up": each >= value}.get(way, True)]
-        value = min(fitting or near[:1], key=lambda each: (abs(each - value), -each))
+        if not fitting and "min" not in given:
+            return None
+        value = min(fitting or [given["min"]], key=lambda each: (abs(each - value), -each))
     return float(min(max(value, given.get("min", value)), given.get("max", Decimal("Infinity"))))
 
 
@@ -95,7 +97,20 @@ def test_random_rules_equal_their_updates_proposed_one_by_one(make_agent, editor
             for entry, price in zip(entries, prices, strict=True)
             if price >= least and (result := by_hand(price, formula)) != price
         ]
+        if any(each["data"]["price"] is None for each in updates):
+            assert faults(agent.post(SETS, operations=[rule({"price__gte": least}, set={"price": formula})]))
+            continue
         assert outcome(rule({"price__gte": least}, set={"price": formula})) == outcome(*updates), formula
+
+
+@pytest.mark.parametrize("formula", [{"add": -1}, {"add": -1, "min": -5}, {"round": "down"}])
+def test_a_result_that_no_ending_fits_is_refused_or_becomes_min(price_bot, formula):
+    [cheap], formula = stock({"name": "Mug", "price": 0.3}), formula | {"ending": 0.99}
+    answer = price_bot.post(SETS, operations=[rule(set={"price": formula})])
+    assert answer.status_code == 400
+    assert all(each in answer.content.decode() for each in (cheap["id"], "no price ending in 0.99"))
+    floored = propose(price_bot, rule(set={"price": formula | {"min": 0.1}}))
+    assert floored["sample"][0]["changes"][0]["after"] == 0.1
 
 
 def test_it_is_refused_capped_checked_and_undone_as_its_updates_are(
