@@ -23,6 +23,7 @@ from cms.schema.definition import Data
 from cms.schema.facts import EMBED, LINKED
 from cms.schema.field import Field
 from cms.schema.kinds.links import ASSET_TYPE
+from cms.schema.markup.link_targets import anchor_addresses
 from cms.schema.markup.pictures import pictures_without_alt
 from cms.schema.site_schema import SiteSchema
 from cms.schema.values import leaves_of, parts_by_locale
@@ -132,7 +133,7 @@ def _dead_addresses(audited: AuditedEntries, addresses: WebAddresses) -> Iterato
         for entry, field, locale, part in audited.parts()
         for leaf, item in leaves_of(field, part)
         if leaf.kind.is_formatted
-        for address in leaf.kind.link_targets(item)
+        for address in anchor_addresses(leaf.kind.to_html(item, "asset:{}".format))
     ]
     is_draft = addresses.faults(address for _, _, address in links)
     for entry, path, address in links:

@@ -96,5 +96,6 @@ def test_an_imported_blogs_own_addresses_must_lead_to_a_live_entry(editor, make_
     dead = ["http://www.blog.example/2020/01/gone/", "/gone"]
     sound = ["https://blog.example/2020/01/α/", "https://blog.example/", "/2020/01/", "/feed/", "#top"]
     write_links(editor, *dead, *sound, "https://example.com/gone", "mailto:gone")
+    editor.create("page", body='<img src="a.png" data-link="https://blog.example/unseen/">')
     assert dead_links(editor) == {f"{each} matches no entry." for each in dead}
     assert dead_links(make_agent(page="read", post="read")) == set()

@@ -23,6 +23,26 @@ def links_in_plain_text(text: str) -> list[str]:
     return reader.targets()
 
 
+def anchor_addresses(markup: str) -> list[str]:
+    """Only what a reader can click."""
+    if "href" not in markup.lower():
+        return []
+    reader = _Anchors()
+    reader.feed(markup)
+    reader.close()
+    return reader.found
+
+
+class _Anchors(LenientHTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.found: list[str] = []
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag == "a" and (address := dict(attrs).get("href")):
+            self.found.append(address)
+
+
 class _Links(LenientHTMLParser):
     def __init__(self) -> None:
         super().__init__()
