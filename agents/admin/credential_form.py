@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from agents.admin.cap_labels import CAP_LABELS, MEGABYTE, period_in_words, to_display_unit
 from agents.credentials.models import default_auto_publish_operations
+from cms.admin.number_field import NumberField
 from cms.admin.settings_form import SettingsForm
 from cms.core.actor import Cap
 from cms.core.times import parse_period
@@ -111,13 +112,13 @@ class CredentialForm(SettingsForm):
         self.fields["tripwire_period"] = _period_field(tripwire.get("period", "1h"), "Period of the tripwire")
         for cap, label in CAP_LABELS.items():
             setting = current["caps"].get(cap, {})
-            self.fields[cap] = forms.FloatField(
+            self.fields[cap] = NumberField(
                 label=label,
                 required=False,
                 min_value=0,
                 max_value=10**12,
                 initial=to_display_unit(cap, setting["limit"]) if setting else None,
-                widget=forms.NumberInput({"placeholder": "1024 a day" if cap == Cap.BYTES else "No cap"}),
+                widget=forms.TextInput({"placeholder": "1024 a day" if cap == Cap.BYTES else "No cap"}),
             )
             if cap.endswith("_per_period"):
                 self.fields[f"{cap}_period"] = _period_field(

@@ -18,6 +18,7 @@ from django.utils.translation.trans_real import parse_accept_lang_header
 
 from cms.core.errors import Invalid
 from cms.schema.field import Field
+from cms.schema.kinds import FIELD_KINDS
 from cms.wording import quoted
 
 NUMBER_KINDS = ("integer", "decimal")
@@ -70,16 +71,22 @@ class Convention:
     def to_input(self, field: Field, value: Any) -> str:
         """One value, for a text box. `from_input` reads it back."""
         text = field.kind.to_text(value, field.options)
-        return text.replace(".", self.point) if field.kind.name in NUMBER_KINDS else text
+        return self.write_number(text) if field.kind.name in NUMBER_KINDS else text
 
     def from_input(self, field: Field, typed: str) -> Any:
-        text = typed.strip()
         if field.kind.name not in NUMBER_KINDS:
-            return field.kind.from_text(text)
-        most_places = 0 if field.kind.name == "integer" else field.options.get("places", 3)
-        plain = self._plain_number(text, most_places)
+            return field.kind.from_text(typed.strip())
+        return self.read_number(typed, 0 if field.kind.name == "integer" else field.options.get("places", 3))
+
+    def write_number(self, number: object) -> str:
+        return str(number).replace(".", self.point)
+
+    def read_number(self, typed: str, most_places: int = 3) -> Any:
+        """With fewer than three places allowed, `1.250` can only be thousands."""
+        text = typed.strip()
+        plain = self._plain_number(text.removeprefix("+"), most_places)
         try:
-            return field.kind.from_text(plain)
+            return FIELD_KINDS["decimal"].from_text(plain)
         except Invalid:
             raise Invalid.at("", f"{quoted(text)} is not a number.") from None
 

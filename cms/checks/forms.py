@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from cms.admin.number_field import NumberField
 from cms.admin.settings_form import SettingsForm
 from cms.admin.typed_lists import HOW_TO_TYPE, join_typed_list, split_typed_list
 from cms.checks.kinds.base import CheckKind
@@ -80,6 +81,6 @@ def _form_field(key: str, setting: dict[str, Any], field_names: list[str]) -> fo
     if kind == "string":
         is_long = setting.get("maxLength", 0) > _ONE_LINE
         return forms.CharField(widget=forms.Textarea({"rows": 8}) if is_long else None, **shared)
-    by_kind = {"number": forms.FloatField, "integer": forms.IntegerField, "boolean": forms.BooleanField}
+    by_kind = {"number": NumberField, "integer": forms.IntegerField, "boolean": forms.BooleanField}
     control: forms.Field = by_kind.get(str(kind), forms.JSONField)(**shared)
     return control

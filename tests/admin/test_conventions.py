@@ -1,6 +1,7 @@
 import pytest
 
-from cms.admin.conventions import Convention, find_locale
+from cms.admin.conventions import Convention, find_locale, using_convention
+from cms.admin.number_field import NumberField
 from cms.core.errors import Invalid
 from cms.schema.field import Field
 
@@ -64,3 +65,16 @@ def test_a_number_that_is_unclear_is_refused(language, typed, message):
 )
 def test_a_value_is_shown_as_the_person_writes_it(language, of, value, shown):
     assert Convention(find_locale(language)).show(of, value) == shown
+
+
+def test_a_forms_number_box_takes_a_comma_and_knows_when_it_is_untouched():
+    box = NumberField(required=False)
+    with using_convention(Convention(find_locale("de"))):
+        assert (box.prepare_value(2.125), box.clean("2,125"), box.clean(" ")) == ("2,125", 2.125, None)
+        assert [box.has_changed("2,5", typed) for typed in ("2,50", "25", "x", "")] == [
+            False,
+            True,
+            True,
+            True,
+        ]
+    assert 'type="text"' in box.widget.render("cap", "")

@@ -57,6 +57,15 @@ def test_ticked_rows_are_previewed_and_saved_as_drafts(admin, editor, products):
     assert (editor.data(cup)["price"], live(editor, "price")) == (8, [12.5, 8])
 
 
+def test_a_formulas_numbers_are_in_the_persons_convention(admin, editor, products):
+    admin.defaults["HTTP_ACCEPT_LANGUAGE"] = "fr"
+    boxes = {"how": "calculate", "source": "price", "percent": "−12,5", "add": "+1 000,25", "min": "1 008,5"}
+    admin.post(EDIT, previewed(admin, form(("price", boxes))) | {"do": "save"})
+    assert [editor.data(each)["price"] for each in products] == [1011.19, 1008.5]
+    refused = admin.post(EDIT, form(("price", boxes | {"add": "1.250"}), do="preview"))
+    assert "could be read in two ways" in refused.text
+
+
 def test_all_that_match_go_into_a_change_set_as_a_rule(admin, editor, products):
     query = "?data.price__lt=10&sort=-updated_at"
     admin.post(EDIT + query, previewed(admin, form(("price", CALCULATE)), query) | {"do": "propose"})

@@ -41,6 +41,19 @@ def test_saving_an_untouched_type_changes_nothing(editor, builder, workshop):
             assert builder(name).send().status_code == 302
 
 
+def test_a_fields_numbers_are_in_the_persons_convention(admin, editor, builder):
+    admin.defaults["HTTP_ACCEPT_LANGUAGE"] = "de"
+    editor.define("parcel", {"name": "kilos", "kind": "decimal", "min": 0.125, "default": 1.125})
+    form = builder("parcel")
+    assert [form[f"type.fields.kilos.{key}"] for key in ("min", "default")] == ["0,125", "1,125"]
+    with nothing_written():
+        assert form.send().status_code == 302
+        assert "could be read in two ways" in form.send(row("kilos", max="1.250")).text
+    form.send(row("kilos", min="0,5", max="1.250,5", default="2,5"))
+    [kilos] = definition(editor, "parcel")["fields"]
+    assert (kilos["min"], kilos["max"], kilos["default"]) == (0.5, 1250.5, 2.5)
+
+
 def test_a_type_is_built_without_json(editor, builder):
     builder("new-type").send(
         {

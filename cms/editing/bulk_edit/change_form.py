@@ -7,6 +7,7 @@ from django import forms
 from django.http import QueryDict
 
 from cms.admin.conventions import get_convention
+from cms.admin.number_field import NumberField
 from cms.changesets.rules.formulas import can_start_from, holds_a_number, takes_a_formula
 from cms.core.errors import Invalid
 from cms.entries.reading.conditions import FieldInLocale
@@ -34,6 +35,7 @@ _WAYS = {
     "copy": "Copy another field",
     "clear": "Empty it",
 }
+_LARGEST = 10**12
 _DIRECTIONS = [("nearest", "To the nearest"), ("down", "Down"), ("up", "Up")]
 
 
@@ -131,8 +133,8 @@ class ChangeForm(forms.Form):
 
     def _formula(self) -> dict[str, Any]:
         typed = self.cleaned_data
-        numbers: dict[str, Decimal | None] = {key: typed[key] for key in ("add", "min", "max")}
-        numbers["multiply"] = None if typed["percent"] is None else 1 + typed["percent"] / 100
+        numbers = {key: typed[key] for key in ("add", "min", "max")}
+        numbers["multiply"] = None if typed["percent"] is None else 1 + Decimal(repr(typed["percent"])) / 100
         numbers["ending"] = typed["ending"] if typed["rounding"] == "ending" else None
         formula: dict[str, Any] = {key: float(each) for key, each in numbers.items() if each is not None}
         if typed["rounding"].isdigit():
@@ -143,8 +145,8 @@ class ChangeForm(forms.Form):
 
 
 def _number_boxes(field: Field) -> dict[str, forms.Field]:
-    def number(label: str, help_text: str = "", **bounds: Any) -> forms.Field:
-        return forms.DecimalField(label=label, help_text=help_text, max_digits=12, **bounds)
+    def number(label: str, help_text: str = "", least: int = -_LARGEST) -> forms.Field:
+        return NumberField(label=label, help_text=help_text, min_value=least, max_value=_LARGEST)
 
     places = 0 if field.kind.name == "integer" else field.options.get("places")
     names = ["A whole number", "1 decimal place", "2 decimal places"]
@@ -156,7 +158,7 @@ def _number_boxes(field: Field) -> dict[str, forms.Field]:
         "rounding": forms.ChoiceField(
             label="Round to", choices=[("", usual), *fewer, ("ending", "A price ending")]
         ),
-        "ending": number("Ending", "Such as 0.99, or 9.", min_value=0),
+        "ending": number("Ending", f"Such as {get_convention().write_number(0.99)}, or 9.", least=0),
         "round": forms.ChoiceField(label="Round", choices=_DIRECTIONS),
         "min": number("At least"),
         "max": number("At most"),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from cms.admin.conventions import get_convention
 from cms.admin.typed_lists import join_typed_list, split_typed_list
 from cms.editing.form.posted_data import normalize_newlines
 from cms.schema.field import label_for
@@ -40,6 +41,8 @@ class KindSetting:
     def show(self, value: Any) -> str:
         if value is None or value is False:
             return ""
+        if self.form == "number":
+            return get_convention().write_number(value)
         if self.form == "lines" and len(value) == 1:
             return join_typed_list(value)
         return normalize_newlines("\n".join(map(str, value)) if isinstance(value, list) else str(value))
@@ -53,7 +56,7 @@ class KindSetting:
         if self.form in ("lines", "types"):
             return [line.strip() for line in typed.split("\n") if line.strip()]
         if self.form == "number":
-            return FIELD_KINDS["decimal"].from_text(typed.strip())
+            return get_convention().read_number(typed)
         return self.form == "flag" or typed
 
 

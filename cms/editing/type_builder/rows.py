@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from cms.admin.conventions import NUMBER_KINDS, get_convention
 from cms.core.errors import Invalid
 from cms.editing.form.posted_data import PostedData, normalize_newlines
 from cms.editing.type_builder.kind_settings import KindSetting
@@ -136,10 +137,13 @@ class FieldRow(BuilderRow):
         part = by_locale.get(locale) if by_locale else default
         items = [] if part is None else part if isinstance(part, list) else [part]
         shown = normalize_newlines("\n".join(self.kind.to_text(item, {}) for item in items))
+        read_one: Callable[[str], Any] = self.kind.from_text
+        if self.kind.name in NUMBER_KINDS:
+            shown, read_one = get_convention().write_number(shown), get_convention().read_number
 
         def parse(typed: str) -> Any:
             lines = typed.split("\n") if self.document.get("many") else [typed]
-            values = [self.kind.from_text(line) for line in lines if line.strip()]
+            values = [read_one(line) for line in lines if line.strip()]
             value = (values if self.document.get("many") else values[0]) if values else None
             return by_locale | {locale: value} if by_locale and self.document.get("localized") else value
 
