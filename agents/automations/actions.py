@@ -122,7 +122,7 @@ def dismiss_waiting(actor: Actor, site: SiteSchema, name: str) -> str:
 
 
 @transaction.atomic
-def run_automation(actor: Actor, site: SiteSchema, name: str, document: Any, *, submit: bool = True) -> Task:
+def run_automation(actor: Actor, site: SiteSchema, name: str, document: Any) -> Task:
     """The task acts for whoever asks, as any task does. Only an operator may run what is not a button."""
     actor.check(Action.PROPOSE, site.resource)
     run = parse(AutomationRun, document)
@@ -132,12 +132,27 @@ def run_automation(actor: Actor, site: SiteSchema, name: str, document: Any, *, 
         automation = button
     else:
         raise NotFound(f"No button {quoted(name)} is open to your role.")
-    request = automation.task_request
+    request = _task_request(actor, site, automation, run)
+    if run.waiting:
+        held, found = automation.waiting.filter(is_held=True), request["entries"]
+        # What one task has no room for goes on waiting.
+        (held.filter(entry__id__lte=found[-1]) if len(found) == MOST_ENTRIES else held).delete()
+    return start_task(actor, site, request, automation=name, submit=not run.trial)
+
+
+def task_to_run(actor: Actor, site: SiteSchema, name: str, document: Any) -> dict[str, Any]:
+    """The `NewTask` that `run_automation` would start for an operator."""
+    return _task_request(actor, site, find_automation(actor, site, name), parse(AutomationRun, document))
+
+
+def _task_request(
+    actor: Actor, site: SiteSchema, automation: Automation, run: AutomationRun
+) -> dict[str, Any]:
     is_whole_scope = not (selects_entries(automation) or is_about_entries(automation.trigger))
-    if run.entries is not None or run.waiting or run.trial or not is_whole_scope:
-        selection = Selection(actor, site, automation)
-        request = selection.request_for(_entries_to_run(automation, selection, run))
-    return start_task(actor, site, request, automation=name, submit=submit and not run.trial)
+    if is_whole_scope and run.entries is None and not (run.waiting or run.trial):
+        return automation.task_request
+    selection = Selection(actor, site, automation)
+    return selection.request_for(_entries_to_run(automation, selection, run))
 
 
 def _entries_to_run(automation: Automation, selection: Selection, run: AutomationRun) -> list[str]:
@@ -145,8 +160,6 @@ def _entries_to_run(automation: Automation, selection: Selection, run: Automatio
         held = automation.waiting.filter(is_held=True)
         waiting = [each for each in held.values_list("entry_id", flat=True) if each]
         found = selection.entry_ids(waiting)
-        # What one task has no room for goes on waiting.
-        (held.filter(entry__id__lte=found[-1]) if len(found) == MOST_ENTRIES else held).delete()
     elif run.entries is None and not (run.trial or selects_entries(automation)):
         raise Invalid.at("entries", "This automation names no type, so say which entries to run it on.")
     else:

@@ -196,6 +196,8 @@ def _spend_can_be_capped() -> bool:
     from agents.gateway.pricing import cost_of
 
     try:
-        return cost_of(configured_model(), RequestUsage(input_tokens=1)) is not None
+        config = configured_model()
     except ModelUnavailable:
         return True
+    # A provider's newest model may have no known price yet, and is never free.
+    return config.is_providers_own or cost_of(config, RequestUsage(input_tokens=1)) is not None

@@ -22,6 +22,10 @@ class ModelUnavailable(Unavailable):
         self.retryable, self.provider_message = retryable, provider_message
 
 
+class PriceUnknown(ModelUnavailable):
+    """The credential has a spend cap, which cannot be kept without a price."""
+
+
 class BadAnswer(ModelUnavailable):
     """The model answered, and was paid, but refused, stopped early or did not keep to the schema."""
 

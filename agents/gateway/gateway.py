@@ -15,16 +15,17 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.usage import RequestUsage
 
-from agents.calls.cap_enforcement import SpendReservation, get_cap, settle
-from agents.credentials.models import Credential
+from agents.calls.cap_enforcement import SpendReservation, settle
 from agents.gateway.answers import check_ending, parse_answer, schema_to_send
 from agents.gateway.config import ModelConfig, ModelUnavailable
 from agents.gateway.failures import classify_failure, provider_words
 from agents.gateway.models import ModelRequest
-from agents.gateway.pricing import cost_of, worst_case_usage
+from agents.gateway.pricing import check_spend_can_be_capped, cost_of, worst_case_usage
 from agents.gateway.providers import open_model, request_settings
 from agents.permissions.agent import Agent
-from cms.core.actor import Cap
+from agents.permissions.token_lookup import load_credential
+from cms.core.durability import bookkeeping_transaction
+from cms.core.plain_writes import insert_instance, update_where
 
 RETRIES = 2
 # A provider that asks for a longer wait gets it from whoever tries again later.
@@ -79,7 +80,7 @@ class Gateway:
         attempt = 0
         while True:
             reservation = self._reserve(worst)
-            row = ModelRequest.objects.create(
+            row = ModelRequest(
                 credential_id=self.credential_id,
                 purpose=self.purpose,
                 run_id=self.run_id,
@@ -87,6 +88,8 @@ class Gateway:
                 model=str(self.config)[:200],
                 cost=worst,
             )
+            with bookkeeping_transaction():
+                insert_instance(row)
             self._was_sent = False
             try:
                 with self._while_waiting():
@@ -130,11 +133,8 @@ class Gateway:
         if self.credential_id is None:
             return None
         # Read each time, so that a lowered cap binds from the next request.
-        credential = Credential.objects.get(id=self.credential_id)
-        if worst is None and get_cap(credential, Cap.LLM_SPEND):
-            raise ModelUnavailable(
-                f"`{self.config}` has no known price, so a spend cap cannot be kept. Set `REMIT_LLM_PRICE`."
-            )
+        credential = load_credential(self.credential_id)
+        check_spend_can_be_capped(self.config, credential, worst)
         return None if worst is None else Agent(credential).reserve(worst)
 
     def _settle(
@@ -145,6 +145,9 @@ class Gateway:
         if outcome == "failed" or (usage.input_tokens > 0 and usage.output_tokens >= 0):
             row.input_tokens, row.output_tokens = usage.input_tokens, usage.output_tokens
             row.cost = cost_of(self.config, usage)
-        if reservation and row.cost is not None:
-            settle(reservation, row.cost)
-        row.save()
+        used = {name: getattr(row, name) for name in ("outcome", "input_tokens", "output_tokens", "cost")}
+        # If a power cut loses this, the reservation stands.
+        with bookkeeping_transaction():
+            if reservation and row.cost is not None:
+                settle(reservation, row.cost)
+            update_where(ModelRequest, {"id": row.id}, **used)

@@ -12,8 +12,11 @@ from pydantic_ai.messages import BinaryContent, ModelMessage
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.usage import RequestUsage
 
-from agents.calls.cap_enforcement import UNITS_PER_DOLLAR
-from agents.gateway.config import ModelConfig
+from agents.calls.cap_enforcement import UNITS_PER_DOLLAR, get_cap
+from agents.credentials.models import Credential
+from agents.gateway.config import ModelConfig, PriceUnknown
+from cms.core.actor import Cap
+from cms.wording import quoted
 
 # What a provider adds unseen: its chat template, and its own prompt about tools.
 _FRAMING_TOKENS = 1000
@@ -41,6 +44,14 @@ def cost_of(config: ModelConfig, usage: RequestUsage) -> int | None:
             calc_price(usage, config.name, provider_id=config.format).total_price * UNITS_PER_DOLLAR
         )
     return _at_price(config, price, usage) if (price := _UNLISTED_PRICES.get(config.name)) else None
+
+
+def check_spend_can_be_capped(config: ModelConfig, credential: Credential, cost: int | None) -> None:
+    if cost is None and get_cap(credential, Cap.LLM_SPEND):
+        raise PriceUnknown(
+            f"`{config}` has no known price, so a spend cap cannot be kept. Set `REMIT_LLM_PRICE`, which is "
+            f"`0,0` for a local model, or remove the spend cap of {quoted(credential.name)}."
+        )
 
 
 def _at_price(config: ModelConfig, price: tuple[Decimal, Decimal], usage: RequestUsage) -> int:

@@ -26,6 +26,12 @@ def get_agent_by_id(credential_id: str) -> Agent:
     return _agent(_by_id(credential_id))
 
 
+def load_credential(credential_id: str) -> Credential:
+    """Whatever its status."""
+    [(*values, _)] = _by_id(credential_id)
+    return Credential.from_db("default", _FIELDS, values)
+
+
 def get_active_agent(credential: Credential | None, *, held: bool) -> Agent:
     if credential is None:
         raise CredentialRefused(

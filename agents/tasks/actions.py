@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.gateway.config import configured_model
+from agents.runner.models import Line
 from agents.tasks.models import ACTIVE, Task, TaskRun, TaskStatus
 from agents.tasks.planning import agent_to_ask, plan_task
 from agents.tasks.queries import find_task
@@ -23,6 +24,10 @@ STARTED = register_event("task.started", "started a task")
 RESTARTED = register_event("task.restarted", "started a task again")
 FINISHED = register_event("task.finished", "ended a task")
 TASKS = System("tasks")
+_ONLY_WORDS = (
+    "Nothing was proposed: the model called no tool, and only answered in words. "
+    "If you expected changes, ask again with fields to fill, which needs no tools."
+)
 
 
 @transaction.atomic
@@ -120,7 +125,12 @@ def end_task_if_done(slug: str, task_id: str) -> None:
         if TaskStatus.FAILED in statuses and TaskStatus.FINISHED not in statuses:
             end_task(TASKS, site, task, TaskStatus.FAILED, "No run finished. Each says why.")
         else:
-            end_task(TASKS, site, task, TaskStatus.FINISHED)
+            end_task(TASKS, site, task, TaskStatus.FINISHED, _ONLY_WORDS if _only_talked(task) else "")
+
+
+def _only_talked(task: Task) -> bool:
+    """One run may rightly find nothing to do. When all do so, the model may be unable to use tools."""
+    return not (task.fields or Line.objects.filter(run__in=task.runs.values("id")).exclude(tool="").exists())
 
 
 @transaction.atomic

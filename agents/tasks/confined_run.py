@@ -1,12 +1,10 @@
 """One run of a task: whom it acts as, what it is told, and how its outcome is stored."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from copy import copy
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.gateway.config import ModelConfig
@@ -26,9 +24,9 @@ from cms.changesets.proposals.new_operations import NewOperations
 from cms.changesets.proposals.proposers import current_person
 from cms.changesets.proposals.stored_operations import operation_document
 from cms.core.actor import Actor, Author
-from cms.core.durability import unflushed_sqlite_transaction
+from cms.core.durability import bookkeeping_transaction
 from cms.core.errors import Forbidden, NotFound, Problem
-from cms.core.sql import on_postgresql
+from cms.core.plain_writes import insert_instance, update_where
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.permissions.resources import Action, Resource
 from cms.schema.site_schema import SiteSchema, get_site, lock_site
@@ -63,9 +61,11 @@ class ConfinedRun:
 
     def claim(self) -> bool:
         """False if it was cancelled while it waited."""
-        with _bookkeeping():
-            if self._row(TaskStatus.QUEUED).update(status=TaskStatus.RUNNING):
-                self.run.save(force_insert=True)
+        with bookkeeping_transaction():
+            if update_where(
+                TaskRun, {"id": self.row.id, "status": TaskStatus.QUEUED}, status=TaskStatus.RUNNING
+            ):
+                insert_instance(self.run)
                 return True
         return False
 
@@ -75,7 +75,8 @@ class ConfinedRun:
         self.row.role_hash = confinement.role_hash(starter, self.slug)
         # What it reads stays within the role that it began under, even if that role grows meanwhile.
         self._began_under = confinement.role_scopes(starter, self.slug)
-        comments = list(Comment.objects.filter(id__in=self.row.comments).order_by("id"))
+        ids = self.row.comments
+        comments = list(Comment.objects.filter(id__in=ids).order_by("id")) if ids else []
         for reviewer in dict.fromkeys(each.author for each in comments):
             self._scopes += confinement.reading_scopes(_reviewer(reviewer), self.slug)
         agent = self.admit(starter)
@@ -110,14 +111,14 @@ class ConfinedRun:
         return agent
 
     def is_wanted(self) -> bool:
-        return self._row(TaskStatus.RUNNING).exists()
+        return TaskRun.objects.filter(id=self.row.id, status=TaskStatus.RUNNING).exists()
 
     def note(self, step: int, text: str) -> None:
         """Step 0 is what the model was told."""
-        with _bookkeeping():
+        with bookkeeping_transaction():
             if step == 0:
-                TaskRun.objects.filter(id=self.row.id).update(role_hash=self.row.role_hash)
-            Line.objects.create(run=self.run, step=step, text=storable(self.config, text))
+                update_where(TaskRun, {"id": self.row.id}, role_hash=self.row.role_hash)
+            insert_instance(Line(run_id=self.run.id, step=step, text=storable(self.config, text)))
 
     def check(
         self, agent: Agent, site: SiteSchema, documents: Sequence[Any], *, earlier: int = 0
@@ -153,28 +154,32 @@ class ConfinedRun:
         new.actor.narrower = self._kept
         return new
 
-    @transaction.atomic
+    @transaction.atomic(savepoint=False)
     def end(
         self, status: TaskStatus, ending: str, *, operation_count: int = 0, for_operators: str = ""
     ) -> bool:
         """False if the run was cancelled meanwhile."""
         row, ending = self.row, storable(self.config, ending)
         marks = {"denied": row.denied, "reported_incident": row.reported_incident, "role_hash": row.role_hash}
-        was_wanted = self._row(TaskStatus.RUNNING).update(
-            status=status, ending=ending, operation_count=operation_count, **marks
+        was_wanted = update_where(
+            TaskRun,
+            {"id": row.id, "status": TaskStatus.RUNNING},
+            status=status,
+            ending=ending,
+            operation_count=operation_count,
+            **marks,
         )
         if not was_wanted:
             TaskRun.objects.filter(id=row.id).update(**marks)
         stopped = not was_wanted or status == TaskStatus.CANCELLED
-        Run.objects.filter(id=row.id).update(
+        update_where(
+            Run,
+            {"id": row.id},
             status="interrupted" if stopped else status.value,
             ending=storable(self.config, f"{ending} {for_operators}".strip()),
             updated_at=timezone.now(),
         )
         return bool(was_wanted)
-
-    def _row(self, status: TaskStatus) -> QuerySet[TaskRun]:
-        return TaskRun.objects.filter(id=self.row.id, status=status)
 
     def _starter(self) -> Actor:
         author = self.task.author
@@ -191,11 +196,6 @@ class ConfinedRun:
         readable = {each.name for each in self.agent.readable_types(self.site)}
         found = operations.filter(type_name__in=readable).order_by("position")[:_OPERATIONS_SHOWN]
         return [operation_document(self.agent, self.site, each) for each in found]
-
-
-def _bookkeeping() -> AbstractContextManager[object]:
-    """A transaction that need not wait for the disk: the run's outcome flushes it, and is lost with it otherwise."""
-    return transaction.atomic() if on_postgresql() else unflushed_sqlite_transaction()
 
 
 def _reviewer(author: Author) -> Actor:

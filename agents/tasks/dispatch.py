@@ -12,7 +12,7 @@ from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
-from agents.gateway.config import ModelConfig, ModelUnavailable, configured_model
+from agents.gateway.config import ModelConfig, ModelUnavailable, PriceUnknown, configured_model
 from agents.gateway.gateway import Gateway
 from agents.runner.models import Run
 from agents.tasks.actions import queue_again, stop_task
@@ -116,7 +116,7 @@ def _do_run(queue: RunQueue, turn: Turn, gateway: Gateway) -> None:
             fill_fields(run, gateway)
         else:
             TaskLoop(run).work(gateway)
-    except (CapExceeded, CredentialRefused, TaskMustStop) as refusal:
+    except (CapExceeded, CredentialRefused, PriceUnknown, TaskMustStop) as refusal:
         if refusal.members.get("cap") == Cap.LLM_SPEND and not turn.is_alone:
             # Other runs have set aside more than they will spend, so it may fit when it runs alone.
             queue.slow_down(turn.task)

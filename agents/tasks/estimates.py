@@ -24,7 +24,7 @@ _ENTRIES_AT_A_TIME = 100
 def estimate_task(actor: Actor, site: SiteSchema, document: Any) -> dict[str, Any]:
     """`most_dollars` is None if the model has no known price. `cap_dollars` is what the credential's cap has left."""
     # Importing this takes a second, which no other request should wait for.
-    from agents.gateway.pricing import cost_of, most_costly_usage
+    from agents.gateway.pricing import check_spend_can_be_capped, cost_of, most_costly_usage
 
     plan, config = plan_task(actor, site, document), configured_model()
     count = 1 if plan.entry_ids is None else len(plan.entry_ids)
@@ -36,6 +36,7 @@ def estimate_task(actor: Actor, site: SiteSchema, document: Any) -> dict[str, An
     # Priced as that many average requests, since some providers charge more for each token of a long one.
     usage = most_costly_usage(-(-tokens // (requests or 1)), config.max_tokens)
     each, window = cost_of(config, usage), get_window(plan.agent.credential, Cap.LLM_SPEND)
+    check_spend_can_be_capped(config, plan.agent.credential, each)
     left = (
         None if window is None or window.limit is None else max(0, window.limit - window.used_and_wait()[0])
     )

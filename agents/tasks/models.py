@@ -38,7 +38,7 @@ class Task(UUIDModel, AuthoredModel):
     automation = ExactText(max_length=64, blank=True)
     chain = JsonText(default=list)
     status = models.CharField(max_length=10, choices=TaskStatus.choices, default=TaskStatus.QUEUED)
-    # Why it stopped early, in words that quote no content.
+    # Why it stopped early or did nothing, in words that quote no content.
     ending = models.TextField(blank=True)
     change_set = models.ForeignKey(ChangeSet, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)

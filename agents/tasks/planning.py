@@ -78,6 +78,8 @@ def plan_task(actor: Actor, site: SiteSchema, document: Any) -> TaskPlan:
     if not new.instruction.strip():
         raise Invalid.at("instruction", "Say what to do.")
     agent = agent_to_ask(actor, site, new.credential)
+    if not new.fields and "update_entry" in agent.listed_tools and "propose_changes" not in agent.tools:
+        raise Invalid.at("credential", "A task changes entries only by proposing. Give it `propose_changes`.")
     if new.entries is not None and new.type is not None:
         raise Invalid.at("entries", "Send `entries`, or `type` and `filter`, but not both.")
     if new.filter is not None and new.type is None:

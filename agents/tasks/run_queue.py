@@ -67,7 +67,8 @@ class RunQueue:
             self._changed.notify_all()
 
     def _next(self) -> Turn | None:
-        statuses = {key: status for key, status in _active_tasks() if self._only in (None, key)}
+        active = [row for row in _active_tasks() if self._only in (None, row[0])]
+        statuses, fields = ({row[0]: row[column] for row in active} for column in (1, 2))
         self._tasks = {key: task for key, task in self._tasks.items() if key in statuses}
         self._waiting = {key: runs for key, runs in self._waiting.items() if key in statuses}
         under_way = Counter(self._taken.values())
@@ -78,6 +79,8 @@ class RunQueue:
             if task_id not in self._tasks:
                 self._tasks[task_id] = Task.objects.select_related("site").get(id=task_id)
             task = self._tasks[task_id]
+            # One may have been renamed since.
+            task.fields = fields[task_id]
             if waiting := self._waiting.get(task_id) or self._load_waiting(task):
                 if statuses[task_id] == TaskStatus.QUEUED:
                     Task.objects.filter(id=task_id, status=TaskStatus.QUEUED).update(
@@ -96,4 +99,4 @@ class RunQueue:
 
 @compiled_query
 def _active_tasks() -> QuerySet[Any, Any]:
-    return Task.objects.filter(status__in=ACTIVE).values_list("id", "status")
+    return Task.objects.filter(status__in=ACTIVE).values_list("id", "status", "fields")

@@ -19,10 +19,12 @@ from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.compiled_queries import compiled_query
 from cms.core.errors import CredentialRefused, TooLarge
+from cms.core.plain_writes import update_where
 from cms.core.sql import dump_json
 from cms.schema.site_schema import SiteSchema
 
 _WITH_ITS_PROPOSER = (ChangeSetStatus.OPEN, ChangeSetStatus.CHANGES_REQUESTED)
+_SET_COLUMNS = [field.attname for field in ChangeSet._meta.concrete_fields]
 
 
 def lock_task(task_id: str) -> Task:
@@ -38,7 +40,8 @@ def lock_task(task_id: str) -> Task:
 
 def lock_growing_set(task: Task) -> ChangeSet | None:
     """The set that this copy of the task knows of, if runs may add to it as it is. Cancelling waits for that lock."""
-    found = ChangeSet.objects.select_for_update(no_key=True).filter(id=task.change_set_id)
+    rows = _locked_set(task.change_set_id) if task.change_set_id else []
+    found = (ChangeSet.from_db("default", _SET_COLUMNS, row) for row in rows)
     return next((each for each in found if each.status in _WITH_ITS_PROPOSER), None)
 
 
@@ -50,7 +53,8 @@ def add_to_change_set(change_set: ChangeSet, entry_id: str | None, new: NewOpera
         raise TooLarge(f"The task's change set is full, with {limit:,} operations.", limit=limit)
     [(last,)] = _last_position(change_set.id) or [(0,)]
     new.store(change_set, after=last)
-    change_set.save(update_fields=["operation_count", "size", "rules"])
+    changed = {name: getattr(change_set, name) for name in ("operation_count", "size", "rules")}
+    update_where(ChangeSet, {"id": change_set.id}, **changed)
 
 
 def drop_operations(change_set: ChangeSet, entry_id: str | None) -> None:
@@ -92,6 +96,13 @@ def reopen_or_open_set(agent: Actor, site: SiteSchema, task: Task) -> ChangeSet:
     task.change_set = create_change_set(opener, site, task.title, description, nothing, submit=False)
     task.save(update_fields=["change_set"])
     return task.change_set
+
+
+@compiled_query
+def _locked_set(change_set_id: str) -> QuerySet[Any, Any]:
+    return (
+        ChangeSet.objects.select_for_update(no_key=True).filter(id=change_set_id).values_list(*_SET_COLUMNS)
+    )
 
 
 @compiled_query

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache, wraps
 from typing import Any
 
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, SystemPromptPart, UserPromptPart
@@ -10,7 +11,7 @@ from pydantic_ai.models import ModelRequestParameters
 from agents.gateway.gateway import Gateway
 from agents.gateway.pricing import worst_case_usage
 from agents.permissions.agent import Agent
-from agents.permissions.tool_calls import call_tool
+from agents.permissions.tool_calls import call_tool, list_tools
 from agents.runner.agent_loop import AgentLoop
 from agents.tasks import prompts
 from agents.tasks.confined_run import ConfinedRun
@@ -19,7 +20,7 @@ from agents.tasks.models import TaskStatus
 from agents.tools.change_sets import ProposeChangesArguments
 from agents.tools.registry import REGISTRY
 from agents.tools.results import ToolResult
-from agents.tools.tool import Context
+from agents.tools.tool import Context, Tool
 from cms.core.errors import Denied, Invalid, NotFound, Problem
 from cms.core.idempotency import Deed
 from cms.permissions.scope import EVERY, OPERATIONS, Grant, Scope, Scopes
@@ -29,6 +30,8 @@ from cms.wording import quoted
 TOOLS_LEFT_OUT = frozenset(
     {"get_change_sets", "withdraw_change_set", "comment_on_change_set", "request_access"}
 )
+# These would pass by the task's change set, and so by its reviewer and the check of translations.
+DIRECT_EDITS = frozenset({"create_entry", "update_entry", "delete_entry", "restore_entry"})
 
 
 class RunWasDenied(Problem):
@@ -37,13 +40,14 @@ class RunWasDenied(Problem):
 
 class TaskLoop(AgentLoop):
     def __init__(self, confined: ConfinedRun) -> None:
-        super().__init__(confined.run, confined.config)
+        super().__init__(confined.run, confined.config, listing=_tools_to_offer)
         self.confined = confined
         # By their `operation_id`s. They are stored when the run ends, so a run that dies leaves nothing.
         self.held: dict[str, Any] = {}
         self._numbered = self._tokens_sent = 0
         # Why its last proposal was refused, if it was.
         self._refusal = ""
+        self._called_a_tool = False
 
     def work(self, gateway: Gateway) -> None:
         confined = self.confined
@@ -58,6 +62,8 @@ class TaskLoop(AgentLoop):
             if self._refusal and not self.held:
                 raise Problem(f"Its proposal was refused. {self._refusal}")
             status = TaskStatus.FINISHED
+            if not self._called_a_tool:
+                ending = f"It called no tool, and only said: {ending}"
         if self.held or (status == TaskStatus.FINISHED and confined.review):
             confined.propose(confined.admit(), list(self.held.values()), status, ending)
         else:
@@ -98,11 +104,13 @@ class TaskLoop(AgentLoop):
             return Deed(lambda: self._hold(context, given), lambda receipt: receipt)
 
         tools = {**REGISTRY, "propose_changes": replace(REGISTRY["propose_changes"], run=propose_changes)}
+        tools |= {each: _refusing(each) for each in DIRECT_EDITS}
         return call_tool(self._agent(), name, arguments, tools=tools)
 
     def _after_call(self, name: str, result: ToolResult) -> None:
         row, problem = self.confined.row, result.document if result.is_error else {}
-        if name == "propose_changes":
+        self._called_a_tool = True
+        if name == "propose_changes" or name in DIRECT_EDITS:
             self._refusal = problem.get("detail", "")
         row.reported_incident |= name == "report_incident" and not problem
         # To a confined run another entry does not exist, but the reviewer should know that it asked for one.
@@ -135,3 +143,18 @@ class TaskLoop(AgentLoop):
             "operation_count": len(new.checked),
             "next_step": "A person reviews this when the task has ended. If you are done, say so.",
         }
+
+
+def _tools_to_offer(agent: Agent) -> list[dict[str, Any]]:
+    return [each for each in list_tools(agent) if each["name"] not in DIRECT_EDITS]
+
+
+@cache
+def _refusing(name: str) -> Tool:
+    """It is no denial, so that a model that guessed the tool can still propose."""
+
+    @wraps(REGISTRY[name].run)
+    def refuse(context: Context, given: Any) -> Deed[Any]:
+        raise Invalid.at("", "A task changes no draft directly. Use `propose_changes`.")
+
+    return replace(REGISTRY[name], run=refuse)

@@ -1,9 +1,16 @@
 """Every commit waits for the disk, so that a power cut undoes nothing that was acknowledged. Here is the exception."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from django.db import connection, transaction
+
+from cms.core.sql import on_postgresql
+
+
+def bookkeeping_transaction() -> AbstractContextManager[object]:
+    """For the record of a run, on either database. The run's outcome flushes it, and is lost with it otherwise."""
+    return transaction.atomic() if on_postgresql() else unflushed_sqlite_transaction()
 
 
 @contextmanager

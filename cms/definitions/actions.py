@@ -14,6 +14,7 @@ from cms.definitions.activated_markup import check_no_markup_is_activated
 from cms.definitions.impact import check_fit
 from cms.definitions.internal_fields import stop_delivering_internal_fields
 from cms.definitions.planning import PlannedRevision, plan_definition
+from cms.definitions.renamed_fields import follow_renamed_fields
 from cms.entries.derived.registry import erase_derived_data, rebuild_derived_data, update_empty_fields
 from cms.entries.models import Entry
 from cms.permissions.resources import Action
@@ -102,6 +103,7 @@ def _save_revision(
     else:
         ContentType.objects.filter(id=old.id).update(revision=new.revision)
         stop_delivering_internal_fields(site.id, old, new)
+        follow_renamed_fields(site, old, new)
     Revision.objects.create(
         content_type_id=new.id,
         number=new.revision,

@@ -1,7 +1,5 @@
 """“Ask an agent”: about one entry, the ticked rows, a list's filters, or what Content health found."""
 
-import hashlib
-import math
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
@@ -11,16 +9,16 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 
-from agents.automations.actions import run_automation
 from agents.automations.queries import buttons_for_type
 from agents.permissions.agent import Agent
 from agents.tasks.actions import start_task
+from agents.tasks.admin.estimates import estimate_to_show
 from agents.tasks.admin.proposals import shown_proposals
 from agents.tasks.admin.task_form import TaskForm, fillable_fields
 from agents.tasks.models import TaskRun
 from agents.tasks.planning import MOST_ENTRIES, agent_to_ask, plan_task
 from agents.tasks.queries import credentials_open_to, list_tasks, task_run_documents
-from cms.admin.decorators import action, page, redirect_back
+from cms.admin.decorators import page
 from cms.admin.entry_titles import titles_of
 from cms.admin.forms import problems_as_form_errors
 from cms.audit.queries import audit_entries
@@ -173,7 +171,7 @@ def _ask(request: HttpRequest, actor: Actor, site: SiteSchema, asked: AskedEntri
                 document = form.task_request() | _selection(
                     actor, site, asked, form.cleaned_data["credential"]
                 )
-            estimate = _estimate(actor, site, document)
+            estimate = estimate_to_show(actor, site, document)
             if step == "start" and request.POST.get("estimated") == estimate["fingerprint"]:
                 name = automation.name if pressed else ""
                 task = start_task(actor, site, document, automation=name, submit=not asked.is_one_entry)
@@ -197,22 +195,6 @@ def _selection(actor: Actor, site: SiteSchema, asked: AskedEntries, credential: 
     return {"entries": ids}
 
 
-def _estimate(actor: Actor, site: SiteSchema, document: dict[str, Any]) -> dict[str, Any]:
-    # The price list takes a second to import.
-    from agents.tasks.estimates import estimate_task
-
-    estimate = estimate_task(actor, site, document)
-    if not estimate["count"]:
-        raise WrongStatus("There is nothing to do: the agent finds no such entry that it may read.")
-    agreed = repr((document, estimate["count"], estimate["most_dollars"]))
-    most = estimate["most_dollars"]
-    return estimate | {
-        "fingerprint": hashlib.sha256(agreed.encode()).hexdigest(),
-        # Rounded up, since it is a promise.
-        "most_dollars": None if most is None else math.ceil(round(most * 100, 6)) / 100,
-    }
-
-
 @page("sites/<slug:site>/entries/<id>/agents/", "entry-agents")
 def entry_panel(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
     """The part beside an entry's form. It is fetched, so that a proposal can arrive while somebody types."""
@@ -234,11 +216,3 @@ def entry_panel(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpR
     if run and (run.task.is_active or not run.operation_count):
         context |= {"task": run.task, "run": task_run_documents(actor, schema, run.task, [run])[0]}
     return render(request, "tasks/entry_panel.html", context)
-
-
-@action("sites/<slug:site>/entries/<id>/press/", "press-button")
-def press_button(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse:
-    run_automation(
-        actor, get_site(actor, site), request.POST.get("button", ""), {"entries": [id]}, submit=False
-    )
-    return redirect_back(request)

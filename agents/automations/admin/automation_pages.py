@@ -14,6 +14,7 @@ from agents.automations.queries import automation_document, find_automation, lis
 from agents.automations.ready_made import READY_MADE, add_ready_made
 from agents.automations.selection import Selection, selects_entries
 from agents.automations.triggers import trigger_in_words
+from agents.tasks.admin.estimates import estimate_to_show
 from agents.tasks.admin.task_form import fillable_fields
 from agents.tasks.queries import list_tasks, task_documents
 from cms.admin.decorators import action, page
@@ -93,11 +94,8 @@ def automation_page(request: HttpRequest, actor: Actor, site: str, name: str) ->
 @action("sites/<slug:site>/automations/<name>/do/", "automation-button", role=Role.OPERATOR)
 def press(request: HttpRequest, actor: Actor, site: str, name: str) -> HttpResponse:
     on = actor, get_site(actor, site), name
-    runs: dict[str, dict[str, Any]] = {
-        "try": {"trial": True, "entries": [request.POST.get("entry", "")]},
-        "run": {},
-        "run-waiting": {"waiting": True},
-    }
+    if run := request.POST.get("run"):
+        return _run_at_agreed_cost(request, *on, run)
     match step := request.POST.get("do", ""):
         case "on" | "off":
             actions.update_automation(*on, {"enabled": step == "on"})
@@ -109,11 +107,23 @@ def press(request: HttpRequest, actor: Actor, site: str, name: str) -> HttpRespo
             actions.delete_automation(*on)
             messages.success(request, "The automation is removed. Its agent stays until you revoke it.")
             return redirect("admin:automations", site)
-        case _ if step in runs:
-            return redirect("admin:task", site, actions.run_automation(*on, runs[step]).id)
+        case "try":
+            trial = {"trial": True, "entries": [request.POST.get("entry", "")]}
+            return redirect("admin:task", site, actions.run_automation(*on, trial).id)
         case _:
             raise Invalid.at("", "Press one of the page's buttons.")
     return redirect("admin:automation", site, name)
+
+
+def _run_at_agreed_cost(
+    request: HttpRequest, actor: Actor, site: SiteSchema, name: str, run: str
+) -> HttpResponse:
+    document, agreed = {"waiting": run == "waiting"}, request.POST.get("estimated")
+    estimate = estimate_to_show(actor, site, actions.task_to_run(actor, site, name, document))
+    if agreed == estimate["fingerprint"]:
+        return redirect("admin:task", site.slug, actions.run_automation(actor, site, name, document).id)
+    context = {"name": name, "run": run, "estimate": estimate, "has_changed": bool(agreed)}
+    return _render(request, site, "run", context)
 
 
 def _shown(site: SiteSchema, automation: Automation) -> dict[str, Any]:

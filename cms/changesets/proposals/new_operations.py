@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from django.db.models import QuerySet
+
 from cms.changesets.models import ChangeOperation, ChangeSet, OperationScopes
 from cms.changesets.proposals.restated_values import restated_values
 from cms.changesets.proposals.rule_expansion import RuleExpansion
@@ -17,6 +19,7 @@ from cms.changesets.rules.stored_rules import StoredRule
 from cms.changesets.shapes import CreateOp, DefineOp, DeleteOp, EntryOp, RestoreOp, UpdateOp, parse_operation
 from cms.core import limits
 from cms.core.actor import Actor, Cap
+from cms.core.compiled_queries import compiled_query
 from cms.core.errors import Invalid, Problem, TooLarge, VersionConflict
 from cms.core.ids import new_id
 from cms.core.sql import dump_json, insert_rows
@@ -125,6 +128,10 @@ class NewOperations:
         if not (self.actor.narrower and self.checked):
             return None
         scopes = list(self.actor.narrower)
+        # Each run of a task adds to one set under the same scopes.
+        for key, latest in _latest_scopes(change_set.id):
+            if latest == scopes:
+                return str(key)
         stored, is_new = OperationScopes.objects.get_or_create(change_set=change_set, scopes=scopes)
         if is_new:
             self.actor.spend(Cap.BYTES, len(dump_json(scopes).encode()))
@@ -218,3 +225,12 @@ class NewOperations:
             f"{quoted(entry)}. Drop that one, then add this.",
             **problem.members,
         )
+
+
+@compiled_query
+def _latest_scopes(change_set_id: str) -> QuerySet[Any, Any]:
+    return (
+        OperationScopes.objects.filter(change_set_id=change_set_id)
+        .order_by("-id")
+        .values_list("id", "scopes")[:1]
+    )

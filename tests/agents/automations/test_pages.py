@@ -3,7 +3,7 @@ from agents.credentials.models import Credential
 from agents.tasks.models import Task
 from cms.jobs.runner import run_due_jobs
 from tests.admin_client import form_values, signed_in
-from tests.agents.automations.test_automations import add
+from tests.agents.automations.test_automations import add, turn
 from tests.agents.tasks.asking import GERMAN, ask, entry_in, products, set_of, translates
 from tests.api_client import SHOP, ok
 from tests.model_stub import fails
@@ -72,11 +72,14 @@ def test_a_proposal_waits_beside_the_form_until_it_is_decided(model, shop, edito
 
 
 def test_a_button_is_offered_on_an_entry_and_on_a_list(model, shop, operator, editor, writer):
+    model.script = [translates]
     ok(add(operator, trigger={"button": "Into German"}, filter={"price__gte": 11}), 201)
     client, ids = signed_in("editor"), products(shop, 3)
     assert "Into German" in client.get(f"{ADMIN}/entries/{ids[1]}/agents/").text
     assert start(client, f"{ADMIN}/content/product/ask/", button="german")[0]["count"] == 2
-    client.post(f"{ADMIN}/entries/{ids[1]}/press/", {"button": "german"})
+    run_due_jobs()
+    assert f"{ADMIN}/entries/{ids[1]}/ask/" in client.get(f"{ADMIN}/entries/{ids[1]}/agents/").text
+    assert start(client, f"{ADMIN}/entries/{ids[1]}/ask/", button="german")[0]["most_dollars"] > 0
     assert list(Task.objects.order_by("id").values_list("automation", "submits")) == [
         ("german", True),
         ("german", False),
@@ -139,3 +142,18 @@ def test_the_form_names_a_bad_schedule_and_an_old_tab_undoes_nothing(shop, opera
         {"price__in": [1, 2]},
         ["description.de"],
     ]
+
+
+def test_running_on_many_shows_the_cost_first(model, shop, operator, writer):
+    model.script, client, path = [translates], signed_in("operator"), f"{ADMIN}/automations/german/do/"
+    ok(add(operator, runs_per_hour=1), 201)
+    products(shop, 2)
+    turn()
+    for run in ("waiting", "all"):
+        Task.objects.all().delete()
+        shown = client.post(path, {"run": run})
+        assert ("The most it can cost" in shown.text, shown.context["estimate"]["count"]) == (True, 2)
+        assert "Nothing has started" in client.post(path, {"run": run, "estimated": "old"}).text
+        assert not Task.objects.exists()
+        client.post(path, {"run": run, "estimated": shown.context["estimate"]["fingerprint"]})
+        assert (Task.objects.get().runs.count(), Automation.objects.get().waiting.count()) == (2, 0)

@@ -12,7 +12,7 @@ from agents.permissions.tool_calls import INSTRUCTIONS, list_tools
 from agents.policy.surface import ALLOWED_WRITE_TOOLS, reachable_tools
 from agents.runner.prompt import SYSTEM_PROMPT
 from agents.tasks.prompts import TOOLS_PROMPT
-from agents.tasks.tool_runs import TOOLS_LEFT_OUT
+from agents.tasks.tool_runs import DIRECT_EDITS, TOOLS_LEFT_OUT
 from agents.tools.registry import REGISTRY
 from tests.agents.runner.capture import FIXTURE, LIBRARIES, MODES, capture, first_request, summed_up
 from tests.model_stub import both_formats, fails
@@ -28,10 +28,10 @@ def test_each_stable_core_is_what_the_allowlist_function_computes(mode):
     wires = ["anthropic", "openai", *([] if mode == "registry" else ["tools/list"])]
     by_wire = dict.fromkeys(wires, expected)
     if mode != "registry":
-        in_a_task = expected - TOOLS_LEFT_OUT
+        in_a_task = expected - TOOLS_LEFT_OUT - DIRECT_EDITS
         ways = {
             "task": in_a_task,
-            "confined": in_a_task - {"create_entry", "define_type", "upload_asset"},
+            "confined": in_a_task - {"define_type", "upload_asset"},
             "fields": [],
         }
         by_wire |= {
