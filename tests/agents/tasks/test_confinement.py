@@ -279,5 +279,6 @@ def test_a_task_says_so_when_the_model_only_talked(model, shop, editor, writer):
     task = ask(editor, writer, type="product")
     assert task["ending"].startswith("Nothing was proposed: the model called no tool")
     assert runs_of(editor, task)[0]["ending"] == "It called no tool, and only said: I have translated it."
+    assert "Proposed nothing" in signed_in("editor").get(f"/admin{TASKS}/").text
     model.script, model.requests[:] = [calls(("describe_access", {})), says("All is well.")], []
     assert ask(editor, writer, type="product")["ending"] == ""
