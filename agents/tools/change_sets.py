@@ -69,7 +69,10 @@ class ProposeChangesArguments(Writes):
     )
     submit: bool = Field(False, description="Send it for review now.")
     change_set: str | None = Field(None, description="Amend this one instead of opening another.")
-    drop: list[str] = Field(default_factory=list, description="With `change_set`: `operation_id`s to remove.")
+    drop: list[str] = Field(
+        default_factory=list,
+        description='With `change_set`: `operation_id`s to remove first, or ["all"] to replace a rule.',
+    )
     comment: LongText = Field("", description="With `change_set`: your answer to the reviewer.")
     brief: bool = Field(False, description="Answer with a sample, not every operation.")
 

@@ -77,7 +77,7 @@ class WebAddresses:
             return set()
         rows = self._rows((each, each.seen.by_name["link"].id) for each in self._blog).filter(text__gt="")
         links = rows.order_by("entry_id").values_list("text", flat=True)[:_LINKS_SAMPLED]
-        return {_host_and_path(each)[0] for each in links}
+        return {_host_and_path(each)[0] for each in links if each}
 
     def _holders(self, names: Collection[str]) -> dict[str, set[tuple[str, str]]]:
         """By name, each type and view in which an entry has it."""
@@ -90,7 +90,7 @@ class WebAddresses:
             held: dict[str, set[tuple[str, str]]] = {}
             matching = rows.filter(text__in=set().union(*spellings.values()))
             for text, field, view in matching.values_list("text", "field", "view").distinct():
-                held.setdefault(text, set()).add((fields[field].seen.name, view))
+                held.setdefault(text or "", set()).add((fields[field].seen.name, view))
             for name, texts in spellings.items():
                 found[name] = {each for text in texts for each in held.get(text, ())}
         return found

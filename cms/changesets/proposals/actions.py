@@ -111,7 +111,7 @@ def edit_change_set(
     digest: str | None = None,
     resolved: dict[str, Any] | None = None,
 ) -> ChangeSet:
-    """Drops operations by id, then adds others. That voids an approval and a schedule.
+    """Drops operations by id, or `all` of them with their rules, then adds others. That voids an approval and a schedule.
 
     With a `digest`, it fails if the set is no longer the one that the caller saw. `resolved` goes on record:
     it tells of the conflict that this settles.
@@ -126,6 +126,11 @@ def edit_change_set(
     if add and change_set.token_id != actor.token_id:
         raise Forbidden("A task token opened this change set, and only it adds to it. Open another for this.")
     existing = {each.id: each for each in change_set.operations.order_by("position")}
+    if list(drop) == ["all"]:
+        if (change_set.author.id, change_set.token_id) != (actor.author.id, actor.token_id):
+            raise Forbidden("Only its proposer drops `all` of a change set. Name the operations.")
+        change_set.size -= sum(len(each["sentence"].encode()) for each in change_set.rules)
+        drop, change_set.rules = list(existing), []
     for operation_id in dict.fromkeys(drop):
         if operation_id not in existing:
             raise NotFound(f"This change set has no operation {quoted(operation_id)}.")

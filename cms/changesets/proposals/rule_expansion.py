@@ -217,7 +217,7 @@ def _path_in_rule(path: str, formulas: set[str]) -> str:
 def _source_already_changed(entry: str, name: str) -> VersionConflict:
     return VersionConflict(
         f"An earlier operation of this change set already changes {quoted(name)}, and a formula starts from the "
-        "stored value. Drop that operation, or say both in one rule.",
+        'stored value. Drop that operation, or say both in one rule. To start again, also send `drop`: ["all"].',
         entry=entry,
         fields=[name],
     )

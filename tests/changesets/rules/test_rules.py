@@ -269,3 +269,15 @@ def test_its_statements_do_not_grow_with_its_entries(editor):
             propose(editor, rule(set=SALE))
         counts.append(len(queries))
     assert counts[1] == counts[2]
+
+
+def test_its_proposer_replaces_a_rule_in_one_call(price_bot, editor):
+    stock({"name": "Mug", "price": 10}, {"name": "Pin", "price": 2})
+    sale = propose(price_bot, rule(set={"price": {"multiply": 0.5}}))
+    with nothing_written():
+        problem(editor.post(at(sale), "/operations", drop=["all"]), 403, "forbidden")
+    better = [rule({"price__gte": 5}, set={"price": {"multiply": 0.8}})]
+    amended = ok(price_bot.post(at(sale), "/operations", drop=["all"], operations=better))
+    assert ([each["changed"] for each in amended["rules"]], amended["operation_count"]) == ([1], 1)
+    ok(release(editor, amended))
+    assert live(editor, "price") == [8, 2]
