@@ -125,9 +125,10 @@ class TaskLoop(AgentLoop):
             raise Invalid.at(
                 "change_set", "Leave this out. All that you propose joins the task's change set."
             )
-        if unknown := [each for each in given.drop if each not in self.held]:
+        drop = list(self.held) if given.drop == ["all"] else given.drop
+        if unknown := [each for each in drop if each not in self.held]:
             raise Invalid.at("drop", f"You have proposed no operation {quoted(unknown[0])}.")
-        kept = {key: each for key, each in self.held.items() if key not in given.drop}
+        kept = {key: each for key, each in self.held.items() if key not in drop}
         added: dict[str, Any] = {
             str(number): each for number, each in enumerate(given.operations, self._numbered + 1)
         }

@@ -81,8 +81,8 @@ class ProposeChangesArguments(Writes):
 def propose_changes(context: Context, given: ProposeChangesArguments) -> Deed[Any]:
     """Propose up to 5,000 changes as one change set, which a person reviews and publishes whole. This is the
     only way to change what is live. To change many entries alike, send one `update_where` and do not read
-    them first: it calculates exactly, and answers with counts and a sample. Check the sample, then submit with
-    `change_set` and `submit`. If one operation is refused, none is added."""
+    them first: it calculates exactly, and answers with counts and a sample. Check the sample before you
+    `submit`. If one operation is refused, none is added."""
     actor, site = context.actor, context.site
     if given.change_set is None:
         if given.drop or given.comment:

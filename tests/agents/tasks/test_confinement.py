@@ -282,3 +282,16 @@ def test_a_task_says_so_when_the_model_only_talked(model, shop, editor, writer):
     assert "Proposed nothing" in signed_in("editor").get(f"/admin{TASKS}/").text
     model.script, model.requests[:] = [calls(("describe_access", {})), says("All is well.")], []
     assert ask(editor, writer, type="product")["ending"] == ""
+
+
+def test_a_run_that_drops_all_drops_only_its_own(model, shop, editor, writer):
+    def thinks_again(body):
+        entry, step = entry_in(body)["id"], len(tool_results(body))
+        again = {"drop": ["all"], "operations": [changing(entry, description={"en": "Second"})]}
+        turns = [proposing(changing(entry, description={"en": "First"})), ("propose_changes", again)]
+        return calls(turns[step]) if step < len(turns) else says("Done.")
+
+    products(shop, 2)
+    model.script = [thinks_again]
+    operations = set_of(editor, ask(editor, writer, type="product"))["operations"]
+    assert [each["data"] for each in operations] == [{"description": {"en": "Second"}}] * 2
