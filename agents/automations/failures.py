@@ -29,7 +29,7 @@ def follow_tasks(events: Sequence[NewEvent], at: datetime) -> None:
         if event.name != FINISHED or not event.details["automation"]:
             continue
         working = Automation.objects.filter(
-            site_id=event.site_id, name=event.details["automation"], enabled=True
+            site_id=event.site_id or 0, name=event.details["automation"], enabled=True
         )
         if event.details["status"] == TaskStatus.FINISHED:
             working.filter(failures__gt=0).update(failures=0, failure="")

@@ -73,7 +73,10 @@ def automation_page(request: HttpRequest, actor: Actor, site: str, name: str) ->
     schema = get_site(actor, site)
     found = find_automation(actor, schema, name)
     recent = list(list_tasks(actor, schema).filter(automation=name).order_by("-id")[:_RECENT_TASKS])
-    context = {"automation": _shown(schema, found), "tasks": task_documents(actor, schema, recent)}
+    context: dict[str, Any] = {
+        "automation": _shown(schema, found),
+        "tasks": task_documents(actor, schema, recent),
+    }
     try:
         selection = Selection(actor, schema, found)
     except Problem as problem:
