@@ -19,6 +19,10 @@ def automations_follow_locales(change: LocaleChange) -> Iterator[None]:
             task["filter"] = {
                 _renamed(change, automation, key): value for key, value in task["filter"].items()
             }
+            # This filter names its locale in its value, as in `de:missing`.
+            locale, colon, state = str(task["filter"].get("translation")).partition(":")
+            if colon:
+                task["filter"]["translation"] = f"{_renamed_locale(change, automation, locale)}:{state}"
         automation.save(update_fields=["task"])
 
 
@@ -26,10 +30,14 @@ def _renamed(change: LocaleChange, automation: Automation, name: str) -> str:
     """`name` is such as `title.fr` or `data.title.fr__isnull`."""
     path, mark, lookup = name.partition("__")
     field, _, locale = path.rpartition(".")
-    if field in ("", "data") or locale not in change.renaming.names:
+    if field in ("", "data"):
         return name
-    if (new := change.renaming.names[locale]) is None:
+    return f"{field}.{_renamed_locale(change, automation, locale)}{mark}{lookup}"
+
+
+def _renamed_locale(change: LocaleChange, automation: Automation, locale: str) -> str:
+    if (new := change.renaming.names.get(locale, locale)) is None:
         raise EntryInUse(
             f"The automation {quoted(automation.name)} names {quoted(locale)}. Change or remove it first."
         )
-    return f"{field}.{new}{mark}{lookup}"
+    return new

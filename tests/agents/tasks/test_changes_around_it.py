@@ -79,3 +79,17 @@ def test_a_cap_with_an_unpriced_model_names_both_ways_on(model, settings, shop, 
     assert (task["ending"], task["failed"], model.requests) == (refused, 0, [])
     settings.REMIT_LLM_PRICE = "0,0"
     assert finish(operator, ok(operator.post(f"{TASKS}/{task['id']}/retry")))["proposed"] == 3
+
+
+def test_an_automations_translation_filter_follows_a_renamed_locale(shop, operator, writer):
+    ok(add(operator, filter={"translation": "de:missing"}), 201)
+    update_site(SETUP, shop, {"rename_locales": {"de": "de-CH"}})
+    assert Automation.objects.get().task["filter"] == {"translation": "de-CH:missing"}
+
+
+@pytest.mark.parametrize(("url", "is_capped"), [("", True), ("http://127.0.0.1:8080/v1", False)])
+def test_a_providers_unpriced_model_is_still_capped(url, is_capped, settings, shop):
+    settings.REMIT_LLM_MODEL, settings.REMIT_LLM_PRICE = "openai:unheard-of", ""
+    settings.REMIT_LLM_BASE_URL, settings.REMIT_LLM_API_KEY = url, "dummy"
+    automation = add_ready_made(SETUP, shop, "translate", "product/description/de")
+    assert bool(automation.credential.caps) == is_capped
