@@ -66,11 +66,13 @@ def _client_request(request: HttpRequest) -> tuple[Any, dict[str, Any]]:
     """Shows a bad request as an error. It never redirects, since anyone can register a redirect address."""
     query = request.GET
     if query.get("response_type") != "code":
-        raise Invalid.at("response_type", "Remit offers only `code`.")
+        raise Invalid.at("response_type", "Remit offers only the `response_type` `code`.")
     if query.get("code_challenge_method") != "S256" or len(query.get("code_challenge", "")) != 43:
         raise Invalid.at("code_challenge", "PKCE with `S256` is required.")
     if not is_our_audience(request, query.getlist("resource")):
-        raise Invalid.at("resource", f"The client must ask for {quoted(audience(request))}, and only that.")
+        raise Invalid.at(
+            "resource", f"The client must ask for the `resource` {quoted(audience(request))}, and only that."
+        )
     if not request.POST.keys() <= {"csrfmiddlewaretoken", "credential", "allow", "deny"}:
         raise Invalid.at("", "The form may not change what the client asked for.")
     try:

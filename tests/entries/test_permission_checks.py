@@ -15,7 +15,7 @@ class Listener(System):
         super().__init__("listener")
         self.asked, self.operations = [], []
 
-    def check_write(self, content_type, operation, change=None):
+    def check_write(self, content_type, operation, change=None, *, about=None):
         self.operations.append(operation.value)
         if change:
             before, after = (

@@ -27,6 +27,11 @@ NOT_LIMITS = {
     "_SHORT_ANSWER",
     # Excel's own.
     "_UNITS_IN_A_CELL",
+    # Past these a block is shown as source, and kept.
+    "_CELL_BORDER",
+    "_DEEPEST",
+    # Comparisons that are about no size.
+    "_plain_number",
     "_at",
     "_month",
     "get",
