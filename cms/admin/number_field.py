@@ -15,7 +15,7 @@ class NumberField(forms.FloatField):
     def prepare_value(self, value: Any) -> Any:
         return get_convention().write_number(value) if isinstance(value, float) else value
 
-    def to_python(self, value: Any) -> float | None:
+    def to_python(self, value: Any) -> Any:
         if isinstance(value, str):
             try:
                 value = get_convention().read_number(value) if value.strip() else None

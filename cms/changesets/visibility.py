@@ -32,9 +32,8 @@ def visible_change_sets(actor: Actor, site: SiteSchema) -> QuerySet[ChangeSet]:
     own = Q(author_id=actor.author.id)
     if not actor.author.is_agent:
         # A task reads no more than whoever started it, so what it proposes is theirs to see.
-        own |= Exists(
-            ChangeOperation.objects.filter(change_set_id=OuterRef("id"), started_by_id=actor.author.id)
-        )
+        asked = ChangeOperation.objects.filter(change_set_id=OuterRef("id"), started_by_id=actor.author.id)
+        own |= Q(Exists(asked))
     return change_sets.filter(own | _open_to(actor, site) if is_reviewer(actor, site) else own)
 
 

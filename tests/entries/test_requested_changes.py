@@ -6,6 +6,7 @@ from cms.core.errors import Invalid
 from cms.definitions.actions import define_types
 from cms.entries.diff import FieldPath
 from cms.entries.writes import TextEdit
+from cms.entries.writing.repeated_data_limit import RepeatedDataLimit
 from cms.entries.writing.requested_changes import RequestedChanges, fill_defaults
 from cms.schema.cleaning import ValueCleaner
 from cms.schema.values import show_data
@@ -32,7 +33,8 @@ class Note:
         return {(field := self.type.by_name[name]).id: self.cleaner.value(field, data[name]) for name in data}
 
     def on(self, **base):
-        return RequestedChanges(self.type, self.stored(base), self.cleaner, self.site.field_names)
+        limit = RepeatedDataLimit(limited=False)
+        return RequestedChanges(self.type, self.stored(base), self.cleaner, self.site.field_names, limit)
 
     def path(self, name, locale=""):
         return FieldPath(self.type.by_name[name].id, locale)

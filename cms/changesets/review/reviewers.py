@@ -117,8 +117,8 @@ def _types_and_authors(
         for entry_id, type_id in citations.values_list("target_id", "content_type_id").distinct():
             citing[entry_id].add(site.types_by_id[type_id].name)
         cited = operations.filter(entry_id__in_list=list(citing)).values_list("change_set_id", "entry_id")
-        for key, entry_id in cited if citing else ():
-            type_names[key] |= citing[entry_id]
+        for key, cited_id in cited if citing else ():
+            type_names[key] |= citing[str(cited_id)]
         citing_type = cache(partial(ruled_types_citing_type, site))
         for key, name in operations.filter(op="define").values_list("change_set_id", "type_name"):
             type_names[key] |= citing_type(name)
