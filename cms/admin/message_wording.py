@@ -53,6 +53,7 @@ _CHECK_LABELS = {
     "auto_publish": "Automatic publishing",
     "cited_fact": "Cited fact",
     "dangling": "Broken link",
+    "llm_judge": "Model as judge",
     "not_live": "Link to a draft",
     "private_fact": "Private fact",
     "required": "Required field",

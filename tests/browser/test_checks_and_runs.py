@@ -14,7 +14,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 def test_an_operator_adds_and_changes_checks(operator_page, operator, check_accessibility, screenshots):
     page = operator_page
     page.goto("/admin/sites/shop/checks/")
-    page.get_by_role("link", name="max_change").click()
+    page.get_by_role("link", name="Max change").click()
     page.get_by_label("Field", exact=True).select_option("price")
     page.get_by_label("Percent").fill("-1")
     page.get_by_role("button", name="Save").click()
@@ -24,7 +24,7 @@ def test_an_operator_adds_and_changes_checks(operator_page, operator, check_acce
     page.get_by_label("Percent").fill("20")
     page.get_by_role("button", name="Save").click()
 
-    page.get_by_role("link", name="banned_terms").click()
+    page.get_by_role("link", name="Banned terms").click()
     page.get_by_label("Terms").fill("cheap\nrisk free\n")
     page.get_by_role("button", name="Save").click()
     page.get_by_role("link", name="banned_terms").first.click()

@@ -29,7 +29,9 @@ def test_an_editor_types_down_a_column_and_saves_once(editor, editor_page, scree
     assert page.locator(".table-scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
     prices = page.locator("td[data-field=price]")
     prices.first.click()
-    keys.type("11\n12\ncheap\n")
+    keys.type("11\n")
+    prices.nth(1).click()
+    keys.type("12\ncheap\n")
     for key in ("9", "Escape", "Tab", "Delete", "Control+z", "ArrowUp"):
         keys.press(key)
     page.evaluate(PASTE, '"A ""B"""\tyes\r\nC/D\tNo\r\n')

@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.api_client import ok
+from tests.browser.conftest import PHONE
 from tests.change_sets import at, propose, redefine, update
 
 TRICK = '<img src=x onerror="window.hit=1"><script>window.hit=1</script>'
@@ -30,6 +31,11 @@ def test_a_reviewer_reads_publishes_and_reverts(
     propose(agent, update(live_mug, price=14), update(cup, price=3), fix, bowl)
     agent.update(cup, sku="CUP")
     page = editor_page
+    page.set_viewport_size(PHONE)
+    page.goto("/admin/")
+    assert page.locator(".items .two-lines", has_text="Prices").bounding_box()["width"] > 200
+    page.goto("/admin/sites/shop/change-sets/")
+    assert page.locator(".table-scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
     page.goto("/admin/sites/shop/change-sets/?show=drafts")
     expect(page.get_by_role("link", name="Cup")).to_be_visible()
     screenshots(page, "inbox-drafts")

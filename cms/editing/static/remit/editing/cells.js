@@ -150,7 +150,10 @@ body.addEventListener("click", ({ target }) => {
   const cell = target.closest("[data-field]");
   if (!cell || target.closest("a, .cell-editor")) return;
   select(cell);
-  if (wasSelected) edit(cell);
+  if (!wasSelected) return;
+  edit(cell);
+  // Enter may have selected the cell already. Clicking and typing must still replace its value, not add to it.
+  editor?.control.select?.();
 });
 
 // Spreadsheets copy cells with tabs between them, and quote one that holds a line break.
