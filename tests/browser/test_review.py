@@ -31,11 +31,6 @@ def test_a_reviewer_reads_publishes_and_reverts(
     propose(agent, update(live_mug, price=14), update(cup, price=3), fix, bowl)
     agent.update(cup, sku="CUP")
     page = editor_page
-    page.set_viewport_size(PHONE)
-    page.goto("/admin/")
-    assert page.locator(".items .two-lines", has_text="Prices").bounding_box()["width"] > 200
-    page.goto("/admin/sites/shop/change-sets/")
-    assert page.locator(".table-scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
     page.goto("/admin/sites/shop/change-sets/?show=drafts")
     expect(page.get_by_role("link", name="Cup")).to_be_visible()
     screenshots(page, "inbox-drafts")
@@ -61,6 +56,16 @@ def test_a_reviewer_reads_publishes_and_reverts(
     page.get_by_role("button", name="Publish", exact=True).click()
     expect(page.get_by_text("It is published.")).to_be_visible()
     assert editor.data(live_mug, view="live")["price"] == 12.5
+
+
+def test_a_phone_shows_a_sets_title_beside_a_long_agent_name(make_agent, live_mug, editor_page):
+    agent, page = make_agent(name="translate-products-into-german", **{"*": "read,update"}), editor_page
+    propose(agent, update(live_mug, price=14))
+    page.set_viewport_size(PHONE)
+    page.goto("/admin/")
+    assert page.locator(".items .two-lines", has_text="Prices").bounding_box()["width"] > 200
+    page.goto("/admin/sites/shop/change-sets/")
+    assert page.locator(".table-scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
 
 
 def test_a_move_fails_if_the_set_changed_while_the_page_was_open(agent, editor, live_mug, editor_page):

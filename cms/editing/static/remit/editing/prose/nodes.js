@@ -49,7 +49,7 @@ const Source = Node.create({
   code: true,
   isolating: true,
   parseHTML: () => [{ tag: "pre[data-source-block]", priority: 60, preserveWhitespace: "full" }],
-  renderHTML: () => ["pre", { "data-source-block": "", spellcheck: "false", title: "Source, which is kept as it is written" }, 0],
+  renderHTML: ({ node }) => ["pre", { "data-source-block": /^<!--[^>]*-->$/.test(node.textContent) ? "comment" : "", spellcheck: "false", title: "Source, which is kept as it is written" }, 0],
 });
 
 const chip = (view) => Node.create({
