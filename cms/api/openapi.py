@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from cms.api.routes import Route, get_route
 
 _TEXT = {"type": "string"}
+_COMPONENTS = "#/components/schemas/"
 
 
 class ProblemDocument(BaseModel, extra="allow"):
@@ -33,7 +34,6 @@ class RouteSchema(AutoSchema):
         self.registry = registry
         words = re.findall(r"[a-z]+", path.removeprefix("/api/v1"))
         problem = {"application/problem+json": {"schema": self._reference(ProblemDocument)}}
-        success = {"description": "Success", "content": {route.gives: {"schema": self._answer(route)}}}
         operation = {
             "operationId": "_".join([method.lower(), *words]),
             "summary": route.summary,
@@ -41,11 +41,8 @@ class RouteSchema(AutoSchema):
             "tags": [type(self.view).__module__.split(".")[1]],
             "security": [{"bearer": []}, *([{}] if route.public else [])],
             "parameters": list(_parameters(path, method, route)),
-            "responses": {
-                "200": success,
-                str(route.status): success,
-                "default": {"description": "A problem", "content": problem},
-            },
+            "responses": self._successes(method, route)
+            | {"default": {"description": "A problem", "content": problem}},
         }
         if route.body:
             required = bool(route.body.model_json_schema().get("required"))
@@ -54,6 +51,45 @@ class RouteSchema(AutoSchema):
                 "content": {route.takes: {"schema": self._reference(route.body)}},
             }
         return operation | ({"x-tool": route.tool} if route.tool else {})
+
+    def _successes(self, method: str, route: Route) -> dict[str, Any]:
+        def response(description: str, schema: dict[str, Any]) -> dict[str, Any]:
+            return {"description": description, "content": {route.gives: {"schema": schema}}}
+
+        real = self._answer(route)
+        if method.upper() == "GET" or route.answer is None:
+            return dict.fromkeys(("200", str(route.status)), response("Success", real))
+        dry = self._dry_run_reference(route.answer)
+        if route.status == 200:
+            return {"200": response("Success, or a dry run", {"anyOf": [real, dry]})}
+        return {"200": response("A dry run", dry), str(route.status): response("Success", real)}
+
+    def _dry_run_reference(self, model: type[BaseModel]) -> dict[str, str]:
+        """What `run_deed` makes of an answer: it has `dry_run`, and the id of whatever is new is null."""
+        schema = model.model_json_schema(ref_template=_COMPONENTS + "{model}")
+        named = schema.pop("$defs", {})
+
+        def with_null_ids(part: Any) -> Any:
+            if isinstance(part, list):
+                return [with_null_ids(each) for each in part]
+            if not isinstance(part, dict):
+                return part
+            if "$ref" in part:
+                inner = named[part["$ref"].removeprefix(_COMPONENTS)]
+                changed = with_null_ids(inner)
+                return (
+                    part if changed == inner else part | self._register(changed, f"{inner['title']}InDryRun")
+                )
+            part = {key: with_null_ids(each) for key, each in part.items()}
+            for name, member in part.get("properties", {}).items():
+                if (name == "id" or name.endswith("_id")) and member.get("type") == "string":
+                    member["type"] = ["string", "null"]
+            return part
+
+        dry = with_null_ids(schema)
+        dry["properties"]["dry_run"] = {"type": "boolean", "const": True}
+        dry["required"] = sorted({*dry.get("required", ()), "dry_run"})
+        return self._register(dry, f"DryRun{schema['title']}")
 
     def _answer(self, route: Route) -> dict[str, Any]:
         if not route.gives.endswith("json"):
@@ -69,12 +105,16 @@ class RouteSchema(AutoSchema):
         }
 
     def _reference(self, model: type[BaseModel]) -> dict[str, str]:
-        schema = model.model_json_schema(ref_template="#/components/schemas/{model}")
-        # The title is the class's name unless it sets another. Generated clients name their classes after it.
-        title = schema["title"]
-        for name, each in ({title: schema} | schema.pop("$defs", {})).items():
+        schema = model.model_json_schema(ref_template=_COMPONENTS + "{model}")
+        for name, each in schema.pop("$defs", {}).items():
             self.registry.register_on_missing(ResolvedComponent(name, ResolvedComponent.SCHEMA, each, name))
-        return {"$ref": f"#/components/schemas/{title}"}
+        # The title is the class's name unless it sets another. Generated clients name their classes after it.
+        return self._register(schema, schema["title"])
+
+    def _register(self, schema: dict[str, Any], title: str) -> dict[str, str]:
+        titled = schema | {"title": title}
+        self.registry.register_on_missing(ResolvedComponent(title, ResolvedComponent.SCHEMA, titled, title))
+        return {"$ref": _COMPONENTS + title}
 
 
 def _who_may_call(route: Route) -> str:
