@@ -27,7 +27,7 @@ def test_a_translator_is_made_and_gets_a_form_that_fits(
     page = open_page("editor")
     page.goto(f"{SHOP}/entries/{live_mug['id']}/")
     expect(page.locator("[name='data.price']")).to_be_disabled()
-    page.locator("[name='data.description.de']").fill("Ein Becher")
+    page.get_by_role("textbox", name="Description (de)").fill("Ein Becher")
     screenshots(page, "entry-of-a-translator")
     page.get_by_role("button", name="Send for review").click()
     page.wait_for_url("**/change-sets/*/")

@@ -24,7 +24,7 @@ from cms.permissions.scope import Scope, Scopes
 from cms.sites.actions import create_site
 from tests.conftest import SETUP
 
-SITE = SimpleNamespace(approval_rules=(), types={}, resource=Resource("shop"))
+SITE = SimpleNamespace(slug="shop", approval_rules=(), types={}, resource=Resource("shop"))
 PERSON = Person(1, "editor", {"*": BUILT_IN_ROLES["editor"]})
 AGENT = Actor(Author("agent", new_id(), "bot"), Scopes([Scope(("shop",), {})]))
 

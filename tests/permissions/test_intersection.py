@@ -58,7 +58,7 @@ def random_resource(dice):
 
 def test_two_scopes_together_allow_exactly_what_both_allow():
     dice, outcomes = random.Random(1), Counter()
-    for _ in range(600):
+    for _ in range(1500):
         a, b, resource = random_scopes(dice), random_scopes(dice), random_resource(dice)
         for action in Action:
             by_a, by_b, by_both = (decide(each, action, resource) is None for each in (a, b, a & b))

@@ -28,6 +28,7 @@ def automation(bench, **members):
 
 @limit("Automations of a site", 100, "AUTOMATIONS_PER_SITE", status=413, far=2)
 def automations(bench, size):
+    Automation.objects.filter(site__slug=bench.site).delete()
     first = Automation.objects.values().get(name=bench.do(automation(bench))["name"])
     copies = (new_id() for _ in range(size - 2))
     Automation.objects.bulk_create(Automation(**first | {"id": key, "name": key}) for key in copies)
