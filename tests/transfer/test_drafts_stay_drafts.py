@@ -56,15 +56,20 @@ def test_wordpress_revisions_and_whatever_hangs_from_a_draft_stay_drafts(saved):
         (5, "attachment", "inherit", 4),
         (6, "lesson", "inherit", 3),
         (7, "attachment", "inherit", 7),
+        (8, "attachment", "inherit", 1),
     ]
+    # The last one has no file.
+    urls = {number: f"<guid>https://blog.example/{number}.png</guid>" for number in (5, 7)}
     items = "".join(
         f"<item><title>{number}</title><wp:post_id>{number}</wp:post_id><wp:post_type>{kind}</wp:post_type>"
-        f"<wp:status>{status}</wp:status><wp:post_parent>{parent}</wp:post_parent></item>"
+        f"<wp:status>{status}</wp:status><wp:post_parent>{parent}</wp:post_parent>"
+        f"{urls.get(number, '')}</item>"
         for number, kind, status, parent in posts
     )
     head = '<rss xmlns:wp="http://wordpress.org/export/1.2/"><channel><wp:wxr_version>1.2</wp:wxr_version>'
     report = run(saved(f"{head}{items}</channel></rss>", "blog.xml"), publish=True)
     assert {title for name in report.types for title in entries(name, "title", "live")} == {"1", "7"}
+    assert "Not published, since the asset has no file." in [each.message for each in report.notes]
 
 
 @pytest.mark.parametrize("path", ["_drafts", "_drafts/idea.md"])

@@ -16,6 +16,7 @@ from cms.entries.reading.serializing import serialize_entry
 from cms.entries.reading.snapshots import Snapshot, load_versions
 from cms.entries.writes import Unpublish, Write, WriteTarget
 from cms.entries.writing.markup_findings import markup_notes
+from cms.schema.kinds.links import ASSET_TYPE, FILE_FIELDS
 from cms.schema.site_schema import SiteSchema
 from cms.transfer.loading.damaged_cells import check_cells, check_new_cells
 from cms.transfer.loading.live_statuses import settle_statuses
@@ -177,6 +178,8 @@ class RecordLoader:
         elif (status := record.unreadable_status) and (record.type, status) not in self.live_statuses:
             message = f"Not published, since --live-status has not named the status {quoted(status)}."
             self.notes.add("held", message, record.where)
+        elif not item.is_live and _names_no_file(record):
+            self.notes.add("held", "Not published, since the asset has no file.", record.where)
         elif snapshot is None or item.is_live or (memory and memory.waiting):
             item.goes_live = item.is_live = True
         else:
@@ -387,3 +390,7 @@ def _replace_ids_with_file_positions(problem: Problem, matches: list[RecordMatch
         "`override`", "--override"
     )
     problem.args = (problem.detail,)
+
+
+def _names_no_file(record: Record) -> bool:
+    return record.type == ASSET_TYPE and not (record.file or any(map(record.data.get, FILE_FIELDS)))
