@@ -126,16 +126,17 @@ def _retries(task: Task | None) -> Sequence[timedelta]:
 
 def _record_failure(row: DBTaskResult, task: Task | None, error: Exception, now: datetime) -> None:
     waits = _retries(task)[len(row.worker_ids) - 1 :]
+    # Stored before it is logged: in an outage this raises, and the worker then waits without blaming the job.
+    _update(
+        row,
+        exception_class_path=f"{type(error).__module__}.{type(error).__qualname__}",
+        traceback="".join(format_exception(error)).replace("\0", ""),
+    )
     logger.log(
         logging.WARNING if waits else logging.ERROR,
         "Job failed, and will be retried" if waits else "Job failed for good",
         extra=_log_fields(row),
         exc_info=None if isinstance(error, TryAgain) else error,
-    )
-    _update(
-        row,
-        exception_class_path=f"{type(error).__module__}.{type(error).__qualname__}",
-        traceback="".join(format_exception(error)).replace("\0", ""),
     )
     if waits:
         _update(row, status=Status.READY, run_after=now + waits[0])
