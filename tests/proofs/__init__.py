@@ -1,4 +1,4 @@
-"""Evidence for the five guarantees. `REMIT_PROOF_EFFORT=10 uv run pytest tests/proofs` is the long run."""
+"""Evidence for the six guarantees. `REMIT_PROOF_EFFORT=10 uv run pytest tests/proofs` is the long run."""
 
 import os
 
