@@ -31,6 +31,10 @@ def upgrade(path):
                 f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(columns))})",
                 [[None if value is None else str(value) for value in row] for row in rows],
             )
+            # The rows came with their ids, so PostgreSQL's counters have not moved as they would have in use.
+            if connection.vendor == "postgresql":
+                for each in connection.introspection.get_sequences(cursor, table):
+                    cursor.execute(f"SELECT setval(%s, max({each['column']})) FROM {table}", [each["name"]])
     call_command("migrate", verbosity=0)
 
 

@@ -26,7 +26,8 @@ def entry_page(client, entry):
 def buttons(response):
     main = response.text.partition("<main")[2]
     labels = re.findall(r'<(?:button|a)\b[^>]*class="button[^>]*>(.*?)</(?:button|a)>', main, re.DOTALL)
-    return {re.search(r"<span>(.*?)</span>|$", each)[1] for each in labels}
+    menus = {"Export"} if 'id="export"' in main else set()
+    return {re.search(r"<span>(.*?)</span>|$", each)[1] for each in labels} | menus
 
 
 def test_a_manager_makes_a_role_from_a_preset_and_gives_it(make_person, editor, operator):
