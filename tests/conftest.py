@@ -25,6 +25,7 @@ from cms.roles.actions import create_role
 from cms.schema.site_schema import get_site
 from cms.sites.actions import create_site
 from tests.api_client import Caller
+from tests.proofs import EFFORT
 
 hypothesis_settings.register_profile(
     "quick",
@@ -72,6 +73,7 @@ TYPES = [
 def pytest_collection_finish():
     # Otherwise each full garbage collection walks every library that any test imports.
     gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -100,6 +102,13 @@ def clock(monkeypatch):
     clock = Clock()
     monkeypatch.setattr(timezone, "now", lambda: clock.now)
     return clock
+
+
+@pytest.fixture
+def on_one_database():
+    """For a long crawl whose outcome does not depend on the database."""
+    if connection.vendor != "sqlite" and EFFORT == 1:
+        pytest.skip("It meets PostgreSQL only in the long run.")
 
 
 @pytest.fixture

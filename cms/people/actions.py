@@ -95,7 +95,8 @@ def set_email(actor: Actor, name: str, email: str) -> User:
 
 
 def _void_links(user: User) -> None:
-    user.password_links.all().delete()  # type: ignore[attr-defined]
+    # mypy knows the relation only when it has read `cms.signin` first.
+    user.password_links.all().delete()  # type: ignore[attr-defined, unused-ignore]
 
 
 def _validate(user: User, column: str, path: str) -> None:

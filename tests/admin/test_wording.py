@@ -107,7 +107,7 @@ def admin_routes():
     return sorted("/admin/" + re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", route) for route in routes)
 
 
-def test_no_page_or_form_speaks_to_programs(fill_in):  # noqa: F811
+def test_no_page_or_form_speaks_to_programs(on_one_database, fill_in):  # noqa: F811
     admin, faults, seen = signed_in("operator"), set(), set()
     for route in admin_routes():
         address = re.sub(r"\{(\w+)\}", lambda found, route=route: str(fill_in(route, found[1])), route)

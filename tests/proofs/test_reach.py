@@ -62,7 +62,7 @@ def test_every_route_and_tool_has_a_line_in_the_table():
     assert {*served(get_resolver().url_patterns), *PROBES, *REGISTRY} == stated().keys()
 
 
-def test_every_route_lets_in_exactly_whom_the_table_names(callers, fill_in, settings):
+def test_every_route_lets_in_exactly_whom_the_table_names(on_one_database, callers, fill_in, settings):
     settings.REMIT_METRICS_TOKEN = "a token of its own"
     client = Client()
     cookies = {name: (signed_in(name) if name in PEOPLE else Client()).cookies for name in callers}
