@@ -46,8 +46,11 @@ def test_an_editor_builds_a_type(page, editor, look):
     page.goto(f"{SITE}/types/")
     look("types")
     page.get_by_role("link", name="New type").click()
-    page.get_by_label("Label").fill("Café recipe")
     form = page.locator("#builder")
+    # The page's script makes the name from the label, so it must have loaded.
+    form.wait_for()
+    page.wait_for_load_state()
+    page.get_by_label("Label").fill("Café recipe")
     add_field(form, "Dish name", "Text").get_by_label("Required").check()
     add_field(form, "Level", "Choice").get_by_label("Choices").fill("easy\neasy")
     add_field(form, "Served in", "Reference").get_by_label("Product").check()
@@ -81,6 +84,8 @@ def test_an_editor_builds_a_type(page, editor, look):
 
     editor.create("cafe_recipe", dish_name="Soup", level="easy")
     page.get_by_role("link", name="Edit type").click()
+    form.wait_for()
+    page.wait_for_load_state()
     page.locator('[data-key="level"] [data-remove]').click()
     press(page, "Save type")
     expect(page.get_by_text("1 entry affected")).to_be_visible()
