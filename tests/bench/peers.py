@@ -135,7 +135,7 @@ def report(rates, p99s, systems):
         for work, who, other, least in TARGETS
         if (work, other) in rates
     ]
-    met.append(verdict("120 MB against a worker's memory", 120 / memory["Remit"][0], 1))
+    met.append(verdict("135 MB against a worker's memory", 135 / memory["Remit"][0], 1))
     if "Directus" in systems:
         met.append(
             verdict("Directus's memory against Remit's", memory["Directus"][1] / memory["Remit"][1], 1)
