@@ -29,12 +29,8 @@ from cms.changesets.review.notes.note import Note
 from cms.changesets.review.required_approvals import RequiredApprovals
 from cms.changesets.review.rights import may_decide
 from cms.changesets.rules.stored_rules import StoredRule
-from cms.changesets.workflow import (
-    find_change_set,
-    transitions_for_actor,
-    visible_change_sets,
-    with_summaries,
-)
+from cms.changesets.visibility import visible_change_sets
+from cms.changesets.workflow import find_change_set, transitions_for_actor, with_summaries
 from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem, WrongStatus

@@ -11,8 +11,7 @@ from django.utils import timezone
 
 from cms.changesets.models import WITH_APPROVALS, ChangeSet, ChangeSetStatus
 from cms.changesets.schedule_storage import clear_schedule, set_failure
-from cms.changesets.visibility import check_each_type, may_on_each_type
-from cms.changesets.visibility import visible_change_sets as visible_change_sets
+from cms.changesets.visibility import check_each_type, may_on_each_type, visible_change_sets
 from cms.core.actor import Actor
 from cms.core.errors import NotFound, WrongStatus
 from cms.core.events import NewEvent, record_events, register_event

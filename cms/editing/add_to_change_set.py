@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 
 from cms.changesets.models import UNFINISHED, ChangeOperation, ChangeSet, ChangeSetStatus
 from cms.changesets.proposals.actions import edit_change_set, open_change_set
-from cms.changesets.workflow import visible_change_sets
+from cms.changesets.visibility import visible_change_sets
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.permissions.resources import Action

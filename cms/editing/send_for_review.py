@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 
 from cms.changesets.models import ChangeSet, ChangeSetStatus
 from cms.changesets.proposals.actions import edit_change_set, open_change_set
-from cms.changesets.workflow import visible_change_sets
+from cms.changesets.visibility import visible_change_sets
 from cms.core.actor import Actor
 from cms.editing.entry_cards import card_of
 from cms.entries.diff import FieldPath, changed_paths, value_at

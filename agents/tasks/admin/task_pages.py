@@ -16,7 +16,7 @@ from agents.tasks.models import TaskStatus
 from cms.admin.decorators import action, page
 from cms.admin.forms import get_paging
 from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
-from cms.changesets.workflow import visible_change_sets
+from cms.changesets.visibility import visible_change_sets
 from cms.core.actor import Actor
 from cms.core.paging import KeysetPaginator, paginate
 from cms.permissions.resources import Action

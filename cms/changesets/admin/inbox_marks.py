@@ -5,7 +5,7 @@ from collections.abc import Collection
 from cms.changesets.admin.review_cache import MIN_OPERATIONS_TO_CACHE, get_diff_layout
 from cms.changesets.models import UNFINISHED
 from cms.changesets.queries import ChangeSetReader
-from cms.changesets.workflow import visible_change_sets
+from cms.changesets.visibility import visible_change_sets
 from cms.core import limits
 from cms.core.actor import Actor
 from cms.schema.site_schema import SiteSchema

@@ -21,7 +21,7 @@ from cms.changesets.admin.review_cache import get_diff_layout
 from cms.changesets.admin.rule_review import RuleReview
 from cms.changesets.admin.schedule_notices import schedule_context
 from cms.changesets.queries import ChangeSetReader
-from cms.changesets.workflow import visible_change_sets
+from cms.changesets.visibility import visible_change_sets
 from cms.core.actor import Actor
 from cms.core.errors import Denied, NotFound, Problem, StaleDigest
 from cms.core.events import EVENT_PHRASES

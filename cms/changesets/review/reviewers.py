@@ -10,7 +10,7 @@ from cms.changesets.proposals.simulation import REVIEWER, simulate_change_set
 from cms.changesets.review.end_approvals import end_waits_for, unmet_for_end
 from cms.changesets.review.required_approvals import RequiredApprovals
 from cms.changesets.review.rights import may_decide
-from cms.changesets.workflow import visible_change_sets
+from cms.changesets.visibility import visible_change_sets
 from cms.core.actor import Person
 from cms.entries.writing.approval_gate import Approver, tally_approvals
 from cms.entries.writing.citing_types import citations_under_rules, ruled_types_citing_type
