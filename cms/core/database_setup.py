@@ -15,6 +15,7 @@ from cms.core.commit_order import reset_keys_from_another_server
 from cms.core.data_api import closed_to_data_api
 from cms.core.errors import Unavailable
 from cms.core.hash_keys import load_hash_key
+from cms.core.new_database import create_tables_if_new
 from cms.core.process_locks import process_lock
 from cms.core.restoration import check_bucket_of_copy
 from cms.core.side_database import fill_side_database, side_database_is_ready
@@ -80,6 +81,7 @@ def _migrate() -> None:
             if _migrations_pending():
                 if sys.stderr.isatty():
                     print("Making or updating the database's tables. This takes a moment.", file=sys.stderr)
+                create_tables_if_new()
                 call_command("migrate", interactive=False, verbosity=0)
     except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
         raise _unreachable(error.strerror) from None

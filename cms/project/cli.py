@@ -97,9 +97,12 @@ def _migrate(arguments: list[str]) -> None:
     """Django's own command, which then says where a new installation is."""
     from cms.core.database_setup import changing_tables
     from cms.core.installation import installation_exists, new_installation_notice
+    from cms.core.new_database import create_tables_if_new
 
     existed = installation_exists()
     with changing_tables():
+        if arguments == ["migrate"]:
+            create_tables_if_new()
         execute_from_command_line(["remit", *arguments])
     if not existed and installation_exists():
         print(new_installation_notice(), file=sys.stderr)

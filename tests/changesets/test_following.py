@@ -36,7 +36,7 @@ def test_an_agent_learns_of_a_revert_until_that_is_reverted(price_bot, editor, l
 
     marked = set(ChangeSet.objects.exclude(reverted_at=None).values_list("id", flat=True))
     ChangeSet.objects.update(reverted_at=None)
-    import_module("cms.changesets.migrations.0009_dropped_and_reverted").mark_reverted_sets(apps, None)
+    import_module("cms.changesets.migrations.0006_mark_reverted_sets").mark_reverted_sets(apps, None)
     assert set(ChangeSet.objects.exclude(reverted_at=None).values_list("id", flat=True)) == marked
 
 

@@ -51,7 +51,7 @@ class Installation:
         self._copy_database("spare", None)
         self._copy_database("now", None)
         # Making the tables costs as much as all the examples, so it is done once.
-        subprocess.run([*REMIT, "migrate", "-v0"], env=self.environment, check=True)
+        subprocess.run([*REMIT, "migrate"], env=self.environment, check=True, capture_output=True)
         self.keep_as("empty")
         return self
 

@@ -124,7 +124,7 @@ def test_a_removal_has_the_key_and_the_path_that_were_delivered(add_webhook, web
     "pattern", ["*", "entry.*", "e*", "a*", "change_set.s*", "task.*", "site.*", "agent*"]
 )
 def test_the_upgrade_leaves_a_pattern_the_events_that_it_brought(pattern):
-    kept = import_module("cms.webhooks.migrations.0004_any_event").spelled_out(pattern)
+    kept = import_module("cms.webhooks.migrations.0003_any_event").spelled_out(pattern)
     usual = [name for name in EVENT_PHRASES if matches_any_pattern({*USUAL_EVENTS} - {"access.*"}, name)]
     brought = [name for name in usual if matches_any_pattern([pattern], name)]
     assert [name for name in EVENT_PHRASES if matches_any_pattern(kept, name)] == brought != []

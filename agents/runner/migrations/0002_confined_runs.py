@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('core', '0006_site_timezone'),
+        ('core', '0003_site_settings_and_commit_order'),
         ('entries', '0002_version_run'),
         ('runner', '0001_initial'),
     ]

@@ -1,4 +1,3 @@
-
 import cms.core.columns
 import cms.core.ids
 import django.db.models.deletion
@@ -11,9 +10,9 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ('changesets', '0007_rules'),
-        ('core', '0005_fallback_locales'),
-        ('credentials', '0003_auto_publish_limits'),
+        ('changesets', '0002_approvals_schedules_reversals'),
+        ('core', '0003_site_settings_and_commit_order'),
+        ('credentials', '0002_task_tokens_and_limits'),
         ('entries', '0002_version_run'),
     ]
 
@@ -69,5 +68,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='taskrun',
             index=models.Index(fields=['task', 'status', 'id'], name='task_run_by_status'),
+        ),
+        migrations.AddField(
+            model_name='task',
+            name='only_missing',
+            field=models.BooleanField(default=False),
         ),
     ]

@@ -6,6 +6,7 @@ from django.db import migrations, models
 from django.utils import timezone
 
 import cms.core.models
+from cms.core.new_database import ALSO_WHEN_NEW
 
 
 def create_hash_key(apps, schema_editor):
@@ -38,5 +39,5 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=timezone.now)),
             ],
         ),
-        migrations.RunPython(create_hash_key, migrations.RunPython.noop),
+        migrations.RunPython(create_hash_key, migrations.RunPython.noop, hints=ALSO_WHEN_NEW),
     ]

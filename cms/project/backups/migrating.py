@@ -5,11 +5,16 @@ from typing import Any
 from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+
+from cms.core.new_database import create_tables_if_new
 
 
 def migrate_to_backup(manifest: dict[str, Any]) -> None:
     """To the schema that the backup was made with, since its rows fit only that."""
     wanted = {(app, name) for app, name in manifest["migrations"]}
+    if wanted >= MigrationLoader(None).graph.nodes.keys():
+        create_tables_if_new()
     executor = MigrationExecutor(connection, _after_each)
     everything = executor.migration_plan(executor.loader.graph.leaf_nodes())
     executor.migrate(

@@ -2,6 +2,7 @@ from django.db import migrations, models
 
 import cms.core.columns
 import cms.search.models
+from cms.core.new_database import ALSO_WHEN_NEW
 from cms.entries.derived.base import EntryData
 from cms.schema.site_schema import definitions_from
 from cms.search.word_rows import new_rows
@@ -11,7 +12,7 @@ FULL_TEXT = {
         "CREATE INDEX words_by_word ON search_fieldwords USING gin (array_to_tsvector(string_to_array(words, ' ')))",
     ],
     "sqlite": [
-        "DROP TABLE search_words",
+        "DROP TABLE IF EXISTS search_words",
         """CREATE VIRTUAL TABLE search_words USING fts5(
                words, content=search_fieldwords, content_rowid=id, tokenize=ascii, detail=none, columnsize=0)""",
         "INSERT INTO search_words (search_words) VALUES ('rebuild')",
@@ -96,5 +97,5 @@ class Migration(migrations.Migration):
                 ("questions", models.PositiveIntegerField(default=0)),
             ],
         ),
-        migrations.RunPython(fill_words),
+        migrations.RunPython(fill_words, hints=ALSO_WHEN_NEW),
     ]

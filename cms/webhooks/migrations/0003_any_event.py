@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db import migrations, models
+from django.db import migrations
 
 WHOLE_GROUPS = ("change_set.", "incident.", "agent.", "agents.", "credential.")
 BROUGHT = (
@@ -24,9 +24,5 @@ def keep_events(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("webhooks", "0003_throttling")]
-
-    operations = [
-        migrations.AddField("webhook", "set_by_operator", models.BooleanField(db_default=False)),
-        migrations.RunPython(keep_events, migrations.RunPython.noop),
-    ]
+    dependencies = [("webhooks", "0002_formats_and_throttling")]
+    operations = [migrations.RunPython(keep_events, migrations.RunPython.noop)]

@@ -94,5 +94,5 @@ def _field_ids(apps: Any, change_set: Any) -> dict[tuple[str, str], str]:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("changesets", "0005_strikes"), ("entries", "0002_version_run"), ("schema", "0001_initial")]
+    dependencies = [("changesets", "0004_remove_moved_columns"), ("entries", "0002_version_run"), ("schema", "0001_initial")]
     operations = [migrations.RunPython(fill, migrations.RunPython.noop)]
