@@ -19,6 +19,7 @@ from agents.automations.triggers import next_time
 from agents.tasks.actions import start_task
 from agents.tasks.models import ACTIVE, Task, TaskRun, TaskStatus
 from cms.changesets.models import UNFINISHED, ChangeOperation
+from cms.core.batches import batched
 from cms.core.errors import Problem
 from cms.core.ids import first_id_at
 from cms.core.models import Event
@@ -70,8 +71,8 @@ def _note_events(site: SiteSchema, automation: Automation, now: datetime) -> Non
         events = events.filter(Q(type_id=content_type.id) | Q(type_id=None))
     times, seen = dict(events.values_list("id", "at")), set(automation.seen_events)
     unseen = sorted(times.keys() - seen)
-    for start in range(0, len(unseen), _EVENTS_AT_A_TIME):
-        some = list(Event.objects.filter(id__in_list=unseen[start : start + _EVENTS_AT_A_TIME]))
+    for ids in batched(unseen, _EVENTS_AT_A_TIME):
+        some = list(Event.objects.filter(id__in_list=ids))
         chains = chains_behind(some)
         starting = [each for each in some if _starts(automation, each, chains.get(each.id))]
         # Of an entry's several causes, the one with the shortest chain counts.

@@ -8,6 +8,7 @@ from agents.gateway.config import configured_model
 from agents.tasks.planning import TaskPlan, check_fields, plan_task
 from agents.tasks.prompts import CONTEXT_BYTES, FIELDS_PROMPT, answer_schema, as_json, entry_text
 from cms.core.actor import Actor, Cap
+from cms.core.batches import batched
 from cms.entries.links import find_links
 from cms.entries.reading.snapshots import load_snapshots
 from cms.schema.kinds.links import ASSET_TYPE
@@ -51,8 +52,8 @@ def _request_sizes(site: SiteSchema, plan: TaskPlan, entry_ids: Sequence[str]) -
     """Whatever the tokenizer, a token covers at least one byte."""
     agent, new, schemas = plan.agent, plan.new, {}
     fixed = _FRAMING_TOKENS + len(f"{FIELDS_PROMPT}{new.instruction}{new.fields}".encode())
-    for start in range(0, len(entry_ids), _ENTRIES_AT_A_TIME):
-        for entry in load_snapshots(agent, site, entry_ids[start : start + _ENTRIES_AT_A_TIME]).values():
+    for some in batched(entry_ids, _ENTRIES_AT_A_TIME):
+        for entry in load_snapshots(agent, site, some).values():
             content_type = entry.content_type
             if content_type not in schemas:
                 schema = answer_schema(check_fields(agent, site, content_type, new.fields))

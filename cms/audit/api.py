@@ -1,5 +1,3 @@
-from typing import Literal
-
 from django.http import HttpResponse
 from django.urls import path
 from pydantic import BaseModel, Field
@@ -10,7 +8,7 @@ from cms.api.routes import route
 from cms.api.views import SiteView
 from cms.audit.queries import audit_entries
 from cms.core.paging import Paging
-from cms.entries.shapes import split_names
+from cms.entries.shapes import ViewChoice, split_names
 from cms.schema.site_schema import get_content_type
 
 
@@ -21,9 +19,7 @@ class AuditQuery(Paging):
         default_factory=list,
         description="`missing_alt`, `dead_link`, `missing_translation`, `stale_translation` or a check's name.",
     )
-    view: Literal["draft", "live"] | None = Field(
-        None, description="`draft`, unless the scope reads only what is live."
-    )
+    view: ViewChoice = None
 
 
 class AuditRow(BaseModel):

@@ -8,6 +8,7 @@ from cms.audit.faults import BUILT_IN, AuditedEntries, Fault, FaultFinder, faile
 from cms.checks.kinds.base import CHECK_KINDS
 from cms.checks.models import Check
 from cms.core.actor import Actor
+from cms.core.batches import batched
 from cms.core.errors import Invalid
 from cms.core.paging import Page, Paging, decode_cursor, encode_cursor, take_within_bytes
 from cms.entries.models import DraftOrLive, Entry
@@ -92,8 +93,7 @@ def _chosen(finders: dict[str, FaultFinder], problems: Sequence[str]) -> list[Fa
 
 
 def _chunks(ids: list[str]) -> Iterator[list[str]]:
-    for start in range(0, len(ids), _ENTRIES_AT_A_TIME):
-        some = ids[start : start + _ENTRIES_AT_A_TIME]
+    for some in batched(ids, _ENTRIES_AT_A_TIME):
         sizes = stored_sizes(some)
         yield from chunks_by_size((each, sizes.get(each, 0)) for each in some)
 

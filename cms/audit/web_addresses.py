@@ -13,6 +13,7 @@ from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Coalesce
 
 from cms.core.actor import Actor
+from cms.core.batches import batched
 from cms.entries.models import BOTH, DraftOrLive, Value
 from cms.entries.readable import ReadableType, get_readable_types
 from cms.entries.text_keys import INDEXED_CHARACTERS, text_key
@@ -89,8 +90,8 @@ class WebAddresses:
         rows = self._rows((each, key) for key, each in fields.items())
         found: dict[str, set[tuple[str, str]]] = {}
         ordered = sorted(names)
-        for start in range(0, len(ordered), _NAMES_AT_A_TIME):
-            spellings = {name: _spellings(name) for name in ordered[start : start + _NAMES_AT_A_TIME]}
+        for some in batched(ordered, _NAMES_AT_A_TIME):
+            spellings = {name: _spellings(name) for name in some}
             held: dict[str, set[tuple[str, str]]] = {}
             keys = {text_key(text, by_letter=True): text for texts in spellings.values() for text in texts}
             for key, field, stored in (

@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef
 
 from cms.changesets.models import ChangeSet
 from cms.core.actor import Author
+from cms.core.batches import batched
 from cms.entries.diff import FieldPath, value_at
 from cms.entries.models import Publication, Version
 from cms.entries.reading.snapshots import load_versions_unchecked
@@ -59,8 +60,7 @@ def _published_before(site: SiteSchema, wanted: Mapping[EntryAndPath, Any]) -> s
     by_people = Publication.objects.filter(entry__id__in_list=paths, after__isnull=False, automatic=False)
     moves: list[Any] = list(by_people.values_list("entry_id", "before", "after")) if paths else []
     found = set()
-    for start in range(0, len(moves), _MOVES_AT_A_TIME):
-        portion = moves[start : start + _MOVES_AT_A_TIME]
+    for portion in batched(moves, _MOVES_AT_A_TIME):
         versions = load_versions_unchecked(site, {(move[0], n) for move in portion for n in move[1:] if n})
         for entry, before, after in portion:
             old, new = versions[entry, before].data if before else {}, versions[entry, after].data

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any
 
 import orjson
 
 from cms.core.actor import Actor
+from cms.core.batches import batched
 from cms.core.errors import BreakingChange, Invalid, TooLarge
 from cms.definitions.planning import PlannedRevision
 from cms.entries.filter_index import unique_claims
@@ -245,8 +245,7 @@ def _history(actor: Actor, site: SiteSchema, old: Definition, revised: PlannedRe
     if converted:
         rows = versions.order_by("id").values_list("entry_id", "number", "changed").iterator()
         wanted += [(entry, number) for entry, number, paths in rows if any(f in converted for f, _ in paths)]
-    remaining = iter(wanted)
-    while portion := list(islice(remaining, _VERSIONS_AT_A_TIME)):
+    for portion in batched(wanted, _VERSIONS_AT_A_TIME):
         found = load_versions(actor, site, set(portion))
         yield from (found[key] for key in portion if key in found)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from itertools import islice
 from typing import ClassVar, Literal
 
 from django.http import HttpResponse
@@ -12,6 +11,7 @@ from rest_framework.request import Request
 
 from cms.api.json_http import json_response
 from cms.api.routes import route
+from cms.core.batches import batched
 from cms.delivery.api import BaseDeliveryView
 from cms.delivery.documents import Document, delivery_documents
 from cms.delivery.queries import DeliveryQuery
@@ -62,7 +62,7 @@ class DeliveredChangesView(BaseDeliveryView):
         def show(entry_ids: Sequence[str]) -> Iterator[Document | None]:
             asked = DeliveryQuery(**query.model_dump(include={"locale", "render", "fallback"}))
             entries = serialize_in_sight(reader, asked.live(), entry_ids)
-            while some := list(islice(entries, _RENDERED_AT_A_TIME)):
+            for some in batched(entries, _RENDERED_AT_A_TIME):
                 shaped = iter(delivery_documents(visitor, [*filter(None, some)], asked.style(self.base)))
                 yield from (each and next(shaped) for each in some)
 

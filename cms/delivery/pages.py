@@ -9,6 +9,7 @@ from django.db.models import F
 from pydantic import Field
 
 from cms.core import limits
+from cms.core.batches import batched
 from cms.core.errors import Invalid, NotFound
 from cms.core.ids import is_id
 from cms.core.paging import KeysetPaginator, Page, Paging, paginate
@@ -26,8 +27,8 @@ from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.schema.definition import Definition
 from cms.schema.fallbacks import steps_from
 from cms.schema.path_pattern import clean_path
-from cms.schema.site_schema import SiteSchema, get_content_type
-from cms.wording import listed, quoted
+from cms.schema.site_schema import get_content_type
+from cms.wording import quoted
 
 # A larger tree is cut short.
 _TREE_NODES = 5000
@@ -56,7 +57,7 @@ class SitemapQuery(SiteWideQuery, Paging):
 def deliver_page(visitor: Visitor, query: PageQuery, base: str) -> Document:
     """A path that is live comes before a former one, and the locale that was asked for before its fallbacks."""
     site, path = visitor.site, clean_path(unquote(query.path))
-    _check_locale(site, query.locale)
+    site.check_locale(query.locale)
     options = query.live()
     if query.locale is None:
         locales = site.locales
@@ -94,7 +95,7 @@ def deliver_page(visitor: Visitor, query: PageQuery, base: str) -> Document:
 
 def deliver_tree(visitor: Visitor, query: TreeQuery) -> Document:
     site = visitor.site
-    _check_locale(site, query.locale)
+    site.check_locale(query.locale)
     content_type = get_content_type(visitor, site, query.type)
     if content_type.seen_by(visitor).parent_field is None:
         raise Invalid.at(
@@ -127,7 +128,7 @@ def deliver_tree(visitor: Visitor, query: TreeQuery) -> Document:
 
 def deliver_sitemap(visitor: Visitor, query: SitemapQuery) -> Page:
     site = visitor.site
-    _check_locale(site, query.locale)
+    site.check_locale(query.locale)
     names = {each.id: each.name for each in site.types.values() if reads_paths(visitor, each)}
     rows = EntryPlace.objects.filter(entry__content_type__in=names, view=LIVE, path__isnull=False)
     rows = rows.filter(locale=query.locale) if query.locale else rows
@@ -150,13 +151,6 @@ def deliver_sitemap(visitor: Visitor, query: SitemapQuery) -> Page:
         ),
         name=f"sitemap/{site.id}",
     )
-
-
-def _check_locale(site: SiteSchema, locale: str | None) -> None:
-    if locale is not None and locale not in site.locales:
-        raise Invalid.at(
-            "locale", f"The site has no locale {quoted(locale)}. It has: {listed(site.locales)}."
-        )
 
 
 def _for_type(visitor: Visitor, found: Definition, options: ReadOptions) -> ReadOptions:
@@ -200,8 +194,8 @@ def _nodes(
     site, order = visitor.site, content_type.seen_by(visitor).order_field
     near = list(steps_from(locale, site.locales, site.fallbacks))
     with_path = reads_paths(visitor, content_type)
-    for start in range(0, len(ids), _SNAPSHOTS_AT_A_TIME):
-        found = load_snapshots(visitor, site, ids[start : start + _SNAPSHOTS_AT_A_TIME], LIVE)
+    for some in batched(ids, _SNAPSHOTS_AT_A_TIME):
+        found = load_snapshots(visitor, site, some, LIVE)
         shown = [
             each
             for each in found.values()

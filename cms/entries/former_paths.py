@@ -7,7 +7,6 @@ from django.db import transaction
 
 from cms.core import limits
 from cms.core.actor import Actor
-from cms.core.errors import Invalid
 from cms.entries.paths.models import FormerPath, path_hash
 from cms.entries.paths.storing import store_former_paths
 from cms.entries.readable import no_such_entry
@@ -16,7 +15,6 @@ from cms.entries.writing.page_rules import lock_pages
 from cms.permissions.resources import Action
 from cms.schema.path_pattern import clean_path
 from cms.schema.site_schema import SiteSchema, lock_site
-from cms.wording import quoted
 
 
 @transaction.atomic
@@ -31,8 +29,7 @@ def record_former_paths(
     site = lock_site(actor, site.slug)
     lock_pages(site)
     locale = locale or site.default_locale
-    if locale not in site.locales:
-        raise Invalid.at("locale", f"The site has no locale {quoted(locale)}.")
+    site.check_locale(locale)
     entries = load_snapshots(actor, site, addresses)
     paths: dict[str, tuple[str, str, str]] = {}
     for entry_id, sent in addresses.items():

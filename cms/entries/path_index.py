@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 
 from cms.core.actor import Actor, System
 from cms.core.errors import BreakingChange, Invalid
@@ -32,6 +32,7 @@ class PathIndex(DerivedData):
     """A path comes from several fields and entries, so a change of types or locales calls `move_paths`."""
 
     name = "path index"
+    model = EntryPlace
 
     def update(self, site: SiteSchema, entries: Sequence[EntryData]) -> None:
         changed: dict[str, dict[str, Placement | None]] = {}
@@ -74,14 +75,7 @@ class PathIndex(DerivedData):
 
     def erase(self, entries: QuerySet[Entry], field_ids: Collection[str] | None = None) -> None:
         if field_ids is None:
-            EntryPlace.objects.filter(entry_id__in=entries.values("id")).delete()
-
-    def verify_storage(self) -> Iterator[str]:
-        if _orphans().exists():
-            yield f"The {self.name} names an entry that does not exist."
-
-    def repair_storage(self) -> None:
-        _orphans().delete()
+            super().erase(entries)
 
 
 def stored_placements(
@@ -154,7 +148,3 @@ def _placements(site: SiteSchema, entries: Sequence[EntryData], view: str) -> di
         each.id: placement_of(site, each.content_type, view, each.live if view == LIVE else each.draft)
         for each in entries
     }
-
-
-def _orphans() -> QuerySet[EntryPlace]:
-    return EntryPlace.objects.filter(~Exists(Entry.objects.filter(id=OuterRef("entry_id"))))

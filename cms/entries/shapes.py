@@ -12,6 +12,10 @@ from cms.entries.locales import LocaleChoice
 from cms.entries.reading.serializing import ReadOptions
 from cms.entries.writes import TextEdit
 
+ViewChoice = Annotated[
+    Literal["draft", "live"] | None, Field(description="`draft`, unless the scope reads only what is live.")
+]
+
 
 class VersionQuery(Shape):
     locale: str | None = Field(None, description="Show localized fields in this locale alone.")
@@ -34,9 +38,7 @@ def split_names(*texts: str) -> tuple[str, ...]:
 
 
 class EntryQuery(VersionQuery):
-    view: Literal["draft", "live"] | None = Field(
-        None, description="`draft`, unless the scope reads only what is live."
-    )
+    view: ViewChoice = None
 
 
 class ResolvedQuery(EntryQuery):

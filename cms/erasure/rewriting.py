@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import F, Q, QuerySet
 
 from cms.changesets.models import ChangeOperation, ChangeSet
+from cms.core.batches import batched
 from cms.core.stored_text import StoredText
 from cms.entries.models import Version
 from cms.entries.stored_versions import as_stored, remove_unused_long_values
@@ -39,8 +40,7 @@ class RowRewriter:
             rows = rows.annotate(type_id=F("entry__content_type"))
         # The keys come first, since SQLite does not keep a running read apart from its own writes.
         keys = [row.pk for row in rows.iterator(_ROWS_AT_ONCE) if self._survey(table, row)]
-        for start in range(0, 0 if self.dry_run else len(keys), _ROWS_AT_ONCE):
-            some = keys[start : start + _ROWS_AT_ONCE]
+        for some in batched(() if self.dry_run else keys, _ROWS_AT_ONCE):
             stored = table.model._base_manager
             if table.drop:
                 purge(stored.filter(pk__in=some))

@@ -17,7 +17,6 @@ from cms.entries.reading.snapshots import load_snapshots
 from cms.feed.following import Document, read_feed
 from cms.feed.reader import FeedReader
 from cms.schema.site_schema import SiteSchema
-from cms.wording import listed, quoted
 
 
 class FeedQuery(Shape):
@@ -33,10 +32,7 @@ class FeedQuery(Shape):
         for name in ("locale", *shaping):
             if not self.data and getattr(self, name) != type(self).model_fields[name].default:
                 raise Invalid.at(name, "This shapes each entry's data, so it needs `data=true`.")
-        if self.locale is not None and self.locale not in site.locales:
-            raise Invalid.at(
-                "locale", f"The site has no locale {quoted(self.locale)}. It has: {listed(site.locales)}."
-            )
+        site.check_locale(self.locale)
 
 
 class ChangesQuery(FeedQuery):

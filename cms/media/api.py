@@ -16,7 +16,7 @@ from cms.core.errors import Invalid, UnsupportedMediaType
 from cms.core.shapes import Message, PositiveInt32, Shape, Storable, parse
 from cms.core.strict_json import parse_json
 from cms.entries.api import BaseEntryView
-from cms.entries.shapes import EntryDocument
+from cms.entries.shapes import EntryDocument, ViewChoice
 from cms.entries.writes import base_number
 from cms.media.actions import NewAsset, replacement_deed, upload_deed
 from cms.media.fetching import fetch_upload
@@ -50,9 +50,7 @@ class ReplacementForm(AssetForm):
 
 class FileQuery(Shape):
     size: str | None = Field(None, description="A rendition: `thumb`, `small`, `medium` or `large`.")
-    view: Literal["draft", "live"] | None = Field(
-        None, description="`draft`, unless the scope reads only what is live."
-    )
+    view: ViewChoice = None
     version: PositiveInt32 | None = None
 
 

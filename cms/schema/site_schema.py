@@ -1,6 +1,5 @@
 """A site with its definitions. Each process keeps a copy, and checks it against the site's stamp at every use."""
 
-import dataclasses
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -11,7 +10,7 @@ from django.db.models import F, Q, QuerySet
 
 from cms.core.actor import Actor, Operation
 from cms.core.compiled_queries import compiled_query
-from cms.core.errors import NotFound
+from cms.core.errors import Invalid, NotFound
 from cms.core.ids import new_id
 from cms.core.models import Site
 from cms.core.process_locks import transaction_locks
@@ -24,7 +23,7 @@ from cms.schema.definition import Definition
 from cms.schema.fallbacks import steps_from
 from cms.schema.models import Revision
 from cms.schema.presentation import Presentation
-from cms.wording import did_you_mean, quoted
+from cms.wording import did_you_mean, listed, quoted
 
 SITE_LOCKS, _TURN_LOCKS, TYPE_LOCKS = 0x52454D49, 0x52454D4A, 0x52454D54
 _cache: dict[str, "SiteSchema"] = {}
@@ -42,7 +41,7 @@ class SiteSchema:
     approval_rules: tuple[ApprovalRule, ...]
     fallback_locales: tuple[str, ...] = ()
     timezone: str = "UTC"
-    fallbacks: Mapping[str, str] = dataclasses.field(default_factory=dict, kw_only=True)
+    fallbacks: Mapping[str, str] = field(default_factory=dict, kw_only=True)
     embed: Mapping[str, list[str]] = field(default_factory=dict, kw_only=True)
     sends_draft_edits: bool = field(default=False, kw_only=True)
     presentation: Presentation = field(default_factory=Presentation)
@@ -58,6 +57,12 @@ class SiteSchema:
     @cached_property
     def fallback_chain(self) -> tuple[str, ...]:
         return self.default_locale, *self.fallback_locales
+
+    def check_locale(self, locale: str | None, where: str = "locale") -> None:
+        if locale is not None and locale not in self.locales:
+            raise Invalid.at(
+                where, f"The site has no locale {quoted(locale)}. It has: {listed(self.locales)}."
+            )
 
     def locale_chain(self, locale: str) -> tuple[str, ...]:
         """The locales that a reader of `locale` is given a value from, in order. The first is itself."""

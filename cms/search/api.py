@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from cms.api.routes import route
 from cms.api.views import SiteView
 from cms.core.paging import Paging
+from cms.entries.shapes import ViewChoice
 from cms.schema.site_schema import get_content_type
 from cms.search.passages.finding import find_passages
 from cms.search.passages.shapes import PassagesDocument, QuestionQuery
@@ -18,9 +19,7 @@ from cms.search.queries import search_entries
 class SearchQuery(Paging):
     q: str = Field(description="Words that must all occur. Never query syntax.")
     type: str | None = None
-    view: Literal["draft", "live"] | None = Field(
-        None, description="`draft`, unless the scope reads only what is live."
-    )
+    view: ViewChoice = None
 
 
 class SearchResult(BaseModel):
@@ -53,9 +52,7 @@ class SearchView(SiteView):
 class PassagesQuery(QuestionQuery):
     __doc__ = QuestionQuery.__doc__
 
-    view: Literal["draft", "live"] | None = Field(
-        None, description="`draft`, unless the scope reads only what is live."
-    )
+    view: ViewChoice = None
     status: Literal["draft", "live", "changed"] | None = None
 
 

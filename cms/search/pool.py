@@ -17,7 +17,7 @@ from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema
 from cms.search.fields import passage_fields
 from cms.search.index_sql import NOTHING, any_of, in_fields, languages_of
-from cms.wording import listed, quoted
+from cms.wording import quoted
 
 _ANY = Sql("1 = 1")
 
@@ -45,10 +45,7 @@ class PassagePool:
                 e for e in get_readable_types(actor, site) if types is None or e.content_type in types
             ]
         self.view = str(view or DRAFT)
-        if locale is not None and locale not in site.locales:
-            raise Invalid.at(
-                "locale", f"The site has no locale {quoted(locale)}. It has: {listed(site.locales)}."
-            )
+        site.check_locale(locale)
         self.chain = None if locale is None else site.locale_chain(locale)
         self.languages = languages_of(site, self.chain)
         # By type id, and by view.

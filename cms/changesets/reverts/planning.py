@@ -17,6 +17,7 @@ from cms.changesets.reverts.strikes import recorded_strikes
 from cms.changesets.reverts.striking import Striking
 from cms.changesets.reverts.version_values import VersionValues
 from cms.core.actor import Actor
+from cms.core.batches import batched
 from cms.definitions.planning import PlannedRevision
 from cms.entries.models import Publication, Version
 from cms.entries.reading.snapshots import load_snapshots_unchecked
@@ -62,8 +63,8 @@ def plan_reversal(
     lock_entries(site, entry_ids)
     reversals = {
         each.entry: each
-        for start in range(0, len(entry_ids), _ENTRIES_AT_A_TIME)
-        for each in _reverse_entries(then, entry_ids[start : start + _ENTRIES_AT_A_TIME], strikes, revived)
+        for some in batched(entry_ids, _ENTRIES_AT_A_TIME)
+        for each in _reverse_entries(then, some, strikes, revived)
     }
     defines = revisions if only is None else ()
     # What cannot go through, such as deleting what someone now uses, must not hold up the rest.

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from cms.core.batches import batched
 from cms.entries.diff import FieldPath, cached_field_path, value_at
 from cms.entries.reading.snapshots import load_versions_unchecked
 from cms.schema.definition import Data
@@ -35,8 +36,8 @@ class VersionValues:
         room = _BYTES_HELD
         self._held: dict[tuple[str, int], Data] = {}
         self._fingerprints: dict[tuple[str, int], dict[FieldPath, bytes]] = {}
-        for start in range(0, len(wanted), _VERSIONS_AT_A_TIME):
-            portion = load_versions_unchecked(site, wanted[start : start + _VERSIONS_AT_A_TIME])
+        for some in batched(wanted, _VERSIONS_AT_A_TIME):
+            portion = load_versions_unchecked(site, some)
             for key, snapshot in portion.items():
                 data, fingerprints = snapshot.data, {}
                 for field in snapshot.content_type.fields.present_in(data):

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 from django.db.models import QuerySet
 
 from cms.core.actor import Actor
+from cms.core.batches import batched
 from cms.delivery.previews.overlay import Overlay
 from cms.entries.models import LIVE, Link
 from cms.entries.reading.places import path_in, readable_places
@@ -47,8 +47,8 @@ def changed_pages(
         reasons.setdefault(key, why)
     # An entry with no page of its own is seen on those that use it.
     leading = [first, *(key for key, target, _ in users if target == first)]
-    ids = iter(dict.fromkeys([*(key for key in leading if key in reasons), *reasons]))
-    while some := list(islice(ids, _PAGES_AT_A_TIME)):
+    ids = dict.fromkeys([*(key for key in leading if key in reasons), *reasons])
+    for some in batched(ids, _PAGES_AT_A_TIME):
         yield from _pages(actor, site, overlay, {key: reasons[key] for key in some})
 
 

@@ -53,6 +53,8 @@ class DerivedData(ABC):
 
     # As a sentence names it, such as "search index".
     name: ClassVar[str]
+    # It has the column `entry_id`, and `field` unless `erase` is overridden.
+    model: ClassVar[type[Model]]
 
     @abstractmethod
     def update(self, site: SiteSchema, entries: Sequence[EntryData]) -> None:
@@ -70,9 +72,9 @@ class DerivedData(ABC):
     def verify(self, site: SiteSchema, entries: Sequence[EntryData]) -> set[str]:
         """The ids of the entries for which something is missing, wrong or left over."""
 
-    @abstractmethod
     def erase(self, entries: QuerySet[Entry], field_ids: Collection[str] | None = None) -> None:
         """Removes what was derived from these fields of the entries. With no `field_ids`, it leaves no trace."""
+        self.stored_rows(entries, field_ids).delete()
 
     def update_empty_fields(  # noqa: B027
         self, content_type: Definition, added: Sequence[FieldLocale], removed: Sequence[FieldLocale]
@@ -82,19 +84,26 @@ class DerivedData(ABC):
     def follow_locale_chains(self, before: SiteSchema, site: SiteSchema) -> None:  # noqa: B027
         """Follows a change of what some locale falls back to. Only an index that stores fallbacks need."""
 
-    @abstractmethod
     def verify_storage(self) -> Iterator[str]:
         """A sentence for each fault that belongs to no entry."""
+        if self._orphans().exists():
+            yield f"The {self.name} names an entry that does not exist."
 
-    @abstractmethod
     def repair_storage(self) -> None:
         """Mends what `verify_storage` finds."""
+        self._orphans().delete()
+
+    def stored_rows(self, entries: QuerySet[Entry], field_ids: Collection[str] | None) -> QuerySet[Any]:
+        stored = self.model._default_manager.filter(entry_id__in=entries.values("id"))
+        return stored if field_ids is None else stored.filter(field__in=field_ids)
+
+    def _orphans(self) -> QuerySet[Any]:
+        return self.model._default_manager.filter(~Exists(Entry.objects.filter(id=OuterRef("entry_id"))))
 
 
 class DerivedTable(DerivedData):
-    """Derived data in one table that has the columns `entry_id` and `field`."""
+    """Derived data whose rows are worked out from each entry alone."""
 
-    model: ClassVar[type[Model]]
     # Of a row from `rows`. The first is `entry_id`.
     columns: ClassVar[tuple[str, ...]]
 
@@ -106,20 +115,3 @@ class DerivedTable(DerivedData):
         stored = self.model._default_manager.filter(entry_id__in=[entry.id for entry in entries])
         wanted, found = Counter(self.rows(site, entries)), Counter(stored.values_list(*self.columns))
         return {row[0] for row in (wanted - found) + (found - wanted)}
-
-    def erase(self, entries: QuerySet[Entry], field_ids: Collection[str] | None = None) -> None:
-        self.stored_rows(entries, field_ids).delete()
-
-    def verify_storage(self) -> Iterator[str]:
-        if self._orphans().exists():
-            yield f"The {self.name} names an entry that does not exist."
-
-    def repair_storage(self) -> None:
-        self._orphans().delete()
-
-    def stored_rows(self, entries: QuerySet[Entry], field_ids: Collection[str] | None) -> QuerySet[Any]:
-        stored = self.model._default_manager.filter(entry_id__in=entries.values("id"))
-        return stored if field_ids is None else stored.filter(field__in=field_ids)
-
-    def _orphans(self) -> QuerySet[Any]:
-        return self.model._default_manager.filter(~Exists(Entry.objects.filter(id=OuterRef("entry_id"))))

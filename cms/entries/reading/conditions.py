@@ -70,10 +70,8 @@ def parse_field_in_locale(
         )
     if dot and not field.localized:
         raise Invalid.at("", f"{quoted(name)} is not localized, and only top-level fields can be named here.")
-    if dot and named_locale not in site.locales:
-        raise Invalid.at(
-            "", f"The site has no locale {quoted(named_locale)}. It has: {listed(site.locales)}."
-        )
+    if dot:
+        site.check_locale(named_locale, "")
     if fallback and locale and field.localized and not dot:
         return FieldInLocale(field, locale, site.locale_chain(locale)[1:])
     return FieldInLocale(field, (named_locale or locale or site.default_locale) if field.localized else "")

@@ -9,6 +9,7 @@ from django.db.models import Value as Constant
 from django.db.models.functions import Concat, Left, Length, StrIndex
 
 from cms.core.actor import Actor
+from cms.core.batches import batched
 from cms.core.ids import is_id
 from cms.core.paging import KeysetPaginator, OffsetRows, Page, Paging, RowSource, paginate
 from cms.core.sql import fetch_all, from_db_datetime
@@ -143,8 +144,7 @@ def recently_edited(
     newest = """SELECT * FROM (SELECT id, updated_at FROM entries_entry WHERE content_type_id = %s AND NOT deleted
                 ORDER BY updated_at DESC, id DESC LIMIT %s) AS newest"""
     rows = []
-    for start in range(0, len(readable), _TYPES_IN_A_QUERY):
-        some = readable[start : start + _TYPES_IN_A_QUERY]
+    for some in batched(readable, _TYPES_IN_A_QUERY):
         rows += fetch_all(
             " UNION ALL ".join([newest] * len(some)), [n for each in some for n in (each, limit)]
         )

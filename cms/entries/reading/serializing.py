@@ -23,7 +23,7 @@ from cms.schema.facts import name_facts
 from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
 from cms.schema.values import map_part, show_data
-from cms.wording import did_you_mean, listed, quoted
+from cms.wording import did_you_mean, quoted
 
 _LONGEST_TITLE = 200
 
@@ -49,10 +49,7 @@ class ReadOptions:
         return bool(self.locale or self.fields is not None or self.expand or self.resolved)
 
     def check(self, site: SiteSchema, seen: Definition) -> None:
-        if self.locale is not None and self.locale not in site.locales:
-            raise Invalid.at(
-                "locale", f"The site has no locale {quoted(self.locale)}. It has: {listed(site.locales)}."
-            )
+        site.check_locale(self.locale)
         expandable = expandable_names(seen) if self.expand else []
         for parameter, names, known, noun in (
             ("fields", self.fields or (), seen.by_name, "field"),

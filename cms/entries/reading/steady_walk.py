@@ -9,6 +9,7 @@ from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
 from cms.core.actor import Actor
+from cms.core.batches import batched
 from cms.core.sql import fetch_all, text_position, to_db_datetime
 from cms.entries.diff import FieldPath, value_at
 from cms.entries.models import DraftOrLive, Entry, Publication, Version
@@ -78,8 +79,8 @@ class SteadyWalk:
         )
         ids = [each for (each,) in fetch_all(*replace(self.plan, sets=[moved, *self.plan.sets]).matches())]
         path = FieldPath(*self.order.key)
-        for start in range(0, len(ids), _CHUNK):
-            entries = Entry.objects.filter(id__in_list=ids[start : start + _CHUNK])
+        for some in batched(ids, _CHUNK):
+            entries = Entry.objects.filter(id__in_list=some)
             wanted = [row for row in entries.values_list("id", self._version_then()) if row[1]]
             for old in self._old_versions(wanted):
                 value = value_at(old.data, path)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from cms.core.actor import Actor
+from cms.core.batches import batched
 from cms.entries.models import LIVE, Link
 from cms.entries.reading.inline_facts import LONGEST_FACT, fact_text
 from cms.entries.reading.snapshots import load_snapshots_unchecked
@@ -156,8 +157,8 @@ def _harmed_texts(
     if len(faults) == len(site.locales):
         yield from ((each, faults[site.default_locale]) for each in citing)
         return
-    for start in range(0, len(citing), _TEXTS_AT_A_TIME):
-        for text in load_snapshots_unchecked(site, citing[start : start + _TEXTS_AT_A_TIME], LIVE).values():
+    for some in batched(citing, _TEXTS_AT_A_TIME):
+        for text in load_snapshots_unchecked(site, some, LIVE).values():
             for each in _citations(site, text.content_type, text.data):
                 if (each.target, each.target_field) == (target, field_id) and each.locale in faults:
                     yield text.id, faults[each.locale]

@@ -6,15 +6,12 @@ from cms.entries.locales import LocaleChoice, written_locales
 from cms.entries.writing.entry_state import EntryState, VersionData
 from cms.schema.definition import Data, Definition
 from cms.schema.site_schema import SiteSchema
-from cms.wording import listed, quoted
+from cms.wording import listed
 
 
 def check_part(site: SiteSchema, part: LocaleChoice) -> None:
     for locale in part.locales or ():
-        if locale not in site.locales:
-            raise Invalid.at(
-                "locales", f"The site has no locale {quoted(locale)}. It has: {listed(site.locales)}."
-            )
+        site.check_locale(locale, "locales")
     if not (part.locales is None or part.locales or part.shared):
         raise Invalid.at("locales", "Name at least one locale, or leave `locales` out for the whole entry.")
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from cms.core.batches import batched
 from cms.entries.diff import FieldPath
 from cms.entries.models import Version
 from cms.entries.reading.snapshots import load_versions_unchecked
@@ -118,8 +119,7 @@ def _stored_agent_edits(site: SiteSchema, fields: dict[str, list[Field]]) -> Ite
         for entry, number, parent, changed in versions.values_list("entry_id", "number", "parent", "changed")
         if {path[0] for path in changed} & {field.id for field in fields[entry]}
     ]
-    for start in range(0, len(edits), _VERSIONS_AT_A_TIME):
-        chunk = edits[start : start + _VERSIONS_AT_A_TIME]
+    for chunk in batched(edits, _VERSIONS_AT_A_TIME):
         loaded = load_versions_unchecked(
             site, {(edit[0], each) for edit in chunk for each in edit[1:] if each}
         )

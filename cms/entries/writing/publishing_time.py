@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from django.db.models import Case, F, Value, When
 from django.utils import timezone
 
+from cms.core.batches import batched
 from cms.core.before_commit import before_commit
 from cms.entries.models import Entry
 
@@ -24,9 +25,9 @@ def _stamp_again(notes: list[tuple[Collection[int], datetime]]) -> None:
     if timezone.now() - notes[0][1] <= _LONGEST_LAG:
         return
     entries = Entry.objects.filter(content_type__in={each for type_ids, _ in notes for each in type_ids})
-    for start in range(0, len(notes), _INSTANTS_AT_A_TIME):
+    for some in batched(notes, _INSTANTS_AT_A_TIME):
         now = timezone.now()
-        instants = [instant for _, instant in notes[start : start + _INSTANTS_AT_A_TIME]]
+        instants = [instant for _, instant in some]
         first = Case(
             When(first_published_at=F("published_at"), then=Value(now)), default="first_published_at"
         )

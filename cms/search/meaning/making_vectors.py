@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db import transaction
 
+from cms.core.batches import batched
 from cms.core.models import Site
 from cms.core.sql import dump_json, insert_rows
 from cms.entries.derived.registry import load_entry_data
@@ -78,11 +79,9 @@ def _vectors(entry_ids: set[str], wanted: dict[PassageKey, tuple[str, str]]) -> 
         text_hash: stored_vector(vector) if isinstance(vector, list) else vector
         for text_hash, vector in stored.values_list("text_hash", "vector")
     }
-    missing = list(
-        {key.text_hash: text for key, (_, text) in wanted.items() if key.text_hash not in vectors}.items()
-    )
-    for at in range(0, len(missing), _TEXTS_AT_A_TIME):
-        hashes, texts = zip(*missing[at : at + _TEXTS_AT_A_TIME], strict=True)
+    missing = {key.text_hash: text for key, (_, text) in wanted.items() if key.text_hash not in vectors}
+    for some in batched(missing.items(), _TEXTS_AT_A_TIME):
+        hashes, texts = zip(*some, strict=True)
         vectors |= zip(hashes, map(stored_vector, embed_texts(texts)), strict=True)
     return vectors
 
@@ -115,7 +114,5 @@ def _lock(rows: Any) -> list[int]:
 
 
 def _mark(row_ids: list[int], *, embedded: bool) -> None:
-    for at in range(0, len(row_ids), 10_000):
-        FieldWords.objects.filter(id__in=row_ids[at : at + 10_000], embedded=not embedded).update(
-            embedded=embedded
-        )
+    for some in batched(row_ids, 10_000):
+        FieldWords.objects.filter(id__in=some, embedded=not embedded).update(embedded=embedded)

@@ -1,10 +1,11 @@
 """Vectors as derived data. A job makes them, so a write does nothing here."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from cms.core.batches import batched
 from cms.entries.derived.base import DerivedData, EntryData
 from cms.entries.models import DRAFT, LIVE, Entry
 from cms.schema.facts import without_mentions
@@ -46,6 +47,7 @@ def title_id_of(site: SiteSchema, entry: EntryData) -> str | None:
 
 class VectorIndex(DerivedData):
     name = "index of vectors"
+    model = PassageVector
 
     def update(self, site: SiteSchema, entries: Sequence[EntryData]) -> None:
         """The search index's new rows tell the job what to look at."""
@@ -63,28 +65,13 @@ class VectorIndex(DerivedData):
             for entry in entries
             for key in texts_to_embed(entry, (DRAFT, LIVE), title_id_of(site, entry))
         }
-        for row in rows:
-            if row[1:3] in fields and row[1:] not in kept:
-                PassageVector.objects.filter(id=row[0]).delete()
+        stale = [row[0] for row in rows if row[1:3] in fields and row[1:] not in kept]
+        for some in batched(stale, 10_000):
+            PassageVector.objects.filter(id__in=some).delete()
 
     def verify(self, site: SiteSchema, entries: Sequence[EntryData]) -> set[str]:
         """Vectors lag behind writes by design, and one that matches no passage is never used."""
         return set()
-
-    def erase(self, entries: QuerySet[Entry], field_ids: Collection[str] | None = None) -> None:
-        stored = PassageVector.objects.filter(entry_id__in=entries.values("id"))
-        (stored if field_ids is None else stored.filter(field__in=field_ids)).delete()
-
-    def verify_storage(self) -> Iterator[str]:
-        if _orphans().exists():
-            yield f"The {self.name} names an entry that does not exist."
-
-    def repair_storage(self) -> None:
-        _orphans().delete()
-
-
-def _orphans() -> QuerySet[PassageVector]:
-    return PassageVector.objects.filter(~Exists(Entry.objects.filter(id=OuterRef("entry_id"))))
 
 
 def vectors_without_text() -> QuerySet[PassageVector]:

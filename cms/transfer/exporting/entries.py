@@ -9,6 +9,7 @@ from typing import IO, Any
 import orjson
 
 from cms.core.actor import Actor
+from cms.core.batches import batched
 from cms.entries.readable import ReadableType
 from cms.entries.reading.conditions import FieldInLocale
 from cms.entries.reading.filtersets import EntryFilterSet
@@ -47,8 +48,7 @@ class ExportedEntries:
         plan = EntryFilterSet(filters, actor=actor, readable=readable, view=view, locale=locale).query_plan()
         # One query for the ids, since some orders would sort every match again for each chunk.
         ids = [row.entry for row in plan.take(None, 2**31 - 1)]
-        for start in range(0, len(ids), _CHUNK):
-            some = ids[start : start + _CHUNK]
+        for some in batched(ids, _CHUNK):
             found = load_snapshots(actor, site, some, view)
             yield from (serialize_entry(actor, site, found[each]) for each in some if each in found)
 

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 
 from cms.core.actor import Actor
+from cms.core.batches import batched
 from cms.core.errors import Invalid
 from cms.entries.reading.snapshots import load_snapshots
 from cms.schema.field import Field
@@ -86,6 +86,6 @@ class VanishedRows:
             for entry, key in rows.values_list("entry", "key").iterator()
             if not self._record_store.has(name, key)
         )
-        while ids := list(islice(gone, _ENTRIES_AT_A_TIME)):
+        for ids in batched(gone, _ENTRIES_AT_A_TIME):
             for snapshot in load_snapshots(self._actor, self._site, ids).values():
                 yield as_cell(snapshot.data.get(field.id))
