@@ -47,6 +47,7 @@ def calls_today(actor: Actor, credential_ids: Collection[str]) -> dict[str, Coun
 @home_panel("agents/today.html", order=10, side=True)
 def agents_today(actor: Actor, site: SiteSchema) -> dict[str, Any]:
     agents = _activity_today(actor, site)
+    here = None
     if actor.can(Action.ADMINISTER, INSTALLATION):
         here = {
             each.id: each for each in list_credentials(actor) if Scope.load(each.scope).covers_site(site.slug)
@@ -56,6 +57,7 @@ def agents_today(actor: Actor, site: SiteSchema) -> dict[str, Any]:
             agent.update(calls=calls, status=here[key].status)
     return {
         "agents": sorted(agents.values(), key=lambda agent: agent["name"]),
+        "has_no_agent": here == {},
         "switch": switch_document(actor) if actor.can(Action.ADMINISTER, INSTALLATION) else None,
     }
 

@@ -15,6 +15,8 @@ from cms.sites.queries import list_sites
 
 _SITE_COOKIE = "remit_site"
 _A_YEAR = 365 * 24 * 3600
+# How many links and headings a window 800 px high has room for.
+_ROWS_IN_SIGHT = 20
 
 
 class SidebarSection(Enum):
@@ -22,7 +24,7 @@ class SidebarSection(Enum):
 
     TOP = ""
     CONTENT = "Content"
-    LIBRARY = "Library"
+    TOOLS = "Tools"
     AGENTS = "Agents"
     SITE_SETTINGS = "Site settings"
     INSTALLATION = "Installation"
@@ -118,6 +120,15 @@ class PageFrame:
             if here == link.url or (here.startswith(link.url) and link.url != home)
         ]
         return max(above, key=lambda link: len(link.url), default=None)
+
+    @cached_property
+    def only_open_section(self) -> SidebarSection | None:
+        """Where not every link would be in sight, the other sections are folded."""
+        headed = {link.section for link in self.links} - {SidebarSection.TOP}
+        if len(self.links) + len(headed) <= _ROWS_IN_SIGHT:
+            return None
+        here = self.current_link
+        return here.section if here and here.section in headed else SidebarSection.CONTENT
 
 
 def get_frame(request: HttpRequest) -> PageFrame:

@@ -76,7 +76,7 @@ def new_site(request: HttpRequest, actor: Actor) -> HttpResponse:
     if form.is_valid():
         with problems_as_form_errors(form):
             site = create_site(actor, form.values)
-            messages.success(request, "The site is ready. Give it a type, or import content.")
+            messages.success(request, "The site is ready.")
             return redirect(f"{reverse('admin:index')}?site={site.slug}")
     return render(request, "sites/form.html", {"form": form})
 

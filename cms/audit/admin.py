@@ -55,9 +55,9 @@ def content_health(request: HttpRequest, actor: Actor, site: str) -> HttpRespons
 
 @sidebar
 def health_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
-    if site:
+    if site and actor.can(Action.PROPOSE, site.resource):
         url = reverse("admin:content-health", args=[site.slug])
-        yield SidebarLink(SidebarSection.LIBRARY, "Content health", url, "health_and_safety", order=70)
+        yield SidebarLink(SidebarSection.TOOLS, "Content health", url, "health_and_safety", order=70)
 
 
 def _row(

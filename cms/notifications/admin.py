@@ -19,6 +19,7 @@ from cms.notifications.actions import (
     switch_notifications,
 )
 from cms.notifications.kinds import notification_kinds
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 
 
@@ -27,7 +28,9 @@ def notifications_link(actor: Actor, site: SiteSchema | None) -> Iterator[Sideba
     if isinstance(actor, Person):
         unread = shown_notifications(actor).filter(read_at=None).count()
         url = reverse("admin:notifications")
-        yield SidebarLink(SidebarSection.TOP, "Notifications", url, "notifications", unread, order=5)
+        # Every role that does more than read may preview. One that only reads is told of nothing.
+        if unread or site is None or actor.can(Action.PREVIEW, site.resource):
+            yield SidebarLink(SidebarSection.TOP, "Notifications", url, "notifications", unread, order=5)
 
 
 @page("notifications/", "notifications")

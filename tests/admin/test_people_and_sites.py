@@ -1,6 +1,10 @@
 from django.contrib.auth.models import User
 
+from cms.core.actor import System
 from cms.core.models import PersonalToken
+from cms.definitions.actions import define_types
+from cms.people.actions import add_person
+from cms.sites.actions import create_site
 from tests.admin_client import signed_in
 from tests.api_client import Caller, ok
 
@@ -79,3 +83,14 @@ def test_a_locale_with_content_cannot_be_dropped(operator):
     response = signed_in("operator").post("/admin/sites/shop/settings/", {"name": "Shop", "locales": "en"})
     assert "Nothing is saved yet" in response.text
     assert ok(operator.get("/sites/shop"))["locales"] == ["en", "de"]
+
+
+def test_the_home_page_says_what_to_do_first_until_the_site_has_a_type(db):
+    setup = System("test")
+    add_person(setup, "operator", "operator", None)
+    client = signed_in("operator")
+    assert 'primary" href="/admin/all-sites/new/"' in client.get("/admin/").text
+    blog = create_site(setup, {"slug": "blog", "name": "Blog"})
+    assert 'primary" href="/admin/sites/blog/import/"' in client.get("/admin/").text
+    define_types(setup, blog, [{"name": "post", "fields": []}])
+    assert "First steps" not in client.get("/admin/").text

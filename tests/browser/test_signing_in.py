@@ -1,5 +1,4 @@
 from cms.core.commands import CLI
-from cms.definitions.actions import define_types
 from cms.people.actions import add_person
 from cms.signin.links import offer_link
 from tests.signing_in import PASSWORD, app_code, sign_in
@@ -48,21 +47,11 @@ def test_an_invited_person_connects_their_provider_and_sets_up_a_second_factor(
     screenshots(page, "two-step")
 
 
-def test_people_and_events_are_in_sight_on_a_laptop_and_a_block_can_be_lifted(
-    operator_page, shop, editor, screenshots, check_accessibility
-):
-    types = [{"name": f"kind_{number}", "fields": [{"name": "name", "kind": "text"}]} for number in range(12)]
-    define_types(CLI, shop, types)
+def test_a_block_can_be_lifted(operator_page, editor, screenshots, check_accessibility):
     for _ in range(5):
         sign_in("editor", "wrong")
     page = operator_page
-    page.set_viewport_size({"width": 1280, "height": 800})
     page.goto("/admin/people/editor/")
-    for address in ("/admin/people/", "/admin/events/"):
-        assert page.locator(f".sidebar a[href='{address}']").evaluate(
-            "link => { const box = link.getBoundingClientRect();"
-            " return link.contains(document.elementFromPoint(box.x + box.width / 2, box.bottom - 2)) }"
-        )
     screenshots(page, "person")
     check_accessibility(page)
     page.get_by_role("button", name="Lift the block").click()

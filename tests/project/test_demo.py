@@ -13,6 +13,7 @@ from cms.people.tokens import create_token
 from cms.project.demo.seeding import link_to_example_site, prepare_demo
 from cms.schema.site_schema import get_site
 from cms.sites.actions import update_site
+from tests.admin_client import signed_in
 from tests.api_client import Caller, nothing_written, ok
 from tests.servers import free_port, wait_until
 
@@ -42,6 +43,20 @@ def test_the_printed_calls_work_and_publishing_changes_both_pages(start_remit):
     assert "€19.50" in httpx.get(pages[1], params={"preview": preview}, timeout=60).text
     ok(person.post(f"{sets}/{prices['id']}/publish", digest=prices["digest"]))
     assert all("€19.50" in httpx.get(page, timeout=60).text for page in pages)
+
+
+def test_each_step_of_the_tour_opens_and_nobody_else_is_shown_it(db):
+    prepare_demo()
+    link_to_example_site("http://127.0.0.1:8001")
+    add_person(System("test"), "ada", Role.OPERATOR, None)
+    assert "two-minute tour" not in signed_in("ada").get("/admin/").text
+    client = signed_in("demo")
+    steps = re.search(r'class="items steps">(.*?)</ol>', client.get("/admin/").text, re.S)[1]
+    agent, review, trail, undo = (client.get(each).text for each in re.findall('href="(/.*?)"', steps))
+    assert "it may change only <code>price</code>" in agent
+    assert "goes from 22.00 to 2.40" in review
+    assert "Harbour mug" in trail
+    assert "Undo demo-price-bot" in undo
 
 
 def test_the_demo_never_takes_over_someones_login(db):

@@ -97,6 +97,29 @@ def test_no_link_of_the_sidebar_leads_to_a_refusal(make_person, mug, role):
     assert {link for link in links if client.get(link).status_code >= 400} == set()
 
 
+WRITING = {"Notifications", "Review", "Calendar", "Content health", "Tasks"}
+EDITING = WRITING | {"Incidents", "Types", "Import", "Deleted entries"}
+SETTINGS = {"General", "Members", "Roles", "Checks", "Delivery", "Approval rules", "Webhooks", "Activity"}
+
+
+@pytest.mark.parametrize(
+    ("role", "grants", "expected"),
+    [
+        ("viewer", {}, set()),
+        ("auditor", {}, {"Events", "Calls"}),
+        ("legal", {"page": "read,approve"}, {"Notifications", "Review", "Calendar"}),
+        ("german", {"product": {"operations": ["read", "update"], "locales": ["de"]}}, WRITING),
+        ("author", {}, WRITING),
+        ("editor", {}, EDITING),
+        ("manager", {}, EDITING | SETTINGS),
+    ],
+)
+def test_the_sidebar_has_only_what_a_role_uses(make_person, role, grants, expected):
+    make_person(role, **grants)
+    links = signed_in(role).get("/admin/account/").wsgi_request.frame.links
+    assert {each.label for each in links if each.section.name != "CONTENT"} == {"Home"} | expected
+
+
 def test_a_translator_changes_and_sends_only_their_locale(make_person, editor, live_mug):
     readable = ["name", "price", "description"]
     make_person(

@@ -33,7 +33,7 @@ _SHOWN = {
 def tasks_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
     if site and actor.can(Action.PROPOSE, site.resource):
         url = reverse("admin:tasks", args=[site.slug])
-        yield SidebarLink(SidebarSection.LIBRARY, "Tasks", url, "smart_toy", order=75)
+        yield SidebarLink(SidebarSection.TOOLS, "Tasks", url, "smart_toy", order=75)
 
 
 @page("sites/<slug:site>/tasks/", "tasks")

@@ -171,6 +171,11 @@ def empty_state(content: str, title: str, icon: str = "inbox") -> SafeString:
 
 
 @register.simple_block_tag
+def step(content: str, title: str, label: str = "", href: str = "", **options: Any) -> SafeString:
+    return _render_component("step", content=content, title=title, label=label, href=href, **options)
+
+
+@register.simple_block_tag
 def notice(content: str, tone: str = "info") -> SafeString:
     return _render_component("notice", content=content, tone=tone)
 

@@ -32,7 +32,7 @@ _SHOWN: dict[str, tuple[str, dict[str, object]]] = {
 def assets_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
     if site and actor.can(Operation.READ, Resource(site.slug, ASSET_TYPE)):
         yield SidebarLink(
-            SidebarSection.LIBRARY, "Assets", reverse("admin:assets", args=[site.slug]), "image", order=10
+            SidebarSection.CONTENT, "Assets", reverse("admin:assets", args=[site.slug]), "image", order=60
         )
 
 

@@ -73,7 +73,8 @@ POTS = {
         {"en": "Tall and narrow, with a heavy foot for one long branch."},
     ),
 }
-NEW_PRICES = {"mug": 19.5, "cup": 13, "bowl": 26, "plate": 21}
+# The plate's is the mistake that the tour asks a reviewer to catch.
+NEW_PRICES = {"mug": 19.5, "cup": 13, "bowl": 26, "plate": 2.4}
 GERMAN = {
     "vase": "Hoch und schmal, mit schwerem Fuß für einen langen Zweig.",
     "plate": "26 cm Durchmesser, mit flachem Rand. Gut stapelbar.",

@@ -13,7 +13,7 @@ from cms.core.actor import Actor
 from cms.project.demo import content
 from cms.schema.site_schema import SiteSchema
 
-_TITLE = "Sample, made without a model: translate into German"
+_TITLE = "Translate into German (a sample)"
 
 
 def add_sample_task(operator: Actor, site: SiteSchema, products: dict[str, str]) -> None:

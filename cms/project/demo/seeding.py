@@ -19,15 +19,13 @@ from cms.definitions.actions import define_types
 from cms.entries.reading.lists import list_entries
 from cms.people.actions import add_person, set_password
 from cms.people.queries import get_person_for_user, list_people
-from cms.project.demo import content, content_model
+from cms.project.demo import LOGIN, PRICE_BOT, PRICES_TITLE, SLUG, content, content_model
 from cms.project.demo.sample_task import add_sample_task
 from cms.project.demo.site_content import add_content
 from cms.schema.site_schema import SiteSchema, get_site, load_site_unchecked
 from cms.sites.actions import create_site, update_site
 
-SLUG = LOGIN = "demo"
 _DEMO = System("demo")
-_PRICE_BOT = "demo-price-bot"
 _PREVIEW = "{path}?preview={token}&from=remit-demo"
 _READ = {"operations": ["read"]}
 _PRICES = {"product": {"operations": ["read", "update"], "fields": ["price"]}, "category": _READ}
@@ -62,11 +60,11 @@ def prepare_demo() -> Demo:
             f"The installation in {installation_place()} has people or sites of its own, and the demo would add an "
             "operator and agents to it. Run `remit demo` without REMIT_HOME and DATABASE_URL."
         )
-    bots = list_credentials(_DEMO).filter(name__startswith=_PRICE_BOT)
+    bots = list_credentials(_DEMO).filter(name__startswith=PRICE_BOT)
     if usable := bots.filter(revoked_at=None, paused_at=None).first():
         credential, token = rotate_credential(_DEMO, usable.id)
     else:
-        credential, token = create_credential(_DEMO, _agent(f"{_PRICE_BOT}-{bots.count() + 1}", _PRICES))
+        credential, token = create_credential(_DEMO, _agent(f"{PRICE_BOT}-{bots.count() + 1}", _PRICES))
     products = list_entries(_DEMO, site, site.types["product"], {}, Paging()).results
     # The jug is in no change set, so trying the calls causes no conflict.
     products.sort(key=lambda each: each["data"].get("slug") != "jug")
@@ -93,7 +91,7 @@ def _create_shop(password: str) -> SiteSchema:
     price_bot, translator, _ = (
         get_agent_by_id(create_credential(operator, _agent(name, grants))[0].id)
         for name, grants in (
-            (_PRICE_BOT, _PRICES),
+            (PRICE_BOT, _PRICES),
             ("demo-translator", _TRANSLATING),
             ("demo-alt-text", _ALT_TEXT),
         )
@@ -102,12 +100,7 @@ def _create_shop(password: str) -> SiteSchema:
     prices = {form: {"price": price} for form, price in content.NEW_PRICES.items()}
     for agent, title, about, changes in (
         (translator, "German descriptions", "Two more products, translated.", german),
-        (
-            price_bot,
-            "Spring prices",
-            "Glaze costs more this year. Plates sell slowly, so they come down.",
-            prices,
-        ),
+        (price_bot, PRICES_TITLE, "Glaze costs more this year, so four prices go up by about 8%.", prices),
     ):
         operations = [
             {"op": "update", "entry": products[form], "base_version": 1, "data": data}

@@ -6,7 +6,8 @@ from typing import Any
 import httpx
 from django.conf import settings
 
-from cms.project.demo.seeding import LOGIN, SLUG, Demo
+from cms.project.demo import LOGIN, PRICES_TITLE, SLUG
+from cms.project.demo.seeding import Demo
 
 
 def welcome_message(demo: Demo, url: str, example_url: str) -> str:
@@ -36,9 +37,11 @@ def welcome_message(demo: Demo, url: str, example_url: str) -> str:
         "# Visitors still get the old price: nothing that an agent writes goes live until a person says so.",
         f"curl '{url}/api/v1/delivery/{SLUG}/product?locale=en&fields=name,price'",
         "",
-        f"Publish the agent's change set “Spring prices” at {url}/admin/sites/{SLUG}/change-sets/",
+        f"Publish the agent's change set “{PRICES_TITLE}” at {url}/admin/sites/{SLUG}/change-sets/",
         f"Then {example_url}/{shop}/mug and {example_url}/{journal}/breakfast-table both show the new price.",
     ]
+    if demo.has_pages:
+        lines += ["", f"For the two-minute tour, sign in at {url}/admin/ as {LOGIN}, with {demo.password}"]
     return "\n".join(lines)
 
 

@@ -29,7 +29,7 @@ _SHOWN_CHARACTERS = 200
 def import_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
     if site and actor.can(Action.IMPORT, site.resource):
         yield SidebarLink(
-            SidebarSection.LIBRARY, "Import", reverse("admin:import", args=[site.slug]), "upload", order=90
+            SidebarSection.TOOLS, "Import", reverse("admin:import", args=[site.slug]), "upload", order=90
         )
 
 

@@ -14,8 +14,7 @@ function pages(text) {
   const words = fold(text).split(/\s+/);
   return [...document.querySelectorAll(".sidebar a")]
     .map((link) => {
-      const heading = link.closest("ul")?.previousElementSibling;
-      const section = link.closest(".site-switch") ? "Sites" : heading?.matches(".nav-heading") ? heading.textContent : "Admin";
+      const section = link.closest(".site-switch") ? "Sites" : (link.closest("nav details")?.firstElementChild.textContent ?? "Admin");
       const title = (link.querySelector(".clip") ?? link).textContent.trim();
       return { title, detail: section, url: link.href, icon: link.querySelector(".icon")?.dataset.icon };
     })

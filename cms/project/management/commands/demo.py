@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 
 from cms.core.commands import RemitCommand
+from cms.project.demo import SLUG
 from cms.project.management.commands.serve import integer_between
 from cms.project.serving.server import resolve_free_address, serve
 
@@ -17,7 +18,7 @@ class Command(RemitCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         from cms.project.demo.example_server import ExampleServer
-        from cms.project.demo.seeding import SLUG, link_to_example_site, prepare_demo
+        from cms.project.demo.seeding import link_to_example_site, prepare_demo
         from cms.project.demo.welcome_message import welcome_message
 
         port = options["port"]
