@@ -100,10 +100,9 @@ def check_an_agent_is_held_to_its_scope(installed, client):
 
     installed.run("remit", "user", "add", "installer", "--role", "operator")
     person = installed.run("remit", "token", "create", "installer").strip()
-    call(person, "POST", "/sites", slug="trial").raise_for_status()
-    fields = [{"name": "name", "kind": "text"}, {"name": "price", "kind": "decimal"}]
-    call(person, "POST", "/sites/trial/types", name="product", fields=fields).raise_for_status()
-    mug = call(person, "POST", "/sites/trial/types/product/entries", data={"name": "Mug", "price": 12}).json()
+    catalogue = [ROOT / "docs/examples/products.csv", "--site", "trial", "--type", "product", "--key", "SKU"]
+    installed.run("remit", "import", *catalogue, "--publish")
+    (mug,) = call(person, "GET", "/sites/trial/types/product/entries?data.sku=MUG").json()["results"]
     grant = ["--site", "trial", "--allow", "product:read,update:price"]
     agent = re.findall(
         r"remit_agent_\w+", installed.run("remit", "credential", "create", "trial-bot", *grant)
@@ -121,7 +120,7 @@ def check(installed, source):
         check_pages_have_their_styles(client)
         check_an_agent_is_held_to_its_scope(installed, client)
     python = installed.run("python", "--version").strip()
-    print(f"Installed from {source} on {python}, Remit serves the admin and holds an agent to its scope.")
+    print(f"Installed from {source} on {python}, Remit serves the admin and does the README's main job.")
 
 
 def main():

@@ -5,8 +5,8 @@ from cms.entries.models import DraftOrLive
 from cms.entries.reading.conditions import FieldCondition, FieldInLocale
 from cms.entries.reading.query_planner import EntryQueryPlan
 from cms.entries.reading.snapshots import Snapshot
-from cms.entries.reading.stale_translations import is_stale
-from cms.entries.reading.value_sql import Sql, compose_sql
+from cms.entries.reading.stale_translations import needs_translating
+from cms.entries.reading.value_sql import Sql
 from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
 
@@ -14,13 +14,9 @@ from cms.schema.site_schema import SiteSchema
 def needs_filling(plan: EntryQueryPlan, site: SiteSchema, field: Field, locale: str) -> Sql:
     """A test on the entry `e`. Without an original there is nothing to translate."""
     slot = FieldInLocale(field, locale)
-    is_empty = plan.meets(FieldCondition(slot, "isnull", True))
     if locale in ("", site.default_locale):
-        return is_empty
-    has_original = plan.meets(FieldCondition(FieldInLocale(field, site.default_locale), "isnull", False))
-    return compose_sql(
-        "(({} AND {}) OR {})", is_empty, has_original, is_stale(plan, slot, site.default_locale)
-    )
+        return plan.meets(FieldCondition(slot, "isnull", True))
+    return needs_translating(plan, site, slot, "due")
 
 
 def entry_needs_filling(site: SiteSchema, entry: Snapshot, field: Field, locale: str) -> bool:

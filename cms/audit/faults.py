@@ -164,7 +164,7 @@ def stale_translation(audited: AuditedEntries) -> Iterator[Fault]:
         field = audited.readable.seen.by_id[field_id]
         condition, ids = in_clause("e.id", originals)
         plan = EntryQueryPlan(audited.readable.id, audited.view, tests=[Sql(condition, [ids])])
-        plan.tests.append(is_stale(plan, FieldInLocale(field, locale), default))
+        plan.tests.append(is_stale(plan, audited.readable.site, FieldInLocale(field, locale)))
         for (entry_id,) in fetch_all(*plan.matches()):
             yield Fault(
                 entry_id, _path(field, locale), "stale_translation", _words(field, originals[entry_id])

@@ -1,6 +1,7 @@
 """What every `remit` command shares: a ready database, one-line errors and `--json`."""
 
 import argparse
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -60,6 +61,14 @@ class RemitCommand(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         options["run"](**options)
+
+    def ask(self, question: str) -> str:
+        self.stderr.write(f"{question} ", str, ending="")
+        self.stderr.flush()
+        return sys.stdin.readline().strip()
+
+    def is_confirmed(self, question: str) -> bool:
+        return self.ask(f"{question} [y/N]").lower() in ("y", "yes")
 
     def print_json(self, document: Any) -> None:
         self.stdout.write(orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_UTC_Z).decode())

@@ -17,9 +17,9 @@ from cms.definitions.internal_fields import stop_delivering_internal_fields
 from cms.definitions.locks import lock_for_revision
 from cms.definitions.planning import PlannedRevision, plan_definition
 from cms.definitions.renamed_fields import follow_renamed_fields
+from cms.entries.derived.path_index import move_paths
 from cms.entries.derived.registry import erase_derived_data, rebuild_derived_data, update_empty_fields
 from cms.entries.models import Entry
-from cms.entries.path_index import move_paths
 from cms.permissions.resources import Action
 from cms.schema.conversion import storage_shape
 from cms.schema.definition import Definition

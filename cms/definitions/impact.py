@@ -10,10 +10,10 @@ from cms.core.actor import Actor
 from cms.core.batches import batched
 from cms.core.errors import BreakingChange, Invalid, TooLarge
 from cms.definitions.planning import PlannedRevision
+from cms.entries.derived.path_index import check_pages_fit
 from cms.entries.filter_index import unique_claims
 from cms.entries.links import find_links
 from cms.entries.models import DraftOrLive, Link, Version
-from cms.entries.path_index import check_pages_fit
 from cms.entries.reading.changed_parts import ChangedPart
 from cms.entries.reading.snapshots import Snapshot, iter_snapshots, load_versions
 from cms.entries.writing.link_validation import LinkValidator

@@ -18,6 +18,7 @@ from cms.schema.site_schema import SiteSchema, get_cached_site
 
 M = TypeVar("M", bound=Model)
 _NO_ROW = Q(pk__in=[])
+_WHOLE_TEXT = Coalesce("long_text", "text", output_field=TextField())
 _DRAFT, _LIVE, _BOTH = "draft", "live", "both"
 
 
@@ -101,7 +102,7 @@ class ValueQuerySet(IndexQuerySet[M]):
 
     def with_whole_text(self) -> Self:
         """Adds `whole_text`, the text as it was written."""
-        return self.annotate(whole_text=Coalesce("long_text", "text", output_field=TextField()))
+        return self.annotate(whole_text=_WHOLE_TEXT)
 
     def _in_view(self, view: str) -> Q:
         return Q(view__in=(view, _BOTH))
@@ -154,11 +155,10 @@ def _meets(readable: ReadableType, clause: Clause, view: str) -> Q:
         present = Exists(items.filter(Q(number__isnull=False) | Q(text__isnull=False)))
         return Q(~present if clause.compared else present)
     # A grant compares whole texts by code point, and `text` is only a key.
-    whole_text = Coalesce("long_text", "text", output_field=TextField())
     if clause.lookup == "contains":
         # LIKE would ignore case on SQLite.
-        return Q(Exists(items.alias(place=StrIndex(whole_text, Value(clause.compared))).filter(place__gt=0)))
-    items = items.alias(item=whole_text if field.kind.index == "text" else F("number"))
+        return Q(Exists(items.alias(place=StrIndex(_WHOLE_TEXT, Value(clause.compared))).filter(place__gt=0)))
+    items = items.alias(item=_WHOLE_TEXT if field.kind.index == "text" else F("number"))
     return Q(Exists(items.filter(**{f"item__{clause.lookup}": clause.compared})))
 
 

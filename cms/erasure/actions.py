@@ -16,9 +16,9 @@ from cms.core.ids import is_id
 from cms.core.models import IdempotencyRecord
 from cms.core.shapes import Label, Shape, parse
 from cms.core.stored_text import stored_texts
+from cms.entries.derived.path_index import live_paths
 from cms.entries.derived.registry import erase_derived_data, rebuild_derived_data, repair_derived_storage
 from cms.entries.models import Entry, Link, Version
-from cms.entries.path_index import live_paths
 from cms.erasure.entry_data import EntryDataEraser
 from cms.erasure.files import files_holding, files_named_by
 from cms.erasure.jobs import finish_after_commit

@@ -16,6 +16,10 @@ class LocaleRenaming:
             return self.names[locale]
         return None if locale in self.names.values() else locale
 
+    def former_name(self, locale: str) -> str | None:
+        """None if the locale is new, though its name may not be."""
+        return next((old for old in (*self.names, locale) if self.new_name(old) == locale), None)
+
     def keys_of(self, by_locale: Mapping[str, Any]) -> dict[str, Any]:
         return {name: part for locale, part in by_locale.items() if (name := self.new_name(locale))}
 

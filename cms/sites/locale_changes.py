@@ -10,9 +10,9 @@ from cms.core.errors import Invalid
 from cms.core.ids import new_id
 from cms.core.models import Site
 from cms.definitions.locale_revisions import localized_field_ids, save_locale_revision
+from cms.entries.derived.path_index import move_paths
 from cms.entries.derived.registry import follow_locale_chains, rebuild_derived_data, update_empty_fields
 from cms.entries.models import Entry
-from cms.entries.path_index import move_paths
 from cms.entries.paths.storing import rename_locales
 from cms.schema.definition import Definition
 from cms.schema.fallbacks import find_cycle, steps_from

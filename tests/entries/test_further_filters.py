@@ -59,6 +59,28 @@ def test_a_reference_reaches_only_what_may_be_read(editor, stock, make_agent):
     assert "no type that you may read" in str(faults(make_agent(product="read").get(PRODUCTS, **any_name)))
 
 
+@pytest.mark.parametrize(
+    ("renames", "translation"),
+    [
+        ([{"de": "de-CH"}], "de-CH"),
+        ([{"en": "en-GB"}], "de"),
+        ([{"de": "fr"}, {"en": "de", "fr": "nl"}], "nl"),
+    ],
+)
+def test_renaming_a_locale_leaves_the_same_translations_stale(editor, operator, renames, translation):
+    mug = editor.create("product", name="Mug", description={"en": "Big", "de": "Groß"})
+    editor.create("product", name="Pot", description={"en": "Small", "de": "Klein"})
+    editor.update(mug, description={"en": "Huge"})
+    for each in renames:
+        ok(operator.patch(SHOP, rename_locales=each))
+
+    assert names(editor, {f"data.description.{translation}__stale": "true"}) == "Mug"
+    first = ok(editor.get(f"{SHOP}/entries/{mug['id']}/versions/1"))
+    assert first["changed_locales"] == {"description": list(first["data"]["description"])}
+    editor.update(mug, description={translation: "Riesig"})
+    assert names(editor, {f"data.description.{translation}__stale": "true"}) == ""
+
+
 def test_a_translation_is_stale_from_a_change_of_the_original_until_its_own(editor, make_agent):
     stale = {"data.description.de__stale": "true"}
     mug = editor.create("product", name="Mug", description={"en": "Big", "de": "Groß"})

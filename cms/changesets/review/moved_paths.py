@@ -5,8 +5,8 @@ from typing import Any
 
 from cms.changesets.proposals.simulation import Simulation
 from cms.core.actor import Actor
+from cms.entries.derived.path_index import stored_placements
 from cms.entries.models import LIVE, Entry
-from cms.entries.path_index import stored_placements
 from cms.entries.paths.planning import Placement, placement_of, plan_paths
 from cms.entries.reading.places import reads_paths, without_hidden
 from cms.entries.writing.page_rules import changed_placements

@@ -12,10 +12,10 @@ from django.utils import timezone
 
 from cms.core.actor import Author
 from cms.core.sql import from_db_datetime
+from cms.entries.derived.path_index import stored_placements
 from cms.entries.filter_index import unique_hashes
 from cms.entries.links import find_links
 from cms.entries.models import LIVE, Entry
-from cms.entries.path_index import stored_placements
 from cms.entries.paths import lookups
 from cms.entries.paths.models import path_hash
 from cms.entries.paths.planning import PREVIEWED_PLACES, PagePlace, PathFault, placement_of, plan_paths

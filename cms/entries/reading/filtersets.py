@@ -159,7 +159,7 @@ class EntryFilterSet(django_filters.FilterSet):
                 "",
                 f"`stale` is for a localized field in a locale other than {quoted(default)}: `FIELD.LOCALE__stale`.",
             )
-        return compose_sql("{}" if condition.operand else "NOT {}", is_stale(plan, condition.slot, default))
+        return compose_sql("{}" if condition.operand else "NOT {}", is_stale(plan, self.site, condition.slot))
 
     def _parser(self, name: str) -> Callable[[Any], Any]:
         if name.startswith("data."):
@@ -237,7 +237,9 @@ class EntryFilterSet(django_filters.FilterSet):
         if state != "missing":
             _check_reads_history(self.readable)
         plan = EntryQueryPlan(self.seen.id, self.view)
-        return needs_translating(plan, self.seen, locale, self.site.default_locale, state)
+        slots = [FieldInLocale(each, locale) for each in self.seen.fields if each.localized]
+        tests = [needs_translating(plan, self.site, each, state) for each in slots]
+        return compose_sql("({})", join_sql("OR", [Sql("1 = 0"), *tests]))
 
     def _own_column(self, name: str) -> str:
         """To a live-only reader, an entry was last updated when it was published."""

@@ -3,6 +3,7 @@
 from django.core.exceptions import EmptyResultSet
 from django.db.models.expressions import RawSQL
 
+from cms.core.sized_cache import SizedCache
 from cms.core.sql import in_clause
 from cms.entries.models import LIVE, Entry
 from cms.entries.querysets import entry_filter
@@ -12,8 +13,7 @@ from cms.entries.reading.query_planner import EntryQueryPlan
 from cms.entries.reading.value_sql import Sql
 
 # Django takes longer to build such a test than the database takes to answer a page.
-_compiled: dict[tuple[object, ...], Sql] = {}
-_TESTS_KEPT = 128
+_compiled: SizedCache[Sql] = SizedCache(2 * 1024 * 1024)
 
 
 def readable_condition(types: list[ReadableType], view: str, column: str) -> Sql | None:
@@ -25,9 +25,8 @@ def readable_condition(types: list[ReadableType], view: str, column: str) -> Sql
         return _compile(types, view, column)
     key = (view, column, *map(_what_decides, types))
     if (test := _compiled.get(key)) is None:
-        if len(_compiled) >= _TESTS_KEPT:
-            _compiled.clear()
-        test = _compiled[key] = _compile(types, view, column)
+        test = _compile(types, view, column)
+        _compiled.put(key, test, len(repr((key, test))))
     return test
 
 

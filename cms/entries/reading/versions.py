@@ -35,7 +35,7 @@ DRAFT_MEMBERS: list[Callable[[Actor, SiteSchema, str], dict[str, Any]]] = []
 def get_entry(
     actor: Actor, site: SiteSchema, entry: Snapshot, read_options: ReadOptions = DEFAULT_READ_OPTIONS
 ) -> dict[str, Any]:
-    """`entry` is from `find_entry`. The version shown is the one that `reading.view` names."""
+    """`entry` is from `find_entry`. The version shown is the one that `read_options.view` names."""
     view = view_for(actor, entry.content_type, read_options.view)
     if view == DraftOrLive.LIVE:
         number = entry.live_version
@@ -121,7 +121,7 @@ def version_metadata(actor: Actor, content_type: Definition, version: Version) -
     return {
         "parent": version.parent,
         "operation": version.operation,
-        **describe_changed(seen, version.changed),
+        **describe_changed(seen, list(content_type.upgrade_paths(version.changed, version.revision))),
         # Someone else's message may well quote a hidden value.
         "message": "" if seen.has_hidden_fields and version.author_id != actor.author.id else version.message,
         "revision": version.revision,

@@ -80,7 +80,7 @@ class RequestedChanges:
                 self.edited.setdefault(path, []).append(edit)
 
     def mark_all_changed(self, sent: Mapping[str, Any], edits: Sequence[TextEdit]) -> None:
-        """Counts all that is named as changed, even where `base` has it already. The edits are left to `follow`."""
+        """Counts all that is named as changed, even where `base` has it. The edits are left to `reapply_edits`."""
         for name, value in sent.items():
             if field := self.content_type.by_name.get(name):
                 for locale in value if field.localized else ("",):

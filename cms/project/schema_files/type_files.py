@@ -13,7 +13,7 @@ from cms.definitions.actions import define_types, risks_data
 from cms.definitions.planning import PlannedRevision, plan_definition
 from cms.project.schema_files.folder import Document, SchemaFile, about_file
 from cms.project.schema_files.renames import as_revision, load_lineages
-from cms.project.schema_files.report import SchemaStep
+from cms.project.schema_files.report import Outcome, SchemaStep
 from cms.schema.asset_type import ASSET_TYPE
 from cms.schema.definition import Definition, without_ids
 from cms.schema.site_schema import SiteSchema
@@ -41,8 +41,9 @@ def apply_types(actor: Actor, site: SiteSchema, files: Mapping[str, SchemaFile])
             proposed.append(document)
         elif not revised.changes_nothing:
             direct.append(document)
-            outcome: Any = "change" if revised.old else "add"
-            applied.steps.append(SchemaStep(outcome, f"type {quoted(name)}", _details(revised)))
+            applied.steps.append(
+                SchemaStep("change" if revised.old else "add", f"type {quoted(name)}", _details(revised))
+            )
     if direct:
         site = define_types(actor, site, direct)
     _propose(actor, site, proposed, applied)
@@ -89,7 +90,7 @@ def _propose(actor: Actor, site: SiteSchema, documents: Sequence[Document], appl
             withdraw_change_set(actor, site, change_set.id)
             why = "It no longer matches the files."
             applied.steps.append(SchemaStep("withdraw", f"change set {quoted(change_set.title)}", (why,)))
-    outcome: Any = "wait" if applied.change_set else "propose"
+    outcome: Outcome = "wait" if applied.change_set else "propose"
     applied.steps += [
         SchemaStep(outcome, f"type {quoted(each.new.name)}", _details(each)) for each in applied.waiting
     ]

@@ -24,9 +24,9 @@ from cms.core.events import NewEvent, record_events
 from cms.core.heavy_work import expect_heavy_work
 from cms.core.models import Site
 from cms.core.shapes import parse
+from cms.entries.derived.path_index import check_pages_fit
 from cms.entries.derived.registry import rebuild_derived_data
 from cms.entries.models import Entry, Publication, Version
-from cms.entries.path_index import check_pages_fit
 from cms.entries.stored_versions import as_stored
 from cms.media.focal_fields import add_focal_fields
 from cms.media.unused_asset_type import remove_unused_asset_type

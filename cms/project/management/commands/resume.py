@@ -26,7 +26,7 @@ class Command(RemitCommand):
         self.stdout.write("\nFirst revoke, reject or switch off whatever was stopped after that time.")
         self.stdout.write("Erase again whatever was erased after it.")
         self.stdout.write("Overdue schedules run at once.")
-        if not (options["yes"] or _is_confirmed()):
+        if not (options["yes"] or (sys.stdin.isatty() and self.is_confirmed("Let it all go on?"))):
             raise CommandError("It is all still held. `remit resume --yes` lets it go on.")
         resume_installation(CLI)
         self.stdout.write("Resumed. Nothing is held any more.")
@@ -36,10 +36,3 @@ class Command(RemitCommand):
             if records:
                 self.stdout.write(f"\n{state}: {name.replace('_', ' ')}")
                 self.print_table(records, list(records[0]))
-
-
-def _is_confirmed() -> bool:
-    if not sys.stdin.isatty():
-        return False
-    print("Let it all go on? [y/N] ", end="", flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -77,11 +77,8 @@ class Command(RemitCommand):
             self._show(trial, options, dry_run=True)
         elif asks:
             self.stderr.write("\n".join(map(str, trial.steps)), str)
-        if asks:
-            self.stderr.write(f"Apply this to {options['site']}? [y/N] ", str, ending="")
-            self.stderr.flush()
-            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-                raise CommandError("Nothing was changed.")
+        if asks and not self.is_confirmed(f"Apply this to {options['site']}?"):
+            raise CommandError("Nothing was changed.")
         applied = self._apply(folder, options, shown=trial.steps) if writes else trial
         if options["json"]:
             return self._show(applied, options, dry_run=False)

@@ -1,7 +1,6 @@
 """`remit site`."""
 
 import argparse
-import sys
 from typing import Any
 
 from django.core.management import CommandError
@@ -51,11 +50,7 @@ class Command(RemitCommand):
         site, typed = get_site(CLI, options["site"]), options["confirm"]
         check_site_can_go(CLI, site)
         if typed is None:
-            self.stderr.write(
-                f"This removes {site.name} for good. Type {site.slug} to confirm: ", str, ending=""
-            )
-            self.stderr.flush()
-            typed = sys.stdin.readline()
+            typed = self.ask(f"This removes {site.name} for good. Type {site.slug} to confirm:")
         removed = remove_site(CLI, site, typed)
         if options["json"]:
             return self.print_json(removed)

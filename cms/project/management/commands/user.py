@@ -46,16 +46,10 @@ class Command(RemitCommand):
         chosen.add_argument("--remove", action="store_true")
         role.add_argument("--site", help="Without it, the role that holds in every site.")
         self.add_action(actions, "list", self.do_list, "List people.")
-        self.add_action(
-            actions, "disable", self.do_disable, "Stop a person's logins and tokens."
-        ).add_argument("name")
-        self.add_action(actions, "enable", self.do_enable, "Let a disabled person back in.").add_argument(
-            "name"
-        )
-        self.add_action(actions, "password", self.do_password, "Give a person a new password.").add_argument(
-            "name"
-        )
         for word, handler, about in (
+            ("disable", self.do_disable, "Stop a person's logins and tokens."),
+            ("enable", self.do_enable, "Let a disabled person back in."),
+            ("password", self.do_password, "Give a person a new password."),
             ("link", self.do_link, "Mail or print an invitation, or a link that resets the password."),
             ("unblock", self.do_unblock, "Lift the block after wrong passwords or codes."),
             ("reset-two-step", self.do_reset_two_step, "Remove the second factor of a person who lost it."),
