@@ -3,7 +3,6 @@
 import argparse
 import math
 import os
-import shutil
 import subprocess
 import sys
 import tomllib
@@ -15,8 +14,8 @@ import pytest
 
 from tests.mutation.mutants import find_mutants
 from tests.mutation.pytest_plugin import Trials
-from tests.mutation.result_cache import FOLDER, Memory
-from tests.mutation.targets import GROUPS, TESTS
+from tests.mutation.result_cache import Memory
+from tests.mutation.targets import DATABASES, GROUPS
 from tests.postgres_server import Postgres
 
 EQUIVALENT = Path(__file__).with_name("equivalent.toml")
@@ -30,31 +29,46 @@ def main():
     parser.add_argument(
         "--patience", type=float, default=math.inf, help="seconds of tests after which a mutant has survived"
     )
-    parser.add_argument("--on", choices=TESTS, help="try them on this database alone, and give no verdict")
+    parser.add_argument("--on", choices=DATABASES, help="try one group on this database, and give no verdict")
+    parser.add_argument("--group", help=argparse.SUPPRESS)
     options = parser.parse_args()
     mutants, equivalent = find_mutants(), _equivalent()
     chosen = [
-        each
-        for each in mutants
-        if not options.only or any(word == each.unit.group or word in each.key for word in options.only)
+        each for each in mutants if not options.only or any(_is_meant(word, each) for word in options.only)
     ]
     if not chosen:
         parser.error("No mutant has such a name.")
+    groups = {each.unit.group: [] for each in chosen}
+    for each in chosen:
+        groups[each.unit.group].append(each)
     if options.fresh:
-        shutil.rmtree(FOLDER, ignore_errors=True)
+        for group, database in product(groups, DATABASES):
+            Memory(group, database).file.unlink(missing_ok=True)
     if options.on:
-        left = _alive(chosen, TESTS.keys() - {options.on})
-        trials = Trials(options.on, mutants, left, equivalent, options.patience)
-        return pytest.main(["-qq", "--capture=no", "--assert=plain", *TESTS[options.on]], plugins=[trials])
+        if not options.group and len(groups) > 1:
+            parser.error("With --on, name one group.")
+        group = options.group or next(iter(groups))
+        watched = [each for each in mutants if each.unit.group == group]
+        left = _alive(groups[group], set(DATABASES) - {options.on})
+        trials = Trials(Memory(group, options.on), watched, left, equivalent, options.patience)
+        tests = getattr(GROUPS[group], options.on)
+        return pytest.main(["-qq", "--capture=no", "--assert=plain", *tests], plugins=[trials])
     # A short round first, or a mutant that only PostgreSQL can kill would sit through every test on SQLite.
-    for patience, database in product(
-        sorted({min(_FIRST_PATIENCE, options.patience), options.patience}), TESTS
-    ):
-        if patience > _FIRST_PATIENCE and all(each.key in equivalent for each in _alive(chosen, TESTS)):
-            break
-        if status := _run_on(database, [*options.only, f"--patience={patience}"]):
+    rounds = sorted({min(_FIRST_PATIENCE, options.patience), options.patience})
+    for group, patience, database in product(groups, rounds, DATABASES):
+        is_settled = patience > _FIRST_PATIENCE and all(
+            each.key in equivalent for each in _alive(groups[group], DATABASES)
+        )
+        if is_settled or not getattr(GROUPS[group], database):
+            continue
+        print(f"== {group} on {database}", flush=True)
+        if status := _run_on(database, [*options.only, f"--group={group}", f"--patience={patience}"]):
             return status
     return _verdict(chosen, equivalent, gone=equivalent.keys() - {each.key for each in mutants})
+
+
+def _is_meant(word, mutant):
+    return word == mutant.unit.group if word in GROUPS else word in mutant.key
 
 
 def _equivalent():
@@ -63,13 +77,16 @@ def _equivalent():
 
 
 def _alive(mutants, databases):
-    memories = [Memory(database) for database in databases]
-    return [each for each in mutants if not any(memory.trial_of(each)["killer"] for memory in memories)]
+    memories = {group: [Memory(group, each) for each in databases] for group in GROUPS}
+    return [
+        mutant
+        for mutant in mutants
+        if not any(memory.trial_of(mutant)["killer"] for memory in memories[mutant.unit.group])
+    ]
 
 
 def _run_on(database, arguments):
     """In a process of its own, since Django takes its database once."""
-    print(f"== {database}", flush=True)
     environment = os.environ | {"PYTHONHASHSEED": "0"}
     url = environment.pop("DATABASE_URL", None)
     with ExitStack() as stack:
@@ -80,7 +97,7 @@ def _run_on(database, arguments):
 
 
 def _verdict(mutants, equivalent, gone):
-    alive = {each.key for each in _alive(mutants, TESTS)}
+    alive = {each.key for each in _alive(mutants, DATABASES)}
     excused = {key for key, reason in equivalent.items() if reason.strip()}
     print(f"\n{'':12}{'mutants':>10}{'killed':>10}{'equivalent':>12}{'survived':>10}")
     for group in [*GROUPS, "all"]:

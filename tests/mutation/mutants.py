@@ -52,9 +52,9 @@ class Mutant:
 def find_mutants():
     return [
         mutant
-        for group, targets in GROUPS.items()
-        for target in targets
-        for unit in _units(group, target)
+        for name, group in GROUPS.items()
+        for target in group.code
+        for unit in _units(name, target)
         for mutant in _mutants(unit)
     ]
 

@@ -12,7 +12,6 @@ from tests.mutation.forking import in_a_fork, passes
 from tests.mutation.mutants import fingerprint
 from tests.mutation.patching import Program, Unimportable
 from tests.mutation.ranking import Ranking
-from tests.mutation.result_cache import Memory
 from tests.mutation.targets import OTHER_PROCESSES
 
 # The first of them are the likeliest to kill it, so they are enough to catch a wrong entry in the list.
@@ -22,8 +21,8 @@ _source = cache(inspect.getsource)
 
 
 class Trials:
-    def __init__(self, database, mutants, chosen, equivalent, patience):
-        self.memory, self.mutants, self.chosen = Memory(database), mutants, chosen
+    def __init__(self, memory, mutants, chosen, equivalent, patience):
+        self.memory, self.mutants, self.chosen = memory, mutants, chosen
         self.equivalent, self.patience = equivalent, patience
         self.sound = set()
 
@@ -45,9 +44,9 @@ class Trials:
         return True
 
     def _warm_up(self):
-        """Makes the database, and loads what a first request loads, once for all forks."""
+        """Makes the database, and loads what the first test of each file loads, once for all forks."""
         logging.disable()
-        for test in [test for test in self.tests.values() if {"db", "mug"} <= set(test.fixturenames)][:3]:
+        for test in {test.path: test for test in reversed(self.tests.values())}.values():
             passes(test)
         logging.disable(logging.NOTSET)
         self.program = Program({mutant.unit for mutant in self.mutants})

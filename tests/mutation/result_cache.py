@@ -7,10 +7,10 @@ FOLDER = Path(".pytest_cache/mutation")
 
 
 class Memory:
-    """Of one database. A test is named with its source's fingerprint, so an edited one counts as new."""
+    """Of one group on one database. A test is named with its source's fingerprint, so an edited one counts as new."""
 
-    def __init__(self, database):
-        self.file = FOLDER / f"{database}.json"
+    def __init__(self, group, database):
+        self.file = FOLDER / f"{group}-{database}.json"
         stored = json.loads(self.file.read_text()) if self.file.exists() else {}
         # By test: its `seconds`, and the keys of the mutants that it `meets`.
         self.tests = stored.get("tests", {})
