@@ -66,7 +66,8 @@ def _units(group, target):
     for top in module.body:
         owner = top if isinstance(top, ast.ClassDef) else None
         for node in top.body if owner else [top]:
-            if name := _name_of(node):
+            # An enum's members are made with their class, which a mutant comes too late for.
+            if (name := _name_of(node)) and not (owner and isinstance(node, ast.Assign)):
                 units.append(Unit(group, path, f"{top.name}.{name}" if owner else name, node, module, owner))
     if not (units := [unit for unit in units if wanted in ("", unit.name)]):
         raise LookupError(f"There is no {target} to mutate.")

@@ -64,7 +64,15 @@ class Program:
 
     def _redefine(self, path, name, node):
         node.decorator_list = []
-        old, new = self.functions[path, name], self._execute(path, node, {})[node.name]
+        old = self.functions[path, name]
+        if old.__closure__:
+            # It calls `super()`, so its new code must name its class too.
+            node.body.insert(0, ast.Expr(ast.Name("__class__", ast.Load())))
+            holder = ast.parse("class Holder: pass").body[0]
+            holder.body = [node]
+            new = vars(self._execute(path, holder, {})["Holder"])[node.name]
+        else:
+            new = self._execute(path, node, {})[node.name]
         old.__code__, old.__defaults__, old.__kwdefaults__ = (
             new.__code__,
             new.__defaults__,
@@ -81,6 +89,10 @@ class Program:
                 continue
             if isinstance(node, ast.FunctionDef):
                 self._redefine(unit.path, node.name, node)
+            elif isinstance(node, ast.ClassDef):
+                for method in node.body:
+                    if isinstance(method, ast.FunctionDef) and method.args.defaults:
+                        self._redefine(unit.path, f"{node.name}.{method.name}", method)
             elif isinstance(node, ast.Assign | ast.AnnAssign):
                 try:
                     self._execute(unit.path, node, names)

@@ -8,9 +8,8 @@ from cms.permissions.conditions import entry_matches, where_document
 from cms.permissions.policy import decide
 from cms.permissions.resources import INSTALLATION, Action, Resource
 from cms.permissions.scope import Clause, Grant, Scope, Scopes
+from tests.permissions.asking import CHEAP, NAMES, ask, may, scope, told
 
-NAMES = {"f1": "name", "f2": "price", "f3": "cost"}
-CHEAP = {"field": "f2", "locale": "", "lookup": "lt", "operand": "10", "compared": 10, "kind": "decimal"}
 NARROWINGS = {
     "fields": ["f1"],
     "read_fields": ["f1"],
@@ -20,22 +19,6 @@ NARROWINGS = {
     "read_entries": ["e1"],
     "read_where": [CHEAP],
 }
-
-
-def may(operations, **narrowed):
-    return {"operations": operations.split(), **narrowed}
-
-
-def scope(**types):
-    return Scope.load({"sites": ["shop"], "types": types})
-
-
-def told(denial):
-    return denial and (denial.part, list(denial.refused), list(denial.allowed))
-
-
-def ask(scope, action, type=None, site="shop", **about):
-    return decide(Scopes([scope]), action, Resource(site, type, field_names=NAMES, **about))
 
 
 def write(grant, paths=(), **about):
@@ -231,3 +214,16 @@ def test_a_grant_on_the_live_view_only_reads_and_only_that():
     assert ask(live, "read", "product", view="live") is None
     assert told(ask(live, "read", "product", view="draft")) == ("view", ["draft"], ["live"])
     assert told(ask(live, "update", "product")) == ("operation", ["update"], ["read"])
+
+
+def test_a_grant_allows_what_is_within_its_limits():
+    assert write(may("read update", fields=["f1"], locales=["de"]), paths=[("f1", "de")]) is None
+    assert write(may("read update", entries=[]), paths=None, entry="e1").part == "entries"
+    assert ask(scope(product=may("read")), "read", "product", view="draft") is None
+    assert ask(scope(product=may("read", read_view="live")), "read", "product") is None
+    makes = scope(product=may("read create"))
+    assert [ask(makes, each, "product") is None for each in ("create_type", "revise_type")] == [True, False]
+
+
+def test_an_empty_list_of_scopes_is_not_widened_by_another():
+    assert Scopes() & Scopes([roles.OPERATOR]) == Scopes([roles.OPERATOR]) & Scopes() == ()
