@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any
 
 from django.db import transaction
-from django.db.models import Count, F, Q
+from django.db.models import Count, F, Q, QuerySet
 from pydantic import AfterValidator, Field, model_validator
 
 from cms.changesets.models import ChangeOperation, ChangeSet
@@ -165,9 +165,7 @@ class Erasure:
 
 def purge_entries(entry_ids: Sequence[str]) -> None:
     """With every row that belongs to them. The caller holds their site's lock."""
-    operations = ChangeOperation.objects.filter(entry_id__in_list=entry_ids)
-    for set_id, count in operations.values_list("change_set").annotate(count=Count("id")):
-        ChangeSet.objects.filter(id=set_id).update(operation_count=F("operation_count") - count)
+    purge_operations(ChangeOperation.objects.filter(entry_id__in_list=entry_ids))
     erase_derived_data(Entry.objects.filter(id__in_list=entry_ids))
     for table in stored_texts():
         if table.entry:
@@ -176,6 +174,12 @@ def purge_entries(entry_ids: Sequence[str]) -> None:
             if table.model is not Version:
                 purge(table.model._base_manager.filter(**{f"{column}__in_list": entry_ids}))
     purge(Entry._base_manager.filter(id__in_list=entry_ids))
+
+
+def purge_operations(operations: QuerySet[ChangeOperation]) -> None:
+    for set_id, count in operations.values_list("change_set").annotate(count=Count("id")):
+        ChangeSet.objects.filter(id=set_id).update(operation_count=F("operation_count") - count)
+    purge(operations)
 
 
 def leave_no_trace(files: set[str]) -> None:

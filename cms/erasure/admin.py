@@ -1,7 +1,7 @@
 """Operators' pages for erasing, and for removing a type or a site."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from django import forms
@@ -118,51 +118,45 @@ def _places(actor: Actor, site: SiteSchema, report: ErasureReport) -> dict[str, 
 def remove_type_page(request: HttpRequest, actor: Actor, site: str, type: str) -> HttpResponse:
     schema = get_site(actor, site)
     content_type = get_content_type(actor, schema, type)
-    form = _removal_form(request, type)
-    context = {
-        "form": form,
-        "label": content_type.label,
-        "noun": "type",
-        "entries": Entry.objects.filter(content_type=content_type.id).count(),
-    }
-    try:
-        check_type_can_go(actor, schema, type)
-    except (EntryInUse, Invalid) as problem:
-        return render(request, "erasure/remove.html", context | {"obstacle": problem.detail})
-    if form.is_valid():
-        with problems_as_form_errors(form):
-            check_typed_name(form.cleaned_data["confirm"], type, content_type.label)
-            remove_type(actor, schema, type)
-            messages.success(request, f"“{content_type.label}” is removed.")
-            return redirect("admin:types", site)
-    return render(request, "erasure/remove.html", context)
+
+    def remove(typed: str) -> HttpResponse:
+        check_typed_name(typed, type, content_type.label)
+        remove_type(actor, schema, type)
+        messages.success(request, f"“{content_type.label}” is removed.")
+        return redirect("admin:types", site)
+
+    entries = Entry.objects.filter(content_type=content_type.id).count()
+    context = {"label": content_type.label, "noun": "type", "entries": entries}
+    return _removal_page(request, type, context, lambda: check_type_can_go(actor, schema, type), remove)
 
 
 @page("sites/<slug:site>/remove/", "remove-site", role=Role.OPERATOR)
 def remove_site_page(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     schema = get_site(actor, site)
-    form = _removal_form(request, site)
-    context = {
-        "form": form,
-        "label": schema.name,
-        "noun": "site",
-        "entries": Entry.objects.filter(site=schema.id).count(),
-    }
+
+    def remove(typed: str) -> HttpResponse:
+        remove_site(actor, schema, typed)
+        messages.success(request, f"“{schema.name}” is removed. Earlier backups and exports still hold it.")
+        return redirect("admin:sites")
+
+    context = {"label": schema.name, "noun": "site", "entries": Entry.objects.filter(site=schema.id).count()}
+    return _removal_page(request, site, context, lambda: check_site_can_go(actor, schema), remove)
+
+
+def _removal_page(
+    request: HttpRequest,
+    name: str,
+    context: dict[str, Any],
+    check: Callable[[], None],
+    remove: Callable[[str], HttpResponse],
+) -> HttpResponse:
     try:
-        check_site_can_go(actor, schema)
-    except EntryInUse as problem:
+        check()
+    except (EntryInUse, Invalid) as problem:
         return render(request, "erasure/remove.html", context | {"obstacle": problem.detail})
-    if form.is_valid():
-        with problems_as_form_errors(form):
-            remove_site(actor, schema, form.cleaned_data["confirm"])
-            messages.success(
-                request, f"“{schema.name}” is removed. Earlier backups and exports still hold it."
-            )
-            return redirect("admin:sites")
-    return render(request, "erasure/remove.html", context)
-
-
-def _removal_form(request: HttpRequest, name: str) -> RemovalForm:
     form = RemovalForm(post_data(request))
     form.fields["confirm"].label = f"Type “{name}” to confirm"
-    return form
+    if form.is_valid():
+        with problems_as_form_errors(form):
+            return remove(form.cleaned_data["confirm"])
+    return render(request, "erasure/remove.html", context | {"form": form})

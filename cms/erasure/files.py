@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from cms.entries.models import Version
 from cms.erasure.patterns import TextPattern, strings_in
-from cms.media.storage import list_folder, original_name, rendition_name
+from cms.media.storage import SHA256, list_folder, original_name, rendition_name, stored_originals
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.pending_uploads import FOLDER as PENDING_IMPORTS
 
@@ -21,13 +21,12 @@ _CHUNK, _OVERLAP = 1024 * 1024, 16 * 1024
 
 def files_named_by(versions: QuerySet[Version]) -> set[str]:
     data = versions.filter(entry__content_type__name=ASSET_TYPE).values_list("data", flat=True)
-    return {text for each in data.iterator() for text in strings_in(each) if _is_hash(text)}
+    return {text for each in data.iterator() for text in strings_in(each) if SHA256.fullmatch(text)}
 
 
 def files_holding(text: str, pattern: TextPattern, skipped: Collection[str]) -> set[str]:
     """The hashes of the stored files that hold the text uncompressed."""
-    hashes = (name for folder in list_folder("files")[0] for name in list_folder(f"files/{folder}")[1])
-    return {each for each in hashes if _is_hash(each) and each not in skipped and _holds(each, text, pattern)}
+    return {each for each in stored_originals() if each not in skipped and _holds(each, text, pattern)}
 
 
 def delete_files(hashes: Collection[str]) -> None:
@@ -73,7 +72,3 @@ def _overlapping_chunks(name: str) -> Iterator[bytes]:
         for chunk in file.chunks(_CHUNK):
             yield tail + chunk
             tail = chunk[-_OVERLAP:]
-
-
-def _is_hash(text: str) -> bool:
-    return len(text) == 64 and not text.strip("0123456789abcdef")

@@ -14,7 +14,7 @@ from cms.core.models import Event, Site
 from cms.core.stored_text import NAME_HOLDERS, stored_texts
 from cms.entries.derived.registry import erase_derived_data
 from cms.entries.models import Entry, Version
-from cms.erasure.actions import leave_no_trace, purge_entries
+from cms.erasure.actions import leave_no_trace, purge_entries, purge_operations
 from cms.erasure.files import files_named_by
 from cms.erasure.purging import purge
 from cms.people.models import CustomRole
@@ -49,12 +49,7 @@ def remove_type(actor: Actor, site: SiteSchema, name: str) -> dict[str, str | in
     type_id = site.types[name].id
     entry_ids = list(Entry.objects.filter(content_type=type_id).values_list("id", flat=True))
     purge_entries(entry_ids)
-    operations = ChangeOperation.objects.filter(change_set__site=site.id, type_name=name)
-    set_ids = set(operations.values_list("change_set", flat=True))
-    purge(operations)
-    for change_set in ChangeSet.objects.filter(id__in_list=set_ids):
-        change_set.operation_count = change_set.operations.count()
-        change_set.save(update_fields=["operation_count"])
+    purge_operations(ChangeOperation.objects.filter(change_set__site=site.id, type_name=name))
     purge(Event._base_manager.filter(site=site.id, type_id=type_id))
     purge(ContentType.objects.filter(id=type_id))
     delivery = {key: each for key, each in site.delivery.items() if key != name}

@@ -1,5 +1,6 @@
 """A job is a django-tasks task that also says how it retries and whether it recurs."""
 
+import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -31,6 +32,11 @@ class Job(Task[P, None]):
 
     def enqueue_at(self, instant: datetime, /, *args: P.args, **kwargs: P.kwargs) -> None:
         self.using(run_after=instant).enqueue(*args, **kwargs)
+
+
+def standing_row_id(path: str) -> uuid.UUID:
+    """Of a periodic job's one reusable row."""
+    return uuid.uuid5(uuid.NAMESPACE_URL, path)
 
 
 def enqueue_by_path(path: str, instant: datetime, /, *args: Any) -> None:

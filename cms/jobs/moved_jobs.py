@@ -3,8 +3,9 @@
 Add the move here, and add a migration that runs `rewrite_job_paths`.
 """
 
-import uuid
 from typing import Any
+
+from cms.jobs.decorator import standing_row_id
 
 # The path that a release stored, and today's.
 MOVED_JOBS = {
@@ -16,6 +17,6 @@ MOVED_JOBS = {
 def rewrite_job_paths(apps: Any, schema_editor: Any) -> None:
     jobs = apps.get_model("django_tasks_database", "DBTaskResult").objects
     for old, new in MOVED_JOBS.items():
-        # A periodic job's standing row has an id made from its path. The worker makes the new one.
-        jobs.filter(id=uuid.uuid5(uuid.NAMESPACE_URL, old)).delete()
+        # The worker makes a periodic job's row anew.
+        jobs.filter(id=standing_row_id(old)).delete()
         jobs.filter(task_path=old).update(task_path=new)

@@ -5,7 +5,6 @@ lock is free, has lost its worker and is taken like any other: there is no heart
 """
 
 import logging
-import uuid
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from traceback import format_exception
@@ -27,6 +26,7 @@ from cms.jobs.decorator import (
     TryAgain,
     never_held_jobs,
     periodic_jobs,
+    standing_row_id,
 )
 
 logger = logging.getLogger("remit.jobs")
@@ -59,7 +59,7 @@ def schedule_periodic_jobs() -> None:
     autodiscover_modules("jobs")
     for path, job in periodic_jobs.items():
         row, _ = DBTaskResult.objects.get_or_create(
-            id=uuid.uuid5(uuid.NAMESPACE_URL, path),
+            id=standing_row_id(path),
             defaults={
                 "task_path": path,
                 "args_kwargs": {"args": [], "kwargs": {}},
@@ -150,7 +150,7 @@ def _record_failure(row: DBTaskResult, task: Task | None, error: Exception, now:
 
 
 def _finish(row: DBTaskResult, task: Task | None, status: Status, now: datetime) -> None:
-    if isinstance(task, Job) and task.every and row.id == uuid.uuid5(uuid.NAMESPACE_URL, row.task_path):
+    if isinstance(task, Job) and task.every and row.id == standing_row_id(row.task_path):
         _update(row, status=Status.READY, run_after=now + task.every, finished_at=now, worker_ids=[])
     else:
         _update(row, status=status, finished_at=now)

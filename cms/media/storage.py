@@ -12,7 +12,7 @@ from django.core.files.storage import FileSystemStorage, default_storage
 
 from cms.core.errors import NotFound
 
-_HASH = re.compile(r"[0-9a-f]{64}")
+SHA256 = re.compile(r"[0-9a-f]{64}")
 RENDITIONS, PARTIAL = "renditions", ".part"
 _CHUNK = 256 * 1024
 
@@ -31,7 +31,7 @@ def delivered_name(sha256: str) -> str:
 
 
 def _sharded_path(sha256: str) -> str:
-    if not _HASH.fullmatch(sha256):
+    if not SHA256.fullmatch(sha256):
         raise NotFound("This asset does not name a stored file. Upload the file again.")
     return f"{sha256[:2]}/{sha256}"
 
@@ -71,6 +71,12 @@ def list_folder(folder: str) -> tuple[list[str], list[str]]:
         return default_storage.listdir(folder)
     except FileNotFoundError:
         return [], []
+
+
+def stored_originals() -> Iterator[str]:
+    """Their hashes."""
+    names = (name for folder in list_folder("files")[0] for name in list_folder(f"files/{folder}")[1])
+    return filter(SHA256.fullmatch, names)
 
 
 def open_stored(name: str) -> "File[bytes]":

@@ -51,9 +51,8 @@ def inspect_upload(content: IO[bytes]) -> Upload:
         raise Invalid.at("file", "The file is empty.")
     content.seek(0)
     head = content.read(_HEAD_BYTES)
-    digest = hashlib.sha256(head)
-    while chunk := content.read(1024 * 1024):
-        digest.update(chunk)
+    content.seek(0)
+    digest = hashlib.file_digest(content, "sha256")  # type: ignore[arg-type]
     mime = detect_mime_type(head)
     width, height = images.dimensions(content, mime) if mime in images.IMAGE_FORMATS else (None, None)
     return Upload(digest.hexdigest(), mime, size, width, height, content)

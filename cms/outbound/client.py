@@ -1,7 +1,7 @@
 """An HTTP client for URLs that users supply.
 
     reply = send("POST", url, body=payload, headers=headers, seconds=15)
-    reply = download(url, file, max_bytes=UPLOAD_BYTES)
+    download(url, file, max_bytes=UPLOAD_BYTES)
 
 The host is looked up once, the address rule is applied to the result, and the connection goes to that very
 address. No redirect is followed and no proxy is used. Whatever goes wrong is an `OutboundError`.
@@ -38,7 +38,7 @@ class AddressRefused(OutboundError):
 class OutboundResponse:
     status: int
     headers: Mapping[str, str]
-    body: bytes = b""
+    body: bytes
 
 
 def send(
@@ -60,7 +60,7 @@ def send(
         return OutboundResponse(response.status_code, response.headers, kept[:keep_bytes])
 
 
-def download(url: str, into: IO[bytes], *, max_bytes: int, seconds: float = 120) -> OutboundResponse:
+def download(url: str, into: IO[bytes], *, max_bytes: int, seconds: float = 120) -> None:
     """Writes the whole body of a 200 reply to `into`, or raises."""
     too_large = OutboundError(f"The file is larger than {max_bytes:,} bytes.")
     with _request("GET", url, b"", {}, seconds) as response:
@@ -75,7 +75,6 @@ def download(url: str, into: IO[bytes], *, max_bytes: int, seconds: float = 120)
             if (size := size + len(chunk)) > max_bytes:
                 raise too_large
             into.write(chunk)
-        return OutboundResponse(response.status_code, response.headers)
 
 
 def describe_status(status: int) -> str:

@@ -1,6 +1,6 @@
 """The definition of the type `asset`, which every site has."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from cms.schema.definition import Definition
@@ -39,6 +39,11 @@ ASSET_DEFINITION: dict[str, Any] = {
         *FOCAL_FIELDS,
     ],
 }
+
+
+def names_a_file(value_of: Callable[[str], Any]) -> bool:
+    """Given an asset's values by name. One that names none stands for nothing, and cannot go live."""
+    return any(map(value_of, ("sha256", "source_url", "filename")))
 
 
 def has_focal_fields(asset_type: Definition) -> bool:

@@ -52,9 +52,8 @@ def _field(field: Field, locales: Sequence[str]) -> dict[str, Any]:
     else:
         schema = _object(field.fields, locales) if field.fields else field.kind.schema(field.options)
     # A team's own kind says how it is written, or at least what it is called.
-    is_own = not type(field.kind).__module__.startswith("cms.")
     written = field.kind.format or schema.get("description", f"A value of the kind `{field.kind.name}`.")
-    about = " ".join(filter(None, [field.help, written if is_own else ""]))
+    about = " ".join(filter(None, [field.help, "" if field.kind.is_built_in else written]))
     if field.many:
         schema = {"type": "array", "items": schema}
     if field.localized:

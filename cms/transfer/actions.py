@@ -40,7 +40,7 @@ from cms.transfer.loading.merge_definitions import (
 )
 from cms.transfer.loading.record_store import RecordStore
 from cms.transfer.loading.report import Progress, Report
-from cms.transfer.loading.validate_options import validate_import_options
+from cms.transfer.options import validate_import_options
 from cms.transfer.reading.source import Options, Reading, Source
 from cms.transfer.reading.unzip import unpack_zip
 from cms.wording import listed, quoted

@@ -18,6 +18,7 @@ from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.media.filenames import clean_filename
+from cms.media.storage import list_folder
 from cms.media.uploads import upload_too_large
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
@@ -69,11 +70,10 @@ def find_pending_upload(actor: Actor, ticket: str) -> PendingUpload:
 
 
 def discard_old_uploads() -> None:
-    with suppress(FileNotFoundError):
-        for name in default_storage.listdir(FOLDER)[1]:
-            made = name.partition("-")[0]
-            if made.isdecimal() and int(made) < time.time() - KEEP.total_seconds():
-                default_storage.delete(f"{FOLDER}/{name}")
+    for name in list_folder(FOLDER)[1]:
+        made = name.partition("-")[0]
+        if made.isdecimal() and int(made) < time.time() - KEEP.total_seconds():
+            default_storage.delete(f"{FOLDER}/{name}")
 
 
 def _signer(actor: Actor) -> signing.Signer:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from cms.core.events import EVENT_PHRASES
+from cms.schema.field import label_for
 
 # By the first part of a name, in the order of the form. Others follow, under a title made from that part.
 _GROUPS = {
@@ -57,12 +58,8 @@ def event_choices(chosen: Collection[str]) -> list[tuple[str, list[tuple[str, st
 
 
 def _group_title(group: str) -> str:
-    return _GROUPS.get(group) or f"{_in_words(group)}s"
+    return _GROUPS.get(group) or f"{label_for(group)}s"
 
 
 def _event_label(name: str) -> str:
-    return _LABELS.get(name) or _in_words(name.partition(".")[2])
-
-
-def _in_words(name: str) -> str:
-    return name.replace("_", " ").capitalize()
+    return _LABELS.get(name) or label_for(name.partition(".")[2])

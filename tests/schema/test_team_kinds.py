@@ -6,13 +6,16 @@ import pytest
 from django.core.management import CommandError
 from django.utils.html import escape
 
+from cms.core.errors import Invalid
 from cms.project.integrity_check import find_faults
 from cms.schema.kinds import FIELD_KINDS, Kind
 from cms.schema.site_schema import invalidate_site_cache
+from cms.transfer.actions import export_content
 from tests.admin_client import signed_in
 from tests.api_client import SHOP, Caller, ok, problem
 from tests.commands import remit
 from tests.mcp_client import answer
+from tests.transfer.import_shortcuts import OPERATOR, counts, data, run
 
 
 class Wiki(Kind):
@@ -101,3 +104,40 @@ def test_a_kind_that_is_not_installed_is_named_in_one_line(note, editor, shop, m
     with pytest.raises(CommandError, match=said):
         remit("reindex")
     assert "is not installed" in browser.get("/admin/", follow=True).text
+
+
+class Size(Kind):
+    """Typed as `3x4`, and stored as an object."""
+
+    name = "size"
+
+    def from_text(self, text):
+        if not re.fullmatch(r"-?\d+x\d+", text):
+            raise Invalid.at("", "Expected a size such as 3x4.")
+        return dict(zip("wh", map(int, text.split("x")), strict=True))
+
+    def to_text(self, value, options):
+        return "{w}x{h}".format(**value)
+
+
+def test_a_value_that_is_no_text_goes_through_import_and_export(editor, shop, monkeypatch, tmp_path):
+    monkeypatch.setitem(FIELD_KINDS, "size", Size())
+    editor.define("tile", {"name": "sku", "kind": "text"}, {"name": "size", "kind": "size"})
+
+    def imported(name, text):
+        (tmp_path / name).write_text(text)
+        return run(tmp_path / name, type="tile")
+
+    imported("tiles.csv", "sku,size\na,3x4\n")
+    imported("tiles.json", '[{"sku": "b", "size": {"w": -5, "h": 6}}]')
+    sizes = {sku: each["size"] for sku, each in data("tile", "sku").items()}
+    assert sizes == {"a": {"w": 3, "h": 4}, "b": {"w": -5, "h": 6}}
+    for name in ("out.csv", "out.xlsx"):
+        export_content(OPERATOR, "shop", tmp_path / name, "tile")
+        assert counts(run(tmp_path / name, type="tile")) == (0, 0, 2)
+    exported = (tmp_path / "out.csv").read_text()
+    assert "'-5x6" in exported
+    imported("edited.csv", exported.replace("3x4", "7x8"))
+    assert data("tile", "sku")["a"]["size"] == {"w": 7, "h": 8}
+    with pytest.raises(Invalid, match="row 2, column `size`: `big` is not a value of the kind `size`"):
+        imported("tiles.csv", "sku,size\na,big\n")

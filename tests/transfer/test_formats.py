@@ -266,3 +266,15 @@ def test_a_file_whose_name_is_not_utf8_is_named(saved):
 def test_a_contentful_id_that_is_no_text_is_refused(saved, where):
     space = (SAMPLES / "contentful.json").read_text().replace(where, f'"id": 5{where[-1]}')
     assert "does not have the shape" in refusal(saved(space, "space.json"))
+
+
+@pytest.mark.parametrize(
+    ("saved_as", "options"),
+    [("latin-1", {}), ("utf-8-sig", {}), ("utf-16", {}), ("utf-8", {"encoding": "utf-8"})],
+)
+def test_a_byte_order_mark_or_a_stated_encoding_outweighs_what_an_export_declares(saved, saved_as, options):
+    export = (
+        '<?xml version="1.0" encoding="ISO-8859-1"?><rss><channel><wp:wxr_version>1.2</wp:wxr_version>'
+        "<item><title>Céladon</title><wp:post_id>1</wp:post_id></item></channel></rss>"
+    )
+    assert read(saved(export, "blog.xml", saved_as), **options).rows[0]["title"] == "Céladon"

@@ -14,9 +14,10 @@ from cms.entries.writing.fact_findings import fact_findings
 from cms.entries.writing.findings import Finding, going_live
 from cms.entries.writing.markup_findings import markup_findings
 from cms.entries.writing.readable_findings import as_told_to_publisher
+from cms.schema.asset_type import names_a_file
 from cms.schema.cleaning import ValueCleaner
 from cms.schema.facts import LINKED
-from cms.schema.kinds.links import ASSET_TYPE, FILE_FIELDS
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.values import missing_in_empty_groups, missing_required, show_value
 from cms.wording import counted, quoted
 
@@ -134,7 +135,7 @@ def _schema_findings(batch: WriteBatch, state: EntryState, live: VersionData) ->
 
 def _names_no_file(asset: EntryState, live: VersionData) -> bool:
     by_name = asset.content_type.by_name
-    return not any(live.data.get(by_name[name].id) for name in FILE_FIELDS)
+    return not names_a_file(lambda name: live.data.get(by_name[name].id))
 
 
 def _link_findings(batch: WriteBatch) -> Iterator[Finding]:

@@ -51,6 +51,10 @@ class Kind:
     # Holds the id of another entry.
     is_link: ClassVar[bool] = False
 
+    @property
+    def is_built_in(self) -> bool:
+        return type(self).__module__.startswith("cms.")
+
     def clean(self, value: Any, options: Options) -> Any:
         """The value to store, or `Invalid`."""
         return value
@@ -59,7 +63,7 @@ class Kind:
         return {}
 
     def from_text(self, text: str) -> Any:
-        """Reads a value as a filter spells it."""
+        """Reads a value as a filter, a form or a table's cell spells it. `to_text` writes it so."""
         return text
 
     def to_text(self, value: Any, options: Options) -> str:

@@ -9,8 +9,6 @@ from cms.schema.kinds.base import Kind, Options, expected, register_field_kind
 from cms.wording import quoted
 
 ASSET_TYPE = "asset"
-# An asset with none of these stands for nothing, and cannot go live.
-FILE_FIELDS = ("sha256", "source_url", "filename")
 
 
 class ReferenceSettings(Shape):

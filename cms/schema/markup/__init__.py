@@ -1,1 +1,1 @@
-"""Reading Markdown and HTML. Only the field kinds call this; everything else asks a kind."""
+"""Reading Markdown and HTML. Ask a field's kind to read its text. Delivery then adds to the cleaned HTML."""

@@ -7,29 +7,10 @@ from itertools import pairwise
 
 from cms.schema.markup.html_parser import LenientHTMLParser
 from cms.schema.markup.markdown import block_parser
+from cms.schema.markup.tags import BLOCK_TAGS, VOID_TAGS
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _BLANK_LINES = re.compile(r"\n(?:[ \t\r]*+\n)++")
-BLOCK_TAGS = {
-    *("address", "article", "aside", "blockquote", "center", "details", "div", "dl", "fieldset", "figure"),
-    *("footer", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "main", "menu", "nav", "ol", "p"),
-    *("pre", "section", "table", "ul"),
-}
-VOID_TAGS = {
-    "area",
-    "base",
-    "br",
-    "col",
-    "embed",
-    "hr",
-    "img",
-    "input",
-    "link",
-    "meta",
-    "source",
-    "track",
-    "wbr",
-}
 
 
 def plain_blocks(text: str) -> list[str]:
@@ -45,10 +26,7 @@ def markdown_blocks(text: str) -> list[str]:
 
 def html_blocks(text: str) -> list[str]:
     """Block elements and comments. Text outside them is parted at blank lines, as WordPress writes paragraphs."""
-    finder = _BlockStarts(text)
-    finder.feed(text)
-    finder.close()
-    return _split(text, finder.starts)
+    return _split(text, _BlockStarts().read(text).starts)
 
 
 def _split(text: str, starts: Iterable[int]) -> list[str]:
@@ -59,10 +37,9 @@ def _split(text: str, starts: Iterable[int]) -> list[str]:
 
 
 class _BlockStarts(LenientHTMLParser):
-    def __init__(self, text: str) -> None:
+    def __init__(self) -> None:
         super().__init__(convert_charrefs=False)
         self.starts: list[int] = []
-        self._line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
         self._open: list[str] = []
         self._open_counts: Counter[str] = Counter()
         # Whether more text or inline markup would go on with the block before it.
@@ -106,6 +83,5 @@ class _BlockStarts(LenientHTMLParser):
         if self._open:
             return
         if not (inline and self._in_paragraph):
-            line, column = self.getpos()
-            self.starts.append(self._line_starts[line - 1] + column + ahead)
+            self.starts.append(self.position() + ahead)
         self._in_paragraph = inline

@@ -98,8 +98,7 @@ class _Outline(LenientHTMLParser):
         super().__init__()
         self._parts: list[str] = []
         self._in_pre = False
-        self.feed(html)
-        self.close()
+        self.read(html)
         joined = re.sub(r"\\n(?=\x00/code\x01\x00/pre)", "", _SPACE.sub(" ", "".join(self._parts)))
         self.text = _SPACE_AT_A_BLOCK.sub(r"\1", joined).strip()
 

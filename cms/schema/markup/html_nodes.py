@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
-from cms.schema.markup.blocks import BLOCK_TAGS, VOID_TAGS, html_blocks
+from cms.schema.markup.blocks import html_blocks
 from cms.schema.markup.editor_nodes import (
     TEMPLATE_TAG,
     EditorBlock,
@@ -21,6 +21,7 @@ from cms.schema.markup.editor_nodes import (
     text_nodes,
 )
 from cms.schema.markup.html_parser import LenientHTMLParser
+from cms.schema.markup.tags import BLOCK_TAGS, VOID_TAGS
 
 _DEEPEST = 30
 _WIDEST_SPAN = 100
@@ -45,7 +46,7 @@ _SHORTCODE = re.compile(r"\[[a-z][\w-]*+(?:\s[^\[\]]*+)?\](?:.*\[/[\w-]++\])?", 
 def html_editor_blocks(text: str) -> list[EditorBlock]:
     def read(block: str) -> list[Node]:
         trimmed = block.strip(_SPACE)
-        return [] if _SHORTCODE.fullmatch(trimmed) else _blocks(_TreeBuilder(trimmed).build())[0]
+        return [] if _SHORTCODE.fullmatch(trimmed) else _blocks(_TreeBuilder().read(trimmed).tree())[0]
 
     return editor_blocks(html_blocks(text), read)
 
@@ -75,19 +76,15 @@ _Children = Sequence[_Element | str]
 class _TreeBuilder(LenientHTMLParser):
     """Takes only markup whose tags all pair up. Text stays as it was written, entities included."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self) -> None:
         super().__init__(convert_charrefs=False)
-        self._source = source
-        self._line_starts = [0, *(found.end() for found in re.finditer("\n", source))]
         self._taken = 0
         self._open = [_Element("", "")]
 
-    def build(self) -> _Children:
-        self.feed(self._source)
-        self.close()
+    def tree(self) -> _Children:
         if len(self._open) > 1:
             raise OnlySource
-        self._take_text(len(self._source))
+        self._take_text(len(self.markup))
         return self._open[0].children
 
     def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -115,16 +112,15 @@ class _TreeBuilder(LenientHTMLParser):
 
     def _take(self, ending: str) -> str:
         """The markup from the parser's position to the end of `ending`."""
-        line, column = self.getpos()
-        start = self._line_starts[line - 1] + column
-        if start < self._taken or (found := self._source.find(ending, start)) < 0:
+        start = self.position()
+        if start < self._taken or (found := self.markup.find(ending, start)) < 0:
             raise OnlySource
         self._take_text(start)
         self._taken = found + len(ending)
-        return self._source[start : self._taken]
+        return self.markup[start : self._taken]
 
     def _take_text(self, end: int) -> None:
-        if text := self._source[self._taken : end]:
+        if text := self.markup[self._taken : end]:
             self._open[-1].children.append(text)
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from cms.schema.markup.html_parser import LenientHTMLParser
+from cms.schema.markup.html_parser import LenientHTMLParser, attributes_of_each
 
 _BARE = re.compile(r"""(?:\b(?:https?|ftp):[/\\]+|(?<![\w/.@-])www\.)[^\s<>"'`]+""", re.IGNORECASE)
 _AFTER_BARE = ".,;:!?*_~)]}。，"
@@ -11,10 +11,7 @@ _IN_STYLE = re.compile(r"""url\(\s*["']?([^"'()]*)""", re.IGNORECASE)
 
 
 def links_in_html(markup: str) -> list[str]:
-    reader = _Links()
-    reader.feed(markup)
-    reader.close()
-    return reader.targets()
+    return _Links().read(markup).targets()
 
 
 def links_in_plain_text(text: str) -> list[str]:
@@ -27,20 +24,7 @@ def anchor_addresses(markup: str) -> list[str]:
     """Only what a reader can click."""
     if "href" not in markup.lower():
         return []
-    reader = _Anchors()
-    reader.feed(markup)
-    reader.close()
-    return reader.found
-
-
-class _Anchors(LenientHTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.found: list[str] = []
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag == "a" and (address := dict(attrs).get("href")):
-            self.found.append(address)
+    return [each["href"] for each in attributes_of_each("a", markup) if each.get("href")]
 
 
 class _Links(LenientHTMLParser):

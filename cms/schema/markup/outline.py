@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from cms.schema.markup.blocks import BLOCK_TAGS
+from cms.schema.markup.tags import BLOCK_TAGS
 
 # Whether it is a heading, and its source.
 Outline = Iterator[tuple[bool, str]]

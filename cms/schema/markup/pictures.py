@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from cms.schema.facts import EMBED
-from cms.schema.markup.html_parser import LenientHTMLParser
+from cms.schema.markup.html_parser import attributes_of_each
 from cms.schema.markup.sanitizing import AssetUrl
 from cms.schema.markup.tags import ATTRIBUTE, WRITTEN_ATTRIBUTES
 
@@ -45,18 +45,5 @@ def pictures_without_alt(text: str, to_html: Callable[[str, AssetUrl], str]) -> 
     """Their addresses. An empty `alt` counts, since that is how Markdown and most editors write a missing one."""
     if not _MAY_HOLD_ONE.search(text):
         return []
-    reader = _PicturesWithoutAlt()
-    reader.feed(to_html(text, "asset:{}".format))
-    reader.close()
-    return reader.found
-
-
-class _PicturesWithoutAlt(LenientHTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.found: list[str] = []
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        attributes = dict(attrs)
-        if tag == "img" and not (attributes.get("alt") or "").strip():
-            self.found.append(attributes.get("src") or "")
+    pictures = attributes_of_each("img", to_html(text, "asset:{}".format))
+    return [each.get("src", "") for each in pictures if not each.get("alt", "").strip()]

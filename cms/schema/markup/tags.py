@@ -4,6 +4,14 @@ import html
 import re
 from collections.abc import Callable, Mapping
 
+BLOCK_TAGS = {
+    *("address", "article", "aside", "blockquote", "center", "details", "div", "dl", "fieldset", "figure"),
+    *("footer", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "main", "menu", "nav", "ol", "p"),
+    *("pre", "section", "table", "ul"),
+}
+VOID_TAGS = {
+    *("area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"),
+}
 # As an author may write them. It stops at a `<`, so that a tag that is never closed costs no more than its length.
 WRITTEN_ATTRIBUTES = r"""(?:[^<>"']|"[^"<]*+"|'[^'<]*+')*+"""
 ATTRIBUTE = re.compile(r"""\s++([^\s=/>]++)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>]*+))?""")

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
@@ -13,9 +12,9 @@ from cms.core.sql import dump_json, insert_rows
 from cms.entries.derived.registry import load_entry_data
 from cms.entries.models import Entry
 from cms.entries.reading.chunks import in_chunks
-from cms.schema.site_schema import SiteSchema, get_cached_site, load_site_unchecked
+from cms.schema.site_schema import get_cached_site, load_site_unchecked
 from cms.search.meaning.embedding import embed_texts, embedded_views, model_hash
-from cms.search.meaning.vector_index import PassageKey, texts_to_embed, title_id_of
+from cms.search.meaning.vector_index import PassageKey, texts_to_embed
 from cms.search.meaning.vector_sql import stored_vector
 from cms.search.models import EmbeddingState, FieldWords, PassageVector
 
@@ -58,18 +57,9 @@ def embed_some() -> bool:
     wanted: dict[PassageKey, tuple[str, str]] = {}
     for slug, ids in by_site.items():
         if site := load_site_unchecked(slug):
-            wanted |= _texts(site, ids)
+            for entry in load_entry_data(site, ids):
+                wanted |= texts_to_embed(site, entry, embedded_views(site, entry.content_type.name))
     return bool(rows and _store(rows, wanted, _vectors(entry_ids, wanted)))
-
-
-def _texts(site: SiteSchema, entry_ids: Sequence[str]) -> dict[PassageKey, tuple[str, str]]:
-    return {
-        key: text
-        for entry in load_entry_data(site, entry_ids)
-        for key, text in texts_to_embed(
-            entry, embedded_views(site, entry.content_type.name), title_id_of(site, entry)
-        ).items()
-    }
 
 
 def _vectors(entry_ids: set[str], wanted: dict[PassageKey, tuple[str, str]]) -> dict[str, Any]:

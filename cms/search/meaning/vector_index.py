@@ -24,10 +24,13 @@ class PassageKey(NamedTuple):
 
 
 def texts_to_embed(
-    entry: EntryData, views: Collection[str], title_id: str | None
+    site: SiteSchema, entry: EntryData, views: Collection[str]
 ) -> dict[PassageKey, tuple[str, str]]:
     """Each passage's view and text. Facts are left out, since each reader gets their own."""
     found: dict[PassageKey, tuple[str, str]] = {}
+    # In a rebuild, the entry's own type may lack its title.
+    title = site.types_by_id[entry.content_type.id].title_field
+    title_id = title and title.id
     for view, data in ((DRAFT, entry.draft), (LIVE, entry.live)):
         for field in passage_fields(entry.content_type) if data and view in views else ():
             for locale, part in parts_by_locale(field, (data or {}).get(field.id)):
@@ -38,11 +41,6 @@ def texts_to_embed(
                     if text := without_mentions("\n".join(passage)).strip():
                         found[key] = (view if found.get(key, (view,))[0] == view else BOTH), text
     return found
-
-
-def title_id_of(site: SiteSchema, entry: EntryData) -> str | None:
-    title = site.types_by_id[entry.content_type.id].title_field
-    return title.id if title else None
 
 
 class VectorIndex(DerivedData):
@@ -63,7 +61,7 @@ class VectorIndex(DerivedData):
         kept = {
             (key.entry_id, key.field, key.text_hash)
             for entry in entries
-            for key in texts_to_embed(entry, (DRAFT, LIVE), title_id_of(site, entry))
+            for key in texts_to_embed(site, entry, (DRAFT, LIVE))
         }
         stale = [row[0] for row in rows if row[1:3] in fields and row[1:] not in kept]
         for some in batched(stale, 10_000):

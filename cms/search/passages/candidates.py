@@ -68,12 +68,7 @@ def _widening_clauses(bm25: Bm25) -> Iterator[list[Clause]]:
 
 def _best(pool: PassagePool, bm25: Bm25, clauses: list[Clause], count: int) -> list[str]:
     def query_in(language: str) -> str:
-        return any_word(
-            all_words(queries)
-            for clause in clauses
-            if (queries := [query for term in clause if (query := term.query_in(language))])
-            and (len(queries) == len(clause))
-        )
+        return any_word(all_words([term.query_in(language) for term in clause]) for clause in clauses)
 
     rows = fetch_all(
         *compose_sql(

@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 
 from cms.schema.field import NAME_RULE, is_name
+from cms.transfer.options import typed_options
 from cms.transfer.reading.source import Options
 from cms.wording import quoted
 
@@ -67,12 +68,6 @@ class ImportOptionsForm(forms.Form):
         self._advice: dict[str, list[str]] = {}
         self._named = set(_ALWAYS_SHOWN)
 
-    def clean_kinds(self) -> dict[str, str]:
-        pairs = [line.rpartition("=") for line in _lines(self.cleaned_data["kinds"])]
-        if odd := [kind for column, _, kind in pairs if not column]:
-            raise forms.ValidationError(f"Write it as COLUMN=KIND, such as `zip=text`, not {quoted(odd[0])}.")
-        return {column.strip(): kind.strip() for column, _, kind in pairs}
-
     def clean_new_type(self) -> str:
         name: str = self.cleaned_data["new_type"]
         if name and self.cleaned_data.get("type"):
@@ -85,10 +80,8 @@ class ImportOptionsForm(forms.Form):
         given = {name: value for name, value in self.cleaned_data.items() if value != ""}
         if "new_type" in given:
             given["type"] = given.pop("new_type")
-        if given.get("delimiter") in ("tab", "\\t"):
-            given["delimiter"] = "\t"
-        given |= {name: _lines(given.get(name, "")) for name in ("blanks", "live_statuses")}
-        return Options(**given, match_type=True)
+        given |= {name: _lines(given.get(name, "")) for name in _REPEATED}
+        return typed_options(given | {"match_type": True})
 
     def _named_in(self, message: str) -> str | None:
         return next((self._by_flag[each] for each in _FLAG.findall(message) if each in self._by_flag), None)

@@ -3,12 +3,13 @@
 import hashlib
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from cms.core.actor import Actor
+from cms.media.storage import list_folder
 from cms.transfer.loading.report import Progress, progress_line
 from cms.transfer.pending_uploads import FOLDER
 
@@ -46,13 +47,7 @@ def read_progress(actor: Actor, site: str) -> str:
 
 def _lines(prefix: str) -> list[str]:
     """Each line of progress is the name of an empty file, so a reader never meets one that is half written."""
-    with suppress(FileNotFoundError):
-        return [
-            name.removeprefix(prefix)
-            for name in default_storage.listdir(FOLDER)[1]
-            if name.startswith(prefix)
-        ]
-    return []
+    return [name.removeprefix(prefix) for name in list_folder(FOLDER)[1] if name.startswith(prefix)]
 
 
 def _prefix(actor: Actor, site: str) -> str:

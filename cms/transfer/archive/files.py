@@ -4,7 +4,7 @@ import hashlib
 import shutil
 import zipfile
 from tempfile import TemporaryFile
-from typing import Any
+from typing import cast
 
 from cms.core import limits
 from cms.core.errors import Invalid, NotFound
@@ -42,14 +42,13 @@ def restore_files(site: SiteSchema, archive: zipfile.ZipFile, missing: list[str]
         sha256: archive.getinfo(f"files/{sha256}") for sha256 in _hashes(site) if sha256 not in missing
     }
     for sha256, member in members.items():
-        with archive.open(member) as file:
-            if member.file_size > limits.UPLOAD_BYTES or _sha256(file) != sha256:
+        with cast(zipfile.ZipExtFile, archive.open(member)) as file:
+            if (
+                member.file_size > limits.UPLOAD_BYTES
+                or hashlib.file_digest(file, "sha256").hexdigest() != sha256
+            ):
                 raise Invalid.at(member.filename, "The export is damaged: these bytes do not have that hash.")
     for sha256, member in () if dry_run else members.items():
         with archive.open(member) as file, TemporaryFile() as copy:
             shutil.copyfileobj(file, copy)
             storage.save_once(storage.original_name(sha256), copy)
-
-
-def _sha256(file: Any) -> str:
-    return hashlib.file_digest(file, "sha256").hexdigest()

@@ -16,7 +16,6 @@ from cms.transfer.reading.unzip import ZIP_DAMAGE
 
 MANIFEST = "remit.json"
 FORMAT = 1
-# A zip from the first release has none of these.
 CHECKS, CHANGE_SETS = "checks.jsonl", "change_sets.jsonl"
 OPERATIONS, STRIKES = "operations.jsonl", "strikes.jsonl"
 TYPE_COLUMNS = ("content_type_id", "type_id")
@@ -26,13 +25,6 @@ _COLUMNS_NOT_EXPORTED = (
     # It means something only in the database that gave it.
     "commit_key",
 )
-# Columns that a zip from the first release lacks. They take their defaults.
-LATER_COLUMNS: dict[Any, dict[str, Any]] = {
-    ImportedType: {"headers": {}, "statuses": {}},
-    Entry: {"first_published_at": None, "published_by_locale": False},
-}
-# Tables that it lacks.
-LATER_TABLES = ("former_paths",)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ copied. What is derived from them is built as any write builds it.
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,55 +15,34 @@ import orjson
 from django.apps import apps
 from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError
-from django.db.models import Count, Exists, OuterRef, Q, Subquery
+from django.db.models import Count, Exists, OuterRef, Q
 
-from cms.checks.models import Check
 from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.events import NewEvent, record_events
 from cms.core.heavy_work import expect_heavy_work
-from cms.core.models import Site
-from cms.core.shapes import parse
+from cms.core.models import Event, Site
 from cms.entries.derived.path_index import check_pages_fit
 from cms.entries.derived.registry import rebuild_derived_data
-from cms.entries.models import Entry, Publication, Version
+from cms.entries.models import Entry, Version
 from cms.entries.stored_versions import as_stored
-from cms.media.focal_fields import add_focal_fields
-from cms.media.unused_asset_type import remove_unused_asset_type
 from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.definition import without_ids
-from cms.schema.models import ContentType
+from cms.schema.kinds.links import ASSET_TYPE
+from cms.schema.models import ContentType, Revision
 from cms.schema.parse_definition import parse_definition
-from cms.schema.presentation import WEBSITE_ADDRESSES, Presentation
 from cms.schema.site_schema import SiteSchema, get_site, invalidate_site_cache, load_site_unchecked, lock_site
-from cms.sites.actions import create_site, update_site
-from cms.sites.delivery import delivery_document
+from cms.sites.actions import create_site
 from cms.sites.old_delivery import with_raw_and_facts
-from cms.transfer.archive import schedules
-from cms.transfer.archive.approval_rules import refuse_if_approval_would_be_skipped, restore_approval_rules
-from cms.transfer.archive.checks import restore_check
+from cms.transfer.archive import first_release, layout, schedules, settings
 from cms.transfer.archive.files import restore_files
-from cms.transfer.archive.layout import (
-    CHANGE_SETS,
-    CHECKS,
-    ENTRIES,
-    FORMAT,
-    LATER_COLUMNS,
-    LATER_TABLES,
-    MANIFEST,
-    OPERATIONS,
-    STRIKES,
-    TABLES,
-    TYPE_COLUMNS,
-    ArchiveTable,
-)
-from cms.transfer.archive.roles import restore_roles
+from cms.transfer.archive.layout import ENTRIES, FORMAT, MANIFEST, ArchiveTable
 from cms.transfer.events import SITE_IMPORTED, import_details
 from cms.transfer.loading.report import Progress, Report
 from cms.transfer.reading.source import ImportNote
 from cms.transfer.reading.unzip import ZIP_DAMAGE
-from cms.wording import listed, quoted
+from cms.wording import quoted
 
 _ROWS_AT_A_TIME = 200
 _DAMAGE = (*ZIP_DAMAGE, KeyError, TypeError, AttributeError, OverflowError, ValidationError)
@@ -91,51 +71,28 @@ def restore_archive(actor: Actor, path: Path, report: Report, progress: Progress
         report.new_site = load_site_unchecked(report.site) is None
         if report.new_site:
             create_site(actor, {"slug": report.site})
-        site = lock_site(actor, report.site, exclusive=True)
-        site = remove_unused_asset_type(actor, site)
+        site = _without_unused_asset_type(actor, lock_site(actor, report.site, exclusive=True))
         if _is_already_imported(archive, site, report):
             return
-        settings = {key: manifest["site"][key] for key in ("name", "locales")}
-        settings["fallbacks"] = manifest["site"].get("fallbacks", {})
-        presentation = parse(Presentation, manifest.get("presentation", {}))
-        settings |= presentation.model_dump(exclude=set(WEBSITE_ADDRESSES))
-        settings["timezone"] = manifest["site"].get("timezone")
-        update_site(
-            actor, site, settings | {"fallback_locales": manifest["site"].get("fallback_locales", [])}
-        )
-        type_ids = {
-            name: ContentType.objects.create(site_id=site.id, name=name, revision=revision).id
-            for name, revision in manifest["types"].items()
-        }
-        done, total = 0, sum(manifest["rows"].values())
-        for table in TABLES:
-            if table.name in LATER_TABLES and table.name not in manifest["rows"]:
-                continue
-            for rows in _rows(archive, table):
-                with _reading(table.member):
-                    table.model.objects.bulk_create([_instance(table, row, site, type_ids) for row in rows])
-                progress("trying" if report.dry_run else "writing", done := done + len(rows), total)
-            if (found := table.rows(site.id).count()) != manifest["rows"][table.name]:
-                raise Invalid.at(
-                    table.member, f"It has {found:,} of its {manifest['rows'][table.name]:,} rows."
-                )
-        invalidate_site_cache(site.id)
+        manifest = first_release.with_later_settings(manifest)
+        settings.restore_general_settings(actor, site, manifest)
+        _copy_history(archive, site, manifest, partial(progress, "trying" if report.dry_run else "writing"))
         site = get_site(actor, site.slug)
         _check_definitions(site, manifest["types"])
         _check_pointers(site)
-        _fill_first_published_at(site)
-        _refuse_if_checks_would_be_skipped(site)
-        refuse_if_approval_would_be_skipped(site)
+        first_release.fill_first_published_at(site)
+        settings.refuse_if_the_gate_would_be_skipped(site)
         with _reading(ENTRIES.member):
             rebuild_derived_data(site, Entry.objects.filter(site=site.id))
         # An erasure may have taken a value that a path needs.
         paged = [each for each in site.types.values() if each.is_placed or each.singleton]
         check_pages_fit(actor, site, paged, all_need_paths=False)
-        site = add_focal_fields(actor, _restore_delivery(actor, site, manifest["delivery"]))
-        site = update_site(actor, site, {"embed": manifest.get("embed", {})})
+        delivery = with_raw_and_facts(apps, site.id, manifest["delivery"])
+        site = settings.restore_delivery(actor, site, delivery, manifest["embed"])
+        site = first_release.add_focal_fields(actor, site)
         _restore_checks_and_schedules(actor, site, archive, manifest["rows"], report)
-        restore_roles(site, manifest.get("roles", ()))
-        restore_approval_rules(actor, site, manifest.get("approval_rules", ()))
+        settings.restore_roles(site, manifest["roles"])
+        settings.restore_approval_rules(actor, site, manifest["approval_rules"])
         with _reading("files"):
             restore_files(site, archive, manifest["missing_files"], dry_run=report.dry_run)
     record_events(NewEvent(SITE_IMPORTED, actor.author, site.id, details=import_details(actor, path.name)))
@@ -146,11 +103,40 @@ def restore_archive(actor: Actor, path: Path, report: Report, progress: Progress
         about.created, about.published = entries.count(), entries.aggregate(count=live)["count"]
 
 
-def _restore_delivery(actor: Actor, site: SiteSchema, stored: Mapping[str, Any]) -> SiteSchema:
-    """It is sent as an operator would send it, so that it is checked alike. A fact that was hidden stays so."""
-    delivery = delivery_document(site, with_raw_and_facts(apps, site.id, stored))
-    facts = [f"{name}.{field}" for name, each in site.types.items() for field in each.by_name]
-    return update_site(actor, site, {"delivery": delivery, "hide_facts": facts})
+def _without_unused_asset_type(actor: Actor, site: SiteSchema) -> SiteSchema:
+    """A new site has the type `asset` already, and the export brings its own."""
+    asset = site.types.get(ASSET_TYPE)
+    if not asset or len(site.types) > 1 or asset.revision > 1 or Entry.objects.filter(site=site.id).exists():
+        return site
+    # The default managers refuse to remove history, and this type has none worth keeping.
+    Event._base_manager.filter(site=site.id, type_id=asset.id).delete()
+    Revision._base_manager.filter(content_type=asset.id).delete()
+    ContentType.objects.filter(id=asset.id).delete()
+    invalidate_site_cache(site.id)
+    return get_site(actor, site.slug)
+
+
+def _copy_history(
+    archive: zipfile.ZipFile,
+    site: SiteSchema,
+    manifest: Mapping[str, Any],
+    progress: Callable[[int, int], None],
+) -> None:
+    type_ids = {
+        name: ContentType.objects.create(site_id=site.id, name=name, revision=revision).id
+        for name, revision in manifest["types"].items()
+    }
+    counts, done = manifest["rows"], 0
+    for table in layout.TABLES:
+        if table.name in first_release.LATER_TABLES and table.name not in counts:
+            continue
+        for rows in _rows(archive, table):
+            with _reading(table.member):
+                table.model.objects.bulk_create([_instance(table, row, site, type_ids) for row in rows])
+            progress(done := done + len(rows), sum(counts.values()))
+        if (found := table.rows(site.id).count()) != counts[table.name]:
+            raise Invalid.at(table.member, f"It has {found:,} of its {counts[table.name]:,} rows.")
+    invalidate_site_cache(site.id)
 
 
 def _restore_checks_and_schedules(
@@ -162,13 +148,15 @@ def _restore_checks_and_schedules(
                 for _ in range(counts[name]):
                     use(orjson.loads(member.readline(limits.REQUEST_BYTES)))
 
-    each_row(CHECKS, lambda row: restore_check(site, row))
-    if count := counts.get(CHECKS):
+    each_row(layout.CHECKS, lambda row: settings.restore_check(site, row))
+    if count := counts.get(layout.CHECKS):
         report.notes.append(ImportNote("checks", "A check came with the site.", count))
-    each_row(CHANGE_SETS, lambda row: schedules.restore_set(actor, site, row))
-    each_row(OPERATIONS, lambda row: schedules.restore_operation(site, row))
-    each_row(STRIKES, lambda row: schedules.restore_strike(site, row))
-    each_row(CHANGE_SETS, lambda row: report.notes.extend(schedules.submit_for_review(actor, site, row)))
+    each_row(layout.CHANGE_SETS, lambda row: schedules.restore_set(actor, site, row))
+    each_row(layout.OPERATIONS, lambda row: schedules.restore_operation(site, row))
+    each_row(layout.STRIKES, lambda row: schedules.restore_strike(site, row))
+    each_row(
+        layout.CHANGE_SETS, lambda row: report.notes.extend(schedules.submit_for_review(actor, site, row))
+    )
 
 
 def _rows(archive: zipfile.ZipFile, table: ArchiveTable) -> Iterator[list[dict[str, Any]]]:
@@ -177,7 +165,7 @@ def _rows(archive: zipfile.ZipFile, table: ArchiveTable) -> Iterator[list[dict[s
     with _reading(table.member), archive.open(table.member) as member:
         while line := member.readline(limits.REQUEST_BYTES):
             with _reading(f"{table.member}, line {(number := number + 1)}"):
-                row = LATER_COLUMNS.get(table.model, {}) | orjson.loads(line)
+                row = first_release.LATER_COLUMNS.get(table.model, {}) | orjson.loads(line)
                 kept = ["change_set_id"] if table.names_change_sets and "change_set_id" in row else []
                 rows.append({column: row[column] for column in (*table.columns, *kept)})
             if len(rows) == _ROWS_AT_A_TIME or (size := size + len(line)) > limits.ENTRY_BYTES:
@@ -188,7 +176,7 @@ def _rows(archive: zipfile.ZipFile, table: ArchiveTable) -> Iterator[list[dict[s
 
 
 def _instance(table: ArchiveTable, row: dict[str, Any], site: SiteSchema, type_ids: Mapping[str, int]) -> Any:
-    row |= {column: type_ids[row[column]] for column in TYPE_COLUMNS if column in row}
+    row |= {column: type_ids[row[column]] for column in layout.TYPE_COLUMNS if column in row}
     if table.model is Version:
         row["data"] = as_stored(row["entry_id"], row["data"])
     if table.name == "events":
@@ -238,13 +226,6 @@ def _check_definitions(site: SiteSchema, revisions: Mapping[str, int]) -> None:
             raise _ids_taken_error(slug)
 
 
-def _fill_first_published_at(site: SiteSchema) -> None:
-    """A zip from the first release lacks the time, but has every publication."""
-    first = Publication.objects.filter(entry_id=OuterRef("id"), after__isnull=False).order_by("at")
-    unknown = Entry.objects.filter(site=site.id, first_published_at=None, published_at__isnull=False)
-    unknown.update(first_published_at=Subquery(first.values("at")[:1]))
-
-
 def _check_pointers(site: SiteSchema) -> None:
     for pointer in ("draft_id", "live_id"):
         own = Version.objects.filter(id=OuterRef(pointer), entry_id=OuterRef("id"))
@@ -252,14 +233,3 @@ def _check_pointers(site: SiteSchema) -> None:
             raise Invalid.at(
                 ENTRIES.member, f"Entry {quoted(entry.id)} names a version that it does not have."
             )
-
-
-def _refuse_if_checks_would_be_skipped(site: SiteSchema) -> None:
-    """Live versions are copied and not published, so no check would see them."""
-    names = list(Check.objects.filter(site_id=site.id, severity="block").values_list("name", flat=True))
-    if names and Entry.objects.filter(site=site.id, live__isnull=False).exists():
-        raise Invalid.at(
-            "--site",
-            f"This export's live entries would skip the checks of {quoted(site.slug)}: {listed(names)}. "
-            "Import it into a site with no `block` check, and add them afterwards.",
-        )

@@ -1,1 +1,1 @@
-"""Taking one type out as CSV or JSON Lines."""
+"""Taking one type out as CSV, an Excel workbook or JSON Lines."""

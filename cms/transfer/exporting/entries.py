@@ -54,8 +54,12 @@ class ExportedEntries:
 
 
 def value_in(document: Mapping[str, Any], column: FieldInLocale) -> Any:
-    value = document["data"].get(column.field.name)
-    return (value or {}).get(column.locale) if column.locale else value
+    """A value of a team's own kind is given as the text that its `from_text` reads."""
+    field = column.field
+    value = document["data"].get(field.name)
+    part = (value or {}).get(column.locale) if column.locale else value
+    is_as_stored = part is None or field.many or field.kind.is_built_in
+    return part if is_as_stored else field.kind.to_text(part, field.options)
 
 
 def cell_text(field: Field, value: Any) -> str:

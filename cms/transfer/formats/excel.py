@@ -15,7 +15,7 @@ from xml.etree.ElementTree import ParseError
 from cms.core.errors import Invalid
 from cms.transfer.formats.tables import read_table
 from cms.transfer.reading.cells import MissingCell
-from cms.transfer.reading.field_names import comparable_name, snake_case
+from cms.transfer.reading.field_names import named_like, snake_case
 from cms.transfer.reading.header_detection import Grid, Row
 from cms.transfer.reading.numbers import NumericCell
 from cms.transfer.reading.scratch_store import ScratchStore
@@ -180,16 +180,11 @@ def _chosen(source: Source, sheets: dict[str, ScratchStore]) -> list[str]:
         title for title in filled if any(len(cells) > 1 for _, cells in sheets[title].values())
     ] or filled
     if options.type and len(tables) > 1:
-        named = [
-            title
-            for title in tables
-            if comparable_name(title).rstrip("s") == comparable_name(options.type).rstrip("s")
-        ]
-        if not named:
+        if not (named := named_like(options.type, tables)):
             raise Invalid.at(
                 "", f"--type takes one sheet, and there are {listed(tables)}. Name one with --sheet."
             )
-        tables = named[:1]
+        tables = named
     for title in filled:
         if title not in tables:
             source.notes.add("skipped_sheet", "A sheet was skipped. --sheet imports it.", quoted(title))

@@ -9,7 +9,7 @@ from cms.core.errors import Invalid
 from cms.core.ids import is_id
 from cms.transfer.reading.encoding import detect_encoding, read_start
 from cms.transfer.reading.field_inference import FieldInferrer, to_json_value
-from cms.transfer.reading.field_names import comparable_name, snake_case
+from cms.transfer.reading.field_names import comparable_name, named_like, snake_case
 from cms.transfer.reading.json_items import json_items, member_items, outer_members
 from cms.transfer.reading.record_keys import Item, default_key, keyed_definition, keyed_records
 from cms.transfer.reading.source import Exported, Reading, Record, Source
@@ -32,23 +32,16 @@ def read(source: Source) -> Reading:
     encoding = detect_encoding(source)
     members = _lists(source, encoding)
     if source.options.type and len(members) > 1:
-        named = [
-            each
-            for each in members
-            if comparable_name(each).rstrip("s") == comparable_name(source.options.type).rstrip("s")
-        ]
-        if not named:
+        if not (named := named_like(source.options.type, members)):
             raise Invalid.at(
                 "--type", f"The file has several lists: {listed(members)}. Leave out --type, or name one."
             )
-        for member in set(members) - set(named[:1]):
+        for member in set(members) - set(named):
             source.notes.add(
                 "skipped_member", "A list that --type does not name was skipped.", quoted(member)
             )
-        members = named[:1]
-    readings = [_read_list(source, encoding, member) for member in members] or [
-        _read_list(source, encoding, None)
-    ]
+        members = named
+    readings = [_read_list(source, encoding, member) for member in members or (None,)]
     definitions = [each for reading in readings for each in reading.definitions]
     return Reading(definitions, chain.from_iterable(reading.records for reading in readings))
 

@@ -11,7 +11,7 @@ from cms.transfer.formats.markdown_layout import DATED, SiteLayout
 from cms.transfer.formats.markdown_settings import as_list
 from cms.transfer.reading.field_names import snake_case
 from cms.transfer.reading.name_hints import is_in_the_future
-from cms.transfer.reading.statuses import reason_not_to_publish, unreadable_status
+from cms.transfer.reading.statuses import read_status
 from cms.wording import quoted
 
 _STARTS = ("date", "pub_datetime", "publish_datetime", "published")
@@ -70,7 +70,7 @@ class DraftRules:
         # A page that is listed and not rendered still shows, as a part of others.
         if isinstance(build, dict) and all(build.get(key) in _NEVER for key in ("render", "list")):
             return "not rendered"
-        return reason_not_to_publish(said)
+        return read_status(said).held
 
     def _skipped(self, path: PurePosixPath) -> str | None:
         """Why the generator would not read the file at all."""
@@ -99,7 +99,7 @@ class DraftRules:
 def unreadable_marker(data: dict[str, Any]) -> str | None:
     """A status that Remit does not know, or a line at the top of the text that looks like a draft's."""
     head = (data["body"] or "").partition("```")[0].split("\n", _HEAD_LINES)[:_HEAD_LINES]
-    return unreadable_status(data) or next(
+    return read_status(data).unreadable or next(
         (found[1] for line in head if (found := _MARKER.match(line))), None
     )
 

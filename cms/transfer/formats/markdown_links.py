@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.formats.markdown_layout import DATED, MARKDOWN_SUFFIXES, SourcePage, day_of, path_in_content
+from cms.transfer.formats.markdown_settings import as_list
 from cms.transfer.reading.source import Address, Record, Ref, Spliced
 
 _TAG = r"\{[{%][^{}\n]{1,300}[}%]\}"
@@ -29,9 +30,8 @@ _NAMED = re.compile(
 
 
 def stated_addresses(front_matter: dict[str, Any]) -> list[str]:
-    given = [front_matter.get(key) for key in ("permalink", "url", "aliases", "redirect_from")]
-    listed = (each for value in given for each in (value if isinstance(value, list) else [value]))
-    return [each for each in listed if isinstance(each, str)]
+    keys = ("permalink", "url", "aliases", "redirect_from")
+    return [each for key in keys for each in as_list(front_matter.get(key)) if isinstance(each, str)]
 
 
 class PageLinks:

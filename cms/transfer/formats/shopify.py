@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from cms.core.errors import Invalid
+from cms.schema.field import label_for
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.reading.column_inference import SourceColumn
-from cms.transfer.reading.field_names import comparable_name, label_of, snake_case, unique_name
+from cms.transfer.reading.field_names import comparable_name, snake_case, unique_name
 from cms.transfer.reading.header_detection import Grid
 from cms.transfer.reading.scratch_store import ScratchStore
 from cms.transfer.reading.source import (
@@ -111,7 +112,7 @@ def read_products(source: Source, grid: Grid, *, european: bool) -> Reading:
     definitions = []
     names: _Names = {"product": {}, "variant": {}}
     for type_name, key in (("product", "handle"), ("variant", "key")):
-        fields = {each["name"]: {"label": label_of(each["name"])} | each for each in _BUILT[type_name]}
+        fields = {each["name"]: {"label": label_for(each["name"])} | each for each in _BUILT[type_name]}
         for column in table.columns:
             owner, _, name = column.name.partition(".")
             # Shopify writes dozens of columns that a shop never fills.

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, date, datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone
 from email.utils import parsedate_to_datetime
 from html import unescape
 from pathlib import Path
@@ -38,6 +38,7 @@ _TERMS = {
     "wp:term": ("", "wp:term_slug", "wp:term_name", "wp:term_description", "wp:term_parent"),
 }
 _SHOP_NUMBERS = ("price", "regular_price", "sale_price", "stock")
+_LEFT_OUT = "Email and IP addresses of authors and commenters were left out."
 _NAMES_REMEMBERED = 10_000
 _LISTED = ("category", "tag")
 _FOLLOW_THEIR_PARENT = ("attachment", "product_variation")
@@ -102,12 +103,9 @@ class _Blog:
             elif element.name in _TERMS:
                 yield self._declared_term(element, where)
             elif element.name == "item" and element.get("wp:post_id"):
-                self.shelf.put(
-                    element.get("wp:post_id"),
-                    _Post(element.get("wp:post_type") or "post", _held(element), _follows(element)),
-                )
-                self._remember_addresses(element)
                 post_type = element.get("wp:post_type") or "post"
+                self.shelf.put(element.get("wp:post_id"), _Post(post_type, _held(element), _follows(element)))
+                self._remember_addresses(element)
                 pattern, in_tree = self._path_of(post_type)
                 if pattern:
                     self.pages.see(self._placed_item(element, self._key(element), pattern), in_tree=in_tree)
@@ -184,9 +182,7 @@ class _Blog:
             data["name"] = unescape(element.get("wp:author_display_name")) or login
             data |= {name: element.get(f"wp:author_{name}") for name in ("first_name", "last_name")}
             if element.get("wp:author_email"):
-                self.notes.add(
-                    "personal_data", "Email and IP addresses of authors and commenters were left out."
-                )
+                self.notes.add("personal_data", _LEFT_OUT)
         return self._record(self.types.named(AUTHOR), f"login={login}", data, where, repeats=True)
 
     def _declared_term(self, element: XmlElement, where: str) -> Record:
@@ -326,7 +322,7 @@ class _Blog:
 
     def _comment(self, comment: XmlElement, post: Record, number: int) -> Record:
         if comment.get("wp:comment_author_email") or comment.get("wp:comment_author_IP"):
-            self.notes.add("personal_data", "Email and IP addresses of authors and commenters were left out.")
+            self.notes.add("personal_data", _LEFT_OUT)
         type_name, parent = self.types.named(COMMENT), comment.get("wp:comment_parent")
         key = f"{post.key}&comment={comment.get('wp:comment_id') or number}"
         data = {
@@ -347,7 +343,7 @@ class _Blog:
 
     def _time(self, element: XmlElement, name: str) -> str | None:
         """The blog's own time, with its distance from GMT. A draft's time in GMT is all zeros, which is none."""
-        local, gmt = (_moment(element.get(tag)) for tag in (name, f"{name}_gmt"))
+        local, gmt = (parse_date_or_datetime(element.get(tag)) for tag in (name, f"{name}_gmt"))
         if not gmt:
             return to_aware_datetime(local, self.source.options.timezone).isoformat() if local else None
         moment = to_aware_datetime(gmt)
@@ -385,14 +381,6 @@ def _terms_of(item: XmlElement) -> Iterator[tuple[str, str, str]]:
             yield "post_tag" if taxonomy == "tag" else taxonomy, slug, each.text.strip()
 
 
-def _moment(text: str) -> date | datetime | None:
-    """WordPress writes ISO 8601, which is quick to read. Other programs may not."""
-    try:
-        return datetime.fromisoformat(text) if text else None
-    except ValueError:
-        return parse_date_or_datetime(text)
-
-
 def _words(html: str) -> str:
     """WordPress keeps a title as HTML."""
     return unescape(_INLINE_TAG.sub("", html))
@@ -407,7 +395,7 @@ def _held(item: XmlElement) -> str | None:
         return "revision"
     if (
         status == "publish"
-        and (gmt := _moment(item.get("wp:post_date_gmt")))
+        and (gmt := parse_date_or_datetime(item.get("wp:post_date_gmt")))
         and to_aware_datetime(gmt) > datetime.now(UTC)
     ):
         return "scheduled"

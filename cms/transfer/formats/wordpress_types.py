@@ -1,7 +1,8 @@
 """The definitions that a WordPress export needs, grown as its items are read."""
 
+from cms.schema.field import label_for
 from cms.schema.kinds.links import ASSET_TYPE
-from cms.transfer.reading.field_names import label_of, snake_case
+from cms.transfer.reading.field_names import snake_case
 from cms.transfer.reading.source import Document
 
 AUTHOR, COMMENT = "author", "comment"
@@ -54,7 +55,7 @@ class WordPressTypes:
 
     def use(self, type_name: str, name: str, **settings: object) -> Document:
         if name not in self._fields[type_name]:
-            field = {"name": name, "label": label_of(name), "kind": _KINDS.get(name, "text")} | settings
+            field = {"name": name, "label": label_for(name), "kind": _KINDS.get(name, "text")} | settings
             self._fields[type_name][name] = field
             definition = next(each for each in self.definitions if each["name"] == type_name)
             definition["fields"].append(field)

@@ -9,12 +9,15 @@ from xml.parsers import expat
 
 from cms.core import limits
 from cms.core.errors import Invalid
+from cms.schema.markup.tags import VOID_TAGS
 from cms.transfer.reading.encoding import detect_encoding, read_start
 from cms.transfer.reading.source import Source
 
 # WordPress writes these when a post holds them, though XML forbids it.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_DECLARED = re.compile(r"<\?xml[^>]*encoding=[\"']((?:iso-8859-|windows-125)\d+)", re.IGNORECASE)
+_DECLARED = re.compile(
+    r"<\?xml[^>]*encoding=[\"'](iso-8859-(?!12)(?:1[0-6]|[1-9])|windows-125[0-8])\b", re.IGNORECASE
+)
 _PREFIXES = (
     ("/excerpt/", "excerpt"),
     ("wordpress.org/export/", "wp"),
@@ -31,7 +34,6 @@ _HOLDING_HTML = {
     "wp:meta_value",
 }
 _HOLDING_HTML |= {"wp:category_description", "wp:tag_description", "wp:term_description"}
-_VOID = {"area", "br", "col", "embed", "hr", "img", "input", "source", "track", "wbr"}
 
 
 # An `XmlElement`'s members. Plain tuples are much quicker to make and to pickle.
@@ -100,7 +102,7 @@ class _Builder:
     def _end(self, tag: str) -> None:
         if self._depth_in_html:
             self._depth_in_html -= 1
-            self._text("" if tag in _VOID else f"</{tag}>")
+            self._text("" if tag in VOID_TAGS else f"</{tag}>")
             return
         element = self._open.pop()
         if len(self._open) == 2:
@@ -115,7 +117,7 @@ class _Builder:
 
 def channel_elements(source: Source) -> Iterator[XmlElement]:
     declared = _DECLARED.match(read_start(source.path))
-    encoding = declared[1] if declared else detect_encoding(source)
+    encoding = detect_encoding(source, declared=declared[1] if declared else None)
     builder, blank_lines = _Builder(), None
     try:
         with source.path.open(encoding=encoding) as file:
@@ -139,5 +141,3 @@ def channel_elements(source: Source) -> Iterator[XmlElement]:
     except expat.ExpatError as error:
         cause = f"The XML is not well formed: {expat.ErrorString(error.code)}."
         raise Invalid.at(f"line {error.lineno}, column {error.offset + 1}", cause) from None
-    except (UnicodeError, LookupError):
-        raise Invalid.at("line 1", f"The file is not in {encoding}, the encoding that it declares.") from None

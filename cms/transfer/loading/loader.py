@@ -17,7 +17,8 @@ from cms.entries.reading.snapshots import Snapshot, load_versions
 from cms.entries.writes import Unpublish, Write, WriteTarget
 from cms.entries.writing.locks import lock_entries
 from cms.entries.writing.markup_findings import markup_notes
-from cms.schema.kinds.links import ASSET_TYPE, FILE_FIELDS
+from cms.schema.asset_type import names_a_file
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema
 from cms.transfer.loading.addresses import record_old_addresses
 from cms.transfer.loading.damaged_cells import check_cells, check_new_cells
@@ -183,7 +184,7 @@ class RecordLoader:
         elif (status := record.unreadable_status) and (record.type, status) not in self.live_statuses:
             message = f"Not published, since --live-status has not named the status {quoted(status)}."
             self.notes.add("held", message, record.where)
-        elif not item.is_live and _names_no_file(record):
+        elif not item.is_live and record.type == ASSET_TYPE and not names_a_file(record.data.get):
             self.notes.add("held", "Not published, since the asset has no file.", record.where)
         elif snapshot is None or item.is_live or (memory and memory.waiting):
             item.goes_live = item.is_live = True
@@ -395,7 +396,3 @@ def _replace_ids_with_file_positions(problem: Problem, matches: list[RecordMatch
         "`override`", "--override"
     )
     problem.args = (problem.detail,)
-
-
-def _names_no_file(record: Record) -> bool:
-    return record.type == ASSET_TYPE and not (record.file or any(map(record.data.get, FILE_FIELDS)))

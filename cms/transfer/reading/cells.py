@@ -9,6 +9,7 @@ from typing import Any
 
 import orjson
 
+from cms.core.errors import Invalid
 from cms.schema.kinds import FIELD_KINDS
 from cms.transfer.reading.column_inference import TRUTH
 from cms.transfer.reading.dates import (
@@ -19,6 +20,7 @@ from cms.transfer.reading.dates import (
 )
 from cms.transfer.reading.numbers import NumericCell, as_json, parse_number
 from cms.transfer.reading.source import Document
+from cms.wording import quoted
 
 STRUCTURED = ("group", "blocks", "json")
 _TRUTH = TRUTH | {"1": True, "0": False, "y": True, "n": False}
@@ -62,7 +64,7 @@ def clean_cell(cell: str) -> str:
 
 
 def is_prose_field(field: Document) -> bool:
-    return field["kind"] in FIELD_KINDS and FIELD_KINDS[field["kind"]].is_prose
+    return FIELD_KINDS[field["kind"]].is_prose
 
 
 def strip_formula_guard(cell: str) -> str:
@@ -107,7 +109,10 @@ class CellReader:
             return _TRUTH[cell.lower()]
         if kind in ("date", "datetime"):
             return self._moment(cell, kind)
-        return str(cell)
+        try:
+            return FIELD_KINDS[kind].from_text(str(cell))
+        except Invalid:
+            raise UnreadableCell(f"a value of the kind {quoted(kind)}") from None
 
     def _moment(self, cell: str, kind: str) -> str:
         moment = parse_date_or_datetime(cell, self.order, surely=True) or parse_spreadsheet_date(cell)

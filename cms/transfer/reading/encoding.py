@@ -50,10 +50,13 @@ def read_start(path: Path, size: int = 8192) -> str:
     return start.decode(_marked_encoding(start) or "utf-8", "replace").lstrip()
 
 
-def detect_encoding(source: Source, path: Path | None = None, where: str = "") -> str:
+def detect_encoding(
+    source: Source, path: Path | None = None, where: str = "", declared: str | None = None
+) -> str:
+    """`declared` is what the file says of itself, which an editor leaves as it is when it saves another way."""
     path = path or source.path
     with path.open("rb") as file:
-        stated = _marked_encoding(file.read(4096)) or source.options.encoding
+        stated = _marked_encoding(file.read(4096)) or source.options.encoding or declared
     line = _undecodable_line(path, stated or "utf-8")
     if line is None:
         return stated or "utf-8"

@@ -7,6 +7,7 @@ from typing import Any
 
 from cms.core import limits
 from cms.core.errors import Invalid
+from cms.schema.kinds import FIELD_KINDS
 from cms.transfer.reading import name_hints
 from cms.transfer.reading.cells import STRUCTURED, CellReader, DoubtfulCell, UnreadableCell, is_prose_field
 from cms.transfer.reading.column_inference import HTML, FormatEvidence
@@ -25,7 +26,7 @@ _WIDER = (({"integer", "decimal"}, "decimal"), ({"date", "datetime"}, "datetime"
 
 
 class FieldInferrer:
-    """Call `see` for every object first, then `fields` and `convert`. Fractions must be given as `DecimalKind`."""
+    """Call `see` for every object first, then `fields` and `convert`. Fractions must be given as `Decimal`."""
 
     def __init__(self, source: Source, type_name: str, fixed: Mapping[str, Document] | None = None) -> None:
         self._source = source
@@ -147,6 +148,8 @@ class FieldInferrer:
 
     def _scalar(self, field: Document, value: Any) -> Any:
         if isinstance(value, list | dict):
+            if not FIELD_KINDS[field["kind"]].is_built_in:
+                return to_json_value(value)
             raise UnreadableCell(f"one value of the kind {quoted(field['kind'])}")
         if field["kind"] in ("integer", "decimal") and _kind_of(value) in ("integer", "decimal"):
             return to_json_value(value)

@@ -1,7 +1,7 @@
 """Turning whatever a file calls something into the name of a type or field."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 
 from anyascii import anyascii
 
@@ -30,5 +30,7 @@ def comparable_name(text: str) -> str:
     return snake_case(text).replace("_", "")
 
 
-def label_of(name: str) -> str:
-    return name.replace("_", " ").strip().capitalize()
+def named_like(type_name: str, names: Iterable[str]) -> list[str]:
+    """The first of a file's sheets or lists that has the type's name, in the singular or the plural."""
+    wanted = comparable_name(type_name).rstrip("s")
+    return [name for name in names if comparable_name(name).rstrip("s") == wanted][:1]

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from cms.transfer.reading.dates import to_aware_datetime
 from cms.transfer.reading.name_hints import is_in_the_future
@@ -47,24 +47,20 @@ def comparable_status(value: str) -> str:
     return " ".join(re.sub(r"(?<=\w)(?:[-_]|\.$)", " ", plain).split())
 
 
-def reason_not_to_publish(data: Mapping[str, Any]) -> str | None:
-    """Why a record says that it is not public, if it does."""
-    return read_status(data)[0]
+class RecordStatus(NamedTuple):
+    # Why the record says that it is not public.
+    held: str | None = None
+    # A status that is not known to mean live or held back, as the file spells it.
+    unreadable: str | None = None
 
 
-def unreadable_status(data: Mapping[str, Any]) -> str | None:
-    """A status that is not known to mean live or held back, as the file spells it."""
-    return read_status(data)[1]
-
-
-def read_status(data: Mapping[str, Any]) -> tuple[str | None, str | None]:
-    """Both `reason_not_to_publish` and `unreadable_status`."""
+def read_status(data: Mapping[str, Any]) -> RecordStatus:
     if not (names := _ON_PUBLISHING.intersection(data)):
-        return None, None
+        return RecordStatus()
     held, unreadable = _judge(tuple((name, _text(data[name])) for name in names - _RELEASES))
     if not held and any(is_in_the_future(data[name]) for name in names & _RELEASES):
         held = "scheduled"
-    return held, unreadable
+    return RecordStatus(held, unreadable)
 
 
 # Most rows say the same.

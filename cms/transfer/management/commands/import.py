@@ -1,18 +1,17 @@
 import argparse
 import time
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from cms.core.actor import System
 from cms.core.commands import RemitCommand
-from cms.core.errors import Invalid
 from cms.core.system_user import system_user
 from cms.transfer.actions import import_content
 from cms.transfer.importers import importer_names
 from cms.transfer.loading.report import COUNTS, Report, progress_line
+from cms.transfer.options import typed_options
 from cms.transfer.reading.source import Options
-from cms.wording import counted, quoted
+from cms.wording import counted
 
 
 class Command(RemitCommand):
@@ -81,13 +80,7 @@ class Command(RemitCommand):
         )
 
     def handle(self, *args: Any, **given: Any) -> None:
-        if odd := [each for each in given["kinds"] or [] if "=" not in each]:
-            raise Invalid.at("--kind", f"Write it as COLUMN=KIND, such as `zip=text`, not {quoted(odd[0])}.")
-        given["kinds"] = dict(each.rsplit("=", 1) for each in given["kinds"] or [])
-        given["blanks"], given["live_statuses"] = given["blanks"] or (), given["live_statuses"] or ()
-        given["delimiter"] = "\t" if given["delimiter"] in ("tab", "\\t") else given["delimiter"]
-        given["match_type"] = False
-        options = Options(**{field.name: given[field.name] for field in fields(Options)})
+        options = typed_options(given)
         self._stage, self._shown_at = "", 0.0
         actor = System("import")
         actor.started_by = system_user()

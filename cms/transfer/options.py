@@ -1,8 +1,11 @@
-"""Refusing a request that is wrong whatever the file holds, before any of it is read."""
+"""An import's options as people type them, and refusing those that are wrong whatever the file holds."""
 
 import io
 import os
+from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from cms.core.errors import Invalid
@@ -11,6 +14,18 @@ from cms.schema.kinds import FIELD_KINDS
 from cms.transfer.reading.dates import DATE_ORDERS
 from cms.transfer.reading.source import Options
 from cms.wording import listed, quoted
+
+
+def typed_options(given: Mapping[str, Any]) -> Options:
+    """From the command line or the admin's form. `kinds` is a list of COLUMN=KIND."""
+    pairs = [each.rpartition("=") for each in given.get("kinds") or ()]
+    if odd := [kind for column, _, kind in pairs if not column]:
+        raise Invalid.at("--kind", f"Write it as COLUMN=KIND, such as `zip=text`, not {quoted(odd[0])}.")
+    options = {each.name: given[each.name] for each in fields(Options) if given.get(each.name) is not None}
+    options["kinds"] = {column.strip(): kind.strip() for column, _, kind in pairs}
+    if options.get("delimiter") in ("tab", "\\t"):
+        options["delimiter"] = "\t"
+    return Options(**options)
 
 
 def validate_import_options(path: Path, options: Options) -> None:
