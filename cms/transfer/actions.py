@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from django.db import transaction
 
-from cms.core.actor import Actor
-from cms.core.errors import Invalid
+from cms.core.actor import Actor, Operation
+from cms.core.errors import Forbidden, Invalid
 from cms.core.events import NewEvent, record_events
 from cms.core.heavy_work import expect_heavy_work
 from cms.core.private_copies import larger_sqlite_cache
@@ -118,9 +118,24 @@ def _import(
     for record in reading.records:
         record_store.add(record)
         progress("reading", record_store.count, None)
+    for name in (*(each["name"] for each in reading.definitions), *record_store.types):
+        _check_reads_all(actor, slug, name)
     find_files(actor, site, source, record_store, None if dry_run else scratch, progress)
     report = Report(slug, reading.format or importer.name, dry_run, new_site=site is None)
     return _load(actor, source, reading, record_store, report, progress)
+
+
+def _check_reads_all(actor: Actor, slug: str, name: str) -> None:
+    """Which rows match an entry, or are unchanged, would tell the values that are hidden."""
+    resource = Resource(slug, name)
+    actor.check(Operation.READ, resource)
+    if not all(grant.reads_everything for grant in actor.grants_on(resource)):
+        raise Forbidden(
+            f"To import into it, your role must read all of {quoted(name)}: every field and entry.",
+            part="fields",
+            refused=[name],
+            allowed=[],
+        )
 
 
 @restartable

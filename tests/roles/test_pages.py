@@ -14,6 +14,7 @@ from cms.transfer.reading.source import Options, Ref
 from tests.admin_client import queries_for, signed_in
 from tests.api_client import SHOP, nothing_written, ok
 from tests.change_sets import SETS, propose, release, update
+from tests.conftest import SETUP
 from tests.form_filling import Form
 
 ADMIN = "/admin/sites/shop"
@@ -196,6 +197,32 @@ def test_an_import_needs_all_of_its_type(make_person, editor, mug, tmp_path):
     whole = make_person(product={"operations": ["read", "update"], "fields": ["price"]}, rights=["import"])
     import_content(whole.actor, "shop", file, Options(key="sku"))
     assert editor.data(mug)["price"] == 14
+
+
+def test_an_import_that_brings_files_needs_all_of_the_assets(make_person, operator, shop, tmp_path):
+    (file := tmp_path / "shopify.csv").write_text(
+        "Handle,Title,Option1 Value,Image Src\nmug,Mug,Blue,https://cdn.example/mug.png\n"
+    )
+    import_content(SETUP, "shop", file)
+    narrow = make_person(
+        product="read,create,update",
+        variant="read,create,update",
+        asset={"operations": ["read", "create", "update"], "read_where": {"alt": "Ours"}},
+        rights=["import"],
+    )
+    with nothing_written(), pytest.raises(Forbidden, match="all of `asset`"):
+        import_content(narrow.actor, "shop", file)
+
+
+def test_only_whoever_may_publish_says_which_statuses_mean_live(make_person, shop, tmp_path):
+    """The answer is remembered, and would decide for the next person who imports."""
+    (file := tmp_path / "note.csv").write_text("id,status\n1,Embargo\n")
+    import_content(SETUP, "shop", file)
+    writer = make_person(note="read,create,update", rights=["import"]).actor
+    with nothing_written(), pytest.raises(Forbidden):
+        import_content(writer, "shop", file, Options(live_statuses=["Embargo"]))
+    with pytest.raises(Problem, match="cannot tell whether"):
+        import_content(SETUP, "shop", file, Options(publish=True))
 
 
 def test_a_narrow_role_costs_no_more_queries(make_person, operator, mug):

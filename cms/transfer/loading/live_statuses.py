@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Mapping
 
+from cms.core.actor import Actor
 from cms.core.errors import Invalid
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 from cms.transfer.models import ImportedType
 from cms.transfer.reading.source import Options
@@ -13,7 +15,7 @@ _ANY = "*"
 
 
 def settle_statuses(
-    site: SiteSchema, unreadable: Mapping[str, Mapping[str, str]], options: Options
+    actor: Actor, site: SiteSchema, unreadable: Mapping[str, Mapping[str, str]], options: Options
 ) -> set[tuple[str, str]]:
     """The types and statuses that mean live. `unreadable` has each type's statuses, with where each first came."""
     named = {comparable_status(each) for each in options.live_statuses}
@@ -25,6 +27,8 @@ def settle_statuses(
         )
         answers = remembered.statuses
         if named:
+            # The answer also decides what the next person's import puts live.
+            actor.check(Action.PUBLISH, site.types[type_name].resource)
             # To name the statuses that are live is to say that the file's others are not.
             others = {} if answers.get(_ANY) else dict.fromkeys(map(comparable_status, places), False)
             answers = ({} if _ANY in named else others | answers) | dict.fromkeys(named, True)

@@ -97,7 +97,7 @@ class RecordLoader:
             for name, about in report.types.items()
             if not about.new and about.key_field and about.key_field in self.fields.get(name, {})
         }
-        self.live_statuses = settle_statuses(site, record_store.unreadable_statuses, self.options)
+        self.live_statuses = settle_statuses(actor, site, record_store.unreadable_statuses, self.options)
         self.withdrawn: list[tuple[Write, RecordMatch]] = []
         self.new_keys = ScratchStore()
         self.vanished = VanishedRows(actor, site, source, record_store, self.new_keys)

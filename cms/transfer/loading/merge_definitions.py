@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from django.db.models import Max
 
-from cms.core.actor import Actor, Operation
-from cms.core.errors import Forbidden, Invalid
+from cms.core.actor import Actor
+from cms.core.errors import Invalid
 from cms.definitions.actions import define_types
 from cms.entries.models import Version
-from cms.permissions.resources import Resource
 from cms.schema.definition import Definition
 from cms.schema.fallbacks import find_cycle
 from cms.schema.field import Field
@@ -133,19 +132,6 @@ def remember_headers(site: SiteSchema, source: Source) -> None:
         ImportedType.objects.filter(content_type=site.types[name].id).update(headers=before | headers)
 
 
-def _check_reads_all(actor: Actor, site: SiteSchema, name: str) -> None:
-    """Which rows match an entry, or are unchanged, would tell the values that are hidden."""
-    resource = Resource(site.slug, name)
-    actor.check(Operation.READ, resource)
-    if not all(grant.reads_everything for grant in actor.grants_on(resource)):
-        raise Forbidden(
-            f"To import into it, your role must read all of {quoted(name)}: every field and entry.",
-            part="fields",
-            refused=[name],
-            allowed=[],
-        )
-
-
 def merge_definitions(
     actor: Actor, site: SiteSchema, documents: Sequence[Document], report: Report
 ) -> SiteSchema:
@@ -153,7 +139,6 @@ def merge_definitions(
     documents = [each | {"fields": [_as_file(field) for field in each["fields"]]} for each in documents]
     for document in documents:
         about, existing = report.of(document["name"]), site.types.get(document["name"])
-        _check_reads_all(actor, site, document["name"])
         about.key_field = document.get("key_field")
         if existing is None:
             about.new, about.fields = True, document["fields"]
