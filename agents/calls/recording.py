@@ -23,6 +23,7 @@ from cms.core.actor import Cap
 from cms.core.deferred_writes import write_now_or_later
 from cms.core.errors import CapExceeded, Denied, Problem
 from cms.core.events import NewEvent, record_events, register_event
+from cms.core.heavy_requests import RequestMoves, stay_in_this_process
 from cms.core.on_behalf_of import clean_claim
 from cms.core.outages import as_outage
 from cms.core.times import parse_period
@@ -57,12 +58,19 @@ def run_call(
             # A bad claim counts as a call too, and one that the cap refuses still has its claim.
             counted = count_call(credential)
         yield call.id
+    except RequestMoves:
+        # It is counted and logged where it runs again.
+        if counted:
+            settle(counted, 0)
+        raise
     except Exception as error:
         with _ignore_database_errors():
             _record_problem(credential, call, as_problem(error) or as_outage(error) or Problem(""), counted)
         raise
     finally:
         _running.set(outer)
+        # A later call of the same request must not make this one run again.
+        stay_in_this_process()
     call.entries_read = entries_read if is_read_tool(tool) else ()
     # If a read cannot be logged, it fails. A write has committed by now, so it is answered anyway.
     with nullcontext() if is_read_tool(tool) else _ignore_database_errors():

@@ -8,6 +8,7 @@ from django.http.response import HttpResponseBase
 
 from cms.api.middleware import error_response
 from cms.core.errors import Invalid, NotFound, Problem
+from cms.core.heavy_requests import RequestMoves
 
 Handler = Callable[[Any], HttpResponseBase]
 
@@ -16,7 +17,11 @@ def record_calls(get_response: Handler) -> Handler:
     def middleware(request: Any) -> HttpResponseBase:
         # `AgentAuthentication` starts the call on this stack. Without it, no agent is let in.
         request.agent_calls = calls = ExitStack()
-        response = get_response(request)
+        try:
+            response = get_response(request)
+        except RequestMoves as move:
+            calls.__exit__(type(move), move, None)
+            raise
         try:
             if response.status_code < 400:
                 calls.close()

@@ -19,6 +19,7 @@ from cms.changesets.workflow import with_summaries
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.events import NewEvent, record_events, register_event
+from cms.core.heavy_requests import harmless_to_repeat
 from cms.core.heavy_work import expect_heavy_work
 from cms.core.idempotency import Deed
 from cms.core.restartable import restartable
@@ -57,7 +58,8 @@ def _pause(actor: Actor, name_or_id: str, since: str) -> tuple[Credential, datet
     if start > timezone.now():
         raise Invalid.at("since", "That is in the future, so nothing would be undone.")
     if not credential.revoked_at:
-        pause_credential(actor, credential.id)
+        with harmless_to_repeat():
+            pause_credential(actor, credential.id)
     return credential, start
 
 

@@ -36,6 +36,7 @@ from cms.changesets.workflow import find_change_set, transitions_for_actor, with
 from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem, WrongStatus
+from cms.core.heavy_work import expect_heavy_work
 from cms.core.paging import KeysetPaginator, Page, Paging, paginate, paginate_by_name, take_within_bytes
 from cms.entries.readable import get_read_limit, matches_clauses
 from cms.entries.writing.approval_gate import RuleTally
@@ -78,6 +79,7 @@ class ChangeSetReader:
 
     @cached_property
     def operations(self) -> list[ChangeOperation]:
+        expect_heavy_work(self.change_set.operation_count)
         every = (
             self.change_set.operations.order_by("position")
             if self.is_published

@@ -15,6 +15,8 @@ from time import monotonic
 
 from django.conf import settings
 
+from cms.core.heavy_requests import stay_in_this_process
+
 # For jobs and commands, on SQLite. On PostgreSQL they wait for as long as it takes.
 PATIENT_SECONDS = 600
 # As shares of REMIT_LOCK_WAIT_SECONDS.
@@ -49,6 +51,7 @@ def waiting(patience: Patience) -> Iterator[WaitBudget]:
 
 
 def note_commit() -> None:
+    stay_in_this_process()
     if budget := _budget.get():
         budget.has_committed = True
 

@@ -9,7 +9,7 @@ from typing import ParamSpec, TypeVar
 from django.db import OperationalError, connection
 
 from cms.core.backends.sqlite3.statement_log import DataMoved
-from cms.core.heavy_work import WorthACopy, watching_for_heavy_work
+from cms.core.heavy_work import WorthACopy, ready_to_move_to_a_copy
 from cms.core.outages import is_deadlock
 from cms.core.private_copies import NoRoomForACopy, run_on_a_copy
 from cms.core.sql import on_postgresql
@@ -31,22 +31,26 @@ def restartable(write: Callable[P, R]) -> Callable[P, R]:
         if connection.in_atomic_block:
             return write(*args, **kwargs)
         attempt = partial(write, *args, **kwargs)
-        with watching_for_heavy_work(can_move_to_a_copy=not on_postgresql()) as work:
-            with suppress(WorthACopy):
-                return _past_deadlocks(attempt)
-            work.can_move_to_a_copy = False
-            for _ in range(_TRIES_ON_A_COPY):
-                try:
-                    return run_on_a_copy(attempt)
-                except DataMoved as moved:
-                    logger.debug("Heavy work starts again, since this has changed: %s", moved)
-                except NoRoomForACopy as cause:
-                    logger.warning("Heavy work holds the lock, since its temporary copy failed: %s", cause)
-                    break
-            # Under the lock nothing moves, so this one ends.
+        if on_postgresql():
+            return _past_deadlocks(attempt)
+        with suppress(WorthACopy), ready_to_move_to_a_copy():
             return attempt()
+        return _on_a_copy(attempt)
 
     return run
+
+
+def _on_a_copy(attempt: Callable[[], R]) -> R:
+    for _ in range(_TRIES_ON_A_COPY):
+        try:
+            return run_on_a_copy(attempt)
+        except DataMoved as moved:
+            logger.debug("Heavy work starts again, since this has changed: %s", moved)
+        except NoRoomForACopy as cause:
+            logger.warning("Heavy work holds the lock, since its temporary copy failed: %s", cause)
+            break
+    # Under the lock nothing moves, so this one ends.
+    return attempt()
 
 
 def _past_deadlocks(attempt: Callable[[], R]) -> R:

@@ -1,4 +1,4 @@
-"""Bounds a request's waits for locks, and answers a page's request that gave up."""
+"""Bounds a request's waits for locks, answers a page's request that gave up, and lets a heavy one go."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,6 +8,7 @@ from django.http.response import HttpResponseBase
 
 from cms.admin.busy_page import busy_response
 from cms.api.middleware import is_api_request
+from cms.core.heavy_requests import MAY_MOVE, MOVED_TO, RequestMoves, movable_request
 from cms.core.lock_waits import Patience, waiting
 from cms.core.outages import as_outage, is_lock_timeout
 
@@ -17,8 +18,15 @@ class LockWaitMiddleware:
         self.get_response = get_response
 
     def __call__(self, request: Any) -> HttpResponseBase:
-        with waiting(Patience.REQUEST) as request.wait_budget:
-            return self.get_response(request)
+        movable_request.set(request if request.META.get(MAY_MOVE) else None)
+        try:
+            with waiting(Patience.REQUEST) as request.wait_budget:
+                return self.get_response(request)
+        except RequestMoves as move:
+            request.META[MOVED_TO] = move.lane
+            return HttpResponse(status=202)
+        finally:
+            movable_request.set(None)
 
     def process_exception(self, request: Any, error: Exception) -> HttpResponse | None:
         if is_lock_timeout(error) and not is_api_request(request) and (problem := as_outage(error)):

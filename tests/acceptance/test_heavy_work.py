@@ -1,10 +1,8 @@
 """Heavy work holds up no save that it does not concern, and keeps every rule against those that it does."""
 
-import gc
 import logging
 import os
 import signal
-import sys
 from contextlib import nullcontext, suppress
 from datetime import timedelta
 from pathlib import Path
@@ -362,19 +360,6 @@ def test_work_that_loses_a_deadlock_starts_again(operator, cups):
     at_once(lambda: write("price", *cups), lambda: write("cost", *cups[::-1]))
     assert len(tries) >= 3
     assert [(operator.data(each)["price"], operator.data(each)["cost"]) for each in cups] == [(5, 5)] * 2
-
-
-def test_heavy_work_makes_way_for_other_threads_and_only_while_it_runs(operator, cups):
-    def settings():
-        return round(sys.getswitchinterval(), 5), gc.get_threshold()[2]
-
-    usual = settings()
-    with meanwhile(settings) as light:
-        propose(operator, *prices(cups[:1]))
-    with meanwhile(settings) as heavy:
-        propose(operator, *prices(cups))
-    assert light[0].result() == usual == settings()
-    assert heavy[0].result() == (0.0002, 1_000_000)
 
 
 def test_a_schedule_holds_another_that_it_carries_over(operator, cups, clock, monkeypatch):

@@ -1,30 +1,27 @@
 """What others wait while one heavy job runs, against the same traffic beside a process that only burns a core.
 
-    uv run python -m tests.bench.heavy_work [--rows 20000] [--operations 5000] [--jobs import,publish] [--seconds 15]
+    uv run python -m tests.bench.heavy_work [--rows 20000] [--operations 5000] [--jobs import,publish] [--seconds 10]
 
 It runs `remit serve` with two workers on SQLite, and also on a new database of the PostgreSQL in DATABASE_URL, if
 that is set. It prints a Markdown table for each, and fails if a target is missed. Linux only.
 """
 
 import argparse
-import fcntl
-import math
 import os
-import struct
+import signal
 import subprocess
 import sys
 import time
-from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Event, Thread
 
 import httpx
 
+from tests.bench.steady_traffic import Stream, Traffic
 from tests.bench.systems import System
 from tests.servers import REMIT, ROOT, free_port
 
@@ -32,8 +29,8 @@ SHOP = "/api/v1/sites/shop"
 SETS = f"{SHOP}/change-sets"
 SAVE, READS = "Save", ("Agent's read", "Other site's delivery", "`/healthz`")
 READ_TARGET, SAVE_TARGET = 3, 5
-# The byte of SQLite's `-shm` file that a writer locks, and Linux's `struct flock`.
-WRITE_LOCK, FLOCK = 120, "hhqqi4x"
+# In a second. SQLite's saves have no target, and would themselves hold its lock for much of the time.
+READS_OF_A_KIND, SAVES = 40, {"sqlite": 4, "postgresql": 30}
 
 
 class BusyShop(System):
@@ -50,7 +47,7 @@ class BusyShop(System):
             "DJANGO_SETTINGS_MODULE": "cms.project.settings",
             "REMIT_REQUEST_LOG": "none",
         }
-        self.rows, self.numbers = options.rows, count(1)
+        self.rows, self.numbers, self.saves = options.rows, count(1), SAVES[database]
         self.run(*REMIT, "user", "add", "operator", "--role", "operator")
         self.importing("shop", options.rows + 1)()
         self.importing("other", 1)()
@@ -70,6 +67,17 @@ class BusyShop(System):
         self.reader = self.agent(calls_per_period={"limit": 10**9, "period": "1h"})[1]
         if database == "postgresql":
             self.analyse()
+
+    def traffic(self, saved):
+        change = '{"base_version": "latest", "data": {"stock": NUMBER}}'
+        streams = [
+            Stream(self.saves, "PATCH", f"{SHOP}/entries/{saved}", self.person, change),
+            Stream(READS_OF_A_KIND, "GET", f"{SHOP}/entries/{self.touched[0]}", self.reader),
+            Stream(READS_OF_A_KIND, "GET", f"/api/v1/delivery/other/product/{self.foreign}"),
+            Stream(READS_OF_A_KIND, "GET", "/healthz"),
+        ]
+        named = dict(zip((SAVE, *READS), streams, strict=True))
+        return Traffic(self.port, named, self.folder / "home/remit.sqlite3-shm")
 
     def agent(self, **caps):
         name = f"bot{next(self.numbers)}"
@@ -169,104 +177,31 @@ JOBS = {
 }
 
 
-class Traffic:
-    """Requests leave on time, whether or not the earlier ones have been answered."""
-
-    def __init__(self, shop, saved, rate):
-        self.shop, self.saved, self.rate = shop, saved, rate
-        self.times, self.failures, self.locked = defaultdict(list), Counter(), []
-
-    @contextmanager
-    def running(self):
-        stop = Event()
-        with (
-            httpx.Client(base_url=self.shop.url, timeout=120, trust_env=False) as client,
-            ThreadPoolExecutor(64) as pool,
-        ):
-            threads = [
-                Thread(target=self._send, args=(client, pool, stop)),
-                Thread(target=self._watch, args=(stop,)),
-            ]
-            for thread in threads:
-                thread.start()
-            try:
-                yield
-            finally:
-                stop.set()
-                for thread in threads:
-                    thread.join()
-
-    def p99(self, name):
-        times = sorted(self.times[name])
-        return times[math.ceil(0.99 * len(times)) - 1]
-
-    def _send(self, client, pool, stop):
-        shop = self.shop
-        while not stop.is_set():
-            change = {"base_version": "latest", "data": {"stock": next(shop.numbers)}}
-            requests = [
-                partial(
-                    client.patch,
-                    f"{SHOP}/entries/{self.saved}",
-                    json=change,
-                    headers={"Authorization": shop.person},
-                ),
-                partial(
-                    client.get, f"{SHOP}/entries/{shop.touched[0]}", headers={"Authorization": shop.reader}
-                ),
-                partial(client.get, f"/api/v1/delivery/other/product/{shop.foreign}"),
-                partial(client.get, "/healthz"),
-            ]
-            for name, request in zip((SAVE, *READS), requests, strict=True):
-                pool.submit(self._time, name, request)
-                stop.wait(1 / self.rate / len(requests))
-
-    def _time(self, name, request):
-        start = time.perf_counter()
-        try:
-            status = request().status_code
-        except httpx.TransportError:
-            status = None
-        self.times[name].append(time.perf_counter() - start)
-        if status != 200:
-            self.failures["busy" if (name, status) == (SAVE, 503) else "error"] += 1
-
-    def _watch(self, stop):
-        """Asks the kernel who holds SQLite's write lock, which disturbs nobody."""
-        if (path := self.shop.folder / "home/remit.sqlite3-shm").exists():
-            question = struct.pack(FLOCK, fcntl.F_WRLCK, os.SEEK_SET, WRITE_LOCK, 1, 0)
-            with path.open("rb") as file:
-                while not stop.wait(0.005):
-                    answer = struct.unpack(FLOCK, fcntl.fcntl(file, fcntl.F_GETLK, question))
-                    self.locked.append(answer[0] != fcntl.F_UNLCK)
-
-
 def burning(seconds):
     code = f"import time\nend = time.monotonic() + {seconds}\nwhile time.monotonic() < end: pass"
     return partial(subprocess.run, [sys.executable, "-c", code], check=True)
 
 
-def measure(shop, prepare, saved, options):
-    """Repeats the job until it has run for long enough. Returns the traffic, and the seconds of one round."""
-    traffic, rounds = Traffic(shop, saved, options.rate), []
-    while sum(rounds) < options.seconds:
+def measure(shop, prepare, saved, seconds):
+    """Repeats the job until it has run for long enough. Returns the traffic, one round's seconds, and the job's 503s."""
+    traffic, rounds, refused = shop.traffic(saved), [], 0
+    while sum(rounds) < seconds:
         job = prepare(shop)
         with traffic.running():
             start = time.perf_counter()
             outcome = job()
             rounds.append(time.perf_counter() - start)
-        if isinstance(outcome, int):
-            traffic.failures["busy job"] += outcome
-    return traffic, sum(rounds) / len(rounds)
+        refused += outcome if isinstance(outcome, int) else 0
+    return traffic, sum(rounds) / len(rounds), refused
 
 
 def report(shop, database, options):
     print(
         f"\n**{database}**: p99 in ms (×baseline). {options.rows:,} entries; sets of {len(shop.touched):,}.\n"
     )
-    columns = ["During", "Seconds", SAVE, *READS, "Saves", "Saves given 503", "Errors", "Locked"]
+    columns = ["During", "Seconds", SAVE, *READS, "Reads of a kind", "Saves given 503", "Errors", "Locked"]
     print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
-    with Traffic(shop, shop.untouched, 50).running():
+    with shop.traffic(shop.untouched).running():
         time.sleep(2)
     baseline, is_within = None, True
     jobs = {"baseline": ("A burnt core", lambda _: burning(options.seconds))} | {
@@ -274,20 +209,22 @@ def report(shop, database, options):
     }
     for name, (title, prepare) in jobs.items():
         # A revision touches every entry of its type.
-        traffic, seconds = measure(shop, prepare, shop.page if name == "kind" else shop.untouched, options)
+        saved = shop.page if name == "kind" else shop.untouched
+        traffic, seconds, errors = measure(shop, prepare, saved, options.seconds)
         baseline = baseline or traffic
         ratios = {each: traffic.p99(each) / baseline.p99(each) for each in (SAVE, *READS)}
-        errors = traffic.failures["error"] + traffic.failures["busy job"]
+        busy = traffic.statuses[SAVE][503]
+        errors += sum(each.total() - each[200] for each in traffic.statuses.values()) - busy
         cells = [
             title,
             f"{seconds:.1f}",
             *(f"{traffic.p99(each) * 1000:,.0f} (×{ratio:.1f})" for each, ratio in ratios.items()),
-            *(len(traffic.times[SAVE]), traffic.failures["busy"], errors),
+            *(len(traffic.times[READS[0]]), f"{busy} of {len(traffic.times[SAVE])}", errors),
             f"{sum(traffic.locked) / len(traffic.locked):.0%}" if traffic.locked else "",
         ]
         print(f"| {' | '.join(map(str, cells))} |", flush=True)
         is_within &= not errors and all(ratios[each] <= READ_TARGET for each in READS)
-        is_within &= database == "sqlite" or (ratios[SAVE] <= SAVE_TARGET and not traffic.failures["busy"])
+        is_within &= database == "sqlite" or (ratios[SAVE] <= SAVE_TARGET and not busy)
     return is_within
 
 
@@ -303,9 +240,8 @@ def main():
         "--jobs", type=lambda names: names.split(","), default=list(JOBS), help=", ".join(JOBS)
     )
     parser.add_argument(
-        "--seconds", type=float, default=15, help="Each job is repeated for at least this long."
+        "--seconds", type=float, default=10, help="Each job is repeated for at least this long."
     )
-    parser.add_argument("--rate", type=float, default=5, help="Requests of each kind in a second.")
     parser.add_argument("--database", choices=["sqlite", "postgresql"], help="Only this one.")
     options = parser.parse_args()
     if unknown := set(options.jobs) - JOBS.keys():
@@ -321,4 +257,6 @@ def main():
 
 
 if __name__ == "__main__":
+    # So that the server is ended too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.exit(not main())

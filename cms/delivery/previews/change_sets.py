@@ -12,7 +12,7 @@ from cms.changesets.workflow import find_change_set
 from cms.core.actor import Actor
 from cms.core.compiled_queries import compiled_query
 from cms.core.errors import CredentialRefused, Problem, WrongStatus
-from cms.core.heavy_work import watching_for_heavy_work
+from cms.core.heavy_requests import Lane, in_lane
 from cms.definitions.impact import check_fit
 from cms.delivery.previews.cache import BuiltOverlay, cached_overlay
 from cms.delivery.previews.overlay import NO_OVERLAY, Overlay, PreviewedChange
@@ -41,7 +41,7 @@ def change_set_overlay(maker: Actor, site: SiteSchema, change_set_id: str) -> Ov
     )
 
 
-@watching_for_heavy_work(can_move_to_a_copy=False)
+@in_lane(Lane.PREVIEWS)
 def _build(narrow: Actor | None, site: SiteSchema, change_set_id: str) -> BuiltOverlay:
     change_set = find_change_set(REVIEWER, site, change_set_id)
     simulation = simulate_change_set(REVIEWER, site, change_set)

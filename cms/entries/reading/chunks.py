@@ -6,6 +6,7 @@ from typing import TypeVar
 from django.db.models import Case, F, IntegerField, QuerySet, When
 from django.db.models.functions import Coalesce
 
+from cms.core.heavy_requests import move_to_a_heavy_process
 from cms.entries.models import Entry
 
 T = TypeVar("T")
@@ -45,5 +46,8 @@ def next_chunk(entries: QuerySet[Entry], after: str) -> list[str]:
 
 def in_chunks(entries: QuerySet[Entry]) -> Iterator[list[str]]:
     ids = [""]
-    while ids := next_chunk(entries, ids[-1]):
+    while following := next_chunk(entries, ids[-1]):
+        if ids[-1]:
+            move_to_a_heavy_process()
+        ids = following
         yield ids

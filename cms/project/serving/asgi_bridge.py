@@ -8,18 +8,25 @@ import asyncio
 import sys
 from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import partial
 from io import BytesIO
 from typing import Any
 from urllib.parse import unquote_to_bytes
+from wsgiref.util import FileWrapper
 
+from cms.core.errors import Problem
+from cms.core.heavy_requests import MAY_MOVE, MOVED_TO, Lane
 from cms.core.parked_requests import MAY_PARK, PARKED_FOR, PARKED_SECONDS, WAITED_FOR
-from cms.project.serving.request_bodies import ClientLeft, IncomingBody, Receive
+from cms.project.serving.heavy_queues import Queues, ask_heavy_process
+from cms.project.serving.request_bodies import REFUSAL, ClientLeft, IncomingBody, Receive
+from cms.project.serving.request_log import RequestLog
 from cms.project.serving.request_threads import RequestThreads
 
 Send = Callable[[dict[str, Any]], Awaitable[None]]
 Headers = list[tuple[bytes, bytes]]
-Answer = tuple[int, Headers, bytes | Iterable[bytes]]
+# The content is bytes, or chunks that must be closed.
+Answer = tuple[int, Headers, Any]
 
 CHUNK_BYTES = 256 * 1024
 # Long, since a system's buffers hide a slow reader's progress for megabytes at a time.
@@ -29,9 +36,13 @@ _UNPREFIXED = {b"content-length": "CONTENT_LENGTH", b"content-type": "CONTENT_TY
 
 
 class AsgiBridge:
-    def __init__(self, wsgi_application: Callable[..., Iterable[bytes]], threads: int) -> None:
-        self._application = wsgi_application
-        self._threads = RequestThreads(self._answer, threads)
+    """Without `queues` to heavy processes, it answers heavy requests too."""
+
+    def __init__(
+        self, wsgi_application: Callable[..., Iterable[bytes]], threads: int, queues: Queues | None = None
+    ) -> None:
+        self._threads = RequestThreads(partial(call_wsgi, wsgi_application), threads)
+        self._queues, self._log = queues or {}, RequestLog()
 
     async def __call__(self, scope: dict[str, Any], receive: Receive, send: Send) -> None:
         environ, body = wsgi_environment(scope), None
@@ -39,13 +50,7 @@ class AsgiBridge:
             if environ.get("CONTENT_LENGTH", "0") != "0" or "HTTP_TRANSFER_ENCODING" in environ:
                 body = IncomingBody(environ, receive)
                 await body.receive()
-            environ[MAY_PARK] = body is None
-            status, headers, content = await self._threads.run(environ)
-            if work := environ.get(PARKED_FOR):
-                await _until_done(work)
-                status, headers, content = await self._threads.run(
-                    wsgi_environment(scope) | {WAITED_FOR: work}
-                )
+            status, headers, content = await self._answer(scope, environ, body)
         except ClientLeft:
             # Nobody reads it, but the server logs a request with no answer as a fault.
             status, headers, content = 400, [], b""
@@ -63,20 +68,49 @@ class AsgiBridge:
             await send(start)
             await send({"type": "http.response.body", "body": content})
 
-    def _answer(self, environ: dict[str, Any]) -> Answer:
-        started: list[Any] = []
-        chunks = self._application(environ, lambda *given: started.extend(given))
-        status, headers = int(started[0][:3]), started[1]
-        encoded = [(name.lower().encode(), value.strip().encode("latin-1")) for name, value in headers]
-        if isinstance(chunks, list):
-            return status, encoded, b"".join(chunks)
-        length = dict(encoded).get(b"content-length")
-        if length is None or int(length) > CHUNK_BYTES:
-            return status, encoded, chunks
+    async def _answer(
+        self, scope: dict[str, Any], environ: dict[str, Any], body: IncomingBody | None
+    ) -> Answer:
+        environ[MAY_PARK] = body is None
+        environ[MAY_MOVE] = bool(self._queues) and not (body and body.refusal)
+        if environ[MAY_MOVE] and body and body.is_heavy:
+            return await self._answer_in_heavy_process(Lane.WORK, scope, environ)
+        answer = await self._threads.run(environ)
+        if lane := environ.get(MOVED_TO):
+            return await self._answer_in_heavy_process(lane, scope, environ)
+        if work := environ.get(PARKED_FOR):
+            await _until_done(work)
+            return await self._threads.run(wsgi_environment(scope) | {WAITED_FOR: work})
+        return answer
+
+    async def _answer_in_heavy_process(
+        self, lane: Lane, scope: dict[str, Any], used: dict[str, Any]
+    ) -> Answer:
+        environ = wsgi_environment(scope) | {"CONTENT_LENGTH": used.get("CONTENT_LENGTH", "")}
         try:
-            return status, encoded, b"".join(chunks)
-        finally:
-            chunks.close()  # type: ignore[attr-defined]
+            head, content = await ask_heavy_process(self._queues[lane], environ, used["wsgi.input"])
+        except Problem as problem:
+            return await self._threads.run(environ | {REFUSAL: problem})
+        status, headers, logged = head
+        for each in logged:
+            self._log.queue(each)
+        return status, headers, FileWrapper(content, CHUNK_BYTES)
+
+
+def call_wsgi(application: Callable[..., Any], environ: dict[str, Any]) -> Answer:
+    started: list[Any] = []
+    chunks = application(environ, lambda *given: started.extend(given))
+    status, headers = int(started[0][:3]), started[1]
+    encoded = [(name.lower().encode(), value.strip().encode("latin-1")) for name, value in headers]
+    if isinstance(chunks, list):
+        return status, encoded, b"".join(chunks)
+    length = dict(encoded).get(b"content-length")
+    if length is None or int(length) > CHUNK_BYTES:
+        # A `FileResponse` would read 4 KB at a time.
+        chunks.block_size = CHUNK_BYTES
+        return status, encoded, chunks
+    with closing(chunks):
+        return status, encoded, b"".join(chunks)
 
 
 def wsgi_environment(scope: dict[str, Any]) -> dict[str, Any]:
@@ -129,8 +163,6 @@ async def _send_refusal(start: dict[str, Any], content: bytes, body: IncomingBod
 
 async def _stream(response: Any, receive: Receive, send: Send) -> None:
     """A thread is borrowed to read each chunk from storage, and the next is read once the client has taken it."""
-    # A `FileResponse` would read 4 KB at a time.
-    response.block_size = CHUNK_BYTES
     chunks, client_left = iter(response), asyncio.create_task(_until_client_leaves(receive))
     try:
         while not client_left.done() and (chunk := await asyncio.to_thread(next, chunks, None)) is not None:

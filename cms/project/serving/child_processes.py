@@ -14,13 +14,14 @@ import django
 from django.conf import settings
 from django.core.servers.basehttp import get_internal_wsgi_application
 
+from cms.project.serving.heavy_queues import Queues
 from cms.project.telemetry import flush_spans_at_exit
 
 logger = logging.getLogger("remit.serve")
 
 
-def load_application() -> Callable[..., Any]:
-    _stop_with_parent()
+def load_application(queues: Queues) -> Callable[..., Any]:
+    stop_with_parent()
     flush_spans_at_exit()
     # A request changes threads several times, and beside a long one waits this long at each. Python's own is 5 ms.
     sys.setswitchinterval(0.001)
@@ -28,7 +29,7 @@ def load_application() -> Callable[..., Any]:
     # It needs Django to be set up, as it only now is in a worker that was not forked.
     from cms.project.serving.asgi_bridge import AsgiBridge
 
-    return AsgiBridge(application, settings.REMIT_THREADS)
+    return AsgiBridge(application, settings.REMIT_THREADS, queues)
 
 
 class JobProcess:
@@ -66,12 +67,12 @@ def _work() -> None:
     django.setup()
     from cms.jobs.worker import run_worker
 
-    _stop_with_parent()
+    stop_with_parent()
     flush_spans_at_exit()
     run_worker()
 
 
-def _stop_with_parent() -> None:
+def stop_with_parent(by: signal.Signals = signal.SIGTERM) -> None:
     """A parent that is killed outright must not leave workers holding the port."""
     # Not whoever is the parent by now: ours may have died already.
     parent = multiprocessing.parent_process()
@@ -79,6 +80,6 @@ def _stop_with_parent() -> None:
     def watch() -> None:
         while parent and os.getppid() == parent.pid:
             time.sleep(1)
-        os.kill(os.getpid(), signal.SIGTERM)
+        os.kill(os.getpid(), by)
 
     threading.Thread(target=watch, daemon=True).start()

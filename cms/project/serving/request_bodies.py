@@ -17,12 +17,16 @@ from cms.media.uploads import upload_too_large
 
 Receive = Callable[[], Awaitable[dict[str, Any]]]
 
+# In the WSGI environment, the problem with which the server refuses a request before any view runs.
+REFUSAL = "remit.refusal"
 # Each period must bring this much of a body, or its end.
 PERIOD_SECONDS = 20
 PERIOD_BYTES = 20 * 1024
 # Nobody has been authenticated yet, so the room that one worker gives to bodies is bounded.
 IN_MEMORY_BYTES = 256 * 1024
 ON_DISK_BYTES = 1024 * 1024 * 1024
+# Parsing more than this keeps the interpreter from other requests for longer than they take.
+HEAVY_BYTES = 128 * 1024
 # An upload, and the form's other parts.
 _FORM_BYTES = limits.UPLOAD_BYTES + 1024 * 1024
 _DISCARDED_BYTES = 2 * limits.UPLOAD_BYTES
@@ -54,10 +58,19 @@ class IncomingBody:
             await self._store()
             self._environ["wsgi.input"] = self._file
         except Problem as problem:
-            self.refusal = self._environ["remit.body_refusal"] = problem
+            self.refusal = self._environ[REFUSAL] = problem
             self._environ["wsgi.input"] = _RefusedInput(problem)
         # Django takes a body of no stated length for an empty one.
         self._environ.setdefault("CONTENT_LENGTH", str(self._received))
+
+    @property
+    def is_heavy(self) -> bool:
+        """Not an upload, which is mostly copied and hashed without the interpreter."""
+        return self._received > HEAVY_BYTES and not self._is_multipart
+
+    @property
+    def _is_multipart(self) -> bool:
+        return bool(self._environ.get("CONTENT_TYPE", "").lower().startswith("multipart/"))
 
     @property
     def is_worth_discarding(self) -> bool:
@@ -93,7 +106,7 @@ class IncomingBody:
 
     def _check_size(self, size: int) -> None:
         if size > limits.REQUEST_BYTES:
-            if not self._environ.get("CONTENT_TYPE", "").lower().startswith("multipart/"):
+            if not self._is_multipart:
                 raise request_too_large()
             if size > _FORM_BYTES:
                 raise upload_too_large()
@@ -146,8 +159,8 @@ def _no_room() -> Unavailable:
     return Unavailable("Remit has no room for a large request just now. Try again shortly.", retry_after=30)
 
 
-def refused_body_response(request: HttpRequest) -> HttpResponse | None:
-    problem = request.META.get("remit.body_refusal")
+def refusal_response(request: HttpRequest) -> HttpResponse | None:
+    problem = request.META.get(REFUSAL)
     # The API refuses a size by itself, once it knows who is calling, and so an agent's call is on record.
     if problem is None or (isinstance(problem, TooLarge) and is_api_request(request)):
         return None

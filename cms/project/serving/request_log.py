@@ -14,6 +14,8 @@ from cms.core.actor import Author
 from cms.core.current_request import request_author
 from cms.project.logs import log_line, redact_secrets
 
+# In a heavy process's WSGI environment, a list for its web worker: each process that measures leaves a file behind.
+LOGGED_ELSEWHERE = "remit.logged_elsewhere"
 _FLUSH_SECONDS = 0.2
 _MOST_QUEUED = 50_000
 _LONGEST_PATH = 300
@@ -34,9 +36,14 @@ class RequestLog:
         # Never the query string, which may hold a preview token or searched text.
         path, route = request.path[:_LONGEST_PATH], match.route if match else ""
         client, author = request.META.get("REMOTE_ADDR", ""), request_author.get()
-        self._queue.append(
-            (time.time(), request.method or "", path, route, status, seconds, request_id, client, author)
-        )
+        queued = (time.time(), request.method or "", path, route, status, seconds, request_id, client, author)
+        if LOGGED_ELSEWHERE in request.META:
+            request.META[LOGGED_ELSEWHERE].append(queued)
+        else:
+            self.queue(queued)
+
+    def queue(self, request: _Queued) -> None:
+        self._queue.append(request)
         # Started by the first request, and so in the worker: a thread would not survive the fork.
         if self._idle and self._starting.acquire(blocking=False):
             self._idle = False

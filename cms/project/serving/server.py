@@ -1,4 +1,4 @@
-"""`remit serve`: granian's web workers and a job worker, under one parent."""
+"""`remit serve`: granian's web workers, a job worker and heavy processes, under one parent."""
 
 import copy
 import gc
@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from tempfile import TemporaryDirectory
 
@@ -24,6 +25,8 @@ from granian.server import MPServer
 from cms.core.database_setup import prepare_database
 from cms.core.errors import Unavailable
 from cms.project.serving.child_processes import JobProcess, load_application
+from cms.project.serving.heavy_processes import HeavyProcesses
+from cms.project.serving.heavy_queues import new_queues
 from cms.signin.encryption import reencrypt_second_factors
 
 # Above a load balancer's usual 60, or it would send a request down a connection that is just being closed.
@@ -48,13 +51,17 @@ def serve(
     with TemporaryDirectory(prefix="remit-metrics-") as os.environ["PROMETHEUS_MULTIPROC_DIR"]:
         _load_before_forking()
         server = _web_server(address, port, workers)
+        queues = new_queues()
+        heavy_processes = HeavyProcesses(queues, most=max(settings.REMIT_THREADS, workers))
+        server.on_startup(heavy_processes.start)
+        server.on_shutdown(heavy_processes.stop)
         if jobs:
             job_process = JobProcess(stopping=lambda: server.interrupt_signal)
             server.on_startup(job_process.start)
             server.on_shutdown(job_process.stop)
         if on_ready:
             threading.Thread(target=_announce, args=(address, port, on_ready), daemon=True).start()
-        server.serve(target_loader=load_application, wrap_loader=False)
+        server.serve(target_loader=partial(load_application, queues), wrap_loader=False)
 
 
 def _web_server(address: str, port: int, workers: int) -> MPServer:

@@ -12,6 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
 from cms.core.current_request import request_author, request_id
+from cms.core.heavy_requests import MOVED_TO
 from cms.project.serving.database_restarts import (
     database_is_down,
     database_unavailable_response,
@@ -19,7 +20,7 @@ from cms.project.serving.database_restarts import (
     shorten_outage_errors,
 )
 from cms.project.serving.proxies import ProxyHeaders
-from cms.project.serving.request_bodies import refused_body_response
+from cms.project.serving.request_bodies import refusal_response
 from cms.project.serving.request_log import RequestLog
 
 _USABLE_REQUEST_ID = re.compile(r"[A-Za-z0-9_.:-]{8,64}").fullmatch
@@ -52,9 +53,10 @@ class RemitWSGIHandler(WSGIHandler):
         request_author.set(None)
         drop_dead_connection(started)
 
-        response = refused_body_response(request) or super().get_response(request)
+        response = refusal_response(request) or super().get_response(request)
         if response.status_code == 500 and database_is_down():
             response = database_unavailable_response(request)
         response["X-Request-ID"] = identifier
-        self._log.add(request, response.status_code, identifier, time.monotonic() - started)
+        if MOVED_TO not in request.META:
+            self._log.add(request, response.status_code, identifier, time.monotonic() - started)
         return response

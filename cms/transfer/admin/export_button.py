@@ -9,6 +9,7 @@ from django.http import FileResponse, HttpRequest
 
 from cms.admin.decorators import action
 from cms.core.actor import Actor, Role
+from cms.core.heavy_requests import move_to_a_heavy_process
 from cms.schema.site_schema import get_content_type, get_site
 from cms.wording import counted
 
@@ -34,6 +35,7 @@ def _download(
     type_name: str | None = None,
     filters: dict[str, Any] | None = None,
 ) -> FileResponse:
+    move_to_a_heavy_process()
     # Imported here, so that a web worker does not load every importer when it starts.
     from cms.transfer.actions import export_content
 

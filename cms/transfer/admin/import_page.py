@@ -14,6 +14,7 @@ from cms.admin.forms import post_data
 from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem
+from cms.core.heavy_requests import move_to_a_heavy_process
 from cms.permissions.resources import Action
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema, get_site
@@ -45,6 +46,7 @@ def import_page(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     form = ImportOptionsForm(post_data(request), importer_names(), labels)
     context: dict[str, Any] = {"site": site, "form": form}
     if form.is_bound:
+        move_to_a_heavy_process()
         try:
             waiting = _upload(request, actor, schema)
             context |= {"name": waiting.name, "ticket": waiting.ticket(actor)}

@@ -1,0 +1,88 @@
+"""How a web worker hands a request to a heavy process.
+
+A lane's queue is a pair of sockets that every process inherits. The worker puts one end of a new connection in it.
+The heavy process that takes it says so with a byte. The request and then the answer follow, each a pickle and a body.
+"""
+
+import asyncio
+import pickle
+import socket
+from collections.abc import Mapping
+from contextlib import ExitStack
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, NamedTuple
+
+from cms.core import limits
+from cms.core.errors import Problem, Unavailable
+from cms.core.heavy_requests import Lane
+from cms.core.outages import as_outage
+
+# For how long a request may wait for a free process.
+QUEUED_SECONDS = 60
+_CHUNK_BYTES = 256 * 1024
+
+
+class LaneQueue(NamedTuple):
+    entrance: socket.socket
+    exit: socket.socket
+
+
+Queues = Mapping[Lane, LaneQueue]
+
+
+def new_queues() -> Queues:
+    queues = {lane: LaneQueue(*socket.socketpair(type=socket.SOCK_DGRAM)) for lane in Lane}
+    for queue in queues.values():
+        for end in queue:
+            end.setblocking(False)
+    return queues
+
+
+async def ask_heavy_process(
+    queue: LaneQueue, environ: dict[str, Any], body: IO[bytes]
+) -> tuple[Any, IO[bytes]]:
+    """Returns the answer's head and content. It takes all of that at once, so that a slow client holds no process."""
+    with await _connect(queue) as connection, ExitStack() as on_failure:
+        # Only a download can be larger, so a full disk loses no answer to a write.
+        answer = on_failure.enter_context(SpooledTemporaryFile(2 * limits.ANSWER_BYTES))
+        try:
+            await _send(connection, environ, body)
+            while chunk := await asyncio.get_running_loop().sock_recv(connection, _CHUNK_BYTES):
+                answer.write(chunk)
+                await asyncio.sleep(0)
+            answer.seek(0)
+            head = pickle.load(answer)
+        except (OSError, EOFError, pickle.UnpicklingError) as error:
+            raise as_outage(error) or Problem(
+                "The process that did this work ended, perhaps for lack of memory. "
+                "All of it was stored or none, so look before you send it again."
+            ) from None
+        on_failure.pop_all()
+    return head, answer
+
+
+async def _connect(queue: LaneQueue) -> socket.socket:
+    ours, theirs = socket.socketpair()
+    ours.setblocking(False)
+    try:
+        with theirs:
+            socket.send_fds(queue.entrance, [b"."], [theirs.fileno()])
+        await asyncio.wait_for(asyncio.get_running_loop().sock_recv(ours, 1), QUEUED_SECONDS)
+    except OSError:
+        ours.close()
+        raise Unavailable(
+            "Remit is busy with other large requests. Try again soon.", retry_after=10
+        ) from None
+    return ours
+
+
+async def _send(connection: socket.socket, environ: dict[str, Any], body: IO[bytes]) -> None:
+    loop = asyncio.get_running_loop()
+    variables = {name: value for name, value in environ.items() if isinstance(value, str)}
+    await loop.sock_sendall(connection, pickle.dumps(variables))
+    body.seek(0)
+    while chunk := body.read(_CHUNK_BYTES):
+        await loop.sock_sendall(connection, chunk)
+        # Neither call gives way to other requests unless it has to wait.
+        await asyncio.sleep(0)
+    connection.shutdown(socket.SHUT_WR)
