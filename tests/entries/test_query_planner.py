@@ -1,12 +1,17 @@
 """A list's work does not grow with its type. It is counted in the database's own steps, which no clock affects."""
 
+import random
+from itertools import product
+
 import pytest
 from django.db import connection
 
 from cms.core.paging import Paging
 from cms.definitions.actions import define_types
 from cms.entries.actions import write_entries
+from cms.entries.readable import ReadableType
 from cms.entries.reading import query_planner
+from cms.entries.reading.filtersets import EntryFilterSet
 from cms.entries.reading.lists import list_entries
 from cms.entries.writes import Create, Update
 from tests.conftest import SETUP
@@ -95,3 +100,38 @@ def test_no_filter_or_sort_takes_more_steps_as_entries_grow_sixfold(shop, monkey
     monkeypatch.setattr(query_planner, "_STEPS_FOR_A_MATCH", 0)
     small, large = steps_with(shop, 200), steps_with(shop, 1200)
     assert {name: (small[name], steps) for name, steps in large.items() if steps > small[name] * 1.3} == {}
+
+
+@pytest.mark.django_db
+def test_a_walk_that_is_cut_short_at_any_row_goes_on_to_the_same_page(shop, monkeypatch):
+    fields = [{"name": name, "kind": kind} for name, kind in FIELDS.items()]
+    site, chance = define_types(SETUP, shop, [{"name": "part", "fields": fields}]), random.Random(3)
+    data = [
+        {"brand": chance.choice(["Ab", "ab", "b", None]), "price": n, "cost": chance.choice([1, 2, None])}
+        for n in range(90)
+    ]
+    write_entries(SETUP, site, [Create("part", each, target="both") for each in data])
+    readable = ReadableType.of(SETUP, site, site.types["part"])
+    filters = {
+        ("data.price__gte", 60): lambda each: each["price"] >= 60,
+        ("data.price__lt", 25): lambda each: each["price"] < 25,
+        ("data.brand__contains", "A"): lambda each: each["brand"] == "Ab",
+    }
+    sorts = [sign + name for name in ("created_at", "published_at", "data.cost") for sign in ("", "-")]
+    for ((name, value), holds), sort in product(filters.items(), sorts):
+        plan = EntryFilterSet({name: value, "sort": sort}, actor=SETUP, readable=readable, view="live")
+        plan = plan.query_plan()
+        whole = plan.take(None, 100)
+        assert len(whole) == sum(map(holds, data))
+        for steps, rows_for_a_step in ((1, 0), (3, 0), (2, 8)):
+            with monkeypatch.context() as patch:
+                patch.setattr(query_planner, "_FEW", 0)
+                patch.setattr(query_planner, "_STEPS_FOR_A_MATCH", 0)
+                patch.setattr(query_planner, "_STEPS_WORTH_WALKING", steps)
+                patch.setattr(query_planner, "_ROWS_FOR_A_STEP", rows_for_a_step)
+                assert ids_of(plan.take(None, 100)) == ids_of(whole)
+                assert ids_of(plan.take(plan.position_of(whole[4]), 7)) == ids_of(whole[5:12])
+
+
+def ids_of(rows):
+    return [row.entry for row in rows]

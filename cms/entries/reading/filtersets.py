@@ -12,7 +12,7 @@ from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import FieldError, Invalid
 from cms.core.ids import is_id
-from cms.core.sql import in_clause, to_db_datetime
+from cms.core.sql import to_db_datetime
 from cms.entries.models import Entry
 from cms.entries.readable import ReadableType
 from cms.entries.reading.conditions import (
@@ -23,7 +23,7 @@ from cms.entries.reading.conditions import (
     parse_field_in_locale,
 )
 from cms.entries.reading.days import bound_of, time_span
-from cms.entries.reading.query_planner import EntryQueryPlan
+from cms.entries.reading.query_planner import EntryQueryPlan, entries_with_ids
 from cms.entries.reading.readable_sql import restrict_query_plan
 from cms.entries.reading.references import parse_reference_step, readable_targets, view_of_target
 from cms.entries.reading.snapshots import DRAFT_REPEATS_LIVE
@@ -290,5 +290,4 @@ def _ids(sent: Any) -> Sql:
     for each in ids:
         if not is_id(each):
             raise Invalid.at("", f"{quoted(each)} is not an entry id.")
-    condition, value = in_clause("id", ids)
-    return Sql(f"SELECT id AS entry_id FROM entries_entry WHERE {condition}", [value])
+    return entries_with_ids(ids)

@@ -6,7 +6,7 @@ each entry is tested, until the page is full. Neither grows with the number of e
 along the order, the two ways take turns with growing allowances, so the work is in proportion to the cheaper.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ from cms.entries.reading.value_sql import (
     in_slot,
     is_shown,
     join_sql,
+    may_contain,
 )
 
 _FEW = 500
@@ -28,6 +29,8 @@ _STEPS_WORTH_WALKING = 1000
 _STEPS_FOR_A_MATCH = 30
 # Each turn allows this many times as much as the last.
 _GROWTH = 4
+# So many rows of a filter's index are read in the time that a walk takes to test one entry.
+_ROWS_FOR_A_STEP = 8
 Group = list[FieldCondition]
 
 
@@ -44,6 +47,16 @@ class MatchedEntry(NamedTuple):
     value: Any
 
 
+class Candidates(NamedTuple):
+    """Every entry that meets one group of conditions."""
+
+    group: Group
+    entries: Sql
+    number: int
+    first_id: str
+    last_id: str
+
+
 @dataclass
 class EntryQueryPlan:
     type_id: int
@@ -58,39 +71,31 @@ class EntryQueryPlan:
     sets: list[Sql] = field(default_factory=list)
 
     def take(self, position: Sequence[Any] | None, count: int) -> list[MatchedEntry]:
-        walked = self._walked_slot()
-        by_slot = self._groups()
-        own = by_slot.pop(walked.locales + walked.key, []) if walked and not walked.field.many else []
-        groups = list(by_slot.values())
         if self.sets:
             return self._sort_matches(self.sets[0], None, position, count)
         if isinstance(self.order, Sql):
             return self._sort_matches(self.matches(), None, position, count)
-        # To count these is to read the whole field, so what is found on the way is kept.
-        scanned = next((each for each in groups if all("contains" in one.lookup for one in each)), None)
-        if scanned:
-            found = fetch_all(*compose_sql(f"{{}} LIMIT {_FEW}", self._matching(scanned)))
-            if len(found) < _FEW:
-                return self._sort_matches(_entries_in(found), scanned, position, count)
-        if few := self._fewest([each for each in groups if each is not scanned], _FEW):
-            return self._sort_matches(self._matching(few), few, position, count)
-        if isinstance(self.order, FieldInLocale):
-            walks = self._walk_values(self.order, own, groups, position)
-        elif walked:
-            walks = [self._walk_equals(walked, own, groups, position)]
-        else:
-            walks = [self._walk_entries(groups, position)]
-        if not walks:
-            return []
-        if not groups:
-            return self._walk(walks, count, None)
+        walked, by_slot = self._walked_slot(), self._groups()
+        own = by_slot.pop(walked.locales + walked.key, []) if walked and not walked.field.many else []
+        groups = list(by_slot.values())
         steps = max(_STEPS_WORTH_WALKING, count * _STEPS_FOR_A_MATCH)
-        while not self._is_complete(rows := self._walk(walks, count, steps), walks, count, steps):
-            steps *= _GROWTH
+        few, page = self._fewest(groups, _FEW), dict[str, MatchedEntry]()
+        while True:
             # To sort a match costs less than to test an entry.
-            if few := self._fewest(groups, steps * 2):
-                return self._sort_matches(self._matching(few), few, position, count)
-        return rows
+            if few and few.number <= max(_FEW, steps * 2):
+                found, position = self._sort_matches(few.entries, few.group, position, count), None
+            else:
+                walks = self._walks(walked, own, groups, position, few)
+                found, position = self._walk(walks, count - len(page), steps if groups else None)
+            # An entry that is written meanwhile may be found twice.
+            page |= {row.entry: row for row in found}
+            if position is None or len(page) >= count:
+                return list(page.values())[:count]
+            steps *= _GROWTH
+            # At the rate so far, the next turn will not fill the page.
+            if not few and len(found) * _GROWTH < count - len(page):
+                limit = steps * _ROWS_FOR_A_STEP
+                few = self._fewest(groups, limit) or self._scan(groups, limit)
 
     def position_of(self, row: MatchedEntry) -> list[Any]:
         return [row.entry, str(row.value) if isinstance(self.order, str) else row.value]
@@ -104,7 +109,8 @@ class EntryQueryPlan:
 
     def matches(self) -> Sql:
         """A query for the `entry_id` of every match, in no order."""
-        groups = list(self._groups().values())
+        # One value, as a rule, has the fewest matches, and a text search costs the most.
+        groups = sorted(self._groups().values(), key=lambda each: (each[0].lookup != "exact", _is_scan(each)))
         start = self.sets[0] if self.sets else self._matching(groups.pop(0)) if groups else None
         if start is None:
             return compose_sql("SELECT e.id AS entry_id FROM entries_entry e WHERE {}", self._entry_tests())
@@ -161,25 +167,42 @@ class EntryQueryPlan:
             None,
         )
 
-    def _fewest(self, groups: list[Group], limit: int) -> Group | None:
-        """The group with the fewest matches, if they are under the limit."""
-        if not groups:
+    def _fewest(self, groups: list[Group], limit: int) -> Candidates | None:
+        """Of the groups that an index finds, the one with the fewest matches, if they are under the limit."""
+        if not (groups := [each for each in groups if not _is_scan(each)]):
             return None
         counts = [
-            compose_sql(f"(SELECT count(*) FROM ({{}} LIMIT {limit}) few)", self._matching(each))
-            for each in groups
+            compose_sql(
+                f"SELECT count(*), {index}, min(entry_id), max(entry_id) FROM ({{}} LIMIT {limit}) few",
+                self._matching(each),
+            )
+            for index, each in enumerate(groups)
         ]
-        found = fetch_all(*compose_sql("SELECT {}", join_sql(",", counts)))[0]
-        return groups[found.index(min(found))] if min(found) < limit else None
+        number, index, first, last = min(fetch_all(*join_sql("UNION ALL", counts)))
+        best = groups[index]
+        return Candidates(best, self._matching(best), number, first, last) if number < limit else None
+
+    def _scan(self, groups: list[Group], limit: int) -> Candidates | None:
+        """To count the matches of a text search is to read the whole field, so their ids are kept."""
+        if not (group := next(filter(_is_scan, groups), None)):
+            return None
+        ids = [each for (each,) in fetch_all(*compose_sql(f"{{}} LIMIT {limit}", self._matching(group)))]
+        if len(ids) == limit:
+            return None
+        return Candidates(group, entries_with_ids(ids), len(ids), min(ids, default=""), max(ids, default=""))
 
     def _matching(self, group: Group) -> Sql:
-        slot = group[0].slot
-        tests = join_sql(
-            "AND", [self._in_slot(slot, "m"), *(condition_sql(each, "m", by_index=True) for each in group)]
-        )
+        """It reads only an index's own columns. The whole text is fetched for the rows that may contain a text."""
+        slot, searches = group[0].slot, [each for each in group if "contains" in each.lookup]
+        tests = [
+            may_contain(each, "m") if each in searches else condition_sql(each, "m", by_index=True)
+            for each in group
+        ]
+        if searches:
+            tests.append(self._probe("m.entry_id", searches))
         return compose_sql(
             f"SELECT {'DISTINCT ' if slot.field.many else ''}m.entry_id FROM entries_value m WHERE {{}}",
-            tests,
+            join_sql("AND", [self._in_slot(slot, "m"), *tests]),
         )
 
     def _sort_matches(
@@ -222,42 +245,69 @@ class EntryQueryPlan:
                     if position[1] is None
                     else compose_sql("(value IS NULL OR {})", after)
                 )
-        return _rows(
-            compose_sql(
-                f"SELECT entry, value FROM ({{}}) found WHERE {{}} ORDER BY {order} LIMIT {count}",
-                rows,
-                after,
-            )
-        )
+        query = f"SELECT entry, value FROM ({{}}) found WHERE {{}} ORDER BY {order} LIMIT {count}"
+        return [MatchedEntry(*row) for row in fetch_all(*compose_sql(query, rows, after))]
 
-    def _walk(self, walks: list[IndexWalk], count: int, steps: int | None) -> list[MatchedEntry]:
-        """Tests at most so many rows of each. A second walk is begun only if the first leaves room."""
+    def _walk(
+        self, walks: list[IndexWalk], count: int, steps: int | None
+    ) -> tuple[list[MatchedEntry], list[Any] | None]:
+        """The matches in so many rows of each, and the position to go on from, unless they have ended.
+
+        A second walk is begun only if the first ends and leaves room.
+        """
+        if not walks:
+            return [], None
         # A query that only filters one subquery keeps its order. To say so would make SQLite sort all of it.
-        fence = f"LIMIT {steps}" if steps else _optimization_fence()
-        first, *rest = (
-            compose_sql(f"SELECT s.entry_id, s.value FROM ({{}} {fence}) s WHERE {{}} LIMIT {count}", *each)
-            for each in walks
+        template = (
+            f"""SELECT s.entry_id, s.value, s.step / {steps} AS cut FROM (
+                SELECT w.*, row_number() OVER () AS step FROM ({{}} LIMIT {steps}) w) s
+                WHERE s.step = {steps} OR {{}} LIMIT {count}"""
+            if steps
+            else f"SELECT s.entry_id, s.value, 0 AS cut FROM ({{}} {_optimization_fence()}) s WHERE {{}} LIMIT {count}"
         )
-        if not rest:
-            return _rows(first)
-        query = f"""WITH present AS MATERIALIZED ({{}})
-            SELECT entry_id, value, 0 AS absent FROM present UNION ALL
-            SELECT entry_id, NULL, 1 FROM (
-                SELECT * FROM ({{}}) walk LIMIT (SELECT {count} - count(*) FROM present)) room
-            ORDER BY absent, {self._by("value", "entry_id")}"""
-        return _rows(compose_sql(query, first, *rest))
+        query, *rest = (compose_sql(template, *each) for each in walks)
+        if rest:
+            both = f"""WITH present AS MATERIALIZED ({{}})
+                SELECT entry_id, value, cut, 0 AS absent FROM present UNION ALL
+                SELECT entry_id, NULL, cut, 1 FROM (SELECT * FROM ({{}}) walk LIMIT (
+                    SELECT CASE max(cut) WHEN 1 THEN 0 ELSE {count} - count(*) END FROM present)) room
+                ORDER BY absent, {self._by("value", "entry_id")}, cut"""
+            query = compose_sql(both, query, *rest)
+        rows = fetch_all(*query)
+        found = [MatchedEntry(*row[:2]) for row in rows]
+        if rows and rows[-1][2]:
+            # The row at which it was cut is untested.
+            return found[:-1], self._just_before(found[-1])
+        return found, self.position_of(found[-1]) if len(found) == count else None
 
-    def _is_complete(self, rows: list[MatchedEntry], walks: list[IndexWalk], count: int, steps: int) -> bool:
-        """Whether no walk that the page depends on was cut short."""
-        if len(rows) == count:
-            walks = walks[:-1] if rows[-1].value is None else []
-        beyond = [
-            compose_sql(f"(SELECT 1 FROM ({{}} LIMIT 1 OFFSET {steps}) s)", each.rows) for each in walks
-        ]
-        return not (beyond and any(fetch_all(*compose_sql("SELECT {}", join_sql(",", beyond)))[0]))
+    def _just_before(self, row: MatchedEntry) -> list[Any]:
+        """A position between this entry and the one before it."""
+        entry = f"{row.entry}0" if self.descending else f"{row.entry[:-1]}{chr(ord(row.entry[-1]) - 1)}~"
+        return self.position_of(row._replace(entry=entry))
+
+    def _walks(
+        self,
+        walked: FieldInLocale | None,
+        own: Group,
+        groups: list[Group],
+        position: Sequence[Any] | None,
+        few: Candidates | None,
+    ) -> list[IndexWalk]:
+        if isinstance(self.order, FieldInLocale):
+            return self._walk_values(self.order, own, groups, position, self._among(few, "v.entry_id"))
+        if walked:
+            return [self._walk_equals(walked, own, groups, position, self._among(few, "v.entry_id"))]
+        return [self._walk_entries(groups, position, self._among(few, "e.id"))]
+
+    def _among(self, few: Candidates | None, entry: str) -> Sql:
+        """Matches that lie far along an order are often of one age. The index then passes over all others."""
+        if few is None:
+            return Sql("1 = 1")
+        # Or SQLite would fetch that range of ids and sort it.
+        return Sql(f"{'+' * bool(self.order and not on_postgresql())}{entry} BETWEEN %s AND %s", few[3:])
 
     def _walk_values(
-        self, slot: FieldInLocale, own: Group, others: list[Group], position: Sequence[Any] | None
+        self, slot: FieldInLocale, own: Group, others: list[Group], position: Sequence[Any] | None, among: Sql
     ) -> list[IndexWalk]:
         """Entries with a value, then those without."""
         column, passes = f"v.{slot.field.kind.index}", self._passes("s.entry_id", others)
@@ -266,12 +316,11 @@ class EntryQueryPlan:
         walks = []
         if True not in wants_absent and not is_among_absent:
             wanted = [FieldCondition(slot, "isnull", False), *own]
-            rows = self._in_order(
-                slot, slot.locales, wanted, self._past("v.entry_id", position, column), column
-            )
+            after = join_sql("AND", [self._past("v.entry_id", position, column), among])
+            rows = self._in_order(slot, slot.locales, wanted, after, column)
             walks.append(IndexWalk(rows, self._if_shown(slot, passes)))
         if False not in wants_absent:
-            after = self._past("v.entry_id", position if is_among_absent else None)
+            after = join_sql("AND", [self._past("v.entry_id", position if is_among_absent else None), among])
             # The last locale, as a rule the default, lacks the fewest values.
             # Naming the column, although it is always null, lets PostgreSQL use the index's order.
             absent = [FieldCondition(slot, "isnull", True)]
@@ -281,9 +330,10 @@ class EntryQueryPlan:
         return walks
 
     def _walk_equals(
-        self, slot: FieldInLocale, own: Group, others: list[Group], position: Sequence[Any] | None
+        self, slot: FieldInLocale, own: Group, others: list[Group], position: Sequence[Any] | None, among: Sql
     ) -> IndexWalk:
-        rows = self._in_order(slot, slot.locales, own, self._past("v.entry_id", position), None)
+        after = join_sql("AND", [self._past("v.entry_id", position), among])
+        rows = self._in_order(slot, slot.locales, own, after, None)
         return IndexWalk(rows, self._if_shown(slot, self._passes("s.entry_id", others)))
 
     def _in_order(
@@ -312,14 +362,13 @@ class EntryQueryPlan:
     def _if_shown(self, slot: FieldInLocale, test: Sql) -> Sql:
         return compose_sql("{} AND {}", is_shown(slot, self.view, "s"), test) if slot.fallbacks else test
 
-    def _walk_entries(self, groups: list[Group], position: Sequence[Any] | None) -> IndexWalk:
+    def _walk_entries(self, groups: list[Group], position: Sequence[Any] | None, among: Sql) -> IndexWalk:
         column = f"e.{self.order}" if self.order else None
         order = self._by(*filter(None, (column, "e.id")))
         rows = compose_sql(
             f"""SELECT e.id AS entry_id, {column or "NULL"} AS value FROM entries_entry e
-                WHERE {{}} AND {{}} ORDER BY {order}""",
-            self._entry_tests(),
-            self._past("e.id", position, column),
+                WHERE {{}} ORDER BY {order}""",
+            join_sql("AND", [self._entry_tests(), self._past("e.id", position, column), among]),
         )
         return IndexWalk(rows, join_sql("AND", [self._probe("s.entry_id", group) for group in groups]))
 
@@ -370,13 +419,14 @@ class EntryQueryPlan:
         return ", ".join(f"{column} DESC" if self.descending else column for column in columns)
 
 
-def _rows(query: Sql) -> list[MatchedEntry]:
-    return [MatchedEntry(*row[:2]) for row in fetch_all(*query)]
+def entries_with_ids(ids: Collection[str]) -> Sql:
+    """One of a plan's `sets`."""
+    condition, parameter = in_clause("id", ids or [""])
+    return Sql(f"SELECT id AS entry_id FROM entries_entry WHERE {condition}", [parameter])
 
 
-def _entries_in(rows: list[tuple[Any, ...]]) -> Sql:
-    condition, ids = in_clause("id", [row[0] for row in rows] or [""])
-    return Sql(f"SELECT id AS entry_id FROM entries_entry WHERE {condition}", [ids])
+def _is_scan(group: Group) -> bool:
+    return all("contains" in each.lookup for each in group)
 
 
 def _optimization_fence() -> str:

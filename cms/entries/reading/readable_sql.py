@@ -4,12 +4,11 @@ from django.core.exceptions import EmptyResultSet
 from django.db.models.expressions import RawSQL
 
 from cms.core.sized_cache import SizedCache
-from cms.core.sql import in_clause
 from cms.entries.models import LIVE, Entry
 from cms.entries.querysets import entry_filter
 from cms.entries.readable import ReadableType
 from cms.entries.reading.conditions import FieldCondition, FieldInLocale
-from cms.entries.reading.query_planner import EntryQueryPlan
+from cms.entries.reading.query_planner import EntryQueryPlan, entries_with_ids
 from cms.entries.reading.value_sql import Sql
 
 # Django takes longer to build such a test than the database takes to answer a page.
@@ -51,8 +50,7 @@ def restrict_query_plan(selection: EntryQueryPlan, readable: ReadableType) -> No
     selection.tests.append(test)
     # The test decides. What follows only lets the planner start from an index.
     if limit.entries:
-        condition, ids = in_clause("id", limit.entries)
-        selection.sets.append(Sql(f"SELECT id AS entry_id FROM entries_entry WHERE {condition}", [ids]))
+        selection.sets.append(entries_with_ids(limit.entries))
     for clause in limit.where:
         field = readable.field_of(clause)
         # The planner compares a range of texts by their starts alone.

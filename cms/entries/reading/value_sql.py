@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from cms.core.sql import contains_in_any_case, text_position
+from cms.core.sql import contains_in_any_case, on_postgresql, text_position
 from cms.entries.models import BOTH
 from cms.entries.reading.conditions import FieldCondition, FieldInLocale
 from cms.entries.text_keys import INDEXED_CHARACTERS, MARK, fold_letters, index_key, key_start
@@ -82,7 +82,7 @@ def condition_sql(condition: FieldCondition, row: str, *, by_index: bool) -> Sql
             return Sql(f"{text} IS NULL AND {number} IS NULL")
         return Sql(f"{text} IS NOT NULL" if is_text else f"{text} IS NULL AND {number} IS NOT NULL")
     if lookup in ("contains", "icontains"):
-        return compose_sql(f"{text} IS NOT NULL AND {{}}", _contains(condition, row))
+        return _contains(condition, row)
     if lookup == "within":
         spans = [Sql(f"{text} BETWEEN %s AND %s", each) for each in condition.operand]
         outer = min(each[0] for each in condition.operand), max(each[1] for each in condition.operand)
@@ -104,12 +104,14 @@ def _contains(condition: FieldCondition, row: str) -> Sql:
     holds, sought = f"{text_position(whole)} > 0", condition.operand
     if condition.lookup == "icontains":
         holds, sought = contains_in_any_case(whole, sought)
-    return compose_sql("{} AND {}", _may_contain(condition, row), Sql(holds, [sought]))
+    return Sql(holds, [sought])
 
 
-def _may_contain(condition: FieldCondition, row: str) -> Sql:
+def may_contain(condition: FieldCondition, row: str) -> Sql:
     """A test that the index answers alone, and that every match of `contains` or `icontains` passes."""
+    # A longer key leaves out some of its text. PostgreSQL knows the number of bytes without counting.
+    text, length = f"{row}.text", "octet_length" if on_postgresql() else "length"
     return Sql(
-        f"({text_position(f'{row}.text')} > 0 OR length({row}.text) > {INDEXED_CHARACTERS})",
+        f"{text} IS NOT NULL AND ({text_position(text)} > 0 OR {length}({text}) > {INDEXED_CHARACTERS})",
         [fold_letters(condition.operand)],
     )
