@@ -123,12 +123,12 @@ def check_fields(
         raise Invalid.at("fields", f"The agent may not change {quoted(content_type.name)} entries here.")
     if isinstance(actor, Agent) and "propose_changes" not in actor.tools:
         raise Invalid.at("fields", "The credential may not propose changes. Give it `propose_changes`.")
-    seen, grants = content_type.seen_by(actor), actor.grants_on(content_type.resource)
+    seen = content_type.seen_by(actor)
     writable = {
         (field.id, locale): f"{field.name}.{locale}" if locale else field.name
         for field in seen.fields
-        for locale in (site.locales if field.localized else [""])
-        if all(grant.covers_path(field.id, locale) for grant in grants)
+        for locale in site.locales_of(field)
+        if actor.may_change_field(content_type.resource, field.id, locale)
     }
     found: dict[tuple[str, str], FieldToFill] = {}
     errors = []

@@ -17,7 +17,7 @@ def busy_response(request: HttpRequest, problem: Problem, *, may_repeat: bool) -
     else:
         context = {"detail": problem.detail, "seconds": seconds, "action": request.get_full_path()}
         context["sent"] = [(name, value) for name, values in request.POST.lists() for value in values]
-        template = "shell/busy.html" if may_repeat and _can_be_held(request) else "outage.html"
+        template = "shell/busy.html" if may_repeat and _can_be_held(request) else "500.html"
         # With no request, so that nothing in the page needs the session or the database.
         response = render(None, template, context, status=problem.status)
     response["Retry-After"] = seconds

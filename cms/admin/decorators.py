@@ -117,12 +117,17 @@ def admin_view(view: View, *, role: Role, methods: tuple[str, ...] = ("GET", "HE
         except Problem as problem:
             response = _problem_response(request, problem)
         frame.remember_site(response)
-        name_entries(response, lambda ids: titles_across(actor, frame.sites, ids))
-        mark_hidden_characters(response)
+        if isinstance(response, HttpResponse) and _is_a_page(response):
+            name_entries(response, lambda ids: titles_across(actor, frame.sites, ids))
+            mark_hidden_characters(response)
         return response
 
     respond.role = role  # type: ignore[attr-defined]
     return never_cache(csrf_protect(with_content_security_policy(respond)))
+
+
+def _is_a_page(response: HttpResponse) -> bool:
+    return response.get("Content-Type", "").startswith("text/html") and "Content-Disposition" not in response
 
 
 def _send_to(request: HttpRequest, first: str) -> HttpResponse:

@@ -2,7 +2,7 @@
 
 import re
 
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpResponse
 
 from cms.admin.word_diff import hidden_character_html
 from cms.core.invisible_characters import HIDDEN, show_hidden_characters
@@ -17,11 +17,8 @@ _PIECE = re.compile(
 )
 
 
-def mark_hidden_characters(response: HttpResponseBase) -> None:
-    is_page = (
-        response.get("Content-Type", "").startswith("text/html") and "Content-Disposition" not in response
-    )
-    if is_page and isinstance(response, HttpResponse) and HIDDEN.search(html := response.text):
+def mark_hidden_characters(response: HttpResponse) -> None:
+    if HIDDEN.search(html := response.text):
         response.content = _PIECE.sub(_reveal, html)
 
 

@@ -1,13 +1,13 @@
 """Messages are written once, for programs. These say them as a person needs: with labels and titles."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpResponse
 from django.utils.html import format_html
 
 from cms.admin.word_diff import revealed
-from cms.core.ids import ID_PATTERN
+from cms.core.ids import ID_PATTERN, ids_in
 from cms.schema.field import label_for
 from cms.schema.site_schema import SiteSchema
 
@@ -73,6 +73,18 @@ def for_people(message: str) -> str:
     return message
 
 
+def with_titles(message: str, titles: Mapping[str, str]) -> str:
+    """With each entry's title in place of its id."""
+    for entry_id in set(ids_in(message)) & titles.keys():
+        message = re.sub(f"`?{entry_id}`?", f"“{titles[entry_id]}”".replace("\\", "\\\\"), message)
+    return message
+
+
+def as_plain_text(message: str, titles: Mapping[str, str]) -> str:
+    """For a script to show, where nothing is set as code."""
+    return re.sub("`([^`]*)`", r"“\1”", for_people(with_titles(message, titles)))
+
+
 def check_label(name: str) -> str:
     return _CHECK_LABELS.get(name) or label_for(name)
 
@@ -93,11 +105,9 @@ def _path_in_words(path: str) -> str:
     return f"{label_for(', '.join(words))}: " if words else ""
 
 
-def name_entries(response: HttpResponseBase, titles_of: Callable[[set[str]], dict[str, str]]) -> None:
+def name_entries(response: HttpResponse, titles_of: Callable[[set[str]], dict[str, str]]) -> None:
     """Puts titles in place of the ids in a page's messages. An id that has none is cut to its end."""
-    if not (isinstance(response, HttpResponse) and b'<code class="id">' in response.content):
-        return
-    if not response.get("Content-Type", "").startswith("text/html") or "Content-Disposition" in response:
+    if b'<code class="id">' not in response.content:
         return
     titles = titles_of(set(_ID_SPAN.findall(response.text)))
 

@@ -176,6 +176,10 @@ class Actor:
         """One from each scope, for the resource's type."""
         return [scope.grant_for(resource.type or "") for scope in self.scopes.in_site(resource.site)]
 
+    def may_change_field(self, resource: Resource, field_id: str, locale: str) -> bool:
+        """Whether its grants on the type cover the field in that locale. It is for what a form offers."""
+        return all(grant.covers_path(field_id, locale) for grant in self.grants_on(resource))
+
     def holds_whole(self, resource: Resource) -> bool:
         """Whether no limit narrows what it may do with the resource's type."""
         return all(grant.is_whole for grant in self.grants_on(resource))

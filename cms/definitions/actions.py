@@ -135,9 +135,7 @@ def _reindex(site: SiteSchema, old: Definition, new: Definition) -> None:
     added = [field for field in new.fields if field.id not in old.by_id]
     # Reverting a drop brings the field back with its id, and with it the data of entries not written since.
     revived = [field for field in added if any(field.id in each.dropped for each in new.reshapes)]
-    update_empty_fields(
-        new, [(f.id, locale) for f in added for locale in (site.locales if f.localized else ("",))]
-    )
+    update_empty_fields(new, [(f.id, locale) for f in added for locale in site.locales_of(f)])
     altered = revived + [
         field
         for field in new.fields

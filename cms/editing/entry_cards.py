@@ -1,13 +1,13 @@
 """An entry in brief, as lists, pickers and references show it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from django.urls import reverse
 
 from cms.admin.entry_titles import title_of
 from cms.core.actor import Actor
-from cms.core.ids import ids_in, is_id
+from cms.core.ids import is_id
 from cms.entries.reading.serializing import serialize_data
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.media.images import IMAGE_FORMATS
@@ -54,10 +54,3 @@ def card_of(actor: Actor, site: SiteSchema, entry: Snapshot) -> EntryCard:
 def cards_of(actor: Actor, site: SiteSchema, entry_ids: Collection[str]) -> dict[str, EntryCard]:
     found = load_snapshots(actor, site, [each for each in entry_ids if is_id(each)])
     return {key: card_of(actor, site, entry) for key, entry in found.items()}
-
-
-def with_card_titles(message: str, cards: Mapping[str, EntryCard]) -> str:
-    """Messages name entries by id, which suits an agent and not a person."""
-    for entry_id in cards.keys() & ids_in(message):
-        message = message.replace(f"`{entry_id}`", f"“{cards[entry_id].title}”")
-    return message

@@ -26,13 +26,13 @@ def create_from_title(actor: Actor, site: SiteSchema, type_name: str, title: str
         raise Invalid.at("", "An entry of this type needs its own form.")
     if not title.strip():
         raise Invalid.at("", "Type its title first.")
-    grants, data = actor.grants_on(content_type.resource), {}
+    data = {}
     for field in content_type.fields:
         locale = site.default_locale if field.localized else ""
         if field == content_type.title_field:
             value = title.strip()
         elif field.kind.name == "slug" and not field.many and field.default is None:
-            is_writable = all(each.covers_path(field.id, locale) for each in grants)
+            is_writable = actor.may_change_field(content_type.resource, field.id, locale)
             value = _slug_of(title)[: field.options.get("max_length")] if is_writable else ""
         else:
             continue

@@ -90,7 +90,7 @@ def _own_part(actor: Actor, site: SiteSchema, entry: Snapshot, part: LocaleChoic
     live = load_snapshots(actor, site, [entry.id], DraftOrLive.LIVE).get(entry.id)
     shown, data = serialize_data(actor, site, content_type, entry.data), dict[str, Any]()
     for path in part.differences(content_type, live.data, entry.data) if live else ():
-        if all(each.covers_path(*path) for each in grants):
+        if actor.may_change_field(content_type.resource, *path):
             name = content_type.by_id[path.field].name
             value = value_at(shown, FieldPath(name, path.locale))
             data[name] = data.get(name, {}) | {path.locale: value} if path.locale else value

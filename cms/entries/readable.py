@@ -54,7 +54,7 @@ class ReadableType:
         field = self.content_type.by_id.get(clause.field)
         if field is None or field.kind.name != clause.kind:
             return None
-        return field if clause.locale in (self.site.locales if field.localized else ("",)) else None
+        return field if clause.locale in self.site.locales_of(field) else None
 
 
 def get_readable_types(actor: Actor, site: SiteSchema) -> list[ReadableType]:

@@ -22,6 +22,6 @@ def server_error_page(request: HttpRequest) -> HttpResponse:
     if (problem := as_outage(sys.exception())) is None:
         return server_error(request)
     # With no request, so that nothing in the page needs the session or the database.
-    response = render(None, "outage.html", {"detail": problem.detail}, status=problem.status)
+    response = render(None, "500.html", {"detail": problem.detail}, status=problem.status)
     response["Retry-After"] = problem.members["retry_after"]
     return response

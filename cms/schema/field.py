@@ -144,6 +144,9 @@ class Field:
     def block_with_id(self, block_id: str) -> Block | None:
         return next((block for block in self.blocks.values() if block.id == block_id), None)
 
+    def label_in(self, locale: str | None) -> str:
+        return f"{self.label} ({locale})" if locale else self.label
+
     def default_in(self, locale: str) -> Any:
         """The default. A localized one that is given bare is for the site's first `locale`."""
         bare = self.localized and self.default is not None and not isinstance(self.default, dict)

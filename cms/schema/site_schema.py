@@ -1,7 +1,7 @@
 """A site with its definitions. Each process keeps a copy, and checks it against the site's stamp at every use."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -21,6 +21,7 @@ from cms.schema.approval_rule import ApprovalRule
 from cms.schema.conversion import DataConversion
 from cms.schema.definition import Definition
 from cms.schema.fallbacks import steps_from
+from cms.schema.field import Field
 from cms.schema.models import Revision
 from cms.schema.presentation import Presentation
 from cms.wording import did_you_mean, listed, quoted
@@ -63,6 +64,10 @@ class SiteSchema:
             raise Invalid.at(
                 where, f"The site has no locale {quoted(locale)}. It has: {listed(self.locales)}."
             )
+
+    def locales_of(self, field: Field) -> Sequence[str]:
+        """A field that is not localized has its one value in the empty locale."""
+        return self.locales if field.localized else ("",)
 
     def locale_chain(self, locale: str) -> tuple[str, ...]:
         """The locales that a reader of `locale` is given a value from, in order. The first is itself."""

@@ -1,12 +1,10 @@
 import re
 
 import pytest
-from django.contrib import admin
 from django.contrib.auth.models import User
 from django.test import Client
 from django.urls import get_resolver
 
-from cms.admin.admin_site import admin_site
 from cms.admin.decorators import declared_pages
 from cms.core.actor import Role
 from tests.admin_client import signed_in
@@ -77,8 +75,6 @@ def test_a_button_needs_a_post_with_its_csrf_token(operator, price_bot):
 
 
 def test_no_model_admin_is_served(operator):
-    assert admin_site._registry == {}
-    assert admin.site is not admin_site
     assert signed_in("operator").get("/admin/auth/user/").status_code == 404
 
 

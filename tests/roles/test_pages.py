@@ -95,6 +95,8 @@ def test_no_link_of_the_sidebar_leads_to_a_refusal(make_person, mug, role):
     client = signed_in(role)
     links = set(re.findall(r'href="(/admin/[^"]*)"', client.get("/admin/").text))
     assert f"{ADMIN}/content/page/" in links
+    if role == "manager":
+        links |= set(re.findall(r'href="(/admin/[^"]*)"', client.get(f"{ADMIN}/settings/").text))
     assert {link for link in links if client.get(link).status_code >= 400} == set()
 
 

@@ -54,12 +54,11 @@ def fillable_fields(actor: Actor, site: SiteSchema, types: Iterable[Definition])
     """Labels, by the name that a task's `fields` takes, of what the actor may write."""
     labels = {}
     for content_type in types:
-        grants = actor.grants_on(content_type.resource)
         for field in content_type.seen_by(actor).fields:
             if content_type.name == ASSET_TYPE and field.name in MEASURED_FIELDS:
                 continue
-            for locale in site.locales if field.localized else [""]:
-                if all(grant.covers_path(field.id, locale) for grant in grants):
+            for locale in site.locales_of(field):
+                if actor.may_change_field(content_type.resource, field.id, locale):
                     name = f"{field.name}.{locale}" if locale else field.name
-                    labels[name] = f"{field.label} ({locale})" if locale else field.label
+                    labels[name] = field.label_in(locale)
     return labels

@@ -23,7 +23,12 @@ def _view(name: str, methods: tuple[str, ...] = ("GET", "HEAD", "POST")) -> View
     return never_cache(with_content_security_policy(require_http_methods(list(methods))(respond)))
 
 
-# Served by the admin site, under its namespace.
+@with_content_security_policy
+def locked_out(request: HttpRequest, *_: Any) -> HttpResponseBase:
+    return render(request, "signin/locked_out.html", status=429)
+
+
+# Served under the namespace `admin`.
 sign_in_pages = [
     path("login/", _view("password.sign_in"), name="login"),
     path("login/forgotten/", _view("links.forgotten_password"), name="forgotten-password"),

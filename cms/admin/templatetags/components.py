@@ -9,6 +9,7 @@ from django.forms import BaseForm, BoundField
 from django.forms.utils import flatatt
 from django.template import Context
 from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
@@ -42,14 +43,19 @@ def _render_component(name: str, /, **values: Any) -> SafeString:
     return render_to_string(f"components/{name}.html", values)
 
 
+def _address(to: str, parts: tuple[Any, ...]) -> str:
+    """A tag takes an address, or a route's name and then its parts."""
+    return reverse(to, args=parts) if to and to.startswith("admin:") else to
+
+
 @register.simple_tag
 def icon(name: str) -> SafeString:
     return format_html('<span class="icon" data-icon="{}" aria-hidden="true"></span>', name)
 
 
 @register.simple_tag
-def crumb(label: str, url: str) -> SafeString:
-    return format_html('<li><a href="{}">{}</a></li>', url, label)
+def crumb(label: str, url: str, *parts: Any) -> SafeString:
+    return format_html('<li><a href="{}">{}</a></li>', _address(url, parts), label)
 
 
 @register.simple_block_tag
@@ -144,23 +150,36 @@ def form_errors(form: BaseForm) -> SafeString:
 
 
 @register.simple_tag
-def button(label: str, href: str = "", icon: str = "", tone: str = "", **attributes: Any) -> SafeString:
+def button(
+    label: str, href: str = "", *parts: Any, icon: str = "", tone: str = "", **attributes: Any
+) -> SafeString:
     """A link if it has `href`, else a submit button. `confirm="Sure?"` asks first."""
     attributes["data_confirm"] = attributes.pop("confirm", None)
     return _render_component(
-        "button", label=label, href=href, icon=icon, tone=tone, attributes=_attributes(attributes)
+        "button",
+        label=label,
+        href=_address(href, parts),
+        icon=icon,
+        tone=tone,
+        attributes=_attributes(attributes),
     )
 
 
 @register.simple_tag(takes_context=True)
-def post_button(context: Context, label: str, url: str, **options: Any) -> SafeString:
+def post_button(context: Context, label: str, url: str, *parts: Any, **options: Any) -> SafeString:
     return _render_component(
-        "post_button", url=url, button=button(label, **options), csrf_token=context["csrf_token"]
+        "post_button",
+        url=_address(url, parts),
+        button=button(label, **options),
+        csrf_token=context["csrf_token"],
     )
 
 
 @register.simple_tag(takes_context=True)
-def tab(context: Context, label: str, url: str, count: int = 0, current: bool | None = None) -> SafeString:
+def tab(
+    context: Context, label: str, url: str, *parts: Any, count: int = 0, current: bool | None = None
+) -> SafeString:
+    url = _address(url, parts)
     current = context["request"].path == url if current is None else current
     return _render_component("tab", label=label, url=url, count=count, current=current)
 
@@ -171,8 +190,12 @@ def empty_state(content: str, title: str, icon: str = "inbox") -> SafeString:
 
 
 @register.simple_block_tag
-def step(content: str, title: str, label: str = "", href: str = "", **options: Any) -> SafeString:
-    return _render_component("step", content=content, title=title, label=label, href=href, **options)
+def step(
+    content: str, title: str, label: str = "", href: str = "", *parts: Any, **options: Any
+) -> SafeString:
+    return _render_component(
+        "step", content=content, title=title, label=label, href=_address(href, parts), **options
+    )
 
 
 @register.simple_block_tag
@@ -214,3 +237,10 @@ def verbatim_spans(text: object) -> SafeString:
 @register.filter
 def thousands(number: object) -> str:
     return get_convention().grouped(str(number)) if type(number) in (int, float) else str(number)
+
+
+@register.filter
+def counted(number: int, nouns: str) -> str:
+    """`3|counted:"call"`, or with the plural where that takes more than an s: `3|counted:"entry,entries"`."""
+    one, _, many = nouns.partition(",")
+    return f"{thousands(number)} {one if number == 1 else many or one + 's'}"

@@ -13,10 +13,9 @@ from django.utils.safestring import SafeString
 from django.utils.text import Truncator
 
 from cms.admin.conventions import get_convention
-from cms.admin.message_wording import check_label, field_label
-from cms.admin.templatetags.components import code_spans
+from cms.admin.message_wording import check_label, field_label, with_titles
+from cms.admin.templatetags.components import badge, code_spans
 from cms.admin.word_diff import revealed, word_diff_html
-from cms.core.ids import ids_in
 from cms.core.invisible_characters import HIDDEN, SHOWN_IN_REVIEW, code_point
 from cms.schema.facts import EMBED, ENTRY_LINK, FACT, LINKED, mentions_in
 from cms.schema.field import Field, label_for
@@ -25,6 +24,7 @@ from cms.schema.values import items_of
 register = template.Library()
 register.filter(revealed)
 register.filter(check_label)
+register.filter(with_titles)
 register.simple_tag(field_label)
 _NOTHING = SafeString('<span class="muted">empty</span>')
 _MOST_HIDDEN = 10
@@ -195,6 +195,13 @@ def field_caption(field: Field) -> SafeString:
 
 
 @register.filter
+def part_caption(part: Any) -> SafeString:
+    """Of anything that has a `field` and a `locale`."""
+    caption = field_caption(part.field)
+    return format_html("{} {}", caption, badge(part.locale)) if part.locale else caption
+
+
+@register.filter
 def with_code_points(text: str) -> str:
     """For places that take no markup, such as a page's title."""
     return SHOWN_IN_REVIEW.sub(lambda found: f"[{code_point(found[0])}]", text)
@@ -214,14 +221,6 @@ def of_key(mapping: Mapping[Any, Any], key: Any) -> Any:
 @register.filter
 def title_for(titles: Titles, entry_id: str) -> SafeString:
     return revealed(titles.get(entry_id, "Untitled"))
-
-
-@register.filter
-def with_titles(message: str, titles: Titles) -> str:
-    """A message that was written for programs, with each entry's title in place of its id."""
-    for entry_id in set(ids_in(message)) & titles.keys():
-        message = re.sub(f"`?{entry_id}`?", f"“{titles[entry_id]}”".replace("\\", "\\\\"), message)
-    return message
 
 
 @register.simple_tag(takes_context=True)

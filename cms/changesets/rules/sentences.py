@@ -39,7 +39,7 @@ class RuleSentence:
 
     def _label(self, field: Field, locale: str = "", content_type: Definition | None = None) -> str:
         self.fields[(content_type or self.rule.seen).name].add(field.id)
-        return f"{field.label} ({locale})" if locale else field.label
+        return field.label_in(locale)
 
     def _test(self, name: str, value: Any) -> str:
         path, _, lookup = name.partition("__")

@@ -15,7 +15,7 @@ from cms.core.errors import Invalid, Problem
 from cms.core.ids import ids_in
 from cms.core.paging import Paging
 from cms.editing.add_to_change_set import add_to_change_set, change_sets_to_add_to
-from cms.editing.bulk_edit.change_form import ChangeForm, editable_slots, slot_label
+from cms.editing.bulk_edit.change_form import ChangeForm, editable_slots
 from cms.editing.bulk_edit.preview import RulePreview, words_of
 from cms.editing.entry_cards import cards_of
 from cms.editing.listing.filters import active_filters, filters_in
@@ -37,11 +37,10 @@ def bulk_edit(request: HttpRequest, actor: Actor, site: str, type: str) -> HttpR
     filters = {"id__in": ticked} if ticked else filters_in(request.GET)
     filters.pop("sort", None)
     slots = editable_slots(schema, seen)
-    grants = actor.grants_on(content_type.resource)
     offered = [
-        (name, slot_label(slot))
+        (name, slot.field.label_in(slot.locale))
         for name, slot in slots.items()
-        if all(each.covers_path(*slot.key) for each in grants)
+        if actor.may_change_field(content_type.resource, *slot.key)
     ]
     changes, step = _change_forms(posted, slots), posted.get("do")
     back = f"{reverse('admin:entries', args=[site, type])}?{request.GET.urlencode()}".rstrip("?")

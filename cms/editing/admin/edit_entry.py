@@ -209,11 +209,10 @@ def _what_was_saved(written: WriteResult, is_merged: bool) -> str:
 
 
 def _lock_unwritable(actor: Actor, form: EntryForm, entry: Snapshot | None) -> None:
-    grants = actor.grants_on(form.content_type.resource)
     is_open = entry is None or actor.can(Operation.UPDATE, entry.resource)
     for slot in form.slots:
         slot.is_locked = not (
-            is_open and all(each.covers_path(slot.field.id, slot.locale) for each in grants)
+            is_open and actor.may_change_field(form.content_type.resource, slot.field.id, slot.locale)
         )
 
 

@@ -53,11 +53,15 @@ def history(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpRespo
     def row(event: dict[str, Any]) -> dict[str, Any]:
         moves_live = event["name"] in (events.PUBLISHED, events.UNPUBLISHED)
         about = {} if moves_live else versions.get(event.get("version", 0), {})
+        fields, locales = entry.content_type.by_name, event.get("changed_locales", {})
         return event | {
             "phrase": EVENT_PHRASES.get(event["name"], event["name"]),
             "icon": _ICONS.get(event["name"], "info"),
             "moves_live": moves_live,
-            "labels": [(name, _changed_label(entry, event, name)) for name in event.get("changed", ())],
+            "labels": [
+                (name, fields[name].label_in(", ".join(locales.get(name, ()))))
+                for name in event.get("changed", ())
+            ],
             "unfit": [
                 part for part in unfit.get(event.get("version", 0), []) if about and not part.is_removed
             ],
@@ -133,8 +137,3 @@ def uses(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpResponse
         ],
     }
     return render(request, "editing/where_used.html", entry_context(actor, schema, entry) | context)
-
-
-def _changed_label(entry: Snapshot, event: dict[str, Any], name: str) -> str:
-    label, locales = entry.content_type.by_name[name].label, event.get("changed_locales", {}).get(name)
-    return f"{label} ({', '.join(locales)})" if locales else label

@@ -1,6 +1,5 @@
 """Saving all that was typed into a list's cells, as one write."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,13 +8,14 @@ from django.http import HttpRequest, JsonResponse
 
 from cms.admin.conventions import get_convention
 from cms.admin.decorators import action
+from cms.admin.entry_titles import titles_of
+from cms.admin.message_wording import as_plain_text
 from cms.core import limits
 from cms.core.actor import Actor, Operation
 from cms.core.errors import Invalid, Problem, VersionConflict
 from cms.core.ids import ids_in, is_id
 from cms.core.shapes import PositiveInt32, Shape, parse
 from cms.core.strict_json import parse_json
-from cms.editing.entry_cards import cards_of, with_card_titles
 from cms.editing.listing.cells import describe_row, fits_a_cell
 from cms.editing.listing.columns import ListColumn
 from cms.entries.actions import simulate_writes, write_entries
@@ -110,9 +110,9 @@ class CellSave:
             else:
                 field = self._field_at(str(problem.members.get("field", "")))
                 self._fault(entry_id, field.id if field else "", problem.detail)
-        cards = cards_of(self.actor, self.site, ids_in(str(self.faults)))
+        titles = titles_of(self.actor, self.site, ids_in(str(self.faults)))
         for fault in self.faults:
-            fault["message"] = re.sub("`([^`]*)`", r"“\1”", with_card_titles(fault["message"], cards))
+            fault["message"] = as_plain_text(fault["message"], titles)
 
     def _conflict(self, entry_id: str, paths: list[str]) -> None:
         entry = load_snapshots(self.actor, self.site, [entry_id]).get(entry_id)

@@ -8,12 +8,12 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from cms.admin.decorators import action, page
-from cms.admin.message_wording import for_people
+from cms.admin.entry_titles import titles_of
+from cms.admin.message_wording import as_plain_text
 from cms.core import limits
 from cms.core.actor import Actor, Operation
 from cms.core.errors import Invalid, Problem
 from cms.core.ids import ids_in
-from cms.editing.entry_cards import cards_of, with_card_titles
 from cms.editing.form.posted_data import get_version_number
 from cms.editing.tree.branches import EntryTree
 from cms.editing.tree.moving import move_entry
@@ -81,8 +81,7 @@ def move(request: HttpRequest, actor: Actor, site: str, type: str) -> JsonRespon
             after=sent.get("after", ""),
         )
     except Problem as problem:
-        titled = with_card_titles(problem.detail, cards_of(actor, schema, ids_in(problem.detail)))
-        problem.detail = re.sub("`([^`]*)`", r"“\1”", for_people(titled))
+        problem.detail = as_plain_text(problem.detail, titles_of(actor, schema, ids_in(problem.detail)))
         raise
     room = f" To make room, {counted(others, 'other entry', 'other entries')} got a new order number."
     return JsonResponse({"said": f"The move is saved as a draft.{room if others else ''}"})

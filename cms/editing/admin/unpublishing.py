@@ -10,7 +10,6 @@ from django.urls import reverse
 from cms.admin.decorators import action
 from cms.core.actor import Actor
 from cms.core.errors import ChecksFailed, EntryInUse
-from cms.editing.entry_cards import cards_of, with_card_titles
 from cms.editing.entry_context import open_entry
 from cms.editing.send_for_review import goes_through_review, send_for_review
 from cms.entries.actions import write_entries
@@ -53,7 +52,6 @@ def unpublish(
     except ChecksFailed as failed:
         finding = failed.members["findings"][0]
         said = f"`{finding['entry']}`: {finding['message']}" if finding["entry"] else finding["message"]
-        said = with_card_titles(said, cards_of(actor, site, [finding["entry"] or ""]))
         messages.error(request, f"Nothing was taken down. {said}")
         return redirect(back)
     moved = sum(now.live_version != each.live_version for each, now in zip(entries, written, strict=True))

@@ -44,12 +44,8 @@ def editable_slots(site: SiteSchema, seen: Definition) -> dict[str, FieldInLocal
     return {
         f"{field.name}.{locale}".rstrip("."): FieldInLocale(field, locale)
         for field in seen.fields
-        for locale in (site.locales if field.localized else ("",))
+        for locale in site.locales_of(field)
     }
-
-
-def slot_label(slot: FieldInLocale) -> str:
-    return f"{slot.field.label} ({slot.locale})" if slot.locale else slot.field.label
 
 
 class ChangeForm(forms.Form):
@@ -60,8 +56,13 @@ class ChangeForm(forms.Form):
     ) -> None:
         super().__init__(data, prefix=f"change{number}")
         self.number, self.name, self.slot = number, name, slots[name]
-        self.label, field = slot_label(self.slot), self.slot.field
-        sources = {key: slot_label(each) for key, each in slots.items() if can_start_from(field, each.field)}
+        field = self.slot.field
+        self.label = field.label_in(self.slot.locale)
+        sources = {
+            key: each.field.label_in(each.locale)
+            for key, each in slots.items()
+            if can_start_from(field, each.field)
+        }
         others = [pair for pair in sources.items() if pair[0] != name]
         value, self.link_types = _value_box(field), ",".join(field.kind.targets(field.options))
         offered = {

@@ -115,7 +115,7 @@ class BoundEntryField:
 
     @property
     def label(self) -> str:
-        return f"{self.field.label} ({self.locale})" if self.locale else self.field.label
+        return self.field.label_in(self.locale)
 
     @property
     def is_narrow(self) -> bool:

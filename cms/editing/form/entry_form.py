@@ -88,7 +88,7 @@ class EntryForm:
         return cls(site, content_type, {**defaults, **given})
 
     def _slots(self, field: Field, data: Shown, posted: PostedData | None) -> Iterator[BoundEntryField]:
-        for locale in self.site.locales if field.localized else ("",):
+        for locale in self.site.locales_of(field):
             name = f"data.{field.name}.{locale}".rstrip(".")
             slot = BoundEntryField(field, name, value_at(data, FieldPath(field.name, locale)), posted, locale)
             if posted and posted.text(f"keep.{name}") == "theirs":

@@ -30,12 +30,11 @@ def editable_columns(
 ) -> list[Field]:
     if not actor.can(Operation.UPDATE, content_type.resource):
         return []
-    grants = actor.grants_on(content_type.resource)
     return [
         field
         for field in (column.field for column in columns)
         if fits_a_cell(content_type, field)
-        and all(grant.covers_path(field.id, locale if field.localized else "") for grant in grants)
+        and actor.may_change_field(content_type.resource, field.id, locale if field.localized else "")
     ]
 
 

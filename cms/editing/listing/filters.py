@@ -10,6 +10,7 @@ from django.http import QueryDict
 from cms.admin.conventions import NUMBER_KINDS, get_convention
 from cms.core.errors import Invalid
 from cms.editing.entry_cards import EntryCard
+from cms.entries.locales import is_translated
 from cms.entries.reading.stale_translations import TRANSLATION_STATES
 from cms.schema.definition import Definition
 from cms.schema.field import Field
@@ -80,7 +81,7 @@ def _sentence(content_type: Definition, name: str, value: str) -> str:
     path, _, lookup = name.partition("__")
     field_name, _, locale = path.partition(".")
     field = content_type.by_name.get(field_name)
-    label = _label(field, locale) if field else path
+    label = field.label_in(locale) if field else path
     for state, operand, words in _STATES.values():
         if lookup == state and (operand == "true") == (value in ("true", "1")):
             return f"{label} {words}"
@@ -89,10 +90,6 @@ def _sentence(content_type: Definition, name: str, value: str) -> str:
     if field and field.kind.name == "boolean":
         value = {"true": "yes", "false": "no"}.get(value, value)
     return f"{label} {_words(field).get(lookup or 'exact', lookup)} {value}"
-
-
-def _label(field: Field, locale: str) -> str:
-    return f"{field.label} ({locale})" if locale else field.label
 
 
 def _words(field: Field | None) -> dict[str, str]:
@@ -104,7 +101,7 @@ def filter_choices(site: SiteSchema, content_type: Definition) -> list[dict[str,
     return [
         {
             "path": f"{field.name}.{locale}".rstrip("."),
-            "label": _label(field, locale),
+            "label": field.label_in(locale),
             "kind": field.kind.name,
             "tests": [(lookup, _words(field)[lookup]) for lookup in _lookups(field)]
             + [
@@ -116,16 +113,15 @@ def filter_choices(site: SiteSchema, content_type: Definition) -> list[dict[str,
             "to": ",".join(field.kind.targets(field.options)),
         }
         for field in content_type.fields
-        for locale in (site.locales if field.localized else ("",))
+        for locale in site.locales_of(field)
     ]
 
 
 def translation_choices(site: SiteSchema, content_type: Definition) -> dict[str, str]:
-    is_translated = any(field.localized for field in content_type.fields)
     return {
         f"{locale}:{state}": f"{locale}: {words}"
         for locale in site.locales
-        if is_translated and locale != site.default_locale
+        if is_translated(site, content_type) and locale != site.default_locale
         for state, words in TRANSLATION_STATES.items()
     }
 

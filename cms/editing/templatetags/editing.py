@@ -1,11 +1,7 @@
-from collections.abc import Mapping
-from typing import Any
-
 from django import template
 from django.template import Context
 
 from cms.admin.navigation import get_frame
-from cms.editing.entry_cards import EntryCard, with_card_titles
 from cms.editing.quick_create import types_to_create
 from cms.entries.reading.snapshots import Snapshot
 from cms.schema.asset_type import focal_point, has_focal_fields
@@ -26,13 +22,3 @@ def focal_of(seen_type: Definition, entry: Snapshot) -> dict[str, float] | None:
     return focal_point(
         seen_type, {each.name: entry.data[each.id] for each in seen_type.fields if each.id in entry.data}
     )
-
-
-@register.filter
-def at(mapping: Mapping[Any, Any], key: Any) -> Any:
-    return mapping.get(key)
-
-
-@register.filter
-def titled(message: str, cards: Mapping[str, EntryCard]) -> str:
-    return with_card_titles(message, cards)

@@ -133,9 +133,7 @@ class EntryTree:
         return self._entries.filter(entry_filter([self._readable], LIVE), differs, live__isnull=False)
 
     def may_write(self, field: Field) -> bool:
-        return all(
-            each.covers_path(field.id, "") for each in self.actor.grants_on(self.content_type.resource)
-        )
+        return self.actor.may_change_field(self.content_type.resource, field.id, "")
 
     def _places(self) -> QuerySet[EntryPlace]:
         return EntryPlace.objects.filter(view=self.view, locale=self.site.default_locale)
