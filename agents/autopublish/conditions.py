@@ -7,9 +7,9 @@ from django.db.models import F, Q
 from agents.credentials.models import Credential
 from cms.changesets import workflow
 from cms.changesets.models import ChangeOperation, ChangeSet
+from cms.changesets.payloads import payload_paths
 from cms.changesets.proposals.check_report import CheckReport, readable_findings
 from cms.changesets.proposals.simulation import Simulation
-from cms.changesets.proposals.stored_operations import payload_paths
 from cms.changesets.review.required_approvals import RequiredApprovals
 from cms.checks.change_sets import unattended_findings, unmeasured_numbers
 from cms.core.actor import Actor, Person, Role

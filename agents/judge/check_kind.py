@@ -7,12 +7,12 @@ import orjson
 from pydantic import Field
 
 from agents.gateway.config import ModelUnavailable, configured_model
-from cms.changesets.proposals.proposers import current_person
 from cms.changesets.proposals.simulation import PROPOSERS, REVIEWER
 from cms.checks import CannotTell, CheckKind, Flag, Subject
 from cms.core.actor import Actor, Author
 from cms.core.errors import CapExceeded
 from cms.core.shapes import Shape, Storable
+from cms.people.held_roles import current_person
 
 # An unchanged field is shown as context if it is this short.
 _CONTEXT_BYTES = 500

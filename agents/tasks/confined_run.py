@@ -21,13 +21,13 @@ from agents.tasks.queries import is_open_to
 from agents.tasks.task_change_set import add_to_change_set, lock_growing_set, lock_task, reopen_or_open_set
 from cms.changesets.models import ChangeOperation, Comment
 from cms.changesets.proposals.new_operations import NewOperations
-from cms.changesets.proposals.proposers import current_person
 from cms.changesets.proposals.stored_operations import operation_document
 from cms.core.actor import Actor, Author
 from cms.core.durability import bookkeeping_transaction
 from cms.core.errors import Forbidden, NotFound, Problem
 from cms.core.plain_writes import insert_instance, update_where
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
+from cms.people.held_roles import current_person
 from cms.permissions.resources import Action, Resource
 from cms.schema.site_schema import SiteSchema, get_site, lock_site
 from cms.wording import quoted

@@ -12,7 +12,6 @@ from agents.tasks.task_change_set import lock_task
 from cms.changesets import workflow
 from cms.changesets.models import Comment
 from cms.changesets.proposals.check_report import CheckReport
-from cms.changesets.proposals.proposers import current_person
 from cms.changesets.proposals.simulation import Simulation
 from cms.changesets.review.rights import may_decide
 from cms.core.actor import Actor
@@ -21,6 +20,7 @@ from cms.core.ids import ids_in
 from cms.core.models import Event
 from cms.entries.reading.snapshots import load_snapshots
 from cms.entries.writing.findings import Finding
+from cms.people.held_roles import current_person
 from cms.permissions.resources import Action
 from cms.schema.site_schema import get_site
 from cms.wording import quoted

@@ -177,7 +177,8 @@ def failed_check(check: Check, audited: AuditedEntries) -> Iterator[Fault]:
     if check.types and seen.name not in check.types:
         return
     subjects = [Subject(entry.id, seen, None, data) for entry, data in audited.entries]
-    for flag in CheckRun(check, CheckContext(audited.site, audited.actor.author), subjects).run().flags:
+    context = CheckContext(audited.site, audited.actor.author, reader=audited.actor)
+    for flag in CheckRun(check, context, subjects).run().flags:
         name = seen.field_names.get(flag.field or "", "")
         yield Fault(flag.entry or subjects[0].entry, name, check.name, flag.message)
 

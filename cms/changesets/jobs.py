@@ -4,28 +4,33 @@ Each start and end has a job, but whichever job runs takes all that is due on it
 not depend on the workers, and the job of a schedule that was moved or cancelled finds nothing to do.
 """
 
+from copy import copy
+
 from django.db import transaction
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from cms.changesets import workflow
-from cms.changesets.models import ChangeSet, ChangeSetApproval, ChangeSetStatus
-from cms.changesets.proposals.proposers import current_person
-from cms.changesets.publishing import publish_change_set
+from cms.changesets.models import SCHEDULE, ChangeSet, ChangeSetStatus
+from cms.changesets.proposals.simulation import simulate_change_set
+from cms.changesets.publishing import publish_change_set, record_end
 from cms.changesets.reverts.actions import revert_change_set
+from cms.changesets.review.approvals import add_approvals
 from cms.changesets.review.end_approvals import end_approvers
+from cms.changesets.review.rights import check_may_decide
 from cms.changesets.schedule_storage import clear_schedule, set_failure
 from cms.changesets.schedules.queries import planned_change_sets
 from cms.changesets.workflow import find_change_set, finish_transition
-from cms.core.actor import Actor, Author, System
+from cms.core.actor import Actor, Author
 from cms.core.errors import Forbidden, Problem, WrongStatus
 from cms.core.restartable import restartable
 from cms.jobs.decorator import job
+from cms.people.held_roles import current_person
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, lock_site
 from cms.wording import quoted
 
-SCHEDULE = System("schedule")
-_MOST_KEPT_NAMED = 100
+_END_REASON = "The end that was set when the change set was published."
 
 
 @job()
@@ -75,69 +80,56 @@ def _next_due(site: SiteSchema, but: list[str]) -> str | None:
 
 
 def _start(site: SiteSchema, change_set: ChangeSet) -> None:
-    schedule = change_set.schedule
+    """It acts as whoever set it, for as long as they could do it themselves."""
+    schedule, author = change_set.schedule, change_set.schedule.author
     try:
         if schedule.revert_at and schedule.revert_at <= timezone.now():
             raise WrongStatus("Remit was not running between its start and its end, so it never went live.")
-        if (scheduler := _scheduler(schedule.author)) is None:
-            name = quoted(schedule.author_name)
+        actor = current_person(author) if author.kind == "person" else SCHEDULE
+        if actor is None:
+            name = quoted(author.name)
             raise Forbidden(f"{name}, who scheduled this, has since been disabled or lost their role.")
+        if schedule.override and not schedule.needs_override_right:
+            check_may_decide(actor, simulate_change_set(actor, site, change_set), Action.PUBLISH)
+            actor = _in_the_name_of(author)
         publish_change_set(
-            scheduler,
-            site,
-            change_set.id,
-            override=schedule.override or None,
-            foreseen=schedule.overridden,
+            actor, site, change_set.id, override=schedule.override or None, foreseen=schedule.overridden
         )
     except Problem as problem:
-        _fail(change_set, schedule.author, problem)
+        _fail(change_set, author, problem)
 
 
-def _end(site: SiteSchema, change_set: ChangeSet) -> None:
-    author = change_set.schedule.author
-    approvers = end_approvers(change_set.schedule) if site.approval_rules else []
-    clear_schedule(change_set)
-    revert = None
+def _end(site: SiteSchema, sale: ChangeSet) -> None:
+    """It only puts back what was live before, so neither a check nor its scheduler's role holds it up."""
+    author = sale.schedule.author
+    approvers = [each.author for each in end_approvers(sale.schedule)] if site.approval_rules else []
+    clear_schedule(sale)
     try:
-        revert = revert_change_set(SCHEDULE, site, change_set.id)
-        kept = revert.reversal.kept
+        revert = revert_change_set(SCHEDULE, site, sale.id)
     except WrongStatus as nothing_left:
-        kept = nothing_left.members.get("kept", [])
-    if revert:
-        try:
-            # It only puts back what was live before, which neither a check nor a person's leaving should hold up.
-            reason = "The end that was set when the change set was published."
-            with transaction.atomic():
-                ChangeSetApproval.objects.bulk_create(
-                    ChangeSetApproval(change_set=revert, digest=revert.digest, **each.author.columns())
-                    for each in approvers
-                )
-                publish_change_set(
-                    _scheduler(author) or SCHEDULE,
-                    site,
-                    revert.id,
-                    digest=revert.digest,
-                    override=reason,
-                    is_planned=True,
-                )
-        except Problem as problem:
-            _fail(revert, author, problem)
-            return
-        change_set.refresh_from_db(fields=["reverted_at"])
-    places = list(dict.fromkeys((each["entry"], each["field"]) for each in kept))
-    finish_transition(
-        SCHEDULE,
-        change_set,
-        workflow.ENDED,
-        revert=revert and revert.id,
-        kept_count=len(places),
-        kept_entries=list(dict.fromkeys(entry for entry, _ in places if entry))[:_MOST_KEPT_NAMED],
+        record_end(SCHEDULE, sale, None, nothing_left.members.get("kept", []))
+        return
+    actor = _in_the_name_of(author)
+    # A person's revert that already waits to do the same is used, and may have had another digest.
+    digest = (
+        revert.digest if revert.author == SCHEDULE.author else simulate_change_set(actor, site, revert).digest
     )
+    try:
+        with transaction.atomic():
+            add_approvals(revert, approvers, digest)
+            publish_change_set(actor, site, revert.id, digest=digest, override=_END_REASON, is_planned=True)
+    except Problem as problem:
+        _fail(revert, author, problem)
+    else:
+        record_end(SCHEDULE, sale, revert, revert.reversal.kept)
 
 
-def _scheduler(author: Author) -> Actor | None:
-    """A schedule acts in the name of whoever set it, for as long as they could do it themselves."""
-    return current_person(author) if author.kind == "person" else SCHEDULE
+def _in_the_name_of(scheduler: Author) -> Actor:
+    """Remit with its own rights, on record as the scheduler unless they have left."""
+    actor = copy(SCHEDULE)
+    if scheduler.kind == "person" and current_person(scheduler):
+        actor.author = scheduler
+    return actor
 
 
 def _fail(change_set: ChangeSet, author: Author, problem: Problem) -> None:

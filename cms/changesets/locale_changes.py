@@ -12,9 +12,10 @@ from cms.changesets.models import (
     OperationScopes,
     Strike,
 )
+from cms.changesets.payloads import payload_paths
 from cms.changesets.proposals.check_report import get_check_report
 from cms.changesets.proposals.simulation import REVIEWER, Simulation, simulate_change_set
-from cms.changesets.proposals.stored_operations import fits_definition, narrowed_payload, payload_paths
+from cms.changesets.proposals.stored_operations import fits_definition, narrowed_payload
 from cms.changesets.review.required_approvals import RequiredApprovals
 from cms.entries.writing.findings import Finding, going_live
 from cms.schema.site_schema import SiteSchema, get_site

@@ -4,7 +4,7 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
-from cms.core.actor import Author
+from cms.core.actor import Author, System
 from cms.core.columns import ExactText, JsonText
 from cms.core.models import AppendOnlyModel, AuthoredModel, Site, UUIDModel
 from cms.entries.models import MadeInRun
@@ -24,6 +24,8 @@ class ChangeSetStatus(models.TextChoices):
 IN_REVIEW = (ChangeSetStatus.SUBMITTED, ChangeSetStatus.APPROVED, ChangeSetStatus.SCHEDULED)
 UNFINISHED = (ChangeSetStatus.OPEN, ChangeSetStatus.CHANGES_REQUESTED, *IN_REVIEW)
 WITH_APPROVALS = (ChangeSetStatus.APPROVED, ChangeSetStatus.SCHEDULED, ChangeSetStatus.PUBLISHED)
+# It starts and ends schedules, and is the author of a planned end.
+SCHEDULE = System("schedule")
 
 
 class ChangeSet(UUIDModel, AuthoredModel):
@@ -89,6 +91,12 @@ class ChangeSet(UUIDModel, AuthoredModel):
         return hasattr(self, "reversal")
 
     @property
+    def ended_sale(self) -> "ChangeSet | None":
+        """For a revert: the sale that it ends, also early, or late because it had to wait for a person."""
+        reverted = self.reversal.reverts if self.is_reversal else None
+        return reverted if reverted and (reverted.revert_at or self.author == SCHEDULE.author) else None
+
+    @property
     def is_empty(self) -> bool:
         """A revert or an undo can strike changes out without moving any value, and so needs no operation."""
         return not (
@@ -123,6 +131,13 @@ class ChangeSetSchedule(AuthoredModel):
     end_approvers = JsonText(default=list)
     # The problem that stopped it. A schedule that has failed has no times.
     failure = JsonText(null=True)
+
+    CARRIED_OVER = "Its checks had passed, until another schedule changed the live values as planned."
+
+    @property
+    def needs_override_right(self) -> bool:
+        """Whether a person gave its `override`. Remit's own reason needs no right of theirs."""
+        return self.override not in ("", self.CARRIED_OVER)
 
 
 class ChangeSetReversal(models.Model):

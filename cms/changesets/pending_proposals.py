@@ -9,6 +9,7 @@ import orjson
 from django.db.models import QuerySet
 
 from cms.changesets.models import UNFINISHED, ChangeOperation, ChangeSet
+from cms.changesets.visibility import own_change_sets
 from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.compiled_queries import compiled_query
@@ -28,6 +29,7 @@ def pending_proposals(actor: Actor, site: SiteSchema, entry_id: str) -> dict[str
     found = [
         {"change_set": key, "title": title, "status": status}
         for key, title, status, token_id in _sets_changing(entry_id, actor.author.id)
+        # As `own_change_sets`, which a compiled query cannot use.
         if actor.token_id in (None, token_id)
     ]
     return {"proposals": found[:_MOST_LISTED]} if found else {}
@@ -51,11 +53,8 @@ def identical_change_set(
     """The id of another unfinished set of the actor's that does the same, in any order."""
     if not operations:
         return None
-    others = ChangeSet.objects.filter(
-        site_id=site.id, author_id=actor.author.id, status__in=UNFINISHED, operation_count=len(operations)
-    ).exclude(id=change_set.id)
-    if actor.token_id:
-        others = others.filter(token_id=actor.token_id)
+    others = own_change_sets(actor).exclude(id=change_set.id)
+    others = others.filter(site_id=site.id, status__in=UNFINISHED, operation_count=len(operations))
     newest = others.order_by("-id").values("id")[: limits.OPERATIONS_PER_CHANGE_SET // len(operations) or 1]
     by_set = defaultdict(list)
     for each in ChangeOperation.objects.filter(change_set_id__in=newest).order_by("change_set_id"):

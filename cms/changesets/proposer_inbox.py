@@ -11,6 +11,7 @@ from django.utils.text import Truncator
 from cms.changesets.models import IN_REVIEW, ChangeSet, ChangeSetStatus, Comment
 from cms.changesets.proposer_answers import DROPPED, REVERTED
 from cms.changesets.queries import comment_document
+from cms.changesets.visibility import own_change_sets
 from cms.core.actor import Actor
 from cms.schema.site_schema import SiteSchema
 
@@ -26,9 +27,7 @@ _COMMENTED = "A person has commented, and has had no answer."
 def change_set_inbox(actor: Actor, sites: Sequence[SiteSchema], news_since: datetime) -> list[dict[str, Any]]:
     """`sites` are the actor's. Those that were sent back come first, each with the newest comments by others."""
     slugs, me = {site.id: site.slug for site in sites}, actor.author.id
-    own = ChangeSet.objects.filter(author_id=me, site_id__in=slugs)
-    if actor.token_id:
-        own = own.filter(token_id=actor.token_id)
+    own = own_change_sets(actor).filter(site_id__in=slugs)
     newest = Comment.objects.order_by("-id")
     found = (
         own.alias(last_word=Subquery(newest.filter(change_set_id=OuterRef("id")).values("author_id")[:1]))

@@ -1,6 +1,6 @@
 """Publishing a change set, all or nothing, or scheduling that."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import nullcontext
 from datetime import datetime
 
@@ -12,7 +12,8 @@ from cms.changesets.locks import lock_what_it_touches
 from cms.changesets.models import WITH_APPROVALS, ChangeSet, ChangeSetStatus
 from cms.changesets.proposals.actions import check_digest
 from cms.changesets.proposals.simulation import Simulation, simulate_change_set
-from cms.changesets.reverts.build_change_set import record_strikes
+from cms.changesets.reverts.build_change_set import UPDATER, record_strikes
+from cms.changesets.reverts.entry_operations import KeptChange
 from cms.changesets.reverts.reverted_sets import mark_reverted
 from cms.changesets.review.approvals import approved_digest, record_approvals
 from cms.changesets.review.required_approvals import RequiredApprovals
@@ -37,6 +38,8 @@ from cms.entries.writing.publish_gate import PublishRequest
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 from cms.wording import quoted
+
+_MOST_KEPT_NAMED = 100
 
 
 @prepare_and_retry
@@ -83,7 +86,7 @@ def publish_change_set(
         change_set.approvals.filter(digest__in=seen_digests).update(digest=simulation.digest)
     # Before the gate, where approval rules count the approval that a `digest` gives.
     record_approvals(simulation, None if digest is None else actor.author, simulation.digest)
-    sale = _reverted_sale(change_set)
+    sale = change_set.ended_sale
     # An end that failed is still that end when a person publishes it.
     is_end = is_planned or sale or (change_set.is_reversal and change_set.failure)
     is_step = at is None and (is_end or revert_at or change_set.publish_at)
@@ -128,8 +131,9 @@ def publish_change_set(
         record_strikes(site, change_set)
         mark_reverted(change_set)
     enqueue_next_step(site, change_set)
-    if sale:
-        _end_early(actor, sale, change_set)
+    # What a person dropped from the revert is still on sale, and so keeps its end.
+    if sale and not is_planned and not _was_edited(change_set):
+        record_end(actor, sale, change_set, change_set.reversal.kept)
     return change_set
 
 
@@ -139,7 +143,7 @@ def _go_live(
     simulation: Simulation,
     override: str | None,
     automatic: bool,
-    shown: Collection[str] | None,
+    foreseen: Collection[str] | None,
 ) -> list[Finding]:
     """Returns the findings that the override passed."""
     plan, operations, change_set = simulation.plan, simulation.operations, simulation.change_set
@@ -162,7 +166,7 @@ def _go_live(
         actor.as_publisher(site.slug),
         site,
         list(plan.writes.values()),
-        PublishRequest(override, change_set.id, automatic, defined, shown, approvers),
+        PublishRequest(override, change_set.id, automatic, defined, foreseen, approvers),
         label=lambda place: f"operations.{indexes[place]}",
         authors=[operations[index].author for index in indexes],
         runs=[operations[index].run for index in indexes],
@@ -170,15 +174,17 @@ def _go_live(
     )
 
 
-def _reverted_sale(change_set: ChangeSet) -> ChangeSet | None:
-    """The running sale that this set ends early."""
-    reverted = change_set.reversal.reverts if change_set.is_reversal else None
-    return reverted if reverted and reverted.revert_at else None
+def _was_edited(revert: ChangeSet) -> bool:
+    edits = Event.objects.filter(change_set_id=revert.id, name=workflow.CHANGED)
+    return edits.exclude(author_id=UPDATER.author.id).exists()
 
 
-def _end_early(actor: Actor, sale: ChangeSet, revert: ChangeSet) -> None:
-    # What was dropped from the revert is still on sale, and so keeps its end.
-    if not Event.objects.filter(change_set_id=revert.id, name=workflow.CHANGED).exists():
-        sale.refresh_from_db(fields=["reverted_at"])
-        clear_schedule(sale)
-        finish_transition(actor, sale, workflow.ENDED, revert=revert.id, kept_count=0, kept_entries=[])
+def record_end(actor: Actor, sale: ChangeSet, revert: ChangeSet | None, kept: Sequence[KeptChange]) -> None:
+    """There is no `revert` if all that the sale set has to stay."""
+    sale.refresh_from_db(fields=["reverted_at"])
+    clear_schedule(sale)
+    places = dict.fromkeys((each["entry"], each["field"]) for each in kept)
+    entries = list(dict.fromkeys(entry for entry, _ in places if entry))[:_MOST_KEPT_NAMED]
+    finish_transition(
+        actor, sale, workflow.ENDED, revert=revert and revert.id, kept_count=len(places), kept_entries=entries
+    )

@@ -11,10 +11,10 @@ from typing import TypeVar
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from cms.changesets.models import UNFINISHED, ChangeOperation, ChangeSet, DroppedOperation
-from cms.changesets.payload_paths import payload_paths
+from cms.changesets.payloads import payload_paths, payload_values
 from cms.core.actor import Actor
 from cms.core.models import Event
-from cms.entries.diff import FieldPath, changed_paths, with_values
+from cms.entries.diff import changed_paths, with_values
 from cms.entries.models import DraftOrLive
 from cms.entries.readable import ReadableType, get_readable_types, within_limit
 from cms.entries.reading.snapshots import hidden_entry_ids, load_snapshots_unchecked
@@ -28,9 +28,7 @@ Row = TypeVar("Row", ChangeOperation, DroppedOperation)
 
 def visible_change_sets(actor: Actor, site: SiteSchema) -> QuerySet[ChangeSet]:
     actor.check_site(site.slug)
-    change_sets = ChangeSet.objects.filter(site_id=site.id)
-    if actor.token_id:
-        change_sets = change_sets.filter(token_id=actor.token_id)
+    change_sets = _within_token(actor).filter(site_id=site.id)
     if actor.can(Action.REVIEW, site.resource):
         return change_sets
     own = Q(author_id=actor.author.id)
@@ -39,6 +37,16 @@ def visible_change_sets(actor: Actor, site: SiteSchema) -> QuerySet[ChangeSet]:
         asked = ChangeOperation.objects.filter(change_set_id=OuterRef("id"), started_by_id=actor.author.id)
         own |= Q(Exists(asked))
     return change_sets.filter(own | _open_to(actor, site) if is_reviewer(actor, site) else own)
+
+
+def own_change_sets(actor: Actor) -> QuerySet[ChangeSet]:
+    """Those that it opened, in any site."""
+    return _within_token(actor).filter(author_id=actor.author.id)
+
+
+def _within_token(actor: Actor) -> QuerySet[ChangeSet]:
+    """A task token sees only the sets that it opened."""
+    return ChangeSet.objects.filter(token_id=actor.token_id) if actor.token_id else ChangeSet.objects.all()
 
 
 def readable_operations(
@@ -164,5 +172,5 @@ def _writes_hidden(readable: ReadableType, operation: ChangeOperation) -> bool:
         return True
     if operation.op != "create" or readable.limit is None:
         return False
-    values = {FieldPath(field, locale): value for field, locale, value in operation.payload.get("values", ())}
-    return not within_limit(readable.limit, content_type, operation.entry_id or "", with_values({}, values))
+    data = with_values({}, payload_values(operation.payload))
+    return not within_limit(readable.limit, content_type, operation.entry_id or "", data)

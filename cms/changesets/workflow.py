@@ -104,19 +104,29 @@ def find_change_set(actor: Actor, site: SiteSchema, change_set_id: str, *, lock:
     raise NotFound(f"The site {quoted(site.slug)} has no change set {quoted(change_set_id)}.")
 
 
-def begin_transition(
-    actor: Actor, site: SiteSchema, change_set_id: str, move: str
+def hold_change_set(
+    actor: Actor, site: SiteSchema, change_set_id: str, move: str, *, in_turn: bool = False
 ) -> tuple[SiteSchema, ChangeSet]:
-    """Checks the actor and the status, and holds the site and the set until the transaction ends."""
+    """Checks that the actor may make the move, and holds the site and the set until the transaction ends."""
     if move not in _PROPOSER_TRANSITIONS:
         actor.check(Action(move), site.resource)
-    site = lock_site(actor, site.slug, in_turn=move in ("publish", "revert"))
+    site = lock_site(actor, site.slug, in_turn=in_turn)
     change_set = find_change_set(actor, site, change_set_id, lock=True)
     if move not in _PROPOSER_TRANSITIONS:
         check_each_type(actor, site, change_set, Action(move))
     elif change_set.author_id != actor.author.id:
         # Changing or withdrawing another's set is for those who could put it live.
         check_each_type(actor, site, change_set, Action.PUBLISH)
+    return site, change_set
+
+
+def begin_transition(
+    actor: Actor, site: SiteSchema, change_set_id: str, move: str
+) -> tuple[SiteSchema, ChangeSet]:
+    """`hold_change_set`, for a move that the set's status must allow."""
+    site, change_set = hold_change_set(
+        actor, site, change_set_id, move, in_turn=move in ("publish", "revert")
+    )
     if move not in (moves := transitions_from_status(actor, site, change_set)):
         raise WrongStatus(
             f"This change set is {quoted(change_set.status)}, which does not allow {quoted(move)}. "

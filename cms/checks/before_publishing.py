@@ -24,7 +24,7 @@ from cms.entries.writing.findings import Finding
 MAX_ENTRIES_CHECKED_INLINE = 100
 
 
-def blocking_findings(batch: WriteBatch, change_set: str | None) -> Iterator[Finding]:
+def site_check_findings(batch: WriteBatch, change_set: str | None) -> Iterator[Finding]:
     for check_run in check_runs_for_batch(batch, CheckContext(batch.site, batch.actor.author, change_set)):
         if check_run.check.severity == "block":
             yield from (

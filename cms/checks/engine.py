@@ -99,7 +99,15 @@ class CheckRun:
     def findings(self, outcome: CheckResult) -> list[Finding]:
         names, check = self.context.site.field_names, self.check
         return [
-            Finding(check.name, flag.message, flag.entry, names.get(flag.field or ""), check.severity)
+            Finding(
+                check.name,
+                flag.message,
+                flag.entry,
+                names.get(flag.field or ""),
+                check.severity,
+                target=flag.target,
+                fact=flag.fact,
+            )
             for flag in outcome.flags
         ]
 

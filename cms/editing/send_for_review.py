@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetStatus
-from cms.changesets.payload_paths import payload_part
+from cms.changesets.payloads import payload_part
 from cms.changesets.proposals.actions import edit_change_set, open_change_set
 from cms.changesets.visibility import visible_change_sets
 from cms.core.actor import Actor

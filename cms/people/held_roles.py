@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from cms.core.actor import Person
+from cms.core.actor import Author, Person
 from cms.core.compiled_queries import compiled_query
 from cms.people.models import CustomRole, Membership
 from cms.people.users import User
@@ -36,6 +36,11 @@ def person_from_rows(rows: Sequence[Sequence[Any]]) -> Person | None:
 def load_person(user_id: int) -> Person | None:
     """None if they have been disabled or removed, or have no role."""
     return person_from_rows(_rows_of_active_user(user_id))
+
+
+def current_person(author: Author) -> Person | None:
+    """The person on record as they are today, as `load_person` gives them."""
+    return load_person(int(author.id.removeprefix("person:")))
 
 
 def load_roles(user: User) -> dict[str, HeldRole]:

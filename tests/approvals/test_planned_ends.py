@@ -44,6 +44,15 @@ def test_an_end_that_was_set_after_approval_waits_as_a_revert(operator, lena, sa
     [revert] = waiting_for(lena)
     ok(operator.post(at(approve(lena, {"id": revert})), "/publish"))
     assert price_after(0) == 12.5
+    assert "It ended on" in signed_in("lena").get(f"/admin/sites/shop/change-sets/{sale['id']}/").text
+
+
+def test_an_end_goes_through_when_its_approver_has_approved_a_revert_too(
+    operator, lena, sale, hours, price_after
+):
+    ok(release(lena, sale, revert_at=hours(1)))
+    approve(lena, ok(operator.post(at(sale), "/revert"), 201))
+    assert price_after(1) == 12.5
 
 
 def test_an_approved_end_goes_through_although_the_start_moves(operator, lena, sale, hours, price_after):

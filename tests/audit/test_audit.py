@@ -99,3 +99,15 @@ def test_an_imported_blogs_own_addresses_must_lead_to_a_live_entry(editor, make_
     editor.create("page", body='<img src="a.png" data-link="https://blog.example/unseen/">')
     assert dead_links(editor) == {f"{each} matches no entry." for each in dead}
     assert dead_links(make_agent(page="read", post="read")) == set()
+
+
+def test_a_check_tells_nothing_of_a_cited_fact_that_the_reader_may_not_read(editor, operator, make_agent):
+    operator.define(
+        "supplier", {"name": "name", "kind": "text"}, {"name": "secret", "kind": "text"}, entity=True
+    )
+    supplier = editor.publish(editor.create("supplier", name="Clay Co", secret="cheap"))
+    editor.create("page", title="Offer", body=f"From {{{{fact:{supplier['id']}.secret}}}}")
+    check = {"name": "tone", "kind": "banned_terms", "types": ["page"], "config": {"terms": ["cheap"]}}
+    ok(operator.post(f"{SHOP}/checks", **check), 201)
+    narrow = make_agent(page="read", supplier={"operations": ["read"], "read_fields": ["name"]})
+    assert [len(problems(each, problem="tone")) for each in (editor, narrow)] == [1, 0]

@@ -1,8 +1,16 @@
 from datetime import timedelta
 
+from cms.changesets.models import ChangeSet
+from cms.changesets.schedules.risks import start_risk
 from cms.jobs.runner import run_due_jobs
+from cms.schema.site_schema import get_site
 from tests.api_client import ok
 from tests.change_sets import at, propose, release, update
+from tests.conftest import SETUP
+
+
+def risk(change_set):
+    return start_risk(get_site(SETUP, "shop"), ChangeSet.objects.get(id=change_set["id"]))
 
 
 class Sales:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.api_client import ok
+from tests.api_client import ok, problem
 from tests.change_sets import propose, update
 from tests.check_fixtures import add_check, found, now
 
@@ -37,3 +37,16 @@ def test_a_newly_cited_fact_is_read_and_told_only_to_its_readers(
     }
     ok(operator.patch(f"/credentials/{agent.credential.id}", scope={"sites": ["shop"], "types": types}))
     assert found(now(agent, proposed)) == []
+
+
+def test_a_refusal_tells_a_publisher_nothing_of_a_cited_fact_that_is_hidden(
+    editor, make_person, live_mug, banned
+):
+    editor.publish(editor.update(live_mug, name="Cheap mug"))
+    page = editor.create("page", body=citing(live_mug))
+    narrow = make_person(page="read,update,publish", product={"operations": ["read"], "read_fields": ["sku"]})
+    told = [
+        "`cheap`" in problem(each.post(page, "/publish", version=1), 409, "checks_failed")["detail"]
+        for each in (editor, narrow)
+    ]
+    assert told == [True, False]

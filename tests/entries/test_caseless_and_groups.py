@@ -87,7 +87,7 @@ def test_an_entry_that_is_live_without_its_group_can_be_corrected(editor, monkey
     editor.define("note", SEO, {"name": "text", "kind": "text"})
     note = editor.create("note")
     with monkeypatch.context() as release_1:
-        release_1.setattr("cms.entries.writing.publish_checks.missing_in_empty_groups", lambda *_: ())
+        release_1.setattr("cms.entries.writing.schema_findings.missing_in_empty_groups", lambda *_: ())
         ok(publish(editor, note))
     ok(editor.patch(note, base_version=1, data={"text": "x"}))
     assert ok(publish(editor, note))["status"] == "live"

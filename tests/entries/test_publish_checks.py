@@ -8,7 +8,7 @@ from cms.core.ids import new_id
 from cms.core.prepare_and_retry import PreparationNeeded
 from cms.entries.writes import Create, Delete, Publish, Restore, Unpublish, Update
 from cms.entries.writing import publish_checks
-from cms.entries.writing.findings import Finding
+from cms.entries.writing.findings import Finding, going_live
 from cms.entries.writing.publish_checks import built_in_findings, check_going_live
 from tests.change_sets import carry_out, redefine
 
@@ -133,7 +133,7 @@ def test_an_old_version_cannot_cite_what_is_no_fact_today(editor, try_out, live_
 
 
 def test_an_entry_whose_draft_alone_changes_is_not_going_live(try_out, live_mug):
-    assert publish_checks.going_live(try_out(Update(live_mug["id"], None, {"name": "Cup"}))) == []
+    assert going_live(try_out(Update(live_mug["id"], None, {"name": "Cup"}))) == []
 
 
 def test_a_link_to_an_entry_that_the_site_does_not_have_dangles(editor, try_out, mug):

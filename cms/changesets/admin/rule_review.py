@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from heapq import nlargest
 
 from cms.changesets.admin.diff_layout import DiffEntry, DiffLayout, DiffRow
-from cms.changesets.proposals.stored_operations import payload_paths
+from cms.changesets.payloads import payload_paths
 from cms.changesets.review.changed_values import is_number
 from cms.changesets.review.notes.note import Place
 from cms.changesets.rules.stored_rules import StoredRule

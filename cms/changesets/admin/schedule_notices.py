@@ -60,9 +60,8 @@ def _own_times(change_set: ChangeSet) -> str:
 
 
 def _stopped_by_publishing(change_set: ChangeSet, overlaps: list[Overlap]) -> list[Overlap]:
-    reverted = change_set.reversal.reverts if change_set.is_reversal else None
-    # Ending a sale early stops no other schedule.
-    stops_none = bool(change_set.publish_at or (reverted and reverted.revert_at))
+    # Ending a sale stops no other schedule.
+    stops_none = change_set.publish_at or change_set.ended_sale
     return [] if stops_none else [each for each in overlaps if each.change_set.publish_at]
 
 

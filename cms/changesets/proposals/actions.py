@@ -15,6 +15,7 @@ from cms.changesets.models import (
     Comment,
     Strike,
 )
+from cms.changesets.payloads import payload_size
 from cms.changesets.proposals.check_report import AFTER_SUBMITTING
 from cms.changesets.proposals.early_caps import check_caps_first, count_unfinished
 from cms.changesets.proposals.fresh_simulations import offer_simulation
@@ -31,7 +32,6 @@ from cms.core.errors import Forbidden, Invalid, NotFound, StaleDigest, TooLarge
 from cms.core.heavy_work import expect_heavy_work
 from cms.core.restartable import restartable
 from cms.core.shapes import parse
-from cms.core.sql import dump_json
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, lock_site
 from cms.wording import quoted
@@ -143,7 +143,7 @@ def edit_change_set(
     for operation_id in dict.fromkeys(drop):
         if operation_id not in existing:
             raise NotFound(f"This change set has no operation {quoted(operation_id)}.")
-        change_set.size -= len(dump_json(existing.pop(operation_id).payload).encode())
+        change_set.size -= payload_size(existing.pop(operation_id).payload)
         change_set.operation_count -= 1
     # A set stored when sizes were counted in characters may drop more bytes than it was charged.
     change_set.size = max(change_set.size, 0)

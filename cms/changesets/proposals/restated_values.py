@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from cms.changesets.models import ChangeOperation, ChangeSetStatus
+from cms.changesets.payloads import payload_values
 from cms.core.actor import Operation
 from cms.core.errors import Denied
 from cms.core.strict_json import same_json
@@ -48,6 +49,6 @@ def running_sale_values(
         change_set__schedule__revert_at__isnull=False,
         entry_id__in_list=entry_ids,
     ):
-        for field, locale, value in theirs.payload.get("values", ()):
-            found.setdefault((theirs.entry_id or "", FieldPath(field, locale)), []).append(value)
+        for path, value in payload_values(theirs.payload).items():
+            found.setdefault((theirs.entry_id or "", path), []).append(value)
     return found

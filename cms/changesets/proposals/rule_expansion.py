@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from cms.changesets.models import ChangeOperation
-from cms.changesets.proposals.stored_operations import payload_paths
+from cms.changesets.payloads import payload_paths
 from cms.changesets.rules.rule import EntryUpdate, Rule
 from cms.changesets.rules.shapes import UpdateWhereOp
 from cms.changesets.shapes import UpdateOp

@@ -10,11 +10,10 @@ from typing import Any
 import orjson
 
 from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetStatus, OperationScopes
-from cms.changesets.payload_paths import payload_part
+from cms.changesets.payloads import payload_part, payload_paths
 from cms.changesets.proposals.later_drafts import past_later_drafts
-from cms.changesets.proposals.proposers import current_person
 from cms.changesets.proposals.size_limits import size_limit_problems
-from cms.changesets.proposals.stored_operations import fits_definition, payload_paths, write_from_stored
+from cms.changesets.proposals.stored_operations import fits_definition, write_from_stored
 from cms.core.actor import Actor, Author, Operation, System
 from cms.core.errors import Denied, DuplicateValue, Problem
 from cms.core.hash_keys import digest_key
@@ -30,6 +29,7 @@ from cms.entries.diff import value_at
 from cms.entries.readable import HiddenEntry
 from cms.entries.writes import Write
 from cms.entries.writing.batch import WriteBatch
+from cms.people.held_roles import current_person
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema
 from cms.wording import counted, quoted

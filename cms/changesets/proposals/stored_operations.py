@@ -6,8 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from cms.changesets.models import ChangeOperation
-from cms.changesets.payload_paths import payload_part
-from cms.changesets.payload_paths import payload_paths as payload_paths
+from cms.changesets.payloads import payload_part, payload_paths
 from cms.changesets.shapes import CreateOp, DeleteOp, EntryOp, PublishOp, RestoreOp, UpdateOp
 from cms.core.actor import Actor
 from cms.core.errors import VersionConflict

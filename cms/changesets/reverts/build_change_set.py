@@ -5,6 +5,7 @@ from typing import Any
 
 from cms.changesets import workflow
 from cms.changesets.models import UNFINISHED, ChangeSet, ChangeSetReversal, ChangeSetStatus, Strike
+from cms.changesets.payloads import payload_size
 from cms.changesets.proposals.actions import create_change_set, refresh_digest, store_strikes
 from cms.changesets.reverts.definitions import plan_definitions
 from cms.changesets.reverts.entry_operations import KeptChange
@@ -12,13 +13,12 @@ from cms.changesets.reverts.planning import ReversalPlan, plan_reversal
 from cms.changesets.reverts.strikes import dropped_views, spare_dropped_rows
 from cms.changesets.workflow import find_change_set, finish_transition
 from cms.core.actor import Actor, System
-from cms.core.sql import dump_json
 from cms.core.strict_json import same_json
 from cms.definitions.planning import plan_revision
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 
-_UPDATER = System("revert")
+UPDATER = System("revert")
 _STRIKE = ("entry_id", "versions", "publications", "reversals", "publication_count", "spared")
 
 
@@ -75,7 +75,7 @@ def record_strikes(site: SiteSchema, published: ChangeSet) -> None:
     )
     for change_set_id, entry in sharing.order_by("change_set_id").values_list("change_set_id", "entry_id"):
         affected.setdefault(change_set_id, set()).add(entry)
-    for change_set in _still_unfinished(_UPDATER, site, affected):
+    for change_set in _still_unfinished(UPDATER, site, affected):
         _replan(site, change_set, affected[change_set.id])
 
 
@@ -91,21 +91,21 @@ def _replan(site: SiteSchema, change_set: ChangeSet, entries: set[str]) -> None:
     outdated = [each for each in operations if each.entry_id in entries]
     rest = [each for each in operations if each.entry_id not in entries]
     revisions = [plan_revision(site, each.payload["definition"]) for each in rest if each.op == "define"]
-    plan = plan_reversal(_UPDATER, site, reversal, revisions, only=entries, existing=rest)
+    plan = plan_reversal(UPDATER, site, reversal, revisions, only=entries, existing=rest)
     change_set.strikes.filter(entry_id__in_list=entries).delete()
     store_strikes(change_set, plan.strikes)
     reversal.kept = [*(each for each in reversal.kept if each["entry"] not in entries), *plan.kept]
     reversal.save()
     if not (rest or plan.new_operations.checked or change_set.strikes.exists()):
-        finish_transition(_UPDATER, change_set, workflow.WITHDRAWN, ChangeSetStatus.WITHDRAWN)
+        finish_transition(UPDATER, change_set, workflow.WITHDRAWN, ChangeSetStatus.WITHDRAWN)
     elif not same_json([[each.op, each.entry_id, each.payload] for each in outdated], _operations(plan)):
         change_set.operations.filter(id__in_list=[each.id for each in outdated]).delete()
         change_set.operation_count = len(rest)
-        change_set.size = sum(len(dump_json(each.payload).encode()) for each in rest)
+        change_set.size = sum(payload_size(each.payload) for each in rest)
         plan.new_operations.store(change_set, limited=False)
         counts = {"added": len(plan.new_operations.checked), "dropped": len(outdated)}
-        finish_transition(_UPDATER, change_set, workflow.CHANGED, ChangeSetStatus.SUBMITTED, **counts)
-        refresh_digest(_UPDATER, site, change_set, submit=False)
+        finish_transition(UPDATER, change_set, workflow.CHANGED, ChangeSetStatus.SUBMITTED, **counts)
+        refresh_digest(UPDATER, site, change_set, submit=False)
 
 
 def _operations(plan: ReversalPlan) -> list[Any]:

@@ -1,6 +1,8 @@
 """A change set's approvals. Each is bound to the digest that its author saw."""
 
-from cms.changesets.models import WITH_APPROVALS, ChangeSetApproval
+from collections.abc import Iterable
+
+from cms.changesets.models import WITH_APPROVALS, ChangeSet, ChangeSetApproval
 from cms.changesets.proposals.simulation import Simulation
 from cms.core.actor import Author
 
@@ -11,13 +13,17 @@ def record_approvals(simulation: Simulation, approver: Author | None, digest: st
     change_set.digest = digest
     if change_set.status in WITH_APPROVALS:
         change_set.approvals.exclude(digest__in=simulation.valid_digests).delete()
-    if approver:
-        ChangeSetApproval.objects.bulk_create(
-            [ChangeSetApproval(change_set=change_set, digest=digest, **approver.columns())],
-            update_conflicts=True,
-            unique_fields=["change_set", "author_id"],
-            update_fields=["digest"],
-        )
+    add_approvals(change_set, [approver] if approver else [], digest)
+
+
+def add_approvals(change_set: ChangeSet, approvers: Iterable[Author], digest: str) -> None:
+    """Each takes the place of that person's earlier one."""
+    ChangeSetApproval.objects.bulk_create(
+        [ChangeSetApproval(change_set=change_set, digest=digest, **each.columns()) for each in approvers],
+        update_conflicts=True,
+        unique_fields=["change_set", "author_id"],
+        update_fields=["digest"],
+    )
 
 
 def approved_digest(simulation: Simulation) -> str:

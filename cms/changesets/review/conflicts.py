@@ -7,16 +7,16 @@ from typing import Any
 from django.db import transaction
 
 from cms.changesets.models import ChangeOperation, ChangeSet
+from cms.changesets.payloads import payload_paths, payload_size, payload_values
 from cms.changesets.proposals.actions import check_digest, edit_change_set
 from cms.changesets.proposals.simulation import Simulation, simulate_change_set
-from cms.changesets.proposals.stored_operations import narrowed_payload, payload_paths
+from cms.changesets.proposals.stored_operations import narrowed_payload
 from cms.changesets.workflow import begin_transition
 from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import VersionConflict, WrongStatus
 from cms.core.ids import new_id
 from cms.core.restartable import restartable
-from cms.core.sql import dump_json
 from cms.core.strict_json import same_json
 from cms.entries.diff import FieldPath, changed_paths, value_at
 from cms.entries.models import Version
@@ -71,7 +71,7 @@ def _edit_conflict(
     current = state.was_live if payload.get("target") == "live" else state.was_draft
     if current is None:
         return None
-    values = {FieldPath(field, locale): value for field, locale, value in payload.get("values", ())}
+    values = payload_values(payload)
     for field, locale, find, replace, *every in payload.get("edits", ()):
         path = FieldPath(field, locale)
         text = values.get(path, value_at(base, path))
@@ -152,7 +152,7 @@ def resolve_conflict(
         replacement.id, replacement.payload = new_id(), payload
         replacement.save(force_insert=True)
         change_set.operation_count += 1
-        change_set.size += len(dump_json(payload).encode())
+        change_set.size += payload_size(payload)
         change_set.save(update_fields=["operation_count", "size"])
     resolution = {
         "entry": conflict.state.id,

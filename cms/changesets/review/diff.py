@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cms.changesets.models import ChangeOperation, ChangeSet
+from cms.changesets.payloads import payload_values
 from cms.changesets.proposals.simulation import Simulation
 from cms.changesets.proposals.stored_operations import fits_definition
 from cms.changesets.review.changed_values import ChangedEntry, entry_change
@@ -13,7 +14,7 @@ from cms.core.actor import Actor, Author
 from cms.core.errors import Problem
 from cms.definitions.impact import RevisionImpact, get_impact
 from cms.definitions.planning import PlannedRevision
-from cms.entries.diff import FieldPath, with_values
+from cms.entries.diff import with_values
 from cms.entries.locales import written_locales
 from cms.entries.models import DraftOrLive, Publication, Version
 from cms.entries.reading.changed_parts import changed_parts
@@ -181,9 +182,7 @@ def proposed_diff(site: SiteSchema, simulation: Simulation, problems: dict[int, 
         item.problem = item.problem or problems.get(index)
         if index in plan.problems and "values" in operation.payload and fits_definition(plan.site, operation):
             # The reviewer still sees what an operation asks for when it cannot go through.
-            values = {
-                FieldPath(field_id, locale): value for field_id, locale, value in operation.payload["values"]
-            }
+            values = payload_values(operation.payload)
             if item.live[1] is not None and operation.payload["target"] != "draft":
                 item.live = item.live[0], with_values(item.live[1], values)
             else:

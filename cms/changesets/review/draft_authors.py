@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from django.db.models import Exists, OuterRef
 
-from cms.changesets.payload_paths import payload_part, payload_paths
+from cms.changesets.payloads import payload_part, payload_paths
 from cms.changesets.proposals.simulation import Simulation
 from cms.entries.diff import FieldPath, changed_paths
 from cms.entries.models import LIVE, Publication, Version

@@ -6,25 +6,21 @@ from django.db import transaction
 
 from cms.changesets import workflow
 from cms.changesets.models import ChangeSet, ChangeSetSchedule
-from cms.changesets.proposals.proposers import current_person
-from cms.changesets.visibility import check_each_type
 from cms.core.actor import Actor, Author, Person
 from cms.core.errors import WrongStatus
 from cms.core.restartable import restartable
 from cms.entries.writing.approval_gate import Approver, RuleTally, tally_approvals
 from cms.entries.writing.citing_types import citations_under_rules
+from cms.people.held_roles import current_person
 from cms.permissions.resources import Action
-from cms.schema.site_schema import SiteSchema, lock_site
+from cms.schema.site_schema import SiteSchema
 
 
 @restartable
 @transaction.atomic
 def approve_end(actor: Actor, site: SiteSchema, change_set_id: str, revert_at: datetime) -> ChangeSet:
     """`revert_at` is the end that the actor saw."""
-    actor.check(Action.APPROVE, site.resource)
-    site = lock_site(actor, site.slug)
-    change_set = workflow.find_change_set(actor, site, change_set_id, lock=True)
-    check_each_type(actor, site, change_set, Action.APPROVE)
+    site, change_set = workflow.hold_change_set(actor, site, change_set_id, Action.APPROVE)
     if revert_at != change_set.revert_at:
         raise WrongStatus(
             "This change set does not end at that time. Look at it again.",

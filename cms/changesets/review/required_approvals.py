@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from cms.changesets.proposals.proposers import current_person
 from cms.changesets.proposals.simulation import Simulation
 from cms.changesets.review.draft_authors import draft_author_ids
 from cms.changesets.review.end_approvals import proposer_ids
@@ -11,6 +10,7 @@ from cms.changesets.review.rights import may_decide
 from cms.core.actor import Person
 from cms.entries.writing.approval_gate import Approver, RuleTally, tally_approvals
 from cms.entries.writing.citing_types import ruled_types_citing, ruled_types_citing_type
+from cms.people.held_roles import current_person
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 

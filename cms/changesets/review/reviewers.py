@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from django.db.models import F, QuerySet
 
-from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetApproval, ChangeSetStatus
+from cms.changesets.models import IN_REVIEW, ChangeOperation, ChangeSet, ChangeSetApproval, ChangeSetStatus
 from cms.changesets.proposals.simulation import REVIEWER, simulate_change_set
 from cms.changesets.review.end_approvals import end_waits_for, unmet_for_end
 from cms.changesets.review.required_approvals import RequiredApprovals
@@ -18,8 +18,6 @@ from cms.people.held_roles import people_in_site
 from cms.permissions.resources import Action, Resource
 from cms.schema.site_schema import SiteSchema
 
-# A scheduled set waits too, once a new rule or an approver's leaving has left it short.
-_IN_REVIEW = (ChangeSetStatus.SUBMITTED, ChangeSetStatus.APPROVED, ChangeSetStatus.SCHEDULED)
 _SETS_LOOKED_AT = 20
 _OPERATIONS_LOOKED_AT = 500
 
@@ -27,10 +25,11 @@ _OPERATIONS_LOOKED_AT = 500
 def is_awaited(person: Person, required: RequiredApprovals) -> bool:
     """While a rule is unmet, a set waits for those whose approval it would count. Then for those who may publish it.
 
-    With no rule it waits for those who may make its next move, but for its proposer.
+    With no rule it waits for those who may make its next move, but for its proposer. A scheduled set waits too,
+    once a new rule or an approver's leaving has left it short.
     """
     site, change_set = required.site, required.simulation.change_set
-    if change_set.status not in _IN_REVIEW:
+    if change_set.status not in IN_REVIEW:
         return False
     if required.unmet:
         is_wanted = required.would_count(person)
@@ -49,7 +48,7 @@ def is_awaited(person: Person, required: RequiredApprovals) -> bool:
 def people_awaited(
     site: SiteSchema, change_set: ChangeSet, *, only_if_rules_are_met: bool = False
 ) -> list[Person]:
-    if change_set.status not in _IN_REVIEW:
+    if change_set.status not in IN_REVIEW:
         return []
     required = RequiredApprovals(site, simulate_change_set(REVIEWER, site, change_set))
     if only_if_rules_are_met and (required.unmet or not required.applies):
@@ -63,7 +62,7 @@ def sets_waiting_for(person: Person, site: SiteSchema) -> list[str]:
     What is stored of a set under a rule tells that it may wait for the person. Only a simulation tells for sure.
     """
     visible = visible_change_sets(person, site)
-    in_review = visible.filter(status__in=_IN_REVIEW)
+    in_review = visible.filter(status__in=IN_REVIEW)
     type_names, authors = _types_and_authors(site, in_review)
     approved: dict[str, set[str]] = defaultdict(set)
     approvals = ChangeSetApproval.objects.filter(change_set__in=in_review, digest=F("change_set__digest"))

@@ -12,11 +12,9 @@ from cms.changesets.models import ChangeSet, ChangeSetStatus
 from cms.changesets.proposals.simulation import REVIEWER, Simulation, simulate_change_set
 from cms.changesets.review.approvals import approved_digest
 from cms.changesets.schedules.queries import scheduled_on_same_entries
-from cms.changesets.schedules.risks import blocking_findings, unforeseen_findings
+from cms.changesets.schedules.risks import unforeseen_findings
 from cms.changesets.workflow import find_change_set
 from cms.schema.site_schema import SiteSchema, get_site
-
-_REASON = "Its checks had passed, until another schedule changed the live values as planned."
 
 
 @contextmanager
@@ -48,9 +46,9 @@ def carrying_other_schedules_over(site: SiteSchema, change_set: ChangeSet) -> It
 
 def _foresee_findings(simulation: Simulation) -> None:
     """A check such as `max_change` now compares with the other schedule's value. A dead link still stops it."""
-    findings = [each for each in blocking_findings(simulation) if each.overridable and not each.target]
+    findings = [each for each in unforeseen_findings(simulation) if each.overridable and not each.target]
     if findings:
         schedule = simulation.change_set.schedule
-        schedule.override = schedule.override or _REASON
+        schedule.override = schedule.override or schedule.CARRIED_OVER
         schedule.overridden = sorted({*schedule.overridden, *(each.id for each in findings)})
         schedule.save(update_fields=["override", "overridden"])

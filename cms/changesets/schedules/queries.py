@@ -8,8 +8,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetStatus
-from cms.changesets.payload_paths import payload_part
-from cms.changesets.proposals.stored_operations import payload_paths
+from cms.changesets.payloads import payload_part, payload_paths
 from cms.changesets.visibility import visible_change_sets
 from cms.core.actor import Actor
 from cms.entries.diff import FieldPath

@@ -1,8 +1,8 @@
 """A set that was proposed before a sale began can be scheduled while it runs: the sale's value is nobody's edit."""
 
+from cms.changesets.payloads import payload_paths
 from cms.changesets.proposals.restated_values import running_sale_values
 from cms.changesets.proposals.simulation import Simulation
-from cms.changesets.proposals.stored_operations import payload_paths
 from cms.core.errors import VersionConflict
 from cms.core.strict_json import same_json
 from cms.entries.diff import value_at

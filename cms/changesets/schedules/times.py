@@ -9,13 +9,12 @@ from django.utils import timezone
 from cms.changesets import workflow
 from cms.changesets.models import ChangeSet
 from cms.changesets.schedule_storage import clear_schedule, set_schedule
-from cms.changesets.visibility import check_each_type
-from cms.changesets.workflow import find_change_set, finish_transition
+from cms.changesets.workflow import finish_transition
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, WrongStatus
 from cms.jobs.decorator import enqueue_by_path
 from cms.permissions.resources import Action
-from cms.schema.site_schema import SiteSchema, lock_site
+from cms.schema.site_schema import SiteSchema
 
 # By path, since these jobs import this module.
 _START_JOB = "cms.changesets.jobs.publish_when_due"
@@ -47,10 +46,7 @@ def reschedule_change_set(
 
     The schedule then acts in this actor's name.
     """
-    actor.check(Action.PUBLISH, site.resource)
-    site = lock_site(actor, site.slug)
-    change_set = find_change_set(actor, site, change_set_id, lock=True)
-    check_each_type(actor, site, change_set, Action.PUBLISH)
+    site, change_set = workflow.hold_change_set(actor, site, change_set_id, Action.PUBLISH)
     if not (change_set.publish_at or change_set.revert_at):
         raise WrongStatus(
             "This change set has no start or end ahead, so there is no time to move.",
@@ -65,6 +61,8 @@ def reschedule_change_set(
     check_times(at, revert_at)
     if at or revert_at:
         was = change_set.schedule
+        if was.needs_override_right:
+            actor.check(Action.OVERRIDE, site.resource)
         set_schedule(
             change_set,
             actor.author,

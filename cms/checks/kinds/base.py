@@ -30,6 +30,9 @@ class Flag:
     message: str
     entry: str | None = None
     field: str | None = None
+    # If the message tells of a fact that the field cites: that entry's id, and the fact as `type.field`.
+    target: str | None = None
+    fact: str | None = None
 
 
 @dataclass(frozen=True)

@@ -68,10 +68,11 @@ class TextCheck(FieldCheck):
         for (entry, field_id), texts in citing.items():
             if entry not in sources or (field := sources[entry][0].by_id.get(field_id)) is None:
                 continue
+            fact = f"{sources[entry][0].name}.{field.name}"
             for locale, part in parts_by_locale(field, sources[entry][1].get(field_id)):
                 for said in self.inspect(FieldChange(field, locale, None, part)):
                     for text, change in texts:
-                        yield Flag(f"{change.place} cites a fact. {said}", text, change.field.id)
+                        yield Flag(f"{change.place} cites a fact. {said}", text, change.field.id, entry, fact)
 
 
 def _cited(field: Field, part: Any) -> set[Fact]:

@@ -3,20 +3,17 @@
 import pytest
 
 from cms.changesets import jobs
-from cms.changesets.models import ChangeSet
-from cms.changesets.schedules.risks import start_risk
 from cms.core.models import Event
+from cms.notifications.collecting import collect_notifications
 from cms.people.actions import set_active
-from cms.schema.site_schema import get_site
+from cms.people.members import set_role
+from tests.admin_client import signed_in
 from tests.api_client import faults, ok, problem
 from tests.approval_fixtures import add_rule
 from tests.change_sets import at, propose, release, update
+from tests.changesets.sales import risk
 from tests.check_fixtures import add_check
 from tests.conftest import SETUP
-
-
-def risk(change_set):
-    return start_risk(get_site(SETUP, "shop"), ChangeSet.objects.get(id=change_set["id"]))
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -68,6 +65,37 @@ def test_a_sale_that_is_ended_early_voids_no_other_and_has_no_end_left(sales, op
     ok(release(operator, ok(operator.post(at(running), "/revert"), 201)))
     assert sales.read(running)["revert_at"] is None
     assert sales.prices(1, 5, 6) == [12.5, 5, 12.5]
+
+
+def test_a_revert_that_another_has_updated_still_ends_its_sale(sales, operator):
+    first, second = sales.schedule(None, 4, price=10), sales.schedule(None, 4, price=5)
+    reverts = [ok(operator.post(at(each), "/revert"), 201) for each in (second, first)]
+    for each in reverts:
+        ok(release(operator, each))
+    assert ([sales.read(each)["revert_at"] for each in (first, second)], sales.prices(1)) == (
+        [None, None],
+        [12.5],
+    )
+
+
+def test_a_sale_ends_by_the_revert_that_waits_though_its_proposer_has_changed(sales, editor):
+    sale = sales.schedule(None, 1, price=10)
+    ok(editor.post(at(sale), "/revert"), 201)
+    set_role(SETUP, "editor", "viewer")
+    assert sales.prices(1) == [12.5]
+
+
+def test_a_path_that_is_taken_meanwhile_is_a_risk_and_then_a_failure_that_is_told(sales, operator, editor):
+    operator.define("post", {"name": "slug", "kind": "slug"}, path="/{slug}")
+    launch = sales.schedule(1, None, {"op": "create", "type": "post", "data": {"slug": "sale"}})
+    editor.publish(editor.create("post", slug="sale"))
+    assert "`/sale`" in risk(launch)
+    collect_notifications()
+    sales.go_to(1)
+    collect_notifications()
+    failure = sales.read(launch)["failure"]
+    assert (failure["code"], "`/sale`" in failure["detail"]) == ("duplicate_value", True)
+    assert "The schedule of “Prices” failed" in signed_in("operator").get("/admin/notifications/").text
 
 
 def test_a_check_that_compares_with_another_sales_value_does_not_stop_it(sales, operator):
@@ -151,9 +179,12 @@ def test_a_sale_ends_though_its_scheduler_has_left(sales, editor):
     assert sales.prices(0, 1) == [10, 12.5]
 
 
-def test_an_end_is_on_record_with_what_it_left(sales, editor):
+@pytest.mark.parametrize("is_early", [False, True])
+def test_an_end_is_on_record_with_what_it_left(sales, editor, is_early):
     sale = sales.schedule(None, 1, price=10)
     editor.publish(editor.update(ok(editor.get(sales.mug)), price=12))
+    if is_early:
+        ok(release(editor, ok(editor.post(at(sale), "/revert"), 201)))
     assert sales.prices(1) == [12]
     ended = Event.objects.get(name="change_set.ended", change_set_id=sale["id"])
     assert (ended.details["kept_count"], ended.details["kept_entries"]) == (1, [sales.mug["id"]])

@@ -9,7 +9,7 @@ from cms.changesets.review.notes.note import Note, Place, gather_notes
 from cms.core.actor import Actor
 from cms.core.errors import Problem, VersionConflict
 from cms.entries.locales import written_locales
-from cms.entries.writing.publish_checks import Finding
+from cms.entries.writing.findings import Finding
 from cms.wording import listed, quoted
 
 

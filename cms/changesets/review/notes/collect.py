@@ -7,7 +7,7 @@ from cms.changesets.review.changed_values import ChangedEntry, ChangedValue
 from cms.changesets.review.notes.note import NOTE_KINDS, Note, Place, gather_notes, place_of
 from cms.changesets.review.notes.numbers import number_notes
 from cms.changesets.review.notes.texts import text_notes
-from cms.entries.writing.publish_checks import Finding
+from cms.entries.writing.findings import Finding
 from cms.schema.values import leaves_of
 from cms.wording import quoted
 

@@ -1,6 +1,9 @@
+"""Reading a stored operation's `payload`."""
+
 from collections.abc import Mapping
 from typing import Any
 
+from cms.core.sql import dump_json
 from cms.entries.diff import FieldPath
 from cms.entries.locales import LocaleChoice
 
@@ -12,6 +15,16 @@ def payload_paths(payload: Mapping[str, Any]) -> list[FieldPath]:
             FieldPath(*each[:2]) for each in (*payload.get("values", ()), *payload.get("edits", ()))
         )
     )
+
+
+def payload_values(payload: Mapping[str, Any]) -> dict[FieldPath, Any]:
+    """The values that it sets whole, so without its text edits."""
+    return {FieldPath(field, locale): value for field, locale, value in payload.get("values", ())}
+
+
+def payload_size(payload: Mapping[str, Any]) -> int:
+    """What it adds to its set's `size`."""
+    return len(dump_json(payload).encode())
 
 
 def payload_part(payload: Mapping[str, Any]) -> LocaleChoice:

@@ -1,0 +1,54 @@
+"""A schedule acts in its scheduler's name, whatever their role."""
+
+import pytest
+
+from cms.core.models import Event
+from cms.people.members import set_role
+from tests.api_client import ok, problem
+from tests.change_sets import at, propose, release, update
+from tests.changesets.sales import Sales, risk
+from tests.check_fixtures import add_check
+from tests.conftest import SETUP
+
+
+@pytest.fixture
+def sales(make_person, live_mug, clock):
+    """By somebody who may publish, and has no right to override."""
+    return Sales(make_person(name="pia", product="read,update,approve,publish"), live_mug, clock)
+
+
+def test_a_sale_ends_though_its_scheduler_may_not_override(sales):
+    sales.schedule(1, 2, price=10)
+    assert sales.prices(1, 2) == [10, 12.5]
+    assert Event.objects.filter(name="change_set.published").latest("id").author_name == "pia"
+
+
+def test_a_sale_ends_though_its_scheduler_may_no_longer_publish(sales):
+    sales.schedule(None, 1, price=10)
+    set_role(SETUP, "pia", "viewer", "shop")
+    assert sales.prices(0, 1) == [10, 12.5]
+
+
+@pytest.mark.parametrize(("role", "price"), [(None, 15), ("author", 10)])
+def test_what_another_sale_causes_is_passed_for_whoever_may_publish(sales, operator, role, price):
+    add_check(operator, "max_change", field="price", percent=25)
+    sales.schedule(1, 4, price=10)
+    second = sales.schedule(2, 3, price=15)
+    assert (sales.prices(1), risk(second)) == ([10], None)
+    if role:
+        set_role(SETUP, "pia", role, "shop")
+        assert "who scheduled it, may no longer publish it" in risk(second)
+    assert sales.prices(2) == [price]
+
+
+def test_only_those_who_may_override_take_on_a_schedule_that_does(sales, operator, editor):
+    add_check(operator, "max_change", field="price", percent=20)
+    sale = propose(operator, update(sales.mug, price=1))
+    ok(release(editor, sale, at=sales.time(1), override="Clearance"))
+    assert (
+        "`override`"
+        in problem(sales.person.post(at(sale), "/reschedule", at=sales.time(2)), 403, "forbidden")["detail"]
+    )
+    set_role(SETUP, "editor", sales.person.actor.role_in("shop").name, "shop")
+    assert "who scheduled it, may no longer publish it" in risk(sale)
+    assert (sales.prices(1), sales.read(sale)["failure"]["code"]) == ([12.5], "forbidden")
