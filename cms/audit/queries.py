@@ -1,6 +1,6 @@
 """A page of the audit. Nothing is stored: each page reads entries in order of creation until it is full."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -8,12 +8,11 @@ from cms.audit.faults import BUILT_IN, AuditedEntries, Fault, FaultFinder, faile
 from cms.checks.kinds.base import CHECK_KINDS
 from cms.checks.models import Check
 from cms.core.actor import Actor
-from cms.core.batches import batched
 from cms.core.errors import Invalid
 from cms.core.paging import Page, Paging, decode_cursor, encode_cursor, take_within_bytes
 from cms.entries.models import DraftOrLive, Entry
 from cms.entries.readable import ReadableType, get_readable_types
-from cms.entries.reading.chunks import chunks_by_size, stored_sizes
+from cms.entries.reading.chunks import chunks_of
 from cms.entries.reading.references import view_of_target
 from cms.entries.reading.serializing import entry_title, view_for
 from cms.entries.reading.snapshots import load_snapshots
@@ -23,7 +22,6 @@ from cms.wording import listed, quoted
 
 # A page ends after reading so many, even if it found nothing.
 _ENTRIES_A_PAGE = 5000
-_ENTRIES_AT_A_TIME = 200
 _EXCERPT_LENGTH = 160
 # Sorts after every field's name.
 _PAST_EVERY_FIELD = "~"
@@ -58,7 +56,7 @@ def audit_entries(
         in_view = entries.filter(live__isnull=False).readable_by(actor, site)
     ids = list(in_view.order_by("id").values_list("id", flat=True)[: _ENTRIES_A_PAGE + 1])
     found: list[tuple[Fault, dict[str, Any]]] = []
-    for chunk in _chunks(ids[:_ENTRIES_A_PAGE]):
+    for chunk in chunks_of(ids[:_ENTRIES_A_PAGE]):
         found += [each for each in _audit(actor, site, types, view, chunk, finders) if each[0] > last]
         if len(found) > paging.limit:
             break
@@ -90,12 +88,6 @@ def _chosen(finders: dict[str, FaultFinder], problems: Sequence[str]) -> list[Fa
                 "problem", f"The audit does not look for {quoted(name)}. Choose from: {listed(finders)}."
             )
     return [finders[name] for name in dict.fromkeys(problems or finders)]
-
-
-def _chunks(ids: list[str]) -> Iterator[list[str]]:
-    for some in batched(ids, _ENTRIES_AT_A_TIME):
-        sizes = stored_sizes(some)
-        yield from chunks_by_size((each, sizes.get(each, 0)) for each in some)
 
 
 def _audit(

@@ -7,7 +7,9 @@ import pytest
 from cms.entries.reading import chunks
 from cms.entries.writing import batch_state
 from cms.project.integrity_check import find_faults
-from tests.transfer.import_shortcuts import counts, data, run
+from cms.transfer.actions import export_content
+from cms.transfer.exporting import entries
+from tests.transfer.import_shortcuts import OPERATOR, counts, data, run
 
 pytestmark = pytest.mark.django_db
 
@@ -26,3 +28,17 @@ def test_short_rows_over_large_entries_are_written_a_few_at_a_time(saved, monkey
     assert loaded == [3, 3, 1]
     assert {each["price"] for each in data("doc", "id").values()} == {2}
     assert list(find_faults()) == []
+
+
+def test_an_export_loads_large_entries_a_few_at_a_time(saved, monkeypatch, tmp_path):
+    run(saved(json.dumps([{"id": f"k{n}", "body": "x" * 1000} for n in range(7)]), "doc.json"))
+    load_snapshots, loaded = entries.load_snapshots, []
+
+    def load_and_count(actor, site, ids, view):
+        loaded.append(len(ids))
+        return load_snapshots(actor, site, ids, view)
+
+    monkeypatch.setattr(entries, "load_snapshots", load_and_count)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 3000)
+    assert export_content(OPERATOR, "shop", tmp_path / "out.csv", "doc").entries == 7
+    assert loaded == [3, 3, 1]

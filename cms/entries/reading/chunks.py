@@ -6,6 +6,7 @@ from typing import TypeVar
 from django.db.models import Case, F, IntegerField, QuerySet, When
 from django.db.models.functions import Coalesce
 
+from cms.core.batches import batched
 from cms.core.heavy_requests import move_to_a_heavy_process
 from cms.entries.models import Entry
 
@@ -37,11 +38,17 @@ def chunks_by_size(sized: Iterable[tuple[T, int]]) -> Iterator[list[T]]:
         yield chunk
 
 
+def chunks_of(entry_ids: Iterable[str]) -> Iterator[list[str]]:
+    """In their own order."""
+    for some in batched(entry_ids, _ENTRIES_AT_A_TIME):
+        sizes = stored_sizes(some)
+        yield from chunks_by_size((each, sizes.get(each, 0)) for each in some)
+
+
 def next_chunk(entries: QuerySet[Entry], after: str) -> list[str]:
     """The ids that follow `after`, or none at the end."""
     ids = list(entries.filter(id__gt=after).order_by("id").values_list("id", flat=True)[:_ENTRIES_AT_A_TIME])
-    sizes = stored_sizes(ids)
-    return next(chunks_by_size((each, sizes.get(each, 0)) for each in ids), [])
+    return next(chunks_of(ids), [])
 
 
 def in_chunks(entries: QuerySet[Entry]) -> Iterator[list[str]]:

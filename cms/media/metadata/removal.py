@@ -3,6 +3,7 @@
 import re
 import struct
 from collections.abc import Callable
+from functools import partial
 
 from cms.core.errors import NotFound
 from cms.media.metadata import boxes, gif, jpeg, photoshop, png, svg, tiff, webp
@@ -24,7 +25,7 @@ _BY_SIGNATURE: dict[bytes, Callable[[bytes], bytes]] = {
 def find_remover(head: bytes, mime: str) -> Callable[[bytes], bytes] | None:
     """By the first bytes, since a rare format may have been stored as `application/octet-stream`."""
     if mime == "image/svg+xml":
-        return lambda content: svg.without_metadata(content, _embedded_without_metadata)
+        return lambda content: svg.without_metadata(content, partial(without_metadata, mime=""))
     return next((each for signature, each in _BY_SIGNATURE.items() if re.match(signature, head, re.S)), None)
 
 
@@ -36,7 +37,3 @@ def without_metadata(content: bytes, mime: str) -> bytes:
         raise NotFound(
             "This file is damaged, so its metadata cannot be removed and it is not delivered. Upload it again."
         ) from None
-
-
-def _embedded_without_metadata(content: bytes) -> bytes:
-    return without_metadata(content, "")

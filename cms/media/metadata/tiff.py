@@ -9,16 +9,8 @@ _FURTHER_PICTURES, _JPEG_INSIDE = 330, 513
 # EXIF, GPS and interoperability.
 _PRIVATE_FOLDERS = {34665, 34853, 40965}
 _PRIVATE = {
-    *(
-        269,
-        270,
-        285,
-        305,
-        306,
-        315,
-        316,
-        33432,
-    ),  # Names, description, software, date, artist, computer, copyright.
+    # Names, description, software, date, artist, computer, copyright.
+    *(269, 270, 285, 305, 306, 315, 316, 33432),
     *(700, 33723, 34377, 37724, 52545),  # XMP, IPTC, Photoshop's resources and layers, content credentials.
     *(18246, 18249, 37510, 42112, *range(40091, 40096)),  # Ratings, comments, and Windows's title and author.
     *(33550, 33922, 34264, 34735, 34736, 34737),  # GeoTIFF.

@@ -9,8 +9,8 @@ from typing import IO, Any
 import orjson
 
 from cms.core.actor import Actor
-from cms.core.batches import batched
 from cms.entries.readable import ReadableType
+from cms.entries.reading.chunks import chunks_of
 from cms.entries.reading.conditions import FieldInLocale
 from cms.entries.reading.filtersets import EntryFilterSet
 from cms.entries.reading.serializing import ReadOptions, serialize_entry, view_for
@@ -20,8 +20,6 @@ from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
 from cms.transfer.formats.tables import ID, STATUS, VERSION
 from cms.transfer.reading.cells import FORMULA, STRUCTURED
-
-_CHUNK = 500
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class ExportedEntries:
         plan = EntryFilterSet(filters, actor=actor, readable=readable, view=view, locale=locale).query_plan()
         # One query for the ids, since some orders would sort every match again for each chunk.
         ids = [row.entry for row in plan.take(None, 2**31 - 1)]
-        for some in batched(ids, _CHUNK):
+        for some in chunks_of(ids):
             found = load_snapshots(actor, site, some, view)
             yield from (serialize_entry(actor, site, found[each]) for each in some if each in found)
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from cms.core.actor import Actor
-from cms.core.batches import batched
 from cms.core.errors import Invalid
+from cms.entries.reading.chunks import chunks_of
 from cms.entries.reading.snapshots import load_snapshots
 from cms.schema.field import Field
 from cms.schema.kinds.links import ASSET_TYPE
@@ -17,8 +17,6 @@ from cms.transfer.reading.respelling import is_respelling, likenesses
 from cms.transfer.reading.scratch_store import ScratchStore
 from cms.transfer.reading.source import Cell, Record, Source
 from cms.wording import counted, quoted
-
-_ENTRIES_AT_A_TIME = 500
 
 
 class VanishedRows:
@@ -86,6 +84,6 @@ class VanishedRows:
             for entry, key in rows.values_list("entry", "key").iterator()
             if not self._record_store.has(name, key)
         )
-        for ids in batched(gone, _ENTRIES_AT_A_TIME):
+        for ids in chunks_of(gone):
             for snapshot in load_snapshots(self._actor, self._site, ids).values():
                 yield as_cell(snapshot.data.get(field.id))
