@@ -1,12 +1,11 @@
 """Every credential at a glance, and one in full."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import reverse
 
 from agents.admin.access_changes import open_access_requests
 from agents.admin.activity_panel import calls_today
@@ -21,7 +20,7 @@ from agents.credentials.queries import credential_document, list_credentials
 from agents.oauth.actions import connected_clients
 from cms.admin.decorators import page
 from cms.admin.entry_titles import replace_ids_with_titles
-from cms.admin.navigation import SidebarLink, SidebarSection, get_frame, sidebar
+from cms.admin.navigation import SidebarSection, get_frame, sidebar_link
 from cms.core.actor import Actor, Role
 from cms.permissions.scope import EVERY
 from cms.wording import counted, listed
@@ -31,11 +30,7 @@ _TYPES_NAMED = 3
 _DENIALS_SHOWN = 5
 
 
-@sidebar
-def credentials_link(actor: Actor, site: object) -> Iterator[SidebarLink]:
-    yield SidebarLink(
-        SidebarSection.AGENTS, "Credentials", reverse("admin:credentials"), "smart_toy", order=0
-    )
+sidebar_link(SidebarSection.AGENTS, "Credentials", "admin:credentials", "smart_toy", order=0)
 
 
 @page("credentials/", "credentials", role=Role.OPERATOR)

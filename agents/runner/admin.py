@@ -1,21 +1,14 @@
-from collections.abc import Iterator
-
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import reverse
 
 from agents.runner.queries import find_run, list_runs, run_document
 from cms.admin.decorators import page
 from cms.admin.forms import get_paging
-from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
+from cms.admin.navigation import SidebarSection, sidebar_link
 from cms.core.actor import Actor, Role
 from cms.core.paging import KeysetPaginator, paginate
-from cms.schema.site_schema import SiteSchema
 
-
-@sidebar
-def runs_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
-    yield SidebarLink(SidebarSection.AGENTS, "Runs", reverse("admin:runs"), "terminal", order=20)
+sidebar_link(SidebarSection.AGENTS, "Runs", "admin:runs", "terminal", order=20)
 
 
 @page("runs/", "runs", role=Role.OPERATOR)

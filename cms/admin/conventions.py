@@ -8,15 +8,15 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, tzinfo
 from decimal import Decimal
-from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from babel import Locale, UnknownLocaleError, dates, numbers
+from babel import Locale, dates, numbers
 from django.http import HttpRequest
 from django.utils.translation.trans_real import parse_accept_lang_header
 
 from cms.core.errors import Invalid
+from cms.core.languages import decimal_mark, find_locale
 from cms.schema.field import Field
 from cms.schema.kinds import FIELD_KINDS
 from cms.wording import quoted
@@ -48,7 +48,7 @@ class Convention:
 
     @property
     def point(self) -> str:
-        return numbers.get_decimal_symbol(self.locale) if self.locale else "."
+        return decimal_mark(self.locale)
 
     def show(self, field: Field, value: Any) -> str:
         """One value, for reading. Nothing is rounded, so two values that differ never read alike."""
@@ -125,14 +125,6 @@ class Convention:
         if self.locale is None:
             return at.time().isoformat("minutes" if length == "short" else "seconds")
         return dates.format_time(at.time(), length, locale=self.locale).translate(_PLAIN)
-
-
-@lru_cache(maxsize=200)
-def find_locale(tag: str) -> Locale | None:
-    for name in (tag, tag.partition("-")[0]):
-        with suppress(UnknownLocaleError, ValueError):
-            return Locale.parse(name, sep="-")
-    return None
 
 
 _NEUTRAL = Convention()

@@ -1,16 +1,15 @@
 """The home page, made of the panels that features add."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
-from django.urls import reverse
 
 from cms.admin.decorators import page
-from cms.admin.navigation import SidebarLink, SidebarSection, get_frame, sidebar
+from cms.admin.navigation import SidebarSection, get_frame, sidebar_link
 from cms.core.actor import Actor
 from cms.schema.site_schema import SiteSchema
 
@@ -51,6 +50,4 @@ def home(request: HttpRequest, actor: Actor) -> HttpResponse:
     return render(request, "shell/home.html", columns)
 
 
-@sidebar
-def home_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
-    yield SidebarLink(SidebarSection.TOP, "Home", reverse("admin:index"), "home", order=0)
+sidebar_link(SidebarSection.TOP, "Home", "admin:index", "home", order=0)

@@ -54,6 +54,17 @@ def sidebar(source: LinkSource) -> LinkSource:
     return source
 
 
+def sidebar_link(section: SidebarSection, label: str, route: str, icon: str, order: int) -> None:
+    """A link for all who see its section. In `SITE_SETTINGS`, the route takes the site's slug."""
+
+    @sidebar
+    def link(actor: Actor, site: SiteSchema | None) -> Iterable[SidebarLink]:
+        if section is not SidebarSection.SITE_SETTINGS:
+            yield SidebarLink(section, label, reverse(route), icon, order=order)
+        elif site:
+            yield SidebarLink(section, label, reverse(route, args=[site.slug]), icon, order=order)
+
+
 class PageFrame:
     """What surrounds a page, as `request.frame`. Nothing is queried until a template asks."""
 

@@ -1,17 +1,16 @@
 """Operators' pages for people: adding them, their role, their password and their tokens."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
-from django.urls import reverse
 
 from cms.admin.decorators import action, page
 from cms.admin.forms import post_data, problems_as_form_errors
-from cms.admin.navigation import SidebarLink, SidebarSection, get_frame, sidebar
+from cms.admin.navigation import SidebarSection, get_frame, sidebar_link
 from cms.admin.person_sign_in import send_or_show_link
 from cms.core.actor import Actor, Role
 from cms.core.token_revocations import not_revoked
@@ -69,9 +68,7 @@ class PersonForm(forms.Form):
         return self.cleaned_data | {"site": site or None, "role": role}
 
 
-@sidebar
-def people_link(actor: Actor, site: object) -> Iterator[SidebarLink]:
-    yield SidebarLink(SidebarSection.INSTALLATION, "People", reverse("admin:people"), "group", order=20)
+sidebar_link(SidebarSection.INSTALLATION, "People", "admin:people", "group", order=20)
 
 
 @page("people/", "people", role=Role.OPERATOR)

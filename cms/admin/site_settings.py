@@ -1,6 +1,5 @@
-"""Operators' pages for sites: the list, a new one, and a site's name and locales."""
+"""The list of sites, a new one, and a site's name and locales."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from django import forms
@@ -19,11 +18,11 @@ from cms.admin.locale_form import (
     refused_entries,
     typed_locales,
 )
-from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
+from cms.admin.navigation import SidebarSection, sidebar_link
 from cms.admin.settings_form import SettingsForm
 from cms.core.actor import Actor, Role
 from cms.core.errors import EntryInUse
-from cms.schema.site_schema import SiteSchema, get_site
+from cms.schema.site_schema import get_site
 from cms.sites.actions import create_site, timezone_names, update_site
 
 
@@ -52,17 +51,8 @@ class SiteForm(SettingsForm):
         return typed_locales(self.cleaned_data["locales"])
 
 
-@sidebar
-def site_links(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
-    yield SidebarLink(SidebarSection.INSTALLATION, "Sites", reverse("admin:sites"), "language", order=10)
-    if site:
-        yield SidebarLink(
-            SidebarSection.SITE_SETTINGS,
-            "General",
-            reverse("admin:site-settings", args=[site.slug]),
-            "tune",
-            order=0,
-        )
+sidebar_link(SidebarSection.INSTALLATION, "Sites", "admin:sites", "language", order=10)
+sidebar_link(SidebarSection.SITE_SETTINGS, "General", "admin:site-settings", "tune", order=0)
 
 
 @page("all-sites/", "sites", role=Role.OPERATOR)

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from cms.api.operation_names import operation_name
 from cms.api.routes import Route, get_route
+from cms.permissions.resources import Action
 
 _TEXT = {"type": "string"}
 _COMPONENTS = "#/components/schemas/"
@@ -136,6 +137,8 @@ def _who_may_call(route: Route) -> str:
         return "Needs no token."
     if route.tool:
         return f"For an agent, this is the tool `{route.tool}`."
+    if route.action is Action.MANAGE:
+        return "For the site's managers."
     return "Operators only." if route.is_for_operators else "People only."
 
 

@@ -1,17 +1,16 @@
 """The pages on which a site's approval rules are made and changed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
-from django.urls import reverse
 
 from cms.admin.decorators import action, page
 from cms.admin.forms import post_data, problems_as_form_errors
-from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
+from cms.admin.navigation import SidebarSection, sidebar_link
 from cms.admin.settings_form import SettingsForm
 from cms.approvals.actions import create_approval_rule, delete_approval_rule, update_approval_rule
 from cms.approvals.queries import find_approval_rule, list_approval_rules, role_may_approve, site_roles
@@ -60,11 +59,7 @@ class ApprovalRuleForm(SettingsForm):
             self.fields[name].choices = offered  # type: ignore[attr-defined]
 
 
-@sidebar
-def approval_rules_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
-    if site:
-        url = reverse("admin:approval-rules", args=[site.slug])
-        yield SidebarLink(SidebarSection.SITE_SETTINGS, "Approval rules", url, "approval", order=19)
+sidebar_link(SidebarSection.SITE_SETTINGS, "Approval rules", "admin:approval-rules", "approval", order=4)
 
 
 @page(_RULES, "approval-rules", role=Role.MANAGER)

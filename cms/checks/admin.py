@@ -1,14 +1,12 @@
-from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 
 from cms.admin.decorators import action, page
 from cms.admin.forms import post_data, problems_as_form_errors
-from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
+from cms.admin.navigation import SidebarSection, sidebar_link
 from cms.admin.typed_lists import join_typed_list
 from cms.checks.actions import create_check, delete_check, update_check
 from cms.checks.forms import CheckForm
@@ -20,13 +18,7 @@ from cms.schema.field import label_for
 from cms.schema.site_schema import SiteSchema, get_site
 from cms.wording import quoted
 
-
-@sidebar
-def checks_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
-    if site:
-        yield SidebarLink(
-            SidebarSection.SITE_SETTINGS, "Checks", reverse("admin:checks", args=[site.slug]), "rule", order=5
-        )
+sidebar_link(SidebarSection.SITE_SETTINGS, "Checks", "admin:checks", "rule", order=5)
 
 
 @page("sites/<slug:site>/checks/", "checks", role=Role.MANAGER)

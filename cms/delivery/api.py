@@ -15,6 +15,7 @@ from rest_framework.request import Request
 from cms.api.json_http import encode_json, matches_etag
 from cms.api.routes import route
 from cms.api.views import ApiView
+from cms.core.paging import Page
 from cms.core.shapes import Shape
 from cms.core.tokens import bearer_token
 from cms.delivery.files import content_name, delivered_file
@@ -110,6 +111,12 @@ class BaseDeliveryView(ApiView):
         audience = "private" if self.token or has_file_pass else "public"
         return f"{audience}, max-age={seconds}" if seconds else f"{audience}, no-cache"
 
+    def page_at(self, route: str, page: Page) -> HttpResponse:
+        sent = self.request.query_params.dict()
+        return self.answer(
+            page.document(lambda cursor: f"{self.base}/{route}?{urlencode(sent | {'cursor': cursor})}")
+        )
+
     def answer(self, document: Any) -> HttpResponse:
         body = encode_json(document)
         tag = f'"{hashlib.blake2b(body, digest_size=16).hexdigest()}"'
@@ -130,12 +137,9 @@ class DeliveredEntryListView(BaseDeliveryView):
         page=True,
     )
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
-        def link(cursor: str) -> str:
-            return f"{self.base}/{name}?{urlencode(request.query_params.dict() | {'cursor': cursor})}"
-
         name = self.kwargs["type"]
-        return self.answer(
-            self.read(lambda visitor: deliver_list(visitor, name, self.query, self.base)).document(link)
+        return self.page_at(
+            name, self.read(lambda visitor: deliver_list(visitor, name, self.query, self.base))
         )
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.urls import path
-from django.utils.http import urlencode
 from pydantic import BaseModel, Field, RootModel
 from rest_framework.request import Request
 
@@ -68,10 +67,7 @@ class DeliveredTreeView(BaseDeliveryView):
 class SitemapView(BaseDeliveryView):
     @route("List every live path", public=True, query=SitemapQuery, answer=SitemapItem, page=True)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
-        def link(cursor: str) -> str:
-            return f"{self.base}/-/sitemap?{urlencode(request.query_params.dict() | {'cursor': cursor})}"
-
-        return self.answer(self.read(lambda visitor: deliver_sitemap(visitor, self.query)).document(link))
+        return self.page_at("-/sitemap", self.read(lambda visitor: deliver_sitemap(visitor, self.query)))
 
 
 urlpatterns = [

@@ -1,4 +1,4 @@
-"""Delivery tokens, which read a site's delivered types that are not public. Operators only."""
+"""Delivery tokens, which read a site's delivered types that are not public."""
 
 from typing import Any
 

@@ -62,7 +62,7 @@ class Visitor(Actor):
         if name in self.site.delivered_types:
             return CredentialRefused(f"{quoted(name)} needs a delivery token: `Authorization: Bearer TOKEN`.")
         return NotFound(
-            f"This site delivers no type {quoted(name)}. An operator lists types in its `delivery`."
+            f"This site delivers no type {quoted(name)}. Its manager lists types in its `delivery`."
         )
 
     def file_access_token(self, asset_id: str) -> str | None:

@@ -1,1 +1,1 @@
-"""Where editors work: the admin's pages for entries and types. Nothing else imports it."""
+"""Where editors work: the admin's pages for entries and types."""

@@ -1,6 +1,6 @@
 """Operators' pages for a site's webhooks and their delivery log."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import orjson
@@ -12,10 +12,10 @@ from django.urls import reverse
 
 from cms.admin.decorators import action, page, redirect_back
 from cms.admin.forms import get_paging, post_data, problems_as_form_errors
-from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
+from cms.admin.navigation import SidebarSection, sidebar_link
 from cms.admin.settings_form import SettingsForm
 from cms.core.actor import Actor, Role
-from cms.schema.site_schema import SiteSchema, get_site
+from cms.schema.site_schema import get_site
 from cms.webhooks import actions
 from cms.webhooks.event_labels import describe_pattern, event_choices
 from cms.webhooks.models import Delivery, Webhook
@@ -54,16 +54,7 @@ class WebhookForm(SettingsForm):
         return self.cleaned_data["format"] or None
 
 
-@sidebar
-def webhooks_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
-    if site:
-        yield SidebarLink(
-            SidebarSection.SITE_SETTINGS,
-            "Webhooks",
-            reverse("admin:webhooks", args=[site.slug]),
-            "webhook",
-            order=40,
-        )
+sidebar_link(SidebarSection.SITE_SETTINGS, "Webhooks", "admin:webhooks", "webhook", order=40)
 
 
 @page("sites/<slug:site>/webhooks/", "webhooks", role=Role.MANAGER)

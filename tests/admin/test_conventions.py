@@ -1,8 +1,9 @@
 import pytest
 
-from cms.admin.conventions import Convention, find_locale, using_convention
+from cms.admin.conventions import Convention, using_convention
 from cms.admin.number_field import NumberField
 from cms.core.errors import Invalid
+from cms.core.languages import find_locale
 from cms.schema.field import Field
 
 

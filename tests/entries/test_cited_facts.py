@@ -3,7 +3,7 @@
 import pytest
 
 from tests.admin_client import signed_in
-from tests.api_client import nothing_written, ok, problem
+from tests.api_client import SHOP, nothing_written, ok, problem
 from tests.change_sets import carry_out, propose, update
 
 
@@ -79,3 +79,20 @@ def test_a_narrow_publisher_is_not_told_of_a_fact_that_is_hidden_from_them(edito
         False,
         False,
     )
+
+
+@pytest.mark.parametrize(
+    ("locale", "text", "shown"),
+    [
+        ("en", "It is FACT.", "It is 12.50."),
+        ("de", "Er kostet FACT €.", "Er kostet 12,50 €."),
+        ("de", "[Für FACT €](/kasse/FACT) oder (FACT)", "[Für 12,50 €](/kasse/12.50) oder (12,50)"),
+        ("de", "https://pay.example/FACT für FACT", "https://pay.example/12.50 für 12,50"),
+        ("de", '<data value="FACT">FACT</data>', '<data value="12.50">12,50</data>'),
+    ],
+)
+def test_a_decimal_has_the_mark_of_the_texts_locale_except_in_an_address(editor, mug, locale, text, shown):
+    cited = text.replace("FACT", f"{{{{fact:{mug['id']}.price}}}}")
+    citing = editor.create("product", name="Jug", description={locale: cited})
+    resolved = ok(editor.get(f"{SHOP}/entries/{citing['id']}/resolved"))
+    assert resolved["data"]["description"] == {locale: shown}

@@ -8,6 +8,7 @@ import pytest
 from cms.editing.tree.ordering import ranks_for
 from tests.admin_client import form_values, queries_for, signed_in
 from tests.api_client import SHOP, ok
+from tests.form_filling import Form
 from tests.pages.website import nothing_moved
 
 ADMIN = "/admin/sites/shop"
@@ -47,6 +48,18 @@ def test_a_move_changes_drafts_until_it_is_published(web, admin):
     web.editor.publish(ok(web.editor.get(f"{SHOP}/entries/{team['id']}")))
     assert list(web.outline()["Shop"]) == ["Team", "Jobs"]
     assert admin.get(TREE).context["moved"] == []
+
+
+def test_publishing_a_move_puts_no_agents_edit_live_unseen(web, admin, make_agent):
+    team, agent = web.add("team"), make_agent(doc="read,update")
+    ok(move(admin, team, web.add("shop")))
+    agent.update(ok(agent.get(team)), body={"en": "Slipped"})
+    shown = Form(admin.get(TREE), "entry").send(do="look")
+    assert "Agent edits would go live" in shown.text
+    assert "<ins>Slipped</ins>" in shown.text
+    agent.update(ok(agent.get(team)), body={"en": "Later"})
+    assert Form(shown, "entry").send(do="confirm").status_code == 409
+    assert "body" not in web.editor.data(team, view="live")
 
 
 def test_the_form_says_when_a_move_would_take_a_locale_down(web, admin):

@@ -1,17 +1,15 @@
-"""Operators' pages for what a site delivers and to whom."""
+"""Managers' pages for what a site delivers and to whom."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 
 from cms.admin.decorators import action, page
 from cms.admin.forms import post_data, problems_as_form_errors
-from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
+from cms.admin.navigation import SidebarSection, sidebar_link
 from cms.admin.repeated_forms import urgent
 from cms.core.actor import Actor, Role
 from cms.core.errors import EntryInUse, VersionConflict
@@ -22,21 +20,11 @@ from cms.delivery.tokens import create_delivery_token, list_delivery_tokens, rev
 from cms.entries.models import LIVE
 from cms.entries.reading.serializing import entry_title
 from cms.entries.reading.snapshots import load_snapshots
-from cms.schema.site_schema import SiteSchema, get_site
+from cms.schema.site_schema import get_site
 from cms.sites.actions import update_site
 from cms.sites.delivery import delivery_fingerprint
 
-
-@sidebar
-def delivery_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
-    if site:
-        yield SidebarLink(
-            SidebarSection.SITE_SETTINGS,
-            "Delivery",
-            reverse("admin:delivery", args=[site.slug]),
-            "public",
-            order=10,
-        )
+sidebar_link(SidebarSection.SITE_SETTINGS, "Delivery", "admin:delivery", "public", order=10)
 
 
 @page("sites/<slug:site>/delivery/", "delivery", role=Role.MANAGER)

@@ -6,10 +6,11 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from cms.admin.conventions import Convention, find_locale, using_convention
+from cms.admin.conventions import Convention, using_convention
 from cms.core.actor import Operation, Person
 from cms.core.compiled_queries import compiled_query
 from cms.core.errors import CredentialRefused, Invalid, NotFound, Problem
+from cms.core.languages import find_locale
 from cms.delivery.previews.cache import BuiltOverlay, cached_overlay
 from cms.delivery.previews.overlay import Overlay, PreviewedChange
 from cms.delivery.previews.tokens import PreviewToken

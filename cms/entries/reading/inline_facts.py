@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from cms.core.actor import Actor
+from cms.core.languages import decimal_mark, find_locale
 from cms.entries.links import find_links
 from cms.entries.reading.snapshots import Snapshot, load_fact_sources
 from cms.permissions.resources import Action
@@ -14,6 +15,9 @@ from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
 
 LONGEST_FACT = 500
+# What stands before a citation that a program reads: the start of an address, or of an attribute's value.
+_FOR_A_PROGRAM = re.compile(r"""(?://|\]\(|=["']?)[^\s<>)"']*\Z""")
+_LOOKED_BACK = 500
 
 
 def fact_text(site: SiteSchema, field: Field, data: Data, locale: str) -> str | None:
@@ -32,6 +36,14 @@ def cited_field(actor: Actor, content_type: Definition, field_id: str) -> Field 
     if listed is not None and not actor.can(Action.READ, content_type.resource):
         return None
     return content_type.seen_by(actor).by_id.get(field_id)
+
+
+def _with_decimal_mark(number: str, locale: str, citation: re.Match[str]) -> str:
+    """A German reader would take a weight of 1.250 for thousands."""
+    mark, start = decimal_mark(find_locale(locale)), citation.start()
+    if mark == "." or _FOR_A_PROGRAM.search(citation.string, max(start - _LOOKED_BACK, 0), start):
+        return number
+    return number.replace(".", mark)
 
 
 class FactResolver:
@@ -69,6 +81,8 @@ class FactResolver:
                 if key not in self._texts:
                     self._texts[key] = self._text(source, found[2], locale)
                 if (fact := self._texts[key]) is not None:
+                    if source.content_type.by_id[found[2]].kind.name == "decimal":
+                        fact = _with_decimal_mark(fact, locale, found)
                     return leaf.kind.escape(fact) if leaf else fact
             return "" if blank else name_facts(found[0], self.site.field_names)
 

@@ -276,7 +276,7 @@ def _with_later_draft(state: EntryState, after: Data, clashes: list[FieldPath]) 
 def _hidden_field_error(type_name: str, field: str) -> ScopeDenied:
     return ScopeDenied(
         f"You may not restore a {quoted(type_name)}, since that type has {field} that you cannot "
-        "read. Ask a person to restore it.",
+        "read. Ask someone who may read all of it.",
         part="fields",
         content_type=type_name,
         refused=[],

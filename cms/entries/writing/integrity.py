@@ -92,7 +92,9 @@ def _claimed(field: Field, view: str, data: Data | None) -> dict[str, str]:
 
 def _duplicate(batch: WriteBatch, state: EntryState, field: Field, holder: str, view: str) -> DuplicateValue:
     if field.id not in state.content_type.seen_by(batch.actor).by_id:
-        return DuplicateValue("This entry would repeat another's unique value. Ask a person to do this.")
+        return DuplicateValue(
+            "This entry would repeat another's unique value. Ask someone who may read more."
+        )
     if hidden_entry_ids(batch.actor, batch.site, {holder: state.content_type}, view):
         detail = f"{quoted(field.name)} must be unique, and this value is taken."
         return DuplicateValue(detail, field=field.name)

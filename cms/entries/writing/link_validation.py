@@ -20,7 +20,7 @@ from cms.schema.site_schema import SiteSchema
 from cms.wording import did_you_mean, listed, quoted
 
 _MAX_ERRORS = 50
-_HIDDEN_DEFAULT = FieldError("data", "A default of this type cannot be applied. Ask a person to mend it.")
+_HIDDEN_DEFAULT = FieldError("data", "A default of this type cannot be applied. Ask an editor to mend it.")
 
 
 @dataclass(frozen=True, slots=True)

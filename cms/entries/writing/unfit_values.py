@@ -7,7 +7,7 @@ from cms.wording import listed
 
 SKIP = (
     "It stays in that version, under `dropped`. Send `skip_unfit` to go on without it, "
-    "or ask a person to do this in the admin."
+    "or have this done in the admin."
 )
 
 

@@ -1,18 +1,16 @@
 """A site's roles, and its members."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 
 from cms.admin.decorators import action, page
 from cms.admin.entry_titles import replace_ids_with_titles
 from cms.admin.forms import post_data, problems_as_form_errors
-from cms.admin.navigation import SidebarLink, SidebarSection, get_frame, sidebar
+from cms.admin.navigation import SidebarSection, get_frame, sidebar_link
 from cms.core.actor import Actor, Role
 from cms.people.members import list_members, may_give, member_document, set_role
 from cms.people.queries import list_people
@@ -20,7 +18,7 @@ from cms.permissions.explain import explain_role
 from cms.permissions.roles import AUDITOR, role_scope
 from cms.roles.actions import delete_role
 from cms.roles.queries import list_roles, role_document, role_labels
-from cms.schema.site_schema import SiteSchema, get_site
+from cms.schema.site_schema import get_site
 
 
 class MemberForm(forms.Form):
@@ -30,11 +28,8 @@ class MemberForm(forms.Form):
     )
 
 
-@sidebar
-def role_links(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
-    for label, name, icon in (("Members", "members", "groups"), ("Roles", "roles", "badge")) if site else ():
-        url = reverse(f"admin:{name}", args=[site and site.slug])
-        yield SidebarLink(SidebarSection.SITE_SETTINGS, label, url, icon, order=2)
+sidebar_link(SidebarSection.SITE_SETTINGS, "Members", "admin:members", "groups", order=1)
+sidebar_link(SidebarSection.SITE_SETTINGS, "Roles", "admin:roles", "badge", order=2)
 
 
 @page("sites/<slug:site>/roles/", "roles", role=Role.MANAGER)

@@ -113,7 +113,7 @@ def test_whether_a_hidden_unique_value_is_taken_changes_no_answer(make_agent, ed
     while_free = answers()
     said = agent.post(mug, "/restore").json()
     assert (said["content_type"], said["allowed"]) == ("product", [])
-    assert said["detail"].endswith("Ask a person to restore it.")
+    assert said["detail"].endswith("Ask someone who may read all of it.")
     twin = editor.create("product", sku="MUG")
     assert answers() == while_free
     ok(editor.delete(twin))
