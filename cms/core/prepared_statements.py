@@ -1,33 +1,123 @@
-"""A PostgreSQL cursor on which the server plans a statement once, and not at every call.
+"""Statements that PostgreSQL plans once, and that can share a round trip.
 
-Django's own cursor puts the values into the text, so it never can. Planning is most of what a short statement costs.
+Django's own cursor puts the values into the text, so the server plans it at every call. The driver's cursor and its
+pipeline cost more than a short statement does, so this speaks to libpq, and leaves only the values to the driver.
 """
 
-import threading
+import re
+import select
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import count
 from typing import Any
 
 import psycopg
-from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.backends.utils import CursorWrapper
+from psycopg.adapt import PyFormat, Transformer
+from psycopg.errors import error_from_result
+from psycopg.pq import ConnStatus, ExecStatus, Format, TransactionStatus
+from psycopg.pq.abc import PGresult
 
-_TIMESTAMP = psycopg.adapters.types["timestamptz"].oid
+Parameters = Sequence[Any] | Mapping[str, Any]
+# Its text with `$1` for a value, the values' types, and the values with their formats.
+_Statement = tuple[bytes, tuple[int, ...], Any, Any]
+
+MOST_PREPARED = 200
+_PLACEHOLDER = re.compile(r"%(?:%|(?:\((\w+)\))?s)")
 
 
-class _ThreadCursor(threading.local):
-    cursor: Any = None
+class StatementPipeline:
+    """One connection's. Behind a pooler that shares sessions it must not `prepare`."""
+
+    def __init__(self, connection: psycopg.Connection[Any], *, prepare: bool) -> None:
+        self.prepares = prepare
+        self.queued: list[_Statement] = []
+        self._connection, self._libpq = connection, connection.pgconn
+        self._names: dict[tuple[bytes, tuple[int, ...]], bytes] = {}
+        self._numbers, self._on_the_server = count(), 0
+        # A cursor's adapters are its own. Django's loader of times is written in Python, to set a zone that is set.
+        context, times = psycopg.Cursor(connection), psycopg.adapters.types["timestamptz"].oid
+        if loader := psycopg.adapters.get_loader(times, Format.TEXT):
+            context.adapters.register_loader(times, loader)
+        self._adapt = Transformer(context)
+
+    def queue(self, sql: str, parameters: Parameters = ()) -> None:
+        text, keys = _numbered(sql)
+        given = [parameters[key] for key in keys] if isinstance(parameters, Mapping) else parameters
+        values = self._adapt.dump_sequence(given, [PyFormat.AUTO] * len(given))
+        self.queued.append((text, self._adapt.types or (), values, self._adapt.formats))
+
+    def run(self) -> list[tuple[Any, ...]]:
+        """Runs what is queued, in order, up to the first that fails. Returns the rows of the last."""
+        statements, self.queued = self.queued, []
+        # Outside autocommit a transaction begins with its first statement, as the driver's would.
+        if not self._connection.autocommit and self._libpq.transaction_status == TransactionStatus.IDLE:
+            statements.insert(0, (b"BEGIN", (), None, None))
+        try:
+            new_names = self._send(statements)
+            results = self._receive()
+        except BaseException:
+            # Answers may still be on their way, so the connection is of no more use.
+            self._connection.close()
+            raise
+        for result in results:
+            if result.status == ExecStatus.FATAL_ERROR:
+                raise error_from_result(result)
+        self._names |= new_names
+        if not results[-1].ntuples:
+            return []
+        self._adapt.set_pgresult(results[-1])
+        return self._adapt.load_rows(0, results[-1].ntuples, tuple)
+
+    def _send(self, statements: list[_Statement]) -> dict[tuple[bytes, tuple[int, ...]], bytes]:
+        libpq, new_names = self._libpq, {}
+        # A list's filters can make any number of different statements.
+        if self._on_the_server >= MOST_PREPARED:
+            libpq.exec_(b"DEALLOCATE ALL")
+            self._names, self._on_the_server = {}, 0
+        libpq.enter_pipeline_mode()
+        for text, types, values, formats in statements:
+            if not self.prepares:
+                libpq.send_query_params(text, values, types or None, formats)
+                continue
+            if (name := self._names.get((text, types))) is None:
+                name = new_names[text, types] = b"remit_%d" % next(self._numbers)
+                self._on_the_server += 1
+                libpq.send_prepare(name, text, types)
+            libpq.send_query_prepared(name, values, formats)
+        libpq.pipeline_sync()
+        return new_names
+
+    def _receive(self) -> list[PGresult]:
+        libpq, results, socket = self._libpq, [], select.poll()
+        while libpq.flush():
+            self._wait(socket, select.POLLIN | select.POLLOUT)
+        while True:
+            # `get_result` would wait too, but with every other thread stopped.
+            while libpq.is_busy():
+                self._wait(socket, select.POLLIN)
+            if (result := libpq.get_result()) is None:
+                if libpq.status != ConnStatus.OK:
+                    raise psycopg.OperationalError(libpq.get_error_message())
+                continue
+            if result.status == ExecStatus.PIPELINE_SYNC:
+                libpq.exit_pipeline_mode()
+                return results
+            results.append(result)
+
+    def _wait(self, socket: "select.poll", events: int) -> None:
+        socket.register(self._libpq.socket, events)
+        socket.poll()
+        self._libpq.consume_input()
 
 
-_thread = _ThreadCursor()
+@lru_cache(maxsize=2 * MOST_PREPARED)
+def _numbered(sql: str) -> tuple[bytes, tuple[Any, ...]]:
+    """With `$1` in place of `%s` or `%(name)s`, and the names in that order."""
+    numbers: dict[object, int] = {}
 
+    def number(found: re.Match[str]) -> str:
+        if found[0] == "%%":
+            return "%"
+        return f"${numbers.setdefault(found[1] or len(numbers), len(numbers) + 1)}"
 
-def prepared_statement_cursor(connection: BaseDatabaseWrapper) -> CursorWrapper:
-    """It lasts as long as the connection, so do not close it."""
-    connection.ensure_connection()
-    cursor = _thread.cursor
-    if cursor is None or cursor.connection is not connection.connection:
-        with connection.wrap_database_errors:
-            cursor = _thread.cursor = psycopg.Cursor(connection.connection)
-        # Django swaps in a loader written in Python, to set a zone that the connection has already.
-        if loader := psycopg.adapters.get_loader(_TIMESTAMP, psycopg.pq.Format.TEXT):
-            cursor.adapters.register_loader(_TIMESTAMP, loader)
-    return connection.make_cursor(cursor)
+    return _PLACEHOLDER.sub(number, sql).encode(), tuple(numbers)

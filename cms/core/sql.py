@@ -3,8 +3,9 @@
 import glob
 import re
 import sqlite3
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from functools import cache
 from itertools import chain, islice
@@ -18,6 +19,7 @@ _ROWS_WORTH_A_COPY = 16
 _IDS_WORTH_A_NEW_PLAN = 50
 # A word ends in another small sigma.
 _SIGMAS = {"σ": {"ς"}, "Σ": {"ς"}}
+_writes_may_wait = ContextVar("writes_may_wait", default=False)
 
 # These change no value. Without them `sqlite3` searches for an adapter at each None, a fifth of a bulk insert's time.
 sqlite3.register_adapter(type(None), {None: None}.get)
@@ -33,21 +35,33 @@ def on_postgresql() -> bool:
 def fetch_all(
     sql: str, parameters: Sequence[Any] | Mapping[str, Any] = (), using: str = DEFAULT_DB_ALIAS
 ) -> list[tuple[Any, ...]]:
-    with _cursor_for(parameters, using) as cursor:
+    database: Any = connections[using]
+    if _can_prepare(database, parameters):
+        return database.run_prepared(sql, parameters, may_wait=False)  # type: ignore[no-any-return]
+    with database.cursor() as cursor:
         cursor.execute(sql, parameters)
-        return cursor.fetchall()
+        return cursor.fetchall()  # type: ignore[no-any-return]
 
 
-def _cursor_for(
-    parameters: Sequence[Any] | Mapping[str, Any], using: str = DEFAULT_DB_ALIAS
-) -> AbstractContextManager[Any]:
-    database = connections[using]
-    # Django's log of queries can only quote those of its own cursor.
-    if database.vendor != "postgresql" or database.queries_logged or _is_bulk(parameters):
-        return database.cursor()
-    from cms.core.prepared_statements import prepared_statement_cursor
+@contextmanager
+def sent_together() -> Iterator[None]:
+    """For a part of a transaction that any error ends. On PostgreSQL its small writes then share a round trip.
 
-    return nullcontext(prepared_statement_cursor(database))
+    Each waits for the next statement that is read, or for the end of the block. Its error is raised only there.
+    """
+    token = _writes_may_wait.set(True)
+    try:
+        yield
+    finally:
+        _writes_may_wait.reset(token)
+    if on_postgresql():
+        connection.run_queued()  # type: ignore[attr-defined]
+
+
+def _can_prepare(database: Any, parameters: Iterable[Any]) -> bool:
+    # Whoever watches Django's cursors must see every statement.
+    is_watched = database.queries_logged or database.execute_wrappers
+    return database.vendor == "postgresql" and not is_watched and not _is_bulk(parameters)
 
 
 def _is_bulk(parameters: Iterable[Any]) -> bool:
@@ -89,11 +103,16 @@ def list_parameter(values: Collection[str]) -> Any:
 
 
 def execute_many(sql: str, rows: Sequence[Sequence[Any]]) -> None:
-    if len(rows) == 1:
-        with _cursor_for(rows[0]) as cursor:
+    if not rows:
+        return
+    database: Any = connections[DEFAULT_DB_ALIAS]
+    if len(rows) == 1 and _can_prepare(database, rows[0]):
+        database.run_prepared(sql, rows[0], may_wait=_writes_may_wait.get())
+        return
+    with database.cursor() as cursor:
+        if len(rows) == 1:
             cursor.execute(sql, rows[0])
-    elif rows:
-        with connection.cursor() as cursor:
+        else:
             cursor.executemany(sql, rows)
 
 

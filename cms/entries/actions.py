@@ -11,7 +11,7 @@ from cms.core.heavy_work import expect_heavy_work
 from cms.core.ids import is_id
 from cms.core.prepare_and_retry import prepare_and_retry
 from cms.core.read_snapshots import in_read_snapshot
-from cms.core.sql import on_postgresql
+from cms.core.sql import on_postgresql, sent_together
 from cms.entries.models import DRAFT, RunValues, run_of
 from cms.entries.writes import Create, Write, WriteResult
 from cms.entries.writing.batch import WriteBatch
@@ -97,8 +97,6 @@ def _write(
         overridden = check_publish_gate(batch, request)
         written = [batch.written[index] for index in range(len(writes))]
         if states := batch.touched:
-            if not (spends_last := _may_spend_last(states)):
-                _spend_caps(actor, states)
             reason = request.override if overridden else None
             attribution = Attribution(
                 authors,
@@ -110,9 +108,13 @@ def _write(
                 runs,
                 overridden,
             )
-            now = save_batch(batch.site, states, attribution)
-            if spends_last:
+            if _may_spend_last(states):
+                with sent_together():
+                    now = save_batch(batch.site, states, attribution)
+                    _spend_caps(actor, states)
+            else:
                 _spend_caps(actor, states)
+                now = save_batch(batch.site, states, attribution)
             if len(writes) == 1:
                 written = [replace(written[0], draft=stored_draft(states[0], attribution, now))]
     return written, overridden

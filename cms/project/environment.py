@@ -16,7 +16,7 @@ from django.http.request import split_domain_port
 
 from cms.outbound.addresses import Allowlist
 
-_POSTGRESQL = {"connect_timeout": 5, "keepalives_idle": 30, "prepare_threshold": 3}
+_POSTGRESQL = {"connect_timeout": 5, "keepalives_idle": 30}
 _MAIL_PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
 
 

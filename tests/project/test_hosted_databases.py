@@ -73,7 +73,7 @@ def is_free(name):
 def test_only_a_pooler_that_shares_sessions_costs_the_prepared_statements(transactional_db, mode):
     with behind_pgbouncer(mode) if mode else nullcontext():
         assert is_behind_transaction_pooler(connection) == (mode == "transaction")
-        assert (connection.connection.prepare_threshold is None) == (mode == "transaction")
+        assert connection.pipeline.prepares == (mode != "transaction")
 
 
 @with_pgbouncer

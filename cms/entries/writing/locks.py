@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 
 from cms.core.actor import Actor
 from cms.core.read_snapshots import in_read_snapshot
-from cms.core.sql import fetch_all, in_clause, on_postgresql
+from cms.core.sql import execute_many, in_clause, on_postgresql, sent_together
 from cms.entries.links import find_links
 from cms.entries.models import DRAFT, LIVE, Entry
 from cms.entries.writing.batch import WriteBatch
@@ -32,12 +32,15 @@ def share_types_and_site(
     actor: Actor, site: SiteSchema, entry_ids: Collection[str], type_names: Collection[str]
 ) -> SiteSchema:
     """Keeps the definitions of these entries and types, and the site's settings, as it returns them."""
-    if _takes_locks():
-        # Given a short array, PostgreSQL would plan the statement again at every write.
-        by_id, ids = in_clause("id", entry_ids or [""])
-        by_name, names = in_clause("name", type_names or [""])
-        fetch_all(_SHARE_TYPES_AND_SITE.format(by_id, by_name), [ids, site.id, names, site.id, site.slug])
-    return get_site(actor, site.slug)
+    if not _takes_locks():
+        return get_site(actor, site.slug)
+    # Given a short array, PostgreSQL would plan the statement again at every write.
+    by_id, ids = in_clause("id", entry_ids or [""])
+    by_name, names = in_clause("name", type_names or [""])
+    values = [ids, site.id, names, site.id, site.slug]
+    with sent_together():
+        execute_many(_SHARE_TYPES_AND_SITE.format(by_id, by_name), [values])
+        return get_site(actor, site.slug)
 
 
 def lock_entries(site: SiteSchema, entry_ids: Collection[str]) -> None:

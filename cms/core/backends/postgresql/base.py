@@ -13,6 +13,7 @@ from psycopg.errors import LockNotAvailable
 
 from cms.core.before_commit import run_before_commit
 from cms.core.lock_waits import LockWait, note_commit
+from cms.core.prepared_statements import Parameters, StatementPipeline
 from cms.core.transaction_pooler import is_behind_transaction_pooler
 
 
@@ -25,15 +26,37 @@ class _TimeoutWatcher(DatabaseErrorWrapper):
 
 class PostgresqlWrapper(base.DatabaseWrapper):
     _wait: LockWait | None = None
+    # A `StatementPipeline`, once there is a connection.
+    pipeline: Any = None
 
     @cached_property
     def wrap_database_errors(self) -> DatabaseErrorWrapper:
         return _TimeoutWatcher(self)
 
     def init_connection_state(self) -> None:
+        self.pipeline = None
         super().init_connection_state()
-        if is_behind_transaction_pooler(self):
-            self.connection.prepare_threshold = None
+        # The driver would drop the pipeline's prepared statements with its own.
+        self.connection.prepare_threshold = None
+        self.pipeline = StatementPipeline(self.connection, prepare=not is_behind_transaction_pooler(self))
+
+    def run_prepared(self, sql: str, parameters: Parameters, *, may_wait: bool) -> list[tuple[Any, ...]]:
+        """One that `may_wait` for the next statement returns no rows."""
+        if self.connection is None:
+            self.ensure_connection()
+        self.validate_no_broken_transaction()
+        with self.wrap_database_errors:
+            self.pipeline.queue(sql, parameters)
+            return [] if may_wait else self.pipeline.run()
+
+    def run_queued(self) -> None:
+        if self.pipeline and self.pipeline.queued:
+            with self.wrap_database_errors:
+                self.pipeline.run()
+
+    def create_cursor(self, name: str | None = None) -> Any:
+        self.run_queued()
+        return super().create_cursor(name)
 
     def chunked_cursor(self) -> Any:
         if not self.in_atomic_block and is_behind_transaction_pooler(self):
@@ -46,15 +69,19 @@ class PostgresqlWrapper(base.DatabaseWrapper):
         if autocommit or (wait := LockWait()).is_patient:
             return
         self._wait = wait
-        # In place of the driver's own BEGIN, so that it costs no round trip.
-        begin = b"BEGIN; SET LOCAL lock_timeout = %d" % max(1, math.ceil(wait.seconds() * 1000))
-        with self.wrap_database_errors:
-            self.connection.pgconn.exec_(begin)
+        # It goes with the transaction's first statement.
+        self.pipeline.queue(f"SET LOCAL lock_timeout = {max(1, math.ceil(wait.seconds() * 1000))}")
 
     def commit(self) -> None:
         run_before_commit(self)
+        self.run_queued()
         super().commit()
         note_commit()
+
+    def rollback(self) -> None:
+        if self.pipeline:
+            self.pipeline.queued.clear()
+        super().rollback()
 
     def close(self) -> None:
         self.end_wait()
