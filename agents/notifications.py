@@ -13,19 +13,20 @@ from agents.incidents.actions import REPORTED, RESOLVED
 from agents.incidents.queries import find_incident
 from cms.core.actor import Person
 from cms.core.models import Event
-from cms.notifications.kinds import Headline, NotificationKind, register_notification_kind, site_of
-from cms.people.held_roles import active_operators, people_in_site
-from cms.people.queries import get_person_for_user
+from cms.notifications.kinds import (
+    Headline,
+    NotificationKind,
+    every_operator,
+    register_notification_kind,
+    site_of,
+)
+from cms.people.held_roles import people_in_site
 from cms.permissions.resources import Action
 
 _CAP_WORDS = {
     "llm_spend_per_period": "model spend",
     "operations_per_change_set": "operations in a change set",
 }
-
-
-def _operators(event: Event) -> list[Person]:
-    return [get_person_for_user(user) for user in active_operators()]
 
 
 def _credential_headline(person: Person, event: Event, what: str) -> Headline:
@@ -65,7 +66,7 @@ register_notification_kind(
         events=[REQUESTED],
         ended_by=[GRANTED, DECLINED],
         subject=lambda event: event.details["access_request"],
-        recipients=_operators,
+        recipients=every_operator,
         describe=_describe_access_request,
         order=22,
     )
@@ -78,7 +79,7 @@ register_notification_kind(
         events=[REPORTED],
         ended_by=[RESOLVED],
         subject=lambda event: event.details["incident"],
-        recipients=lambda event: people_in_site(event.site_id) if event.site_id else _operators(event),
+        recipients=lambda event: people_in_site(event.site_id) if event.site_id else every_operator(event),
         describe=_describe_incident,
         order=20,
     )
@@ -91,7 +92,7 @@ register_notification_kind(
         events=EXCEEDED.values(),
         subject=lambda event: f"{event.credential_id} {event.details['cap']}",
         quiet_for=timedelta(hours=6),
-        recipients=_operators,
+        recipients=every_operator,
         describe=_describe_cap,
         order=21,
     )

@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from cms.permissions.scope import EVERY, OPERATIONS
+from cms.scopes.shapes import READ_LIMITS, WRITE_LIMITS
 
 Document = Mapping[str, Any]
-
-_READ_LIMITS = ("read_fields", "read_entries", "read_where", "read_view")
-WRITE_LIMITS = ("fields", "locales", "entries", "where")
 
 
 def widened_scope(scope: Document, asked: Mapping[str, Document]) -> dict[str, Any]:
@@ -28,9 +26,9 @@ def _widened_grant(held: Document, asked: Document) -> dict[str, Any]:
     had = set(held["operations"]) if "read" in held["operations"] else set()
     has = {"read", *had, *asked.get("operations", ())}
     grant: dict[str, Any] = {"operations": [each for each in OPERATIONS if each in has]}
-    for key in (*_READ_LIMITS, *WRITE_LIMITS):
+    for key in (*READ_LIMITS, *WRITE_LIMITS):
         # Without `update` or `create`, a grant's `fields` say nothing of which fields it may change.
-        binds = {"read"} if key in _READ_LIMITS else {"create", "update"}
+        binds = {"read"} if key in READ_LIMITS else {"create", "update"}
         if key in ("entries", "where"):
             binds = {"create", "update", "delete"}
         if binds & had:

@@ -15,7 +15,6 @@ from cms.core.actor import Actor
 from cms.core.ids import first_id_at
 from cms.entries.reading.event_lists import readable_events
 from cms.permissions.resources import INSTALLATION, Action
-from cms.permissions.scope import Scope
 from cms.schema.site_schema import SiteSchema
 from cms.wording import counted
 
@@ -49,9 +48,7 @@ def agents_today(actor: Actor, site: SiteSchema) -> dict[str, Any]:
     agents = _activity_today(actor, site)
     here = None
     if actor.can(Action.ADMINISTER, INSTALLATION):
-        here = {
-            each.id: each for each in list_credentials(actor) if Scope.load(each.scope).covers_site(site.slug)
-        }
+        here = {each.id: each for each in list_credentials(actor) if each.covers_site(site.slug)}
         for key, calls in calls_today(actor, list(here)).items():
             agent = agents.setdefault(key, {"id": key, "name": here[key].name})
             agent.update(calls=calls, status=here[key].status)

@@ -12,6 +12,7 @@ from agents.credentials.pause_all import pause_all_agents, resume_all_agents
 from agents.credentials.queries import credential_document, find_credential
 from agents.mcp.client_setup import connection_snippets
 from cms.admin.decorators import action, redirect_back
+from cms.admin.entry_titles import replace_ids_with_titles
 from cms.admin.navigation import get_frame
 from cms.admin.repeated_forms import urgent
 from cms.api.json_http import get_origin_url
@@ -24,8 +25,11 @@ def credential_context(request: HttpRequest, actor: Actor, credential_id: str) -
 
 
 def token_page(request: HttpRequest, credential: Credential, token: str) -> HttpResponse:
+    frame = get_frame(request)
+    document = credential_document(credential, frame.sites)
     context = {
-        "credential": credential_document(credential, get_frame(request).sites),
+        "credential": document,
+        "sentences": replace_ids_with_titles(frame.actor, frame.sites, document["in_words"]),
         "token": token,
         "snippets": connection_snippets(token, get_origin_url(request)),
     }

@@ -1,11 +1,10 @@
 """What stopped a call, in words, and the grant that would have allowed it."""
 
 from collections.abc import Collection, Mapping
-from copy import deepcopy
 from typing import Any
 
+from agents.access_requests.widening import widened_scope
 from agents.admin.cap_labels import CAP_LABELS
-from cms.permissions.scope import EVERY
 from cms.wording import counted, listed, quoted
 
 Document = Mapping[str, Any]
@@ -55,29 +54,17 @@ def could_be_granted(problem: Document) -> bool:
 def widen_scope_for_denial(
     scope: Document, tool: str, problem: Document, locales: Collection[str]
 ) -> dict[str, Any]:
-    """The scope with what this denial named added to it. Conditions are left for the operator to change."""
-    wider, part, refused = deepcopy(dict(scope)), problem.get("part"), problem.get("refused", [])
-    if part in ("tool", "site"):
-        _extend(wider, f"{part}s", refused)
-    elif name := problem.get("content_type"):
-        inherited = deepcopy(wider["types"].get(EVERY, {"operations": []}))
-        grant = wider["types"].setdefault(name, inherited)
-        if part == "type":
-            _extend(grant, "operations", ["read", _OPERATION_OF.get(tool, "read")])
-        elif part == "operation":
-            _extend(grant, "operations", ["read", *refused])
-        elif part == "fields":
-            _extend(grant, "fields", refused)
-            _extend(grant, "read_fields", refused)
-        elif part == "locales":
-            _extend(grant, "locales", [each for each in refused if each in locales])
-        elif part == "definition":
-            wider["definitions"] = True
-        if part == "view" or grant["operations"] != ["read"]:
-            grant.pop("read_view", None)
-    return wider
-
-
-def _extend(holder: dict[str, Any], key: str, names: list[str]) -> None:
-    if holder.get(key) is not None:
-        holder[key] = list(dict.fromkeys([*holder[key], *names]))
+    """As if the agent had asked for what this denial named. Conditions are left for the operator to change."""
+    part, refused = problem.get("part", ""), problem.get("refused", [])
+    if part in ("tool", "site") and scope.get(key := f"{part}s") is not None:
+        return {**scope, key: list(dict.fromkeys([*scope[key], *refused]))}
+    asked: dict[str, Document] = {
+        "type": {"operations": [_OPERATION_OF.get(tool, "read")]},
+        "operation": {"operations": refused},
+        "fields": {"fields": refused},
+        "locales": {"locales": [each for each in refused if each in locales]},
+        "view": {"read_view": None},
+    }
+    if part in asked and (name := problem.get("content_type")):
+        return widened_scope(scope, {name: asked[part]})
+    return {**scope, "definitions": True} if part == "definition" else dict(scope)

@@ -27,7 +27,6 @@ from cms.entries.reading.event_lists import (
     site_events,
 )
 from cms.permissions.resources import INSTALLATION, Action, Resource
-from cms.permissions.scope import Scope
 from cms.schema.field import label_for
 from cms.schema.site_schema import SiteSchema, get_site
 
@@ -95,7 +94,7 @@ class ActivityFilterForm(forms.Form):
 def activity(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     schema = get_site(actor, site)
     credentials = list_credentials(actor) if get_frame(request).is_operator else ()
-    names = {each.id: each.name for each in credentials if Scope.load(each.scope).covers_site(site)}
+    names = {each.id: each.name for each in credentials if each.covers_site(site)}
     newest = readable_events(actor, schema).order_by("-id")[:_EVENTS_SEARCHED_FOR_AUTHORS]
     filters = ActivityFilterForm(
         request.GET, {*newest.values_list("author_name", flat=True), *names.values()}

@@ -1,16 +1,16 @@
 """Making, changing and running automations."""
 
-import re
 from typing import Annotated, Any
 
 from django.db import IntegrityError, transaction
 from django.utils import timezone
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from agents.automations.models import Automation
 from agents.automations.queries import find_automation, list_buttons
 from agents.automations.selection import Selection, selects_entries
 from agents.automations.triggers import Trigger, is_about_entries
+from agents.credentials.actions import Name
 from agents.runner.actions import LONGEST_TASK
 from agents.tasks.actions import start_task
 from agents.tasks.models import Task
@@ -33,16 +33,10 @@ DEFAULT_RUNS_PER_HOUR = 100
 _TASK_MEMBERS = NewTask.model_fields.keys() - {"credential"}
 
 
-def _validate_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w .-]{0,63}", name) or name != name.strip():
-        raise ValueError("Use up to 64 letters, digits, spaces, dots, hyphens and underscores")
-    return name
-
-
 class NewAutomation(SettingsShape, NewTask):
     shown_only = ("next_at", "waiting", "paused_itself", "failure")
 
-    name: Annotated[str, AfterValidator(_validate_name)]
+    name: Name
     trigger: Trigger
     enabled: bool = True
     runs_per_hour: int = Field(
@@ -211,12 +205,6 @@ def _check(actor: Actor, site: SiteSchema, automation: Automation) -> None:
     ):
         plan_task(actor, site, automation.task_request)
         return
-    if not task["instruction"].strip():
-        raise Invalid.at("instruction", "Say what to do.")
-    if task["only_missing"] and not task["fields"]:
-        raise Invalid.at("only_missing", "This needs fields to fill.")
-    if task["filter"] is not None and task["type"] is None:
-        raise Invalid.at("type", "This is required with `filter`.")
     if automation.trigger.get("event") == UPLOADED and task["type"] != ASSET_TYPE:
         raise Invalid.at("type", "An upload makes an asset, so this would never run.")
     Selection(actor, site, automation)

@@ -10,8 +10,7 @@ from rest_framework.request import Request
 from agents.automations import actions
 from agents.automations.actions import AutomationChange, AutomationRun, NewAutomation
 from agents.automations.queries import automation_document, find_automation, list_automations
-from agents.tasks.api import TaskDocument
-from agents.tasks.queries import find_task, task_document
+from agents.tasks.api import BaseTaskView, TaskDocument
 from cms.api.routes import route
 from cms.api.views import SiteView
 from cms.core.idempotency import Deed
@@ -67,16 +66,13 @@ class AutomationDetailView(BaseAutomationView):
         return self.write(Deed(delete, lambda name: {"name": name, "deleted": True}))
 
 
-class AutomationRunView(SiteView):
+class AutomationRunView(BaseTaskView):
     @route(
         "Run an automation now", action=Action.PROPOSE, body=AutomationRun, answer=TaskDocument, status=201
     )
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         run = partial(actions.run_automation, self.actor, self.site, kwargs["name"])
         return self.write(Deed(lambda: run(self.json).id, self.show))
-
-    def show(self, task_id: str) -> dict[str, Any]:
-        return task_document(self.actor, self.site, find_task(self.actor, self.site, task_id))
 
 
 class WaitingEntriesView(BaseAutomationView):

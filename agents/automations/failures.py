@@ -10,7 +10,6 @@ from agents.tasks.models import Task, TaskStatus
 from cms.core.actor import System
 from cms.core.events import NewEvent, register_event
 
-HELD = register_event("automation.held", "left many entries waiting for an operator")
 PAUSED = register_event("automation.paused", "paused an automation that keeps failing")
 AUTOMATIONS = System("automations")
 FAILURES_BEFORE_PAUSING = 3

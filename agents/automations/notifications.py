@@ -9,9 +9,13 @@ from agents.automations.firing import HELD
 from agents.automations.queries import find_automation
 from cms.core.actor import Person
 from cms.core.models import Event
-from cms.notifications.kinds import Headline, NotificationKind, register_notification_kind, site_of
-from cms.people.held_roles import active_operators
-from cms.people.queries import get_person_for_user
+from cms.notifications.kinds import (
+    Headline,
+    NotificationKind,
+    every_operator,
+    register_notification_kind,
+    site_of,
+)
 
 
 def _describe(person: Person, event: Event) -> Headline:
@@ -33,7 +37,7 @@ register_notification_kind(
         events=[PAUSED, HELD],
         subject=lambda event: f"{event.site_id} {event.name} {event.details['automation']}",
         quiet_for=timedelta(minutes=30),
-        recipients=lambda event: [get_person_for_user(user) for user in active_operators()],
+        recipients=every_operator,
         describe=_describe,
         order=22,
     )

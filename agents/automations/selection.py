@@ -7,15 +7,14 @@ from agents.automations.models import Automation
 from agents.permissions.agent import Agent
 from agents.tasks.planning import (
     MOST_ENTRIES,
-    NewTask,
     agent_to_ask,
     check_fields,
     matching_plan,
+    parse_task,
     readable_type,
 )
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
-from cms.core.shapes import parse
 from cms.core.sql import in_clause
 from cms.entries.reading.value_sql import Sql
 from cms.permissions.resources import Action
@@ -29,7 +28,7 @@ class Selection:
 
     def __init__(self, actor: Actor, site: SiteSchema, automation: Automation) -> None:
         self.site, self.request = site, automation.task_request
-        self.new = parse(NewTask, self.request)
+        self.new = parse_task(self.request)
         self.agent: Agent = agent_to_ask(actor, site, self.new.credential)
         for index, name in enumerate(self.new.may_read):
             readable_type(self.agent, site, name, f"may_read.{index}")

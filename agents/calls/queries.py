@@ -38,11 +38,6 @@ class CallFilter(Paging):
     entry: str | None = Field(None, description="The id of an entry that they read by id.")
 
 
-def find_calls(actor: Actor, credential: Credential, wanted: CallFilter) -> QuerySet[Call]:
-    actor.check(Action.ADMINISTER, INSTALLATION)
-    return filter_calls(Call.objects.filter(credential_id=credential.id), wanted)
-
-
 def filter_calls(calls: QuerySet[Call], wanted: CallFilter) -> QuerySet[Call]:
     if wanted.outcome:
         # The second condition lets the index of unsuccessful calls serve.
@@ -66,7 +61,9 @@ def filter_calls(calls: QuerySet[Call], wanted: CallFilter) -> QuerySet[Call]:
 
 def list_calls(actor: Actor, credential: Credential, wanted: CallFilter) -> Page:
     """Newest first."""
-    rows = KeysetPaginator(find_calls(actor, credential, wanted), ("at", "id"), descending=True)
+    actor.check(Action.ADMINISTER, INSTALLATION)
+    calls = filter_calls(Call.objects.filter(credential_id=credential.id), wanted)
+    rows = KeysetPaginator(calls, ("at", "id"), descending=True)
     return paginate(rows, wanted, call_documents, name=f"calls/{credential.id}")
 
 

@@ -12,7 +12,6 @@ from django.db.models import Q
 from django.utils import timezone
 
 from agents.access_requests.models import AccessRequest, AccessRequestStatus
-from agents.access_requests.widening import WRITE_LIMITS
 from agents.calls.models import CallOutcome, Tally
 from agents.calls.types_read import type_bits
 from agents.credentials.access_decisions import ScopeChange
@@ -27,6 +26,7 @@ from cms.permissions.scope import EVERY
 from cms.schema.kinds.links import ReferenceKind
 from cms.schema.site_schema import SiteSchema
 from cms.scopes.serializing import scope_document
+from cms.scopes.shapes import WRITE_LIMITS
 from cms.sites.queries import list_sites
 
 UNUSED_FOR = timedelta(days=30)

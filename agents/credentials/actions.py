@@ -10,7 +10,7 @@ from agents.credentials.auto_publish import AutoPublishOperation, unmeasured_ids
 from agents.credentials.caps import CapShape, TripwireShape, clean_caps
 from agents.credentials.models import PAUSE, REVOKE, Credential, Switch
 from agents.credentials.open_roles import clean_roles
-from agents.credentials.queries import credential_document, find_credential
+from agents.credentials.queries import credential_document, find_credential, sites_of
 from agents.credentials.scopes import AgentScopeShape, store_agent_scope
 from agents.credentials.stops import stop, store_deferred_stops
 from cms.core.actor import Actor, Person, Role
@@ -42,12 +42,15 @@ def _validate_name(name: str) -> str:
     return name
 
 
+Name = Annotated[str, AfterValidator(_validate_name)]
+
+
 class CredentialChange(SettingsShape):
     """What is sent is replaced whole, and what is left out stays."""
 
     shown_only = ("id", "status", "paused_by_switch", "created_at", "in_words")
 
-    name: Annotated[str, AfterValidator(_validate_name)] | None = None
+    name: Name | None = None
     description: Message = ""
     scope: AgentScopeShape = Field(default_factory=AgentScopeShape)
     caps: dict[str, CapShape | None] = Field(default_factory=dict, max_length=20)
@@ -70,7 +73,7 @@ class CredentialChange(SettingsShape):
 
 
 class NewCredential(CredentialChange):
-    name: Annotated[str, AfterValidator(_validate_name)]
+    name: Name
 
 
 @transaction.atomic
@@ -175,10 +178,10 @@ def _apply(actor: Actor, credential: Credential, change: CredentialChange, sent:
         credential.auto_publish_operations = list(dict.fromkeys(change.auto_publish_operations))
     if "auto_publish_unmeasured" in sent:
         credential.auto_publish_unmeasured = unmeasured_ids(
-            change.auto_publish_unmeasured, credential.scope, list_sites(actor)
+            change.auto_publish_unmeasured, sites_of(actor, credential)
         )
     if "open_to" in sent:
-        credential.open_to = clean_roles(change.open_to, credential.scope, list_sites(actor))
+        credential.open_to = clean_roles(change.open_to, sites_of(actor, credential))
     try:
         credential.save_settings()
     except IntegrityError:

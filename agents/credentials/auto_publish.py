@@ -5,17 +5,16 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal
 
 from cms.core.errors import Invalid
-from cms.permissions.scope import Scope
 from cms.schema.site_schema import SiteSchema
 from cms.wording import did_you_mean, listed, quoted
 
 AutoPublishOperation = Literal["create", "update", "delete"]
 
 
-def unmeasured_ids(names: Sequence[str], scope: Mapping[str, Any], sites: Sequence[SiteSchema]) -> list[str]:
-    """A name stands for that field in each of the scope's sites."""
-    covers, known = Scope.load(scope).covers_site, defaultdict(list)
-    for field_id, name in _number_fields([site for site in sites if covers(site.slug)]).items():
+def unmeasured_ids(names: Sequence[str], sites: Sequence[SiteSchema]) -> list[str]:
+    """A name stands for that field in each of the sites."""
+    known = defaultdict(list)
+    for field_id, name in _number_fields(sites).items():
         known[name].append(field_id)
     for name in names:
         if name not in known:

@@ -14,6 +14,7 @@ from cms.core.models import UUIDModel
 from cms.core.side_database import SIDE
 from cms.core.sql import fetch_all, on_postgresql
 from cms.people.held_roles import active_operators
+from cms.permissions.scope import Scope
 
 # The kinds of deferred write that stop a credential. See `agents.credentials.stops`.
 STOPS = PAUSE, TRIP, REVOKE, PAUSE_ALL = "pause", "trip", "revoke", "pause_all"
@@ -89,6 +90,9 @@ class Credential(UUIDModel):
                 self.revoked_at = self.revoked_at or at
             else:
                 self.paused_at = self.paused_at or at
+
+    def covers_site(self, slug: str) -> bool:
+        return Scope.load(self.scope).covers_site(slug)
 
     @property
     def author(self) -> Author:

@@ -1,22 +1,17 @@
 """The roles to which an operator has opened a credential."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from agents.credentials.models import Credential
 from cms.core.errors import Invalid
 from cms.people.held_roles import role_labels_by_site
 from cms.permissions.roles import BUILT_IN_ROLES
-from cms.permissions.scope import Scope
 from cms.schema.site_schema import SiteSchema
 from cms.wording import listed, quoted
 
 
-def clean_roles(
-    names: Sequence[str], stored_scope: Mapping[str, Any], sites: Sequence[SiteSchema]
-) -> list[str]:
-    scope = Scope.load(stored_scope)
-    by_site = role_labels_by_site([site.slug for site in sites if scope.covers_site(site.slug)])
+def clean_roles(names: Sequence[str], sites: Sequence[SiteSchema]) -> list[str]:
+    by_site = role_labels_by_site([site.slug for site in sites])
     known = dict.fromkeys([*BUILT_IN_ROLES, *(name for labels in by_site.values() for name in labels)])
     for index, name in enumerate(names):
         if name not in known:
@@ -31,5 +26,5 @@ def credentials_open_to_role(site: SiteSchema, role: str) -> list[str]:
     return [
         f"the credential {quoted(each.name)}"
         for each in Credential.objects.filter(revoked_at=None).order_by("name")
-        if role in each.open_to and Scope.load(each.scope).covers_site(site.slug)
+        if role in each.open_to and each.covers_site(site.slug)
     ]

@@ -13,6 +13,7 @@ from cms.permissions.resources import INSTALLATION, Action
 from cms.permissions.scope import Scope
 from cms.schema.site_schema import SiteSchema, load_site_unchecked
 from cms.scopes.serializing import scope_document
+from cms.sites.queries import list_sites
 from cms.webhooks.credentials import CredentialFacts
 from cms.wording import did_you_mean, quoted
 
@@ -30,6 +31,10 @@ def find_credential(actor: Actor, name_or_id: str, *, lock: bool = False) -> Cre
         return credential
     hint = did_you_mean(name_or_id, credentials.values_list("name", flat=True))
     raise NotFound(f"There is no credential {quoted(name_or_id)}. {hint}")
+
+
+def sites_of(actor: Actor, credential: Credential) -> list[SiteSchema]:
+    return [site for site in list_sites(actor) if credential.covers_site(site.slug)]
 
 
 def credential_facts(credential_id: str) -> CredentialFacts | None:

@@ -29,7 +29,7 @@ def model_spend_page(request: HttpRequest, actor: Actor) -> HttpResponse:
     rows = totals_by(recent, "credential_id", "credential__name", "purpose", "model")
     unsettled = totals(recent.filter(outcome="unknown"))
     context = {"days": _DAYS, "total": totals(recent), "rows": rows, "unsettled": unsettled}
-    return render(request, "runs/spend.html", context | {"model": settings.REMIT_LLM_MODEL})
+    return render(request, "gateway/spend.html", context | {"model": settings.REMIT_LLM_MODEL})
 
 
 @page("spend/model/", "model", role=Role.OPERATOR)

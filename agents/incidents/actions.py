@@ -53,7 +53,7 @@ def incident_deed(actor: Actor, site: SiteSchema, document: Any) -> Deed[str]:
     """`report_incident` as REST and MCP answer it."""
     return Deed(
         lambda: report_incident(actor, site, document).id,
-        lambda incident_id: incident_document(actor, site, find_incident(actor, site, incident_id)),
+        lambda incident_id: incident_document(find_incident(actor, site, incident_id)),
     )
 
 

@@ -46,7 +46,7 @@ def incidents(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     def show(found: list[Incident]) -> list[dict[str, Any]]:
         titles = titles_of(actor, opened, [each.entry_id for each in found if each.entry_id])
         return [
-            incident_document(actor, opened, each)
+            incident_document(each)
             | {"title": titles.get(each.entry_id or ""), "credential_id": each.credential_id}
             for each in found
         ]

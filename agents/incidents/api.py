@@ -1,4 +1,5 @@
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from django.http import HttpResponse
@@ -7,7 +8,6 @@ from pydantic import BaseModel
 from rest_framework.request import Request
 
 from agents.incidents.actions import NewIncident, incident_deed, resolve_incident
-from agents.incidents.models import Incident
 from agents.incidents.queries import IncidentQuery, find_incident, incident_document, list_incidents
 from cms.api.routes import route
 from cms.api.views import SiteView
@@ -28,11 +28,10 @@ class IncidentDocument(BaseModel, extra="allow"):
 class IncidentListView(SiteView):
     @route("List incidents, newest first", query=IncidentQuery, answer=IncidentDocument, page=True)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
-        def show(found: list[Incident]) -> list[dict[str, Any]]:
-            return [incident_document(self.actor, self.site, each) for each in found]
-
         rows = KeysetPaginator(list_incidents(self.actor, self.site, self.query.status), descending=True)
-        return self.page(paginate(rows, self.query, show, name=f"incidents/{self.site.id}"))
+        return self.page(
+            paginate(rows, self.query, partial(map, incident_document), name=f"incidents/{self.site.id}")
+        )
 
     @route(
         "Report an incident", tool="report_incident", body=NewIncident, answer=IncidentDocument, status=201
@@ -45,7 +44,7 @@ class ResolveIncidentView(SiteView):
     @route("Mark an incident as dealt with", action=Action.RESOLVE, answer=IncidentDocument)
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         def show(incident_id: str) -> dict[str, Any]:
-            return incident_document(self.actor, self.site, find_incident(self.actor, self.site, incident_id))
+            return incident_document(find_incident(self.actor, self.site, incident_id))
 
         return self.write(Deed(lambda: resolve_incident(self.actor, self.site, self.kwargs["id"]).id, show))
 

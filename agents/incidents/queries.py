@@ -35,8 +35,7 @@ def find_incident(actor: Actor, site: SiteSchema, incident_id: str) -> Incident:
     raise NotFound(f"The site {quoted(site.slug)} has no incident {quoted(incident_id)}.")
 
 
-def incident_document(actor: Actor, site: SiteSchema, incident: Incident) -> dict[str, Any]:
-    actor.check_site(site.slug)
+def incident_document(incident: Incident) -> dict[str, Any]:
     return {
         "id": incident.id,
         "status": incident.status,

@@ -9,6 +9,7 @@ from typing import Any
 from agents.credentials.queries import find_credential
 from agents.credentials.scopes import AgentScopeShape, store_agent_scope
 from agents.management.credential_flags import read_credential_file
+from agents.management.site_choice import chosen_site
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.shapes import parse
@@ -16,7 +17,7 @@ from cms.permissions.explain import explain_scope
 from cms.permissions.policy import decide
 from cms.permissions.resources import Action
 from cms.permissions.scope import Scope, Scopes
-from cms.schema.site_schema import SiteSchema, get_content_type, get_site
+from cms.schema.site_schema import SiteSchema, get_content_type
 from cms.scopes.serializing import scope_document
 from cms.sites.queries import list_sites
 from cms.wording import did_you_mean, listed, quoted
@@ -49,22 +50,13 @@ def ask_policy(actor: Actor, options: Mapping[str, Any]) -> PolicyAnswer:
         raise Invalid.at("", "Give a credential's name or --file, and not both.")
     if options["file"]:
         written = read_credential_file(options["file"]).get("scope", {})
-        site = _site(actor, options["site"], parse(AgentScopeShape, written).sites or ["*"])
+        site = chosen_site(actor, options["site"], parse(AgentScopeShape, written).sites or ["*"])
         shape = parse(AgentScopeShape, {"sites": [site.slug]} | written)
         stored = store_agent_scope(actor, shape, list_sites(actor))
     else:
         stored = find_credential(actor, options["name"]).scope
-        site = _site(actor, options["site"], stored["sites"])
+        site = chosen_site(actor, options["site"], stored["sites"])
     return _answer(actor, site, stored, options["operation"], options["target"], options["locale"])
-
-
-def _site(actor: Actor, slug: str | None, scoped: list[str]) -> SiteSchema:
-    if slug:
-        return get_site(actor, slug)
-    sites = [each for each in list_sites(actor) if each.slug in scoped or "*" in scoped]
-    if len(sites) != 1:
-        raise Invalid.at("--site", f"Name the site. It could be: {listed(each.slug for each in sites)}.")
-    return sites[0]
 
 
 def _answer(

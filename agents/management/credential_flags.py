@@ -86,11 +86,13 @@ def credential_from_flags(
     document = read_credential_file(options["file"]) if options["file"] else {}
     if current is None:
         document["name"] = options["name"]
+    if options["allow"] and document.get("scope", {}).get("types"):
+        raise Invalid.at("--allow", "The file has grants of its own. Put this one there too.")
     scope = document.setdefault("scope", deepcopy(current["scope"]) if current else {})
     if options["site"]:
         scope["sites"] = options["site"]
     if options["allow"]:
-        kept = scope["types"] if current and not options["file"] else {}
+        kept = scope.get("types") or {}
         granted = _grants(options["allow"])
         # A type's limits stay, so that adding an operation never lifts one unasked.
         scope["types"] = kept | {
@@ -110,7 +112,9 @@ def credential_from_flags(
     if options["no_definitions"]:
         scope["definitions"] = False
     if options["cap"]:
-        document["caps"] = (current["caps"] if current else {}) | dict(map(_cap, options["cap"]))
+        if not isinstance(caps := document.get("caps", current["caps"] if current else {}), dict):
+            raise Invalid.at("--file", "`caps` must be a JSON object.")
+        document["caps"] = caps | dict(map(_cap, options["cap"]))
     if expires := options["expires"]:
         is_instant = "-" in expires
         document["expires_at"] = (

@@ -7,6 +7,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from agents.credentials.queries import find_credential
+from agents.management.site_choice import chosen_site
 from agents.runner.actions import run_pending_jobs
 from agents.tasks import queries
 from agents.tasks.actions import cancel_task, start_task
@@ -15,9 +16,7 @@ from agents.tasks.models import Task, TaskStatus
 from cms.core.commands import CLI, RemitCommand
 from cms.core.errors import WrongStatus
 from cms.core.strict_json import parse_json
-from cms.permissions.scope import Scope
-from cms.schema.site_schema import SiteSchema, get_site
-from cms.sites.queries import list_sites
+from cms.schema.site_schema import SiteSchema
 from cms.wording import counted, listed
 
 TASK_OPTIONS = ("site", "entries", "type", "filter", "fields", "may_read")
@@ -25,7 +24,8 @@ _POLL_SECONDS = 0.5
 
 
 def run_task_from_options(command: RemitCommand, options: dict[str, Any]) -> None:
-    site, document = _site(options), _document(options)
+    site = chosen_site(CLI, options["site"], find_credential(CLI, options["credential"]).scope["sites"])
+    document = _document(options)
     if options["estimate"]:
         _show_estimate(command, estimate_task(CLI, site, document), as_json=options["json"])
         return
@@ -65,18 +65,6 @@ def _see_through(site: SiteSchema, task: Task) -> None:
         with suppress(WrongStatus):
             cancel_task(CLI, site, task.id)
         task.refresh_from_db()
-
-
-def _site(options: dict[str, Any]) -> SiteSchema:
-    if options["site"]:
-        return get_site(CLI, options["site"])
-    scope = Scope.load(find_credential(CLI, options["credential"]).scope)
-    sites = [each for each in list_sites(CLI) if scope.covers_site(each.slug)]
-    if len(sites) != 1:
-        raise CommandError(
-            f"Name the site with --site. The credential may use: {listed(e.slug for e in sites)}."
-        )
-    return sites[0]
 
 
 def _document(options: dict[str, Any]) -> dict[str, Any]:

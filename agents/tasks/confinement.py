@@ -14,10 +14,10 @@ from cms.entries.links import find_links
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.permissions.scope import EVERY, OPERATIONS, Grant
 from cms.schema.site_schema import SiteSchema
+from cms.scopes.shapes import READ_LIMITS
 
 StoredScope = dict[str, Any]
 HOLDER = "This run"
-_READ_LIMITS = ("read_fields", "read_entries", "read_where", "read_view")
 
 
 def on_behalf_of(agent: Agent, starter: Actor, slug: str) -> Agent:
@@ -84,7 +84,7 @@ def _stored(grant: Grant) -> dict[str, Any]:
 
 def _reading(types: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
     return {
-        name: {key: grant[key] for key in _READ_LIMITS if key in grant}
+        name: {key: grant[key] for key in READ_LIMITS if key in grant}
         | {"operations": list(OPERATIONS) if "read" in grant["operations"] else []}
         for name, grant in types.items()
     }

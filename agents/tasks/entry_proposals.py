@@ -1,4 +1,4 @@
-"""What a task has proposed for one entry, to accept into its draft or to discard."""
+"""What a task's run has proposed for one entry, to accept into its draft or to discard."""
 
 from dataclasses import replace
 
@@ -8,14 +8,14 @@ from django.db.models import QuerySet
 from agents.permissions.token_lookup import get_agent_by_id
 from agents.tasks.confinement import on_behalf_of
 from agents.tasks.models import Task, TaskRun
-from agents.tasks.queries import find_task, list_tasks
+from agents.tasks.queries import find_task, find_task_run, list_tasks
 from agents.tasks.task_change_set import drop_operations, lock_task
 from cms.changesets import workflow
 from cms.changesets.models import ChangeOperation, ChangeSet, ChangeSetStatus
 from cms.changesets.proposals.actions import refresh_digest
 from cms.changesets.proposals.stored_operations import write_from_stored
 from cms.core.actor import Actor, Operation
-from cms.core.errors import NotFound, WrongStatus
+from cms.core.errors import VersionConflict, WrongStatus
 from cms.entries.actions import write_entries
 from cms.entries.reading.snapshots import find_entry
 from cms.entries.writes import Update
@@ -33,49 +33,56 @@ def waiting_proposals(actor: Actor, site: SiteSchema, entry_id: str) -> QuerySet
     return runs.select_related("task__credential").order_by("-id")
 
 
-@transaction.atomic
-def accept_into_draft(actor: Actor, site: SiteSchema, task_id: str, entry_id: str) -> None:
-    """It is written as the agent's work, so that undoing the agent covers it, and within what the actor may write."""
-    site, task, change_set, operations = _lock_proposal(actor, site, task_id, entry_id)
-    writes = [write_from_stored(site, each) for each in operations]
+def draft_updates(site: SiteSchema, run: TaskRun) -> list[Update]:
+    """The run's proposal, as writes to the draft alone."""
+    writes = [write_from_stored(site, each) for each in _operations_of(run)]
     updates = [replace(each, target="draft") for each in writes if isinstance(each, Update)]
     if len(updates) < len(writes):
         raise WrongStatus("This proposal does more than edit the entry. Review it in its change set.")
-    agent = on_behalf_of(get_agent_by_id(task.credential_id), actor, site.slug)
-    agent.run_id, agent.started_by = operations[0].run_id, task.author
-    write_entries(agent, site, updates)
-    _take_out(actor, site, task, change_set, entry_id, len(operations))
+    return updates
 
 
 @transaction.atomic
-def discard_proposal(actor: Actor, site: SiteSchema, task_id: str, entry_id: str) -> None:
-    site, task, change_set, operations = _lock_proposal(actor, site, task_id, entry_id)
-    _take_out(actor, site, task, change_set, entry_id, len(operations))
+def accept_into_draft(actor: Actor, site: SiteSchema, task_id: str, run_id: str) -> None:
+    """It is written as the agent's work, so that undoing the agent covers it, and within what the actor may write."""
+    site, task, change_set, run = _lock_proposal(actor, site, task_id, run_id)
+    agent = on_behalf_of(get_agent_by_id(task.credential_id), actor, site.slug)
+    agent.run_id, agent.started_by = run.id, task.author
+    write_entries(agent, site, draft_updates(site, run))
+    _take_out(actor, site, task, change_set, run)
+
+
+@transaction.atomic
+def discard_proposal(actor: Actor, site: SiteSchema, task_id: str, run_id: str) -> None:
+    _take_out(actor, *_lock_proposal(actor, site, task_id, run_id))
+
+
+def _operations_of(run: TaskRun) -> QuerySet[ChangeOperation]:
+    return ChangeOperation.objects.filter(entry_id=run.entry_id, run_id=run.id).order_by("position")
 
 
 def _lock_proposal(
-    actor: Actor, site: SiteSchema, task_id: str, entry_id: str
-) -> tuple[SiteSchema, Task, ChangeSet, list[ChangeOperation]]:
-    content_type = find_entry(actor, site, entry_id, Operation.UPDATE).content_type
+    actor: Actor, site: SiteSchema, task_id: str, run_id: str
+) -> tuple[SiteSchema, Task, ChangeSet, TaskRun]:
+    actor.check(Action.PROPOSE, site.resource)
+    task = find_task(actor, site, task_id)
+    run = find_task_run(actor, site, task, run_id)
+    content_type = find_entry(actor, site, run.entry_id or "", Operation.UPDATE).content_type
     actor.check_write(content_type, Operation.UPDATE)
-    if find_task(actor, site, task_id).author_id != actor.author.id:
+    if task.author_id != actor.author.id:
         # As for changing anyone else's change set.
         actor.check(Action.PUBLISH, content_type.resource)
     site, task = lock_site(actor, site.slug), lock_task(task_id)
     change_set = task.change_set
-    if change_set is not None and change_set.status in _UNDECIDED:
-        operations = list(change_set.operations.filter(entry_id=entry_id).order_by("position"))
-        if operations:
-            return site, task, change_set, operations
-    raise NotFound("This proposal has already been accepted, discarded or reviewed.")
+    if change_set and change_set.status in _UNDECIDED and _operations_of(run).filter(change_set=change_set):
+        return site, task, change_set, run
+    raise VersionConflict("That proposal has since been decided or replaced, so nothing was done.")
 
 
-def _take_out(
-    actor: Actor, site: SiteSchema, task: Task, change_set: ChangeSet, entry_id: str, count: int
-) -> None:
-    drop_operations(change_set, entry_id)
+def _take_out(actor: Actor, site: SiteSchema, task: Task, change_set: ChangeSet, run: TaskRun) -> None:
+    drop_operations(change_set, run.entry_id)
     if change_set.is_empty and not task.is_active:
         workflow.finish_transition(actor, change_set, workflow.WITHDRAWN, ChangeSetStatus.WITHDRAWN)
     else:
-        workflow.finish_transition(actor, change_set, workflow.CHANGED, added=0, dropped=count)
+        workflow.finish_transition(actor, change_set, workflow.CHANGED, added=0, dropped=run.operation_count)
         refresh_digest(actor, site, change_set, submit=False)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from agents.calls.cap_enforcement import UNITS_PER_DOLLAR, get_window
+from agents.calls.cap_enforcement import UNITS_PER_DOLLAR, caps_usage
 from agents.gateway.config import configured_model
 from agents.tasks.planning import TaskPlan, check_fields, plan_task
 from agents.tasks.prompts import CONTEXT_BYTES, FIELDS_PROMPT, answer_schema, as_json, entry_text
@@ -36,15 +36,12 @@ def estimate_task(actor: Actor, site: SiteSchema, document: Any) -> dict[str, An
         tokens = requests * INPUT_TOKENS_PER_STEP
     # Priced as that many average requests, since some providers charge more for each token of a long one.
     usage = most_costly_usage(-(-tokens // (requests or 1)), config.max_tokens)
-    each, window = cost_of(config, usage), get_window(plan.agent.credential, Cap.LLM_SPEND)
+    each = cost_of(config, usage)
     check_spend_can_be_capped(config, plan.agent.credential, each)
-    left = (
-        None if window is None or window.limit is None else max(0, window.limit - window.used_and_wait()[0])
-    )
     return {
         "count": count,
         "most_dollars": None if each is None else each * requests / UNITS_PER_DOLLAR,
-        "cap_dollars": None if left is None else left / UNITS_PER_DOLLAR,
+        "cap_dollars": caps_usage(plan.agent.credential).get(Cap.LLM_SPEND, {}).get("remaining"),
     }
 
 

@@ -23,8 +23,10 @@ from cms.entries.reading.filtersets import EntryFilterSet, filter_parameters
 from cms.entries.reading.query_planner import EntryQueryPlan
 from cms.entries.reading.value_sql import compose_sql, join_sql
 from cms.permissions.resources import INSTALLATION, Action
+from cms.schema.asset_type import MEASURED_FIELDS
 from cms.schema.definition import Definition
 from cms.schema.field import Field as TypeField
+from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema, get_content_type
 from cms.wording import did_you_mean, listed, quoted
 
@@ -72,21 +74,26 @@ class TaskPlan:
     entry_ids: list[str] | None
 
 
-def plan_task(actor: Actor, site: SiteSchema, document: Any) -> TaskPlan:
-    """Refuses whatever would stop the task from starting, and writes nothing."""
-    actor.check(Action.PROPOSE, site.resource)
+def parse_task(document: Any) -> NewTask:
     new = parse(NewTask, document)
     if not new.instruction.strip():
         raise Invalid.at("instruction", "Say what to do.")
-    agent = agent_to_ask(actor, site, new.credential)
-    if not new.fields and "update_entry" in agent.listed_tools and "propose_changes" not in agent.tools:
-        raise Invalid.at("credential", "A task changes entries only by proposing. Give it `propose_changes`.")
     if new.entries is not None and new.type is not None:
         raise Invalid.at("entries", "Send `entries`, or `type` and `filter`, but not both.")
     if new.filter is not None and new.type is None:
         raise Invalid.at("type", "This is required with `filter`.")
     if new.only_missing and not new.fields:
         raise Invalid.at("only_missing", "This needs fields to fill.")
+    return new
+
+
+def plan_task(actor: Actor, site: SiteSchema, document: Any) -> TaskPlan:
+    """Refuses whatever would stop the task from starting, and writes nothing."""
+    actor.check(Action.PROPOSE, site.resource)
+    new = parse_task(document)
+    agent = agent_to_ask(actor, site, new.credential)
+    if not new.fields and "update_entry" in agent.listed_tools and "propose_changes" not in agent.tools:
+        raise Invalid.at("credential", "A task changes entries only by proposing. Give it `propose_changes`.")
     if new.entries is None and new.type is None:
         if new.fields or new.may_read:
             raise Invalid.at("fields" if new.fields else "may_read", "This needs `entries` or `type`.")
@@ -115,6 +122,16 @@ def agent_to_ask(actor: Actor, site: SiteSchema, name: str) -> Agent:
     return on_behalf_of(get_active_agent(credential, held=is_held()), actor, site.slug)
 
 
+def writable_fields(actor: Actor, site: SiteSchema, content_type: Definition) -> list[FieldToFill]:
+    return [
+        FieldToFill(f"{field.name}.{locale}" if locale else field.name, field, locale)
+        for field in content_type.seen_by(actor).fields
+        if not (content_type.name == ASSET_TYPE and field.name in MEASURED_FIELDS)
+        for locale in site.locales_of(field)
+        if actor.may_change_field(content_type.resource, field.id, locale)
+    ]
+
+
 def check_fields(
     actor: Actor, site: SiteSchema, content_type: Definition, names: Sequence[str]
 ) -> list[FieldToFill]:
@@ -125,10 +142,7 @@ def check_fields(
         raise Invalid.at("fields", "The credential may not propose changes. Give it `propose_changes`.")
     seen = content_type.seen_by(actor)
     writable = {
-        (field.id, locale): f"{field.name}.{locale}" if locale else field.name
-        for field in seen.fields
-        for locale in site.locales_of(field)
-        if actor.may_change_field(content_type.resource, field.id, locale)
+        (each.field.id, each.locale): each.name for each in writable_fields(actor, site, content_type)
     }
     found: dict[tuple[str, str], FieldToFill] = {}
     errors = []

@@ -19,7 +19,6 @@ from cms.entries.reading.serializing import entry_title
 from cms.entries.reading.snapshots import load_snapshots
 from cms.permissions.resources import INSTALLATION, Action
 from cms.permissions.roles import AUDITOR
-from cms.permissions.scope import Scope
 from cms.schema.site_schema import SiteSchema
 from cms.wording import quoted
 
@@ -46,7 +45,7 @@ def is_open_to(actor: Actor, credential: Credential, slug: str) -> bool:
     role = actor.role_in(slug) if isinstance(actor, Person) else None
     # `open_to` can only mean a site's own role of that name.
     role = None if role is AUDITOR else role
-    return Scope.load(credential.scope).covers_site(slug) and (
+    return credential.covers_site(slug) and (
         actor.can(Action.ADMINISTER, INSTALLATION) or (role is not None and role.name in credential.open_to)
     )
 

@@ -60,10 +60,12 @@ def _start_again(task: Task, event: NewEvent) -> None:
         comments = comments.filter(at__gte=submitted.at)
     if not (said := dict(comments.order_by("id").values_list("id", "text"))):
         return
+    # What a stopped task never came to is for a retry, or a comment would undo the stop.
+    untried = Q(status=TaskStatus.CANCELLED, comments=[])
     runs = task.runs.filter(is_latest=True)
     named = event.details.get("entries") or ids_in(" ".join(said.values()))
     about = runs.filter(entry__id__in_list=list(named))
-    restart_task(TASKS, task, about if about.exists() else runs, list(said))
+    restart_task(TASKS, task, about if about.exists() else runs.exclude(untried), list(said))
 
 
 def _marked_runs(actor: Actor, simulation: Simulation, task: Task) -> Iterator[Finding]:
@@ -85,7 +87,8 @@ def _marked_runs(actor: Actor, simulation: Simulation, task: Task) -> Iterator[F
 
 
 def _reasons_to_wait(simulation: Simulation, task: Task) -> Iterator[Finding]:
-    if task.status in (TaskStatus.CANCELLED, TaskStatus.FAILED):
+    unfinished = task.runs.filter(is_latest=True, status=TaskStatus.CANCELLED)
+    if task.status in (TaskStatus.CANCELLED, TaskStatus.FAILED) or unfinished.exists():
         yield _warning("The task stopped early, so this is only part of its work.")
     if task.author_kind == "person" and get_auto_publisher(simulation.change_set):
         starter = current_person(task.author)

@@ -117,7 +117,8 @@ class TaskLoop(AgentLoop):
             self._refusal = problem.get("detail", "")
         row.reported_incident |= name == "report_incident" and not problem
         # To a confined run another entry does not exist, but the reviewer should know that it asked for one.
-        row.denied |= bool(row.entry_id) and name.endswith("_entry") and problem.get("code") == NotFound.code
+        is_on_entry = name in REGISTRY and REGISTRY[name].on_entry is not None
+        row.denied |= bool(row.entry_id) and is_on_entry and problem.get("code") == NotFound.code
         if problem.get("status") == Denied.status:
             row.denied = True
             if row.entry_id:

@@ -11,6 +11,8 @@ from django.utils.module_loading import autodiscover_modules
 from cms.core.actor import Actor, Person
 from cms.core.errors import NotFound
 from cms.core.models import Event
+from cms.people.held_roles import active_operators
+from cms.people.queries import get_person_for_user
 from cms.schema.site_schema import SiteSchema, get_cached_site
 
 
@@ -62,6 +64,10 @@ def _discover() -> None:
 def notification_kinds() -> dict[str, NotificationKind]:
     _discover()
     return dict(sorted(_kinds.items(), key=lambda item: item[1].order))
+
+
+def every_operator(event: Event) -> list[Person]:
+    return [get_person_for_user(user) for user in active_operators()]
 
 
 def site_of(actor: Actor, event: Event) -> SiteSchema:

@@ -6,6 +6,9 @@ from pydantic import Field
 
 from cms.core.shapes import Shape
 
+READ_LIMITS = ("read_fields", "read_entries", "read_where", "read_view")
+WRITE_LIMITS = ("fields", "locales", "entries", "where")
+
 
 class GrantShape(Shape):
     operations: list[str] = Field(default_factory=list, max_length=20)

@@ -78,30 +78,25 @@ class Command(RemitCommand):
 
     def do_can(self, **options: Any) -> None:
         answer = ask_policy(CLI, options)
-        if options["json"]:
-            self.print_json(asdict(answer))
-        else:
-            self.stdout.write(f"{'Yes' if answer.allowed else 'No'}. {answer.reason}")
+        self._say(options, asdict(answer), f"{'Yes' if answer.allowed else 'No'}. {answer.reason}")
         if not answer.allowed:
             sys.exit(1)
 
     def do_create(self, **options: Any) -> None:
-        self._issue(*actions.create_credential(CLI, credential_from_flags(options)), as_json=options["json"])
+        self._issue(options, *actions.create_credential(CLI, credential_from_flags(options)))
 
     def do_update(self, **options: Any) -> None:
         with transaction.atomic():
             credential = find_credential(CLI, options["name"], lock=True)
-            change = credential_from_flags(options, credential_document(credential, list_sites(CLI)))
-            if change:
+            if change := credential_from_flags(options, _document(credential)):
                 actions.update_credential(CLI, credential.id, change)
         self.do_explain(name=credential.id, json=options["json"])
 
     def do_rotate(self, **options: Any) -> None:
-        self._issue(*actions.rotate_credential(CLI, options["name"]), as_json=options["json"])
+        self._issue(options, *actions.rotate_credential(CLI, options["name"]))
 
     def do_list(self, **options: Any) -> None:
-        sites = list_sites(CLI)
-        documents = [credential_document(each, sites) for each in list_credentials(CLI)]
+        documents = [_document(each) for each in list_credentials(CLI)]
         if options["json"]:
             return self.print_json(documents)
         rows = [
@@ -111,19 +106,17 @@ class Command(RemitCommand):
         return self.print_table(rows, ["name", "status", "sites", "types", "owner", "expires_at"])
 
     def do_explain(self, **options: Any) -> None:
-        document = credential_document(find_credential(CLI, options["name"]), list_sites(CLI))
-        if options["json"]:
-            return self.print_json(document)
-        return self.stdout.write(credential_in_words(document))
+        document = _document(find_credential(CLI, options["name"]))
+        self._say(options, document, credential_in_words(document))
 
     def do_pause(self, **options: Any) -> None:
-        self._report(actions.pause_credential(CLI, options["name"]), as_json=options["json"])
+        self._say_status(options, actions.pause_credential(CLI, options["name"]))
 
     def do_resume(self, **options: Any) -> None:
-        self._report(actions.resume_credential(CLI, options["name"]), as_json=options["json"])
+        self._say_status(options, actions.resume_credential(CLI, options["name"]))
 
     def do_revoke(self, **options: Any) -> None:
-        self._report(actions.revoke_credential(CLI, options["name"]), as_json=options["json"])
+        self._say_status(options, actions.revoke_credential(CLI, options["name"]))
 
     def do_undo(self, **options: Any) -> None:
         name, since = options["name"], options["since"]
@@ -133,37 +126,34 @@ class Command(RemitCommand):
         else:
             document = undo_document(CLI, undo_credential(CLI, name, since))
             first = f"{name} is {find_credential(CLI, name).status}."
-        if options["json"]:
-            return self.print_json(document)
-        return self.stdout.write("\n".join([first, *undo_in_words(document)]))
+        self._say(options, document, "\n".join([first, *undo_in_words(document)]))
 
     def do_pause_all(self, **options: Any) -> None:
         pause_all.pause_all_agents(CLI)
-        self._report_switch("Every agent is paused.", as_json=options["json"])
+        self._say(options, pause_all.switch_document(CLI), "Every agent is paused.")
 
     def do_resume_all(self, **options: Any) -> None:
         pause_all.resume_all_agents(CLI)
-        self._report_switch(
-            "The pause is lifted. Those paused on their own stay paused.", as_json=options["json"]
-        )
+        words = "The pause is lifted. Those paused on their own stay paused."
+        self._say(options, pause_all.switch_document(CLI), words)
 
-    def _report_switch(self, sentence: str, *, as_json: bool) -> None:
-        return self.print_json(pause_all.switch_document(CLI)) if as_json else self.stdout.write(sentence)
+    def _say(self, options: dict[str, Any], document: Any, words: str) -> None:
+        return self.print_json(document) if options["json"] else self.stdout.write(words)
 
-    def _issue(self, credential: Credential, token: str, *, as_json: bool) -> None:
-        document = credential_document(credential, list_sites(CLI))
-        if as_json:
-            return self.print_json(document | {"token": token})
-        snippets = [f"{each.client}. {each.where}:\n{each.text}" for each in connection_snippets(token)]
-        self.stderr.write(
-            "\n\n".join([credential_in_words(document), *snippets, "Its token, shown only now:"]),
-            style_func=str,
-        )
-        return self.stdout.write(token)
+    def _say_status(self, options: dict[str, Any], credential: Credential) -> None:
+        words = f"{credential.name} is {credential.status}."
+        if credential.halted and credential.status == "paused":
+            words += " So is every agent, until `remit credential resume-all`."
+        self._say(options, _document(credential), words)
 
-    def _report(self, credential: Credential, *, as_json: bool) -> None:
-        if as_json:
-            return self.print_json(credential_document(credential, list_sites(CLI)))
-        why = " So is every agent, until `remit credential resume-all`."
-        held = credential.halted and credential.status == "paused"
-        return self.stdout.write(f"{credential.name} is {credential.status}.{why if held else ''}")
+    def _issue(self, options: dict[str, Any], credential: Credential, token: str) -> None:
+        document = _document(credential)
+        if not options["json"]:
+            snippets = [f"{each.client}. {each.where}:\n{each.text}" for each in connection_snippets(token)]
+            parts = [credential_in_words(document), *snippets, "Its token, shown only now:"]
+            self.stderr.write("\n\n".join(parts), style_func=str)
+        self._say(options, document | {"token": token}, token)
+
+
+def _document(credential: Credential) -> dict[str, Any]:
+    return credential_document(credential, list_sites(CLI))

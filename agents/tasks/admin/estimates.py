@@ -4,15 +4,13 @@ import hashlib
 import math
 from typing import Any
 
+from agents.tasks.estimates import estimate_task
 from cms.core.actor import Actor
 from cms.core.errors import WrongStatus
 from cms.schema.site_schema import SiteSchema
 
 
 def estimate_to_show(actor: Actor, site: SiteSchema, document: dict[str, Any]) -> dict[str, Any]:
-    # The price list takes a second to import.
-    from agents.tasks.estimates import estimate_task
-
     estimate = estimate_task(actor, site, document)
     if not estimate["count"]:
         raise WrongStatus("There is nothing to do: the agent finds no such entry that it may read.")

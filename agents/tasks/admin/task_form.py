@@ -7,12 +7,11 @@ from django import forms
 
 from agents.credentials.models import Credential
 from agents.runner.actions import LONGEST_TASK
+from agents.tasks.planning import writable_fields
 from cms.admin.forms import choice_options
 from cms.admin.settings_form import SettingsForm
 from cms.core.actor import Actor
-from cms.schema.asset_type import MEASURED_FIELDS
 from cms.schema.definition import Definition
-from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema
 
 
@@ -52,13 +51,8 @@ class TaskForm(SettingsForm):
 
 def fillable_fields(actor: Actor, site: SiteSchema, types: Iterable[Definition]) -> dict[str, str]:
     """Labels, by the name that a task's `fields` takes, of what the actor may write."""
-    labels = {}
-    for content_type in types:
-        for field in content_type.seen_by(actor).fields:
-            if content_type.name == ASSET_TYPE and field.name in MEASURED_FIELDS:
-                continue
-            for locale in site.locales_of(field):
-                if actor.may_change_field(content_type.resource, field.id, locale):
-                    name = f"{field.name}.{locale}" if locale else field.name
-                    labels[name] = field.label_in(locale)
-    return labels
+    return {
+        name: field.label_in(locale)
+        for content_type in types
+        for name, field, locale in writable_fields(actor, site, content_type)
+    }

@@ -33,6 +33,12 @@ def test_an_untouched_form_keeps_every_limit(client, make_agent, mug):
     assert Credential.objects.values().get() == before
 
 
+def test_the_page_with_a_new_token_names_entries_by_their_titles(client, make_agent, mug):
+    agent = make_agent(product=READ | {"read_entries": [mug["id"]]})
+    shown = client.post(f"/admin/credentials/{agent.credential.id}/rotate/").text
+    assert ("Mug" in shown, mug["id"] in shown) == (True, False)
+
+
 def test_an_entry_is_added_by_its_address_and_confirmed_by_its_title(client, editor, make_agent, mug):
     jug = editor.create("product", name="Jug")
     agent = make_agent(product=READ | {"read_entries": [mug["id"]]})

@@ -29,6 +29,8 @@ def test_events_are_filtered_by_time_actor_and_kind(operator, price_bot, mug):
     today = timezone.now().date()
     assert shown(actor="editor", name="entry.*", until=today) == ["entry.created"]
     assert shown(since=today + timedelta(days=1)) == []
+    pages = (signed_in("operator").get(each).text for each in (PAGE, "/admin/events/"))
+    assert ["Oldest first" in each for each in pages] == [False, True]
 
 
 def test_changed_settings_are_shown_before_and_after(operator, make_agent, make_person):

@@ -78,7 +78,7 @@ def test_its_own_work_and_taking_that_back_start_nothing(model, shop, operator, 
 
     write_entries(SETUP, shop, [Update(mug, None, {"description": {"en": "New"}}, target="both")])
     (task,) = turn()
-    accept_into_draft(SETUP, shop, task.id, mug)
+    accept_into_draft(SETUP, shop, task.id, task.runs.get().id)
     write_entries(SETUP, shop, [Publish(mug, None)])
     assert turn() == []
 

@@ -149,3 +149,14 @@ def test_the_command_makes_explains_and_stops_an_agent(mug, tmp_path):
     ]
     with pytest.raises(CommandError, match="TYPE:OPERATIONS"):
         remit("credential", "create", "third", "--site", "shop", "--allow", "product")
+
+
+def test_a_flag_drops_nothing_that_the_file_sets(shop, tmp_path):
+    (file := tmp_path / "bot.json").write_text(
+        json.dumps({"scope": READER, "caps": {"open_change_sets": {"limit": 1}}})
+    )
+    create = ("credential", "create", "bot", "--json", "--file", file)
+    with pytest.raises(CommandError, match="grants of its own"):
+        remit(*create, "--allow", "page:read")
+    made = json.loads(remit(*create, "--cap", "calls_per_period=5/1h"))
+    assert list(made["caps"]) == ["open_change_sets", "calls_per_period"]

@@ -46,6 +46,14 @@ def set_of(person, task):
     return ok(person.get(f"{SHOP}/change-sets/{task['change_set']}"))
 
 
+def changing(entry_id, **data):
+    return {"op": "update", "entry": entry_id, "base_version": "latest", "data": data}
+
+
+def proposing(*operations):
+    return "propose_changes", {"operations": list(operations), "submit": True}
+
+
 def told(body):
     """The first user message."""
     content = next(each["content"] for each in body["messages"] if each["role"] == "user")

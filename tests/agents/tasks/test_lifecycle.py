@@ -14,7 +14,7 @@ from agents.tasks.actions import start_task
 from agents.tasks.entry_proposals import accept_into_draft, discard_proposal, waiting_proposals
 from agents.tasks.models import Task, TaskRun
 from cms.changesets.models import ChangeOperation, ChangeSet
-from cms.core.errors import NotFound
+from cms.core.errors import NotFound, VersionConflict
 from cms.core.models import Event
 from cms.entries.models import Version
 from cms.jobs.runner import run_due_jobs
@@ -36,26 +36,6 @@ from tests.change_sets import at
 from tests.commands import remit
 from tests.model_stub import Reply, says
 from tests.servers import wait_until
-
-
-@pytest.fixture
-def during_run(monkeypatch):
-    """Does something while the nth run waits for the model, from the test's own thread."""
-
-    def arrange(number, action):
-        from agents.gateway.gateway import Gateway
-
-        request, asked = Gateway.request, []
-
-        def interrupted(*arguments, **options):
-            asked.append(1)
-            if len(asked) == number:
-                action()
-            return request(*arguments, **options)
-
-        monkeypatch.setattr(Gateway, "request", interrupted)
-
-    return arrange
 
 
 def proposed():
@@ -224,6 +204,19 @@ def test_requesting_changes_starts_it_again_for_the_entries_that_the_comment_is_
     assert "entries" in faults(editor.post(at(set_of(editor, task)), "/request-changes", entries=["nope"]))
 
 
+def test_requesting_changes_does_not_run_what_a_cancelled_task_never_came_to(
+    model, shop, editor, writer, during_run
+):
+    ids = products(shop, 3)
+    model.script = [translates]
+    task = ok(start(editor, writer, **GERMAN), 201)
+    during_run(2, lambda: ok(editor.post(f"{TASKS}/{task['id']}", "/cancel")))
+    ok(editor.post(at(set_of(editor, finish(editor, task))), "/request-changes", comment="Shorter."))
+    task = finish(editor, task)
+    assert (task["finished"], task["cancelled"], proposed()) == (1, 2, Counter(ids[:1]))
+    assert "stopped early" in set_of(editor, task)["findings"][0]["message"]
+
+
 def test_a_reviewers_comment_steers_no_run_that_reads_more_than_the_reviewer(
     model, shop, editor, writer, make_person
 ):
@@ -249,10 +242,10 @@ def test_a_proposal_is_accepted_into_the_draft_or_discarded(model, shop, writer,
     other = make_person("author", name="other").actor
     assert list(waiting_proposals(other, shop, kept)) == []
     with pytest.raises(NotFound):
-        accept_into_draft(other, shop, task.id, kept)
+        accept_into_draft(other, shop, task.id, run.id)
 
-    accept_into_draft(author.actor, shop, task.id, kept)
-    discard_proposal(author.actor, shop, task.id, dropped)
+    accept_into_draft(author.actor, shop, task.id, run.id)
+    discard_proposal(author.actor, shop, task.id, task.runs.get(entry=dropped).id)
     assert author.data({"id": kept})["description"]["de"] == "Auf Deutsch: Text 0"
     assert (
         "de"
@@ -261,8 +254,8 @@ def test_a_proposal_is_accepted_into_the_draft_or_discarded(model, shop, writer,
     )
     assert Version.objects.get(number=2).run == (run.id, author.actor.author.id, "author")
     assert ChangeSet.objects.get().status == "withdrawn"
-    with pytest.raises(NotFound, match="already"):
-        accept_into_draft(author.actor, shop, task.id, kept)
+    with pytest.raises(VersionConflict, match="since been decided"):
+        accept_into_draft(author.actor, shop, task.id, run.id)
 
 
 def test_remit_run_takes_entries_and_fields(model, shop, writer):
