@@ -103,13 +103,7 @@ def faults(response):
 def nothing_written():
     def state():
         tables = (ContentType, Revision, Entry, Version, Publication, Value, Link, Event)
-        return {
-            model.__name__: sorted(map(repr, model.objects.values_list(*kept(model)))) for model in tables
-        }
-
-    def kept(model):
-        # A command that starts inside a test's transaction takes that one's keys for another server's.
-        return [each.attname for each in model._meta.concrete_fields if each.name != "commit_key"]
+        return {model.__name__: sorted(map(repr, model.objects.values_list())) for model in tables}
 
     before = state()
     yield

@@ -24,6 +24,10 @@ class Horizon(NamedTuple):
     next: int
     open: tuple[int, ...] = ()
 
+    def ended_by(self, later: "Horizon") -> list[int]:
+        """The keys that were open, and no longer are."""
+        return [key for key in self.open if key not in later.open]
+
 
 class LogHead(NamedTuple):
     horizon: Horizon
@@ -34,7 +38,7 @@ class LogHead(NamedTuple):
     also: Any
 
     def may_have_rows_after(self, seen: Horizon) -> bool:
-        return self.highest_key >= seen.next or not set(seen.open) <= set(self.horizon.open)
+        return self.highest_key >= seen.next or bool(seen.ended_by(self.horizon))
 
 
 def next_key_sql(model: type[Model]) -> str:
@@ -68,7 +72,7 @@ def read_head(model: type[Model], also: str = "NULL", *parameters: Any) -> LogHe
 
 def rows_between(rows: QuerySet[M], seen: Horizon, upto: Horizon, start: RowKey, limit: int) -> list[M]:
     """Those committed between two horizons, from `start` on, by key and id. Begin with `(0, "")`."""
-    finished = [(key, key + 1) for key in seen.open if key not in upto.open]
+    finished = [(key, key + 1) for key in seen.ended_by(upto)]
     in_order = rows.exclude(commit_key__in=upto.open).order_by("commit_key", "id")
     table = rows.model._meta.db_table
     found: list[M] = []
@@ -88,7 +92,9 @@ def reset_commit_keys() -> None:
 
 def reset_keys_from_another_server() -> None:
     """`pg_dump` carries ids of transactions that this server has yet to reach, and no reader would see their rows."""
-    if on_postgresql() and any(head.highest_key >= head.horizon.next for head in map(read_head, _logs())):
+    # This transaction's own key may be past the horizon too.
+    heads = (read_head(model, "pg_current_xact_id_if_assigned()::text::bigint") for model in _logs())
+    if on_postgresql() and any(head.horizon.next <= head.highest_key != head.also for head in heads):
         reset_commit_keys()
 
 

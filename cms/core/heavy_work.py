@@ -34,3 +34,9 @@ def expect_heavy_work(entries: int | Callable[[], int]) -> None:
         move_to_a_heavy_process()
         if _may_move_to_a_copy.get() and is_worth_a_copy(count):
             raise WorthACopy
+
+
+def prefer_a_copy() -> None:
+    """For work of any size that will be rolled back, and should neither hold SQLite's lock nor wait for it."""
+    if _may_move_to_a_copy.get():
+        expect_heavy_work(HEAVY_ENTRIES)

@@ -76,9 +76,7 @@ def _run_deed(
     actor: Actor, deed: Deed[Any], dry_run: bool, key: str | None, request: Any, key_name: str
 ) -> DeedResult:
     write = partial(_run_in_transaction, actor, deed, dry_run, key, request, key_name)
-    if actor.author.is_agent:
-        return refusing_without_lock(actor.author.id, write, partial(_rehearse, actor, deed, key, key_name))
-    if deed.is_urgent and not dry_run:
+    if deed.is_urgent and not dry_run and not actor.author.is_agent:
         try:
             with waiting(Patience.MOMENT):
                 return write()
@@ -86,7 +84,8 @@ def _run_deed(
             if not is_lock_timeout(error):
                 raise
         return DeedResult(deed.show(deed.run()))
-    return write()
+    rehearse = partial(_rehearse, actor, deed, key, key_name)
+    return refusing_without_lock(actor.author.id, write, rehearse, dry_run=dry_run)
 
 
 def _rehearse(actor: Actor, deed: Deed[Any], key: str | None, key_name: str) -> None:

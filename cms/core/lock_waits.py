@@ -14,8 +14,10 @@ from enum import Enum, auto
 from time import monotonic
 
 from django.conf import settings
+from django.db import OperationalError, connection
 
 from cms.core.heavy_requests import stay_in_this_process
+from cms.core.outages import is_lock_timeout
 
 # For jobs and commands, on SQLite. On PostgreSQL they wait for as long as it takes.
 PATIENT_SECONDS = 600
@@ -34,6 +36,7 @@ class Patience(Enum):
 class WaitBudget:
     patience: Patience
     has_committed: bool = False
+    is_first_try: bool = False
 
 
 _budget: ContextVar[WaitBudget | None] = ContextVar("wait_budget", default=None)
@@ -48,6 +51,20 @@ def waiting(patience: Patience) -> Iterator[WaitBudget]:
         yield budget
     finally:
         _budget.reset(token)
+
+
+@contextmanager
+def skipped_if_locked_for_long() -> Iterator[None]:
+    """A request's transaction gives up soon if one holder keeps it waiting. What follows the block then runs."""
+    budget = _budget.get() or WaitBudget(Patience.PATIENT)
+    budget.is_first_try = True
+    try:
+        yield
+    except OperationalError as error:
+        if budget.patience is not Patience.REQUEST or budget.has_committed or not is_lock_timeout(error):
+            raise
+    finally:
+        budget.is_first_try = False
 
 
 def note_commit() -> None:
@@ -102,6 +119,9 @@ class LockWait:
         if self._budget.has_committed:
             # Giving up now would leave the request half done.
             return whole * _AFTER_A_COMMIT
+        if self._budget.is_first_try:
+            # SQLite waits before any work. PostgreSQL waits in the middle of it, which would then be lost.
+            return whole * (_A_MOMENT if connection.vendor == "sqlite" else _WITHOUT_A_SEAT)
         is_seated = room.seat(self)
         if not is_seated and room.is_stalled:
             return whole * _A_MOMENT

@@ -1,4 +1,4 @@
-"""Refusing an agent's write without the lock on content.
+"""Refusing a write, or trying it out, without waiting for the lock on content.
 
 A rehearsal runs the write's own code on a snapshot, up to its first statement that would store something. Every
 refusal comes before that. It costs the work twice, so it is kept for when a refusal is likely or the lock is taken.
@@ -8,38 +8,35 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from django.db import DatabaseError, OperationalError, connection
+from django.db import DatabaseError, connection
 
 from cms.core.errors import CapExceeded, ChecksRunning, Denied
-from cms.core.lock_waits import room
-from cms.core.outages import is_lock_timeout
+from cms.core.heavy_work import prefer_a_copy
+from cms.core.lock_waits import room, skipped_if_locked_for_long
 from cms.core.read_snapshots import read_snapshot
 
 R = TypeVar("R")
-# The agents whose last write in this process was refused.
+# The actors whose last write in this process was refused.
 _refused: set[str] = set()
 
 
-def refusing_without_lock(agent_id: str, write: Callable[[], R], rehearse: Callable[[], object]) -> R:
+def refusing_without_lock(
+    actor_id: str, write: Callable[[], R], rehearse: Callable[[], object], *, dry_run: bool
+) -> R:
+    """`write` is one transaction."""
     if connection.in_atomic_block:
         return write()
-    rehearses_first = agent_id in _refused or room.is_stalled
+    was_refused = actor_id in _refused
+    _refused.discard(actor_id)
     try:
-        if rehearses_first:
-            _on_a_snapshot(rehearse)
-        try:
-            written = write()
-        except OperationalError as error:
-            if is_lock_timeout(error) and not rehearses_first:
-                _on_a_snapshot(rehearse)
-            raise
+        if not (was_refused or room.is_stalled):
+            with skipped_if_locked_for_long():
+                return write()
+        with suppress(DatabaseError, ChecksRunning), read_snapshot():
+            rehearse()
+        if dry_run and (room.is_stalled or not was_refused):
+            prefer_a_copy()
+        return write()
     except (Denied, CapExceeded):
-        _refused.add(agent_id)
+        _refused.add(actor_id)
         raise
-    _refused.discard(agent_id)
-    return written
-
-
-def _on_a_snapshot(rehearse: Callable[[], object]) -> None:
-    with suppress(DatabaseError, ChecksRunning), read_snapshot():
-        rehearse()

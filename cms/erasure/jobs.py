@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 from django_tasks_db.models import DBTaskResult
 
+from cms.core.scratch_folders import sweep_scratch_folders
 from cms.erasure.files import delete_files, delete_pending_imports
 from cms.erasure.purging import compact_database, empty_write_ahead_log
 from cms.jobs import job
@@ -19,6 +20,7 @@ _IN_CASE_OF_A_CRASH = timedelta(minutes=10)
 def finish_erasure(hashes: list[str]) -> None:
     delete_files(hashes)
     delete_pending_imports()
+    sweep_scratch_folders()
     compact_database()
     if not empty_write_ahead_log():
         raise TryAgain("A reader still uses the write-ahead log.")

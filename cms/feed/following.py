@@ -109,7 +109,7 @@ def _items(reader: FeedReader, head: LogHead, start: FeedPosition) -> Iterator[F
     elif start.upto != start.seen:
         yield from _changes(reader, start, start.upto)
     seen = start.upto or start.seen
-    lowest = min([seen.next, *(key for key in seen.open if key not in head.horizon.open)])
+    lowest = min([seen.next, *seen.ended_by(head.horizon)])
     if head.may_have_rows_after(seen) and _an_event_from(reader.site.id, lowest):
         yield from _changes(reader, FeedPosition(seen, head.horizon), head.horizon)
 

@@ -19,6 +19,7 @@ from cms.core.heavy_work import expect_heavy_work
 from cms.core.private_copies import larger_sqlite_cache
 from cms.core.read_snapshots import read_snapshot
 from cms.core.restartable import restartable
+from cms.core.scratch_folders import scratch_folder
 from cms.permissions.resources import Action, Resource
 from cms.schema.site_schema import get_content_type, get_site, load_site_unchecked
 from cms.transfer.archive.layout import is_archive
@@ -76,7 +77,7 @@ def import_content(
             return _import_archive(actor, site_slug, path, dry_run, progress)
         with ExitStack() as stack:
             stack.enter_context(_less_garbage_collection())
-            scratch = Path(stack.enter_context(TemporaryDirectory(prefix="remit-import-")))
+            scratch = stack.enter_context(scratch_folder())
             source = Source(unpack_zip(path, scratch) if path.suffix.lower() == ".zip" else path, options)
             return _import(
                 actor,

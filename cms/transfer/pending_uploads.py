@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from django.core import signing
 from django.core.files.storage import default_storage
@@ -17,6 +16,7 @@ from django.core.files.uploadedfile import UploadedFile
 from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
+from cms.core.scratch_folders import scratch_folder
 from cms.media.filenames import clean_filename
 from cms.media.storage import list_folder
 from cms.media.uploads import upload_too_large
@@ -39,8 +39,8 @@ class PendingUpload:
 
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
-        with TemporaryDirectory(prefix="remit-upload-") as folder:
-            path = Path(folder, self.name)
+        with scratch_folder() as folder:
+            path = folder / self.name
             with default_storage.open(self.stored_as, "rb") as stored, path.open("wb") as copy:
                 shutil.copyfileobj(stored, copy)
             yield path

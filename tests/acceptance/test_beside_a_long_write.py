@@ -1,9 +1,12 @@
 """What happens while another connection holds the content's lock. Whatever waited for it would never end."""
 
 from collections import Counter
+from contextlib import ExitStack
+from io import StringIO
 from threading import Event as Signal
 
 import pytest
+from django.core.management import call_command
 from django.db import OperationalError, connection, transaction
 from django.test import Client
 
@@ -99,6 +102,42 @@ def test_a_write_that_is_out_of_scope_or_over_a_cap_is_refused_all_the_same(pric
         problem(spent.patch(mug, data={"price": 1}), 429, "agent_cap_exceeded")
         problem(spent.post(SETS, operations=[update(mug, price=1)]), 429, "agent_cap_exceeded")
     assert events("agent.entries_per_period_exceeded") == ["bot"] * 2
+
+
+@pytest.mark.parametrize("who", ["agent", "person"])
+def test_a_first_refusal_does_not_wait_for_the_lock(settings, editor, price_bot, mug, who):
+    settings.REMIT_LOCK_WAIT_SECONDS = 1
+    rehearsals._refused.clear()
+    with nothing_written(), long_write():
+        if who == "agent":
+            problem(price_bot.patch(mug, data={"name": "Cup"}), 403, "agent_scope_denied")
+        else:
+            problem(editor.patch(mug, data={"price": "cheap"}), 400, "invalid")
+            problem(editor.patch(SHOP, name="Store"), 403, "forbidden")
+    # It would be, had a wait run its whole length.
+    assert room.stalled_until == 0
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="On PostgreSQL it waits only for its own entries.")
+def test_a_small_dry_run_that_meets_the_lock_is_done_on_a_copy(editor, price_bot, mug, tmp_path):
+    body = {"base_version": 1, "data": {"price": 1}}
+    call_command("schema", "pull", "--site", "shop", tmp_path, stdout=StringIO())
+    (tmp_path / "types/note.json").write_text(
+        '{"name": "note", "fields": [{"name": "text", "kind": "text"}]}'
+    )
+    with nothing_written(), long_write():
+        for caller in (editor, price_bot):
+            assert ok(caller.send("PATCH", mug, body=body, query={"dry_run": "true"}))["data"]["price"] == 1
+        call_command("schema", "apply", "--site", "shop", tmp_path, "--dry-run", stdout=(said := StringIO()))
+    assert "type `note`" in said.getvalue()
+
+
+def test_a_write_outwaits_a_holder_for_which_its_first_try_gave_up(settings, editor, mug, monkeypatch):
+    settings.REMIT_LOCK_WAIT_SECONDS, snapshot = 1, rehearsals.read_snapshot
+    with ExitStack() as holder:
+        holder.enter_context(long_write())
+        monkeypatch.setattr(rehearsals, "read_snapshot", lambda: holder.close() or snapshot())
+        assert editor.update(mug, price=1)["version"] == 2
 
 
 def test_an_agent_that_repeats_what_was_refused_takes_no_lock(price_bot, mug):

@@ -6,15 +6,14 @@ from array import array
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
-from tempfile import TemporaryDirectory
 from typing import IO, Any
 from zipfile import ZipFile
 
-from django.conf import settings
 from django.db import connection, transaction
 from django.utils.dateparse import parse_duration
 from django.utils.duration import duration_microseconds
 
+from cms.core.scratch_folders import scratch_folder
 from cms.project.backups import postgresql, sqlite
 from cms.project.backups.migrating import migrate_to_backup
 
@@ -36,7 +35,7 @@ _TO_SQLITE: dict[str, Callable[[str], Any]] = {
 
 def sqlite_into_postgresql(archive: ZipFile, manifest: dict[str, Any]) -> None:
     with (
-        TemporaryDirectory(dir=settings.REMIT_HOME) as folder,
+        scratch_folder(beside_the_data=True) as folder,
         closing(sqlite3.connect(archive.extract(sqlite.MEMBER, folder))) as source,
         connection.cursor() as cursor,
     ):

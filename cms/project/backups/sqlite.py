@@ -7,13 +7,13 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import ZipFile
 
 from django.db import connection
 
 from cms.core.models import DeferredWrite
+from cms.core.scratch_folders import scratch_folder
 from cms.core.side_database import SIDE, copy_side_rows, empty_side_database
 from cms.core.sql import fetch_all
 
@@ -22,7 +22,7 @@ _DEFERRED = DeferredWrite._meta.db_table
 
 
 def dump(archive: ZipFile) -> dict[str, Any]:
-    with _scratch_folder() as folder:
+    with scratch_folder(beside_the_data=True) as folder:
         path = Path(folder) / MEMBER
         # Read first as well, since one that is made during the copying would be in neither snapshot.
         deferred = fetch_all(f"SELECT id, kind, subject_id, arguments FROM {_DEFERRED}", using=SIDE)
@@ -40,7 +40,7 @@ def dump(archive: ZipFile) -> dict[str, Any]:
 def all_or_nothing() -> Iterator[None]:
     """Inside, the connection is to a new database, which at the end replaces the real one in one commit."""
     real = connection.settings_dict["NAME"]
-    with _scratch_folder() as folder:
+    with scratch_folder(beside_the_data=True) as folder:
         draft = Path(folder) / MEMBER
         connection.close()
         connection.settings_dict["NAME"] = str(draft)
@@ -56,7 +56,7 @@ def all_or_nothing() -> Iterator[None]:
 
 
 def load(archive: ZipFile, manifest: dict[str, Any]) -> None:
-    with _scratch_folder() as folder:
+    with scratch_folder(beside_the_data=True) as folder:
         _replace_database_with(Path(archive.extract(MEMBER, folder)))
 
 
@@ -64,7 +64,3 @@ def _replace_database_with(path: Path) -> None:
     connection.ensure_connection()
     with closing(sqlite3.connect(path)) as source, connection.wrap_database_errors:
         source.backup(connection.connection)
-
-
-def _scratch_folder() -> TemporaryDirectory[str]:
-    return TemporaryDirectory(dir=Path(connection.settings_dict["NAME"]).parent)

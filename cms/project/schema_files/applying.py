@@ -9,6 +9,8 @@ from django.db import transaction
 
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, VersionConflict
+from cms.core.heavy_work import prefer_a_copy
+from cms.core.restartable import restartable
 from cms.core.strict_json import same_json
 from cms.people.members import lock_roles
 from cms.permissions.resources import INSTALLATION, Action
@@ -48,7 +50,7 @@ class AppliedSchema:
         return any(each.outcome != "note" for each in self.steps)
 
 
-@transaction.atomic
+@restartable
 def apply_schema(
     actor: Actor,
     slug: str,
@@ -61,18 +63,23 @@ def apply_schema(
 ) -> AppliedSchema:
     """With `shown`, the steps of a trial, it does those or nothing."""
     actor.check(Action.ADMINISTER, INSTALLATION)
-    application = _Application(actor, slug, folder)
-    if create and load_site_unchecked(slug) is None:
-        create_site(actor, {"slug": slug})
-        application.steps.append(SchemaStep("add", f"site {quoted(slug)}"))
-    # Changing a role takes this before the site's lock, so taking it later could deadlock with that.
-    lock_roles(actor, slug)
-    if not dry_run:
-        lock_site(actor, slug, exclusive=True)
-    applied = application.run(delete=delete)
-    if shown is not None and applied.steps != list(shown):
-        raise VersionConflict("The site has changed since that was shown, so nothing was applied. Try again.")
-    transaction.set_rollback(dry_run)
+    if dry_run:
+        prefer_a_copy()
+    with transaction.atomic():
+        application = _Application(actor, slug, folder)
+        if create and load_site_unchecked(slug) is None:
+            create_site(actor, {"slug": slug})
+            application.steps.append(SchemaStep("add", f"site {quoted(slug)}"))
+        # Changing a role takes this before the site's lock, so taking it later could deadlock with that.
+        lock_roles(actor, slug)
+        if not dry_run:
+            lock_site(actor, slug, exclusive=True)
+        applied = application.run(delete=delete)
+        if shown is not None and applied.steps != list(shown):
+            raise VersionConflict(
+                "The site has changed since that was shown, so nothing was applied. Try again."
+            )
+        transaction.set_rollback(dry_run)
     return applied
 
 

@@ -11,7 +11,6 @@ import time
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
-from tempfile import TemporaryDirectory
 
 from django.conf import settings
 from django.core.servers.basehttp import get_internal_wsgi_application
@@ -24,6 +23,7 @@ from granian.server import MPServer
 
 from cms.core.database_setup import prepare_database
 from cms.core.errors import Unavailable
+from cms.core.scratch_folders import scratch_folder, sweep_scratch_folders
 from cms.project.serving.child_processes import JobProcess, load_application
 from cms.project.serving.heavy_processes import HeavyProcesses
 from cms.project.serving.heavy_queues import new_queues
@@ -47,8 +47,10 @@ def serve(
     multiprocessing.set_start_method("spawn" if sys.platform == "darwin" else "fork", force=True)
     prepare_database()
     reencrypt_second_factors(settings.SECRET_KEY_FALLBACKS)
+    sweep_scratch_folders()
     # Each worker counts in a file of its own here, and whichever is asked for /metrics adds them up.
-    with TemporaryDirectory(prefix="remit-metrics-") as os.environ["PROMETHEUS_MULTIPROC_DIR"]:
+    with scratch_folder() as metrics:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(metrics)
         _load_before_forking()
         server = _web_server(address, port, workers)
         queues = new_queues()

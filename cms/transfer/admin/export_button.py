@@ -1,7 +1,5 @@
 """Downloading a list's entries as a table, and a site as a zip."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.contrib import messages
@@ -10,6 +8,7 @@ from django.http import FileResponse, HttpRequest
 from cms.admin.decorators import action
 from cms.core.actor import Actor, Role
 from cms.core.heavy_requests import move_to_a_heavy_process
+from cms.core.scratch_folders import scratch_folder
 from cms.schema.site_schema import get_content_type, get_site
 from cms.wording import counted
 
@@ -39,8 +38,8 @@ def _download(
     # Imported here, so that a web worker does not load every importer when it starts.
     from cms.transfer.actions import export_content
 
-    with TemporaryDirectory(prefix="remit-export-") as folder:
-        path = Path(folder, file_name)
+    with scratch_folder() as folder:
+        path = folder / file_name
         if missing := export_content(actor, site, path, type_name, filters).missing_files:
             messages.warning(
                 request, f"The zip lacks {counted(len(missing), 'file')} that storage no longer has."

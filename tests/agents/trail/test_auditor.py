@@ -81,6 +81,7 @@ def test_an_open_transaction_or_another_servers_keys_hide_nothing(transactional_
 
     with transaction.atomic(), ThreadPoolExecutor() as pool:
         slow = record()
+        reset_keys_from_another_server()
         quick, (found, cursor) = pool.submit(meanwhile).result()
     assert (found, follow(auditor, "/events", cursor)[0]) == ([quick], [slow])
 
