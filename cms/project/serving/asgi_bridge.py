@@ -41,7 +41,9 @@ class AsgiBridge:
     def __init__(
         self, wsgi_application: Callable[..., Iterable[bytes]], threads: int, queues: Queues | None = None
     ) -> None:
-        self._threads = RequestThreads(partial(call_wsgi, wsgi_application), threads)
+        self._threads = RequestThreads(partial(call_wsgi, wsgi_application), threads + 1)
+        # Writes may wait for a lock on their threads, so the last one is kept for reads.
+        self._room_for_writes = asyncio.Semaphore(threads)
         self._queues, self._log = queues or {}, RequestLog()
 
     async def __call__(self, scope: dict[str, Any], receive: Receive, send: Send) -> None:
@@ -75,7 +77,11 @@ class AsgiBridge:
         environ[MAY_MOVE] = bool(self._queues) and not (body and body.refusal)
         if environ[MAY_MOVE] and body and body.is_heavy:
             return await self._answer_in_heavy_process(Lane.WORK, scope, environ)
-        answer = await self._threads.run(environ)
+        if scope["method"] in ("GET", "HEAD"):
+            answer = await self._threads.run(environ)
+        else:
+            async with self._room_for_writes:
+                answer = await self._threads.run(environ)
         if lane := environ.get(MOVED_TO):
             return await self._answer_in_heavy_process(lane, scope, environ)
         if work := environ.get(PARKED_FOR):

@@ -4,6 +4,7 @@ import asyncio
 import json
 import socket
 from contextlib import ExitStack
+from threading import Event
 
 import httpx
 import pytest
@@ -46,6 +47,25 @@ async def exchange(bridge, headers, chunks=(), *, pause=0, send=None):
 
 def ask(*arguments, **options):
     return asyncio.run(exchange(*arguments, **options))
+
+
+def test_a_read_is_answered_while_writes_wait_on_every_thread():
+    read, entered = Event(), []
+
+    def application(environ, start):
+        entered.append(environ["REQUEST_METHOD"])
+        read.set() if environ["REQUEST_METHOD"] == "GET" else read.wait(5)
+        start("200 OK" if read.is_set() else "503 Unavailable", [])
+        return [b""]
+
+    async def all_three():
+        transport = httpx.ASGITransport(lambda scope, *rest: bridge(scope | {"server": ("a", 80)}, *rest))
+        async with httpx.AsyncClient(transport=transport, base_url="http://a") as client:
+            return await asyncio.gather(client.post("/"), client.post("/"), client.get("/"))
+
+    bridge = AsgiBridge(application, threads=1)
+    assert [each.status_code for each in asyncio.run(all_three())] == [200] * 3
+    assert entered[-1] == "POST"
 
 
 def test_a_body_that_drips_is_refused_and_a_steady_one_is_not(bridge, monkeypatch):
