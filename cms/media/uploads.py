@@ -52,7 +52,7 @@ def inspect_upload(content: IO[bytes]) -> Upload:
     content.seek(0)
     head = content.read(_HEAD_BYTES)
     content.seek(0)
-    digest = hashlib.file_digest(content, "sha256")  # type: ignore[arg-type]
+    digest = hashlib.file_digest(content, "sha256")  # type: ignore[call-overload]
     mime = detect_mime_type(head)
     width, height = images.dimensions(content, mime) if mime in images.IMAGE_FORMATS else (None, None)
     return Upload(digest.hexdigest(), mime, size, width, height, content)
