@@ -2,6 +2,7 @@
 {
   const status = document.querySelector("[data-progress]");
   const form = status?.closest("form");
+  const outlook = document.getElementById("outlook");
   let timer;
 
   async function ask() {
@@ -13,6 +14,7 @@
     clearInterval(timer);
     status.textContent = "Working…";
     event.submitter?.after(status);
+    if (outlook) outlook.hidden = true;
     timer = setInterval(ask, 1000);
   });
 
@@ -20,5 +22,6 @@
   addEventListener("pageshow", () => {
     clearInterval(timer);
     if (status) status.textContent = "";
+    if (outlook) outlook.hidden = false;
   });
 }
