@@ -44,19 +44,18 @@ def calls_today(actor: Actor, credential_ids: Collection[str]) -> dict[str, Coun
 
 
 @home_panel("agents/today.html", order=10, side=True)
-def agents_today(actor: Actor, site: SiteSchema) -> dict[str, Any]:
-    agents = _activity_today(actor, site)
-    here = None
+def agents_today(actor: Actor, site: SiteSchema) -> dict[str, Any] | None:
+    agents, context = _activity_today(actor, site), {}
     if actor.can(Action.ADMINISTER, INSTALLATION):
         here = {each.id: each for each in list_credentials(actor) if each.covers_site(site.slug)}
         for key, calls in calls_today(actor, list(here)).items():
             agent = agents.setdefault(key, {"id": key, "name": here[key].name})
             agent.update(calls=calls, status=here[key].status)
-    return {
-        "agents": sorted(agents.values(), key=lambda agent: agent["name"]),
-        "has_no_agent": here == {},
-        "switch": switch_document(actor) if actor.can(Action.ADMINISTER, INSTALLATION) else None,
-    }
+        context = {"has_no_agent": not here, "switch": switch_document(actor)}
+    elif not agents:
+        # "Nothing yet" would be untrue where their role only hides it.
+        return None
+    return context | {"agents": sorted(agents.values(), key=lambda agent: agent["name"])}
 
 
 def _activity_today(actor: Actor, site: SiteSchema) -> dict[str, dict[str, Any]]:

@@ -1,26 +1,21 @@
-from collections.abc import Iterator
 from datetime import timedelta
 from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import reverse
 from django.utils import timezone
 
 from agents.gateway.config import ModelUnavailable, configured_model
 from agents.gateway.queries import model_requests, totals, totals_by
 from cms.admin.decorators import page
-from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
+from cms.admin.navigation import SidebarSection, sidebar_link
 from cms.core.actor import Actor, Role
-from cms.schema.site_schema import SiteSchema
 
 _DAYS = 30
 
 
-@sidebar
-def model_spend_link(actor: Actor, site: SiteSchema | None) -> Iterator[SidebarLink]:
-    yield SidebarLink(SidebarSection.AGENTS, "Model spend", reverse("admin:spend"), "payments", order=30)
+sidebar_link(SidebarSection.AGENTS, "Model spend", "admin:spend", "payments", order=30)
 
 
 @page("spend/", "spend", role=Role.OPERATOR)
