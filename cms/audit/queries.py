@@ -9,6 +9,7 @@ from cms.checks.kinds.base import CHECK_KINDS
 from cms.checks.models import Check
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
+from cms.core.heavy_work import expect_heavy_work
 from cms.core.paging import Page, Paging, decode_cursor, encode_cursor, take_within_bytes
 from cms.entries.models import DraftOrLive, Entry
 from cms.entries.readable import ReadableType, get_readable_types
@@ -55,6 +56,7 @@ def audit_entries(
     if view == DraftOrLive.LIVE:
         in_view = entries.filter(live__isnull=False).readable_by(actor, site)
     ids = list(in_view.order_by("id").values_list("id", flat=True)[: _ENTRIES_A_PAGE + 1])
+    expect_heavy_work(len(ids))
     found: list[tuple[Fault, dict[str, Any]]] = []
     for chunk in chunks_of(ids[:_ENTRIES_A_PAGE]):
         found += [each for each in _audit(actor, site, types, view, chunk, finders) if each[0] > last]

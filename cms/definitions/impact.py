@@ -9,11 +9,12 @@ import orjson
 from cms.core.actor import Actor
 from cms.core.batches import batched
 from cms.core.errors import BreakingChange, Invalid, TooLarge
+from cms.core.heavy_work import expect_heavy_work
 from cms.definitions.planning import PlannedRevision
 from cms.entries.derived.path_index import check_pages_fit
 from cms.entries.filter_index import unique_claims
 from cms.entries.links import find_links
-from cms.entries.models import DraftOrLive, Link, Version
+from cms.entries.models import DraftOrLive, Entry, Link, Version
 from cms.entries.reading.changed_parts import ChangedPart
 from cms.entries.reading.snapshots import Snapshot, iter_snapshots, load_versions
 from cms.entries.writing.link_validation import LinkValidator
@@ -96,6 +97,7 @@ def get_impact(
     if old is None or not revised.breaking:
         return RevisionImpact()
     actor.check_read(old)
+    expect_heavy_work(Entry.objects.filter(content_type=old.id).count)
     survey = _ImpactSurvey(actor, site, old, revised)
     # Live comes first, so that a conversion is shown on the text that visitors read.
     for view in (DraftOrLive.LIVE, DraftOrLive.DRAFT):

@@ -11,6 +11,7 @@ from cms.changesets.models import ChangeOperation, ChangeSet
 from cms.core.actor import Actor
 from cms.core.errors import ApprovalRequired, EntryInUse, NotFound
 from cms.core.events import NewEvent, record_events, register_event
+from cms.core.heavy_requests import move_to_a_heavy_process
 from cms.core.idempotency import FORM_SENDER
 from cms.core.ids import is_id
 from cms.core.models import IdempotencyRecord
@@ -65,6 +66,7 @@ class Erasure:
     def __init__(self, actor: Actor, site: SiteSchema, document: Any) -> None:
         actor.check(Action.ADMINISTER, INSTALLATION)
         request = parse(ErasureRequest, document)
+        move_to_a_heavy_process()
         self.actor, self.site, self.entry, self.text = actor, site, request.entry, request.text or ""
         self.files: set[str] = set()
         if self.text:

@@ -9,6 +9,7 @@ from cms.checks.models import Check
 from cms.core.actor import Actor
 from cms.core.errors import EntryInUse, Invalid
 from cms.core.events import NewEvent, record_events, register_event
+from cms.core.heavy_requests import move_to_a_heavy_process
 from cms.core.ids import new_id
 from cms.core.models import Event, Site
 from cms.core.stored_text import NAME_HOLDERS, stored_texts
@@ -44,6 +45,7 @@ def check_type_can_go(actor: Actor, site: SiteSchema, name: str) -> None:
 def remove_type(actor: Actor, site: SiteSchema, name: str) -> dict[str, str | int]:
     """Its deleted entries are erased with it."""
     actor.check(Action.ADMINISTER, INSTALLATION)
+    move_to_a_heavy_process()
     site = lock_site(actor, site.slug, exclusive=True)
     check_type_can_go(actor, site, name)
     type_id = site.types[name].id
@@ -71,6 +73,7 @@ def check_site_can_go(actor: Actor, site: SiteSchema) -> None:
 def remove_site(actor: Actor, site: SiteSchema, typed: str) -> dict[str, str | int]:
     """`typed` must be its slug or its name."""
     actor.check(Action.ADMINISTER, INSTALLATION)
+    move_to_a_heavy_process()
     site = lock_site(actor, site.slug, exclusive=True)
     check_site_can_go(actor, site)
     check_typed_name(typed, site.slug, site.name)

@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 
 from cms.core.actor import Actor, Author, Operation
 from cms.core.compiled_queries import compiled_query
-from cms.core.heavy_work import expect_heavy_work
+from cms.core.heavy_requests import move_to_a_heavy_process
 from cms.core.ids import is_id
 from cms.core.sql import fetch_all, from_db_datetime, in_clause
 from cms.entries.locales import is_translated, locale_statuses
@@ -182,7 +182,8 @@ def iter_snapshots(actor: Actor, site: SiteSchema, content_type: Definition, vie
     entries = Entry.objects.filter(in_view, content_type_id=content_type.id).order_by("id")
     last = ""
     while ids := list(entries.filter(id__gt=last).values_list("id", flat=True)[:_CHUNK]):
-        expect_heavy_work(len(ids))
+        if len(ids) == _CHUNK:
+            move_to_a_heavy_process()
         found = load_snapshots(actor, site, ids, view)
         yield from (found[each] for each in ids if each in found)
         last = ids[-1]

@@ -15,6 +15,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
+from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any
 
@@ -31,8 +32,8 @@ logger = logging.getLogger("remit.serve")
 IDLE_SECONDS = {Lane.WORK: 30, Lane.PREVIEWS: 600}
 # No lower, since it may hold a lock that a save waits for.
 _NICENESS = 5
-# By then an idle process has taken the request, and a new one has started.
-_TAKEN_SECONDS, _STARTED_SECONDS = 0.03, 0.2
+# By then an idle process has taken the request.
+_TAKEN_SECONDS = 0.03
 
 
 class HeavyProcesses:
@@ -64,24 +65,27 @@ class HeavyProcesses:
                 self._stopped.wait(_TAKEN_SECONDS)
                 for lane in self._waiting(waiting, 0):
                     self._spawn(lane)
-                    self._stopped.wait(_STARTED_SECONDS)
 
     def _waiting(self, lanes: list[Lane], seconds: float) -> list[Lane]:
         ready = select.select([self._queues[lane].exit for lane in lanes], [], [], seconds)[0]
         return [lane for lane in lanes if self._queues[lane].exit in ready]
 
     def _spawn(self, lane: Lane) -> None:
-        arguments = self._queues[lane].exit, IDLE_SECONDS[lane]
-        process = multiprocessing.Process(target=_work, args=arguments, name="remit-heavy")
+        """Returns when it is ready or dead, or more would be started for the same request."""
         try:
-            process.start()
+            started, ready = multiprocessing.Pipe(duplex=False)
+            with started, ready:
+                arguments = self._queues[lane].exit, IDLE_SECONDS[lane], ready
+                process = multiprocessing.Process(target=_work, args=arguments, name="remit-heavy")
+                process.start()
+                self._running[process] = lane
+                wait([started, process.sentinel])
         except OSError as error:
             logger.error("A process for a large request could not be started: %s", error)
-        else:
-            self._running[process] = lane
+            self._stopped.wait(1)
 
 
-def _work(queue: socket.socket, idle_seconds: float) -> None:
+def _work(queue: socket.socket, idle_seconds: float, ready: Connection) -> None:
     # These reach the whole group of processes, while a web worker may still wait for its answer.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
@@ -90,6 +94,8 @@ def _work(queue: socket.socket, idle_seconds: float) -> None:
     application = get_internal_wsgi_application()
     flush_spans_at_exit()
     queue.settimeout(idle_seconds)
+    with ready:
+        ready.send(True)
     with suppress(TimeoutError):
         while True:
             answer_next_request(queue, application)
