@@ -64,14 +64,13 @@ def spend(credential: Credential, cap: Cap, amount: int) -> None:
     if cap == Cap.CHANGE_SETS and get_cap(credential, Cap.OPEN_CHANGE_SETS):
         # The caller counts its open change sets next, and no other may open one meanwhile.
         lock_credential(credential.id)
-    if window := get_window(credential, cap):
-        if amount > 0:
-            _draw(credential, window, amount, hold=True)
-    else:
+    if not (window := get_window(credential, cap)):
         _check_total(credential, cap, amount)
-    if cap == Cap.BYTES and amount:
-        # The draw has locked the credential, so a pause that this misses waits for the write.
-        _check_still_active(credential)
+    elif amount > 0 and cap == Cap.BYTES:
+        # The draw has locked the credential by then, so a pause that the check misses waits for the write.
+        _draw(credential, window, amount, hold=True, then=lambda: _check_still_active(credential))
+    elif amount > 0:
+        _draw(credential, window, amount, hold=True)
 
 
 def check_room(credential: Credential, cap: Cap, amount: int) -> None:
@@ -152,8 +151,8 @@ def _stopped(credential_id: str) -> QuerySet[Any, Any]:
     return Credential.objects.filter(is_stopped, id=credential_id).values_list("id")
 
 
-def _draw(credential: Credential, window: SlidingWindow, amount: int, *, hold: bool) -> int:
-    if (tick := window.draw(amount, hold=hold)) is not None:
+def _draw(credential: Credential, window: SlidingWindow, amount: int, **how: Any) -> int:
+    if (tick := window.draw(amount, **how)) is not None:
         return tick
     raise _exceeded(credential, window, amount)
 

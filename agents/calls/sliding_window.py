@@ -3,6 +3,7 @@
 The statements are written by hand because every call runs them.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -16,7 +17,7 @@ from cms.core.actor import Cap
 from cms.core.durability import unflushed_sqlite_transaction
 from cms.core.read_snapshots import in_read_snapshot
 from cms.core.side_database import SIDE
-from cms.core.sql import fetch_all, on_postgresql
+from cms.core.sql import fetch_all, fetch_beside, on_postgresql
 
 TICK = timedelta(microseconds=1)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -86,20 +87,24 @@ class SlidingWindow:
     limit: int | None
     period: timedelta
 
-    def draw(self, amount: int, *, hold: bool = False) -> int | None:
+    def draw(
+        self, amount: int, *, hold: bool = False, then: Callable[[], object] = lambda: None
+    ) -> int | None:
         """Returns the draw's tick, or None if it does not fit.
 
         A transaction that may draw on several meters must `hold` the credential, or two could deadlock.
+        `then` runs once it is held: on PostgreSQL in the same round trip, since the holder keeps others waiting.
         In a snapshot it only asks.
         """
         if self.limit is not None and amount > self.limit:
             return None
         values = self._values(amount)
         if in_read_snapshot():
-            return values["now"] if self.used_and_wait()[0] + amount <= values["limit"] else None
-        if on_postgresql():
+            rows = [(values["now"],)] if self.used_and_wait()[0] + amount <= values["limit"] else []
+        elif on_postgresql():
             first = _LOCK if hold else "1" if connection.in_atomic_block else UNFLUSHED
-            rows = fetch_all(_ON_POSTGRESQL[first], values)
+            rows = fetch_beside(_ON_POSTGRESQL[first], values, then)
+            return rows[0][0] if rows else None
         elif database_of(self.meter) == SIDE:
             with transaction.atomic(SIDE, savepoint=False):
                 rows = fetch_all(_ON_SQLITE[0], values, SIDE) and fetch_all(_ON_SQLITE[1], values, SIDE)
@@ -108,6 +113,7 @@ class SlidingWindow:
                 if hold:
                     lock_credential(self.credential_id)
                 rows = fetch_all(_ON_SQLITE[0], values) and fetch_all(_ON_SQLITE[1], values)
+        then()
         return rows[0][0] if rows else None
 
     def used_and_wait(self, amount: int = 0) -> tuple[int, timedelta]:

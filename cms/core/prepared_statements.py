@@ -18,8 +18,11 @@ from psycopg.pq import ConnStatus, ExecStatus, Format, TransactionStatus
 from psycopg.pq.abc import PGresult
 
 Parameters = Sequence[Any] | Mapping[str, Any]
-# Its text with `$1` for a value, the values' types, and the values with their formats.
-_Statement = tuple[bytes, tuple[int, ...], Any, Any]
+Rows = list[tuple[Any, ...]]
+# A statement's text with `$1` for a value, and the values' types.
+_Form = tuple[bytes, tuple[int, ...]]
+# Its form, its values, their formats, and where its rows go.
+_Statement = tuple[_Form, Any, Any, Rows]
 
 MOST_PREPARED = 200
 _PLACEHOLDER = re.compile(r"%(?:%|(?:\((\w+)\))?s)")
@@ -32,7 +35,7 @@ class StatementPipeline:
         self.prepares = prepare
         self.queued: list[_Statement] = []
         self._connection, self._libpq = connection, connection.pgconn
-        self._names: dict[tuple[bytes, tuple[int, ...]], bytes] = {}
+        self._names: dict[_Form, bytes] = {}
         self._numbers, self._on_the_server = count(), 0
         # A cursor's adapters are its own. Django's loader of times is written in Python, to set a zone that is set.
         context, times = psycopg.Cursor(connection), psycopg.adapters.types["timestamptz"].oid
@@ -40,52 +43,63 @@ class StatementPipeline:
             context.adapters.register_loader(times, loader)
         self._adapt = Transformer(context)
 
-    def queue(self, sql: str, parameters: Parameters = ()) -> None:
+    def queue(self, sql: str, parameters: Parameters = ()) -> Rows:
+        """Returns the list that `run` fills with its rows."""
         text, keys = _numbered(sql)
         given = [parameters[key] for key in keys] if isinstance(parameters, Mapping) else parameters
         values = self._adapt.dump_sequence(given, [PyFormat.AUTO] * len(given))
-        self.queued.append((text, self._adapt.types or (), values, self._adapt.formats))
+        rows: Rows = []
+        self.queued.append(((text, self._adapt.types or ()), values, self._adapt.formats, rows))
+        return rows
 
-    def run(self) -> list[tuple[Any, ...]]:
-        """Runs what is queued, in order, up to the first that fails. Returns the rows of the last."""
+    def run(self) -> None:
+        """Runs what is queued, in order, up to the first that fails."""
         statements, self.queued = self.queued, []
         # Outside autocommit a transaction begins with its first statement, as the driver's would.
         if not self._connection.autocommit and self._libpq.transaction_status == TransactionStatus.IDLE:
-            statements.insert(0, (b"BEGIN", (), None, None))
+            statements.insert(0, ((b"BEGIN", ()), None, None, []))
         try:
-            new_names = self._send(statements)
+            awaited, new_names = self._send(statements)
             results = self._receive()
         except BaseException:
             # Answers may still be on their way, so the connection is of no more use.
             self._connection.close()
             raise
+        # A commit that fails adds a result of its own.
         for result in results:
             if result.status == ExecStatus.FATAL_ERROR:
                 raise error_from_result(result)
         self._names |= new_names
-        if not results[-1].ntuples:
-            return []
-        self._adapt.set_pgresult(results[-1])
-        return self._adapt.load_rows(0, results[-1].ntuples, tuple)
+        for rows, result in zip(awaited, results, strict=True):
+            if result.ntuples:
+                self._adapt.set_pgresult(result)
+                rows += self._adapt.load_rows(0, result.ntuples, tuple)
+                # Its memory is libpq's, and the transformer would keep it until the next statement.
+                result.clear()
 
-    def _send(self, statements: list[_Statement]) -> dict[tuple[bytes, tuple[int, ...]], bytes]:
+    def _send(self, statements: list[_Statement]) -> tuple[list[Rows], dict[_Form, bytes]]:
+        """Returns a list for each result to come, and the names of what it asked to be prepared."""
         libpq, new_names = self._libpq, {}
+        awaited: list[Rows] = []
         # A list's filters can make any number of different statements.
         if self._on_the_server >= MOST_PREPARED:
             libpq.exec_(b"DEALLOCATE ALL")
             self._names, self._on_the_server = {}, 0
         libpq.enter_pipeline_mode()
-        for text, types, values, formats in statements:
-            if not self.prepares:
-                libpq.send_query_params(text, values, types or None, formats)
-                continue
-            if (name := self._names.get((text, types))) is None:
-                name = new_names[text, types] = b"remit_%d" % next(self._numbers)
+        for form, values, formats, rows in statements:
+            name = self._names.get(form)
+            if name is None and self.prepares:
+                name = new_names[form] = b"remit_%d" % next(self._numbers)
                 self._on_the_server += 1
-                libpq.send_prepare(name, text, types)
-            libpq.send_query_prepared(name, values, formats)
+                libpq.send_prepare(name, *form)
+                awaited.append([])
+            if name:
+                libpq.send_query_prepared(name, values, formats)
+            else:
+                libpq.send_query_params(form[0], values, form[1] or None, formats)
+            awaited.append(rows)
         libpq.pipeline_sync()
-        return new_names
+        return awaited, new_names
 
     def _receive(self) -> list[PGresult]:
         libpq, results, socket = self._libpq, [], select.poll()

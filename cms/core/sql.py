@@ -3,7 +3,7 @@
 import glob
 import re
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
@@ -36,8 +36,25 @@ def fetch_all(
     sql: str, parameters: Sequence[Any] | Mapping[str, Any] = (), using: str = DEFAULT_DB_ALIAS
 ) -> list[tuple[Any, ...]]:
     database: Any = connections[using]
+    rows = _queue_or_fetch(database, sql, parameters)
+    if database.vendor == "postgresql":
+        database.run_queued()
+    return rows
+
+
+def fetch_beside(
+    sql: str, parameters: Sequence[Any] | Mapping[str, Any], following: Callable[[], object]
+) -> list[tuple[Any, ...]]:
+    """For PostgreSQL. It shares a round trip with the first statement of `following`."""
+    rows = _queue_or_fetch(connection, sql, parameters)
+    following()
+    connection.run_queued()  # type: ignore[attr-defined]
+    return rows
+
+
+def _queue_or_fetch(database: Any, sql: str, parameters: Any) -> list[tuple[Any, ...]]:
     if _can_prepare(database, parameters):
-        return database.run_prepared(sql, parameters, may_wait=False)  # type: ignore[no-any-return]
+        return database.queue(sql, parameters)  # type: ignore[no-any-return]
     with database.cursor() as cursor:
         cursor.execute(sql, parameters)
         return cursor.fetchall()  # type: ignore[no-any-return]
@@ -107,7 +124,9 @@ def execute_many(sql: str, rows: Sequence[Sequence[Any]]) -> None:
         return
     database: Any = connections[DEFAULT_DB_ALIAS]
     if len(rows) == 1 and _can_prepare(database, rows[0]):
-        database.run_prepared(sql, rows[0], may_wait=_writes_may_wait.get())
+        database.queue(sql, rows[0])
+        if not _writes_may_wait.get():
+            database.run_queued()
         return
     with database.cursor() as cursor:
         if len(rows) == 1:

@@ -13,7 +13,7 @@ from psycopg.errors import LockNotAvailable
 
 from cms.core.before_commit import run_before_commit
 from cms.core.lock_waits import LockWait, note_commit
-from cms.core.prepared_statements import Parameters, StatementPipeline
+from cms.core.prepared_statements import Parameters, Rows, StatementPipeline
 from cms.core.transaction_pooler import is_behind_transaction_pooler
 
 
@@ -40,14 +40,13 @@ class PostgresqlWrapper(base.DatabaseWrapper):
         self.connection.prepare_threshold = None
         self.pipeline = StatementPipeline(self.connection, prepare=not is_behind_transaction_pooler(self))
 
-    def run_prepared(self, sql: str, parameters: Parameters, *, may_wait: bool) -> list[tuple[Any, ...]]:
-        """One that `may_wait` for the next statement returns no rows."""
+    def queue(self, sql: str, parameters: Parameters) -> Rows:
+        """The statement runs before any later one, and its rows are there from then on."""
         if self.connection is None:
             self.ensure_connection()
         self.validate_no_broken_transaction()
         with self.wrap_database_errors:
-            self.pipeline.queue(sql, parameters)
-            return [] if may_wait else self.pipeline.run()
+            return self.pipeline.queue(sql, parameters)  # type: ignore[no-any-return]
 
     def run_queued(self) -> None:
         if self.pipeline and self.pipeline.queued:
