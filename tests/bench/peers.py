@@ -1,6 +1,6 @@
 """Remit against the floor and Directus: throughput, p99 and memory, on 10,000 products in one PostgreSQL.
 
-    DATABASE_URL=postgres://… uv run python -m tests.bench.peers [--rounds N] [--seconds N]
+    DATABASE_URL=postgres://… uv run python -m tests.bench.peers [--rounds N] [--seconds N] [--products N]
 
 It needs `wrk`, and a role that may create databases. Directus takes part if DIRECTUS is set.
 It fails if a target is missed.
@@ -24,7 +24,6 @@ import httpx
 
 from tests.bench.systems import IMPORT_ROUNDS, Directus, Floor, Remit
 
-PRODUCTS = 10_000
 SEEDS = itertools.count(1)
 SCRIPT = """
 math.randomseed({seed})
@@ -54,7 +53,7 @@ TARGETS = [
 ]
 
 
-def write_products(path):
+def write_products(path, count):
     chance = random.Random(1)
     rows = [
         {
@@ -65,7 +64,7 @@ def write_products(path):
             "stock": chance.randrange(100),
             "description": f"Number {number} is a sturdy thing for the kitchen, made to last and easy to clean.",
         }
-        for number in range(PRODUCTS)
+        for number in range(count)
     ]
     with path.open("w", newline="") as file:
         writer = csv.DictWriter(file, list(rows[0]))
@@ -82,7 +81,7 @@ def headers_of(work):
 
 def check_answer(name, work, products):
     """The update goes to the cheapest product and keeps it below the list's filter, so each check stands alone."""
-    index = min(range(PRODUCTS), key=lambda each: products[each][1]) if name == "update" else 77
+    index = min(range(len(products)), key=lambda each: products[each][1]) if name == "update" else 77
     price = 0.5 if name == "update" else 500
     path, body = (
         text.replace("KEY", str(work.keys[index])).replace("PRICE", str(price))
@@ -146,7 +145,7 @@ def report(rates, p99s, systems):
     return all(met)
 
 
-def compare_imports(remit, directus, path):
+def compare_imports(remit, directus, path, count):
     """Remit's time includes starting its command, though Directus is running already."""
     (one_row := path.with_name("one.csv")).write_text("\n".join(path.read_text().splitlines()[:2]))
 
@@ -160,8 +159,8 @@ def compare_imports(remit, directus, path):
         (timed(remit, one_row, f"{name}-row"), timed(remit, path, name), timed(directus, path, name))
         for name in IMPORT_ROUNDS
     ]
-    assert [directus.count(f'"{name}"') for name in IMPORT_ROUNDS] == [PRODUCTS] * len(rounds)
-    assert remit.count("entries_entry WHERE live_id IS NOT NULL") == PRODUCTS + (PRODUCTS + 1) * len(rounds)
+    assert [directus.count(f'"{name}"') for name in IMPORT_ROUNDS] == [count] * len(rounds)
+    assert remit.count("entries_entry WHERE live_id IS NOT NULL") == count + (count + 1) * len(rounds)
     start, whole, theirs = map(statistics.median, zip(*rounds, strict=True))
     print(f"import: Remit {whole:.1f} s, of which start-up {start:.1f} s; Directus {theirs:.1f} s")
     return verdict("import against Directus", statistics.median(c / b for _, b, c in rounds), 5)
@@ -171,12 +170,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=int, default=3)
+    parser.add_argument("--products", type=int, default=10_000, help="The targets are for 10,000.")
     options = parser.parse_args()
     if not os.environ.get("DATABASE_URL", "").startswith("postgres"):
         sys.exit("Set DATABASE_URL to a PostgreSQL server.")
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        products = write_products(folder / "products.csv")
+        products = write_products(folder / "products.csv", options.products)
         kinds = {"Remit": Remit, "floor": Floor} | (
             {"Directus": Directus} if os.environ.get("DIRECTUS") else {}
         )
@@ -198,7 +198,9 @@ def main():
         assert systems["Remit"].count("entries_version WHERE number > 1") >= 0.99 * sent["update", "agent"]
         met = report(rates, p99s, systems)
         if "Directus" in systems:
-            met &= compare_imports(systems["Remit"], systems["Directus"], folder / "products.csv")
+            met &= compare_imports(
+                systems["Remit"], systems["Directus"], folder / "products.csv", len(products)
+            )
         return met
 
 

@@ -16,7 +16,7 @@ VOID_TAGS = {
 WRITTEN_ATTRIBUTES = r"""(?:[^<>"']|"[^"<]*+"|'[^'<]*+')*+"""
 ATTRIBUTE = re.compile(r"""\s++([^\s=/>]++)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>]*+))?""")
 # The cleaner spells every tag in this one way, and escapes each `<` between tags.
-_CLEAN_TAG = re.compile(r'<([a-z][a-z0-9]*+)((?: [a-z-]++="[^"]*+")*+)>')
+_CLEAN_TAG = re.compile(r'<(?=h[1-6]|a>|[a-z0-9]++ )([a-z][a-z0-9]*+)((?: [a-z-]++="[^"]*+")*+)>')
 _CLEAN_ATTRIBUTE = re.compile(r' ([a-z-]++)="([^"]*+)"')
 
 # From a tag's name, its attributes and where it ends, to what replaces it. None leaves it.
@@ -29,6 +29,8 @@ def written_attributes(tag: str) -> dict[str, str]:
 
 
 def rewrite_clean_tags(cleaned: str, rewrite: TagRewrite) -> str:
+    """Of the tags without attributes, which are most, it passes over all but headings and links."""
+
     def replace(tag: re.Match[str]) -> str:
         attributes = {name: html.unescape(value) for name, value in _CLEAN_ATTRIBUTE.findall(tag[2])}
         return rewrite(tag[1], attributes, tag.end()) or tag[0]
