@@ -14,9 +14,10 @@ from django.db.models.functions import Coalesce
 
 from cms.core.actor import Actor
 from cms.core.batches import batched
-from cms.entries.models import BOTH, DraftOrLive, Value
+from cms.entries.models import DraftOrLive, Value
 from cms.entries.readable import ReadableType, get_readable_types
 from cms.entries.text_keys import INDEXED_CHARACTERS, text_key
+from cms.entries.view_field import BOTH
 from cms.schema.site_schema import SiteSchema
 
 # A slug. Not a file, a fact, a page's number or a date.

@@ -260,4 +260,5 @@ def _citations_lost(site: SiteSchema, old: Definition, new: Definition) -> Itera
         field__in=dropped
     ):
         message = f"It cites {quoted(old.field_names[link.target_field])}, which would no longer be a fact."
-        yield IncompatibleValue(link.entry_id, link.view, site.field_names[link.field], message)
+        for view in link.views:
+            yield IncompatibleValue(link.entry_id, view, site.field_names[link.field], message)

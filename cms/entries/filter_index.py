@@ -1,16 +1,17 @@
 """The filter index: a `Value` row for each item of each field, for filters, sorting and `unique`."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.db import IntegrityError
 
 from cms.core.errors import DuplicateValue
-from cms.core.sql import delete_rows, execute_many, fetch_all, in_clause, insert_rows
-from cms.entries.derived.base import DerivedTable, EntryData, FieldLocale, Row, changed_fields
-from cms.entries.models import BOTH, DRAFT, LIVE, Entry, Value
+from cms.core.sql import delete_rows, execute_many, insert_rows
+from cms.entries.derived.base import DerivedTable, EntryData, FieldLocale, Row
+from cms.entries.models import DRAFT, LIVE, Entry, Value
 from cms.entries.text_keys import text_key
+from cms.entries.view_field import BOTH
 from cms.schema.definition import Data, Definition
 from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
@@ -64,7 +65,8 @@ class FilterIndex(DerivedTable):
         "text",
         "long_text",
         "caseless_hash",
-        "unique_hash",
+        "draft_hash",
+        "live_hash",
     )
 
     def update(self, site: SiteSchema, entries: Sequence[EntryData]) -> None:
@@ -73,7 +75,7 @@ class FilterIndex(DerivedTable):
         for entry in entries:
             if entry.was_draft is None and entry.was_live is None:
                 continue
-            fields = _fields_to_store(entry)
+            fields = entry.fields_changed()
             if len(fields) == len(entry.content_type.fields):
                 stale_entries.append((entry.id,))
             else:
@@ -90,8 +92,8 @@ class FilterIndex(DerivedTable):
     def rebuild(self, site: SiteSchema, entries: Sequence[EntryData]) -> None:
         """While the index was damaged, a write may have taken a unique value that another entry held."""
         rows = list(self.rows(site, entries))
-        claims = [(row[-1], row[0], row[2]) for row in rows if row[-1]]
-        holders = unique_value_holders([digest for digest, _, _ in claims])
+        claims = [(digest, row[0], row[2]) for row in rows for digest in row[-2:] if digest]
+        holders = _holders([digest for digest, _, _ in claims]) if claims else {}
         for digest, entry_id, field_id in claims:
             if (holder := holders.setdefault(digest, entry_id)) != entry_id:
                 raise DuplicateValue(
@@ -116,53 +118,39 @@ class FilterIndex(DerivedTable):
 
     def rows(self, site: SiteSchema, entries: Sequence[EntryData]) -> Iterator[Row]:
         for entry in entries:
-            for field in _fields_to_store(entry):
+            for field in entry.fields_changed():
                 yield from _rows_of_field(site, entry.id, field, entry.draft, entry.live)
-
-
-def _fields_to_store(entry: EntryData) -> list[Field]:
-    """Those that changed in either view, in the order of the table's key, which fills its pages best."""
-    changed = {
-        field.id: field
-        for _, before, after in entry.changed_views()
-        for field in changed_fields(entry.content_type, before, after)
-    }
-    return [changed[key] for key in sorted(changed)]
 
 
 def _rows_of_field(
     site: SiteSchema, entry_id: str, field: Field, draft: Data | None, live: Data | None
 ) -> list[Row]:
-    """A row that the two views have alike is stored once. A claim to a unique value is always one view's."""
+    """A row that the two views have alike is stored once."""
 
     def rows_in(view: str, data: Data | None) -> list[Row]:
         if data is None:
             return []
         if field.is_plain and not field.unique:
-            return [(entry_id, view, field.id, "", 0, *_columns(field, data.get(field.id)), None, None)]
+            return [(entry_id, view, field.id, "", 0, *_columns(field, data.get(field.id)), None, None, None)]
         return list(_rows_by_item(site, entry_id, view, field, data.get(field.id)))
 
     if draft is live and not field.unique:
         return rows_in(BOTH, draft)
-    return shared_once([*rows_in(DRAFT, draft), *rows_in(LIVE, live)])
+    rows = {row[2:-2]: row for row in rows_in(DRAFT, draft)}
+    for row in rows_in(LIVE, live):
+        alike = rows.get(held := row[2:-2])
+        rows[held] = (entry_id, BOTH, *held, alike[-2], row[-1]) if alike else row
+    return list(rows.values())
 
 
-def shared_once(rows: Iterable[Row]) -> list[Row]:
-    """Of one entry's rows."""
-    views: dict[tuple[Any, ...], Row] = {}
-    for row in rows:
-        held = row[2:]
-        views[held] = (row[0], BOTH, *held) if held in views else row
-    return list(views.values())
-
-
-def unique_value_holders(digests: Sequence[str]) -> dict[str, str]:
+def _holders(digests: Sequence[str]) -> dict[str, str]:
     """The entry that holds each of these unique values, if any does."""
-    if not digests:
-        return {}
-    condition, parameter = in_clause("unique_hash", digests)
-    sql = f"SELECT unique_hash, entry_id FROM entries_value WHERE {condition} AND unique_hash IS NOT NULL"
-    return dict(fetch_all(sql, [parameter]))
+    holders: dict[str, str] = {}
+    for column in ("draft_hash", "live_hash"):
+        # The second condition lets SQLite use the partial index.
+        held = Value.objects.filter(**{f"{column}__in_list": digests, f"{column}__isnull": False})
+        holders.update(held.values_list(column, "entry_id"))
+    return holders
 
 
 def _rows_by_item(site: SiteSchema, entry_id: str, view: str, field: Field, value: Any) -> Iterator[Row]:
@@ -174,6 +162,7 @@ def _rows_by_item(site: SiteSchema, entry_id: str, view: str, field: Field, valu
             columns = _columns(field, item)
             own = hashes.get((locale, position))
             claimed = own and _claimed_hash(field, view, locale, item)
+            claims = (own, None) if view == DRAFT else (None, own)
             yield (
                 entry_id,
                 view,
@@ -182,7 +171,7 @@ def _rows_by_item(site: SiteSchema, entry_id: str, view: str, field: Field, valu
                 position,
                 *columns,
                 None if claimed == own else claimed,
-                own,
+                *claims,
             )
 
 

@@ -13,6 +13,7 @@ from cms.entries.querysets import (
     VersionQuerySet,
 )
 from cms.entries.text_keys import KEY_CHARACTERS
+from cms.entries.view_field import BOTH, ViewField
 from cms.schema.models import ContentType
 
 RUN_COLUMNS = ("run_id", "started_by_id", "started_by_name")
@@ -27,8 +28,6 @@ class DraftOrLive(models.TextChoices):
 
 # Plain strings for loops over many entries, where looking up an enum's member is slow.
 DRAFT, LIVE = DraftOrLive.values
-# The view of a `Value` that the draft and the live version share.
-BOTH = "both"
 
 
 def version_id(entry_id: str, number: int) -> str:
@@ -72,6 +71,9 @@ class Entry(UUIDModel):
                 fields=["content_type", "first_published_at", "id"], name="entry_by_first_publishing"
             ),
             models.Index(fields=["site", "id"], name="entry_deleted", condition=Q(deleted=True)),
+            # For counts. They hold no id, which makes them a tenth of the size.
+            models.Index(fields=["content_type"], name="entry_in_drafts", condition=Q(deleted=False)),
+            models.Index(fields=["content_type"], name="entry_in_live", condition=Q(live__isnull=False)),
             # For the statuses `draft` and `changed`, which few entries have.
             models.Index(
                 fields=["content_type", "id"], name="entry_not_live", condition=Q(live__isnull=True)
@@ -178,8 +180,7 @@ class Value(models.Model):
     entry = models.ForeignKey(
         Entry, models.DO_NOTHING, related_name="values", db_index=False, db_constraint=False
     )
-    # `draft`, `live` or `both`.
-    view = ExactText(max_length=5)
+    view = ViewField(max_length=5)
     field = ExactText(max_length=16)
     locale = ExactText(max_length=35)
     position = models.IntegerField()
@@ -188,7 +189,9 @@ class Value(models.Model):
     text = ExactText(max_length=KEY_CHARACTERS, null=True)
     # The text as it was written, unless `text` is just that.
     long_text = models.TextField(null=True)  # noqa: DJ001
-    unique_hash = ExactText(max_length=32, null=True)
+    # Its claims to a unique value, in the draft and in the live version.
+    draft_hash = ExactText(max_length=32, null=True)
+    live_hash = ExactText(max_length=32, null=True)
     # For a slug or an address with capitals, the hash of its lower case. Older entries may share one.
     caseless_hash = ExactText(max_length=32, null=True)
 
@@ -214,22 +217,25 @@ class Value(models.Model):
         ]
         constraints = [
             models.UniqueConstraint(
-                fields=["unique_hash"], name="one_holder_of_a_value", condition=Q(unique_hash__isnull=False)
-            )
+                fields=["draft_hash"], name="one_draft_holds_a_value", condition=Q(draft_hash__isnull=False)
+            ),
+            models.UniqueConstraint(
+                fields=["live_hash"], name="one_live_holds_a_value", condition=Q(live_hash__isnull=False)
+            ),
         ]
 
 
 class Link(models.Model):
     """A field of an entry's draft or live version refers to `target`, or cites its `target_field`."""
 
-    pk = models.CompositePrimaryKey("entry", "view", "field", "target", "target_field")
+    pk = models.CompositePrimaryKey("entry", "field", "view", "target", "target_field")
     entry = models.ForeignKey(
         Entry, models.DO_NOTHING, related_name="links", db_index=False, db_constraint=False
     )
     content_type = models.ForeignKey(
         ContentType, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
     )
-    view = ExactText(max_length=5, choices=DraftOrLive.choices)
+    view = ViewField(max_length=5)
     field = ExactText(max_length=16)
     target = models.ForeignKey(
         Entry, models.DO_NOTHING, related_name="uses", db_index=False, db_constraint=False
@@ -240,3 +246,7 @@ class Link(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["target", "entry"], name="link_by_target")]
+
+    @property
+    def views(self) -> tuple[str, ...]:
+        return (DRAFT, LIVE) if self.view == BOTH else (self.view,)

@@ -19,7 +19,7 @@ from cms.schema.site_schema import SiteSchema, get_cached_site
 M = TypeVar("M", bound=Model)
 _NO_ROW = Q(pk__in=[])
 _WHOLE_TEXT = Coalesce("long_text", "text", output_field=TextField())
-_DRAFT, _LIVE, _BOTH = "draft", "live", "both"
+_DRAFT, _LIVE = "draft", "live"
 
 
 class ReadableQuerySet(QuerySet[M]):
@@ -78,7 +78,7 @@ class IndexQuerySet(ReadableQuerySet[M]):
         every_entry = [each for each in types if not each.hides_entries]
         tests = [
             self._in_fields([each.seen for each in every_entry if not each.live_only]),
-            self._in_fields([each.seen for each in every_entry if each.live_only]) & self._in_view(_LIVE),
+            self._in_fields([each.seen for each in every_entry if each.live_only]) & Q(view=_LIVE),
         ]
         for each in types:
             if each.hides_entries:
@@ -86,26 +86,17 @@ class IndexQuerySet(ReadableQuerySet[M]):
                     entry = _entries().filter(
                         entry_filter([each], view, listed=True), id=OuterRef("entry_id")
                     )
-                    tests.append(self._in_fields([each.seen]) & Q(Exists(entry)) & self._in_view(view))
+                    tests.append(self._in_fields([each.seen]) & Q(Exists(entry), view=view))
         return reduce(operator.or_, tests)
 
     def _in_fields(self, seen: list[Definition]) -> Q:
         return Q(field__in=[field_id for each in seen for field_id in each.by_id])
 
-    def _in_view(self, view: str) -> Q:
-        return Q(view=view)
-
 
 class ValueQuerySet(IndexQuerySet[M]):
-    def in_view(self, view: str) -> Self:
-        return self.filter(self._in_view(view))
-
     def with_whole_text(self) -> Self:
         """Adds `whole_text`, the text as it was written."""
         return self.annotate(whole_text=_WHOLE_TEXT)
-
-    def _in_view(self, view: str) -> Q:
-        return Q(view__in=(view, _BOTH))
 
 
 class LinkQuerySet(IndexQuerySet[M]):
@@ -149,7 +140,7 @@ def _meets(readable: ReadableType, clause: Clause, view: str) -> Q:
     if field is None:
         return _NO_ROW
     items = apps.get_model("entries", "Value").objects.filter(
-        entry_id=OuterRef("id"), view__in=(view, _BOTH), field=field.id, locale=clause.locale
+        entry_id=OuterRef("id"), view=view, field=field.id, locale=clause.locale
     )
     if clause.lookup == "isnull":
         present = Exists(items.filter(Q(number__isnull=False) | Q(text__isnull=False)))

@@ -18,5 +18,5 @@ declare_stored_text(
 # Derived data is rebuilt from the versions.
 declare_stored_text(
     StoredText("entries.Value", free=["view", "field", "locale", "text", "long_text"]),
-    StoredText("entries.Link", free=["field", "target_field"]),
+    StoredText("entries.Link", free=["view", "field", "target_field"]),
 )

@@ -10,10 +10,11 @@ from urllib.parse import quote
 
 from cms.core.ids import ID_PATTERN
 from cms.schema.facts import FACT
+from cms.schema.field import FIELD_ID_PATTERN
 
 MARK = "[erased]"
 # Ids, facts, digests and earlier marks are not text, though a text may occur in them by chance.
-_NOT_TEXT = rf"{ID_PATTERN}|{FACT.pattern}|^_[0-9a-f]{{14}}$|^[0-9a-f]{{32,}}$|\[erased\]"
+_NOT_TEXT = rf"{ID_PATTERN}|{FACT.pattern}|^{FIELD_ID_PATTERN}$|^[0-9a-f]{{32,}}$|\[erased\]"
 _SPACE = r"(?:\s|&nbsp;|%20|\\n|\+)+"
 _WORD_START, _WORD_END = r"(?:(?<![^\W_])|(?<=%[0-9a-f]{2})|(?<=\\[nt]))", r"(?![^\W_])"
 _AROUND = 30

@@ -1,11 +1,12 @@
 """A field of a definition, as the code works with it."""
 
 import re
-import secrets
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+
+from django.utils.crypto import get_random_string
 
 from cms.schema.kinds import Kind, installed_kind
 
@@ -30,8 +31,14 @@ SHARED_KEYS = (
 )
 
 
+_CONSONANTS = "BCDFGHJKLMNPQRSTVWXYZbcdfghjklmnpqrstvwxyz"
+# Release 1's are hexadecimal.
+FIELD_ID_PATTERN = rf"_(?:[{_CONSONANTS}]{{10}}|[0-9a-f]{{14}})"
+
+
 def new_field_id() -> str:
-    return "_" + secrets.token_hex(7)
+    """Short, since every stored value repeats it. No other field anywhere has it, and it spells no word."""
+    return "_" + get_random_string(10, _CONSONANTS)
 
 
 def is_name(name: object) -> bool:

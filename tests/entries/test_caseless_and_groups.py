@@ -1,7 +1,4 @@
-from importlib import import_module
-
 import pytest
-from django.apps import apps
 
 from cms.entries.derived.registry import rebuild_derived_data
 from cms.entries.models import Entry, Value
@@ -10,6 +7,7 @@ from cms.schema.kinds import FIELD_KINDS
 from cms.schema.site_schema import get_site
 from tests.api_client import SHOP, nothing_written, ok, problem
 from tests.conftest import SETUP
+from tests.entries.test_shared_rows import migrate_from_release_1
 
 
 def create(editor, type_name, **data):
@@ -51,7 +49,7 @@ def test_stored_slugs_that_differ_only_in_case_stay_and_bar_a_third(editor, peop
         for twin in twins:
             ok(publish(editor, twin))
     assert not Value.objects.filter(caseless_hash__isnull=False)
-    import_module("cms.entries.migrations.0003_caseless_hash").fill_caseless_hashes(apps, None)
+    migrate_from_release_1()
     assert list(find_faults()) == []
     problem(create(editor, "person", slug="about"), 409, "duplicate_value")
     problem(editor.patch(twins[0], base_version=1, data={"slug": "ABOUT"}), 409, "duplicate_value")

@@ -90,7 +90,7 @@ def test_a_missing_or_stray_value_is_a_fault_and_never_an_empty_field(long_mug):
 
 
 def test_the_migration_cuts_whole_versions_as_a_write_does(editor, long_mug):
-    migration = import_module("cms.entries.migrations.0007_long_values")
+    migration = import_module("cms.entries.migrations.0005_long_values")
     mug, whole = editor.update(long_mug, price=2), dump_json(Version.objects.get(number=1).data)
     migration.join(apps, None)
     LongValue.objects.all().delete()

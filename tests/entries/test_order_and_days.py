@@ -1,12 +1,8 @@
 """Lists as readers expect: text in the order of its letters, and a bare date as a day."""
 
 from datetime import UTC, datetime
-from importlib import import_module
-from types import SimpleNamespace
 
 import pytest
-from django.apps import apps
-from django.db import connection
 
 from cms.entries.actions import write_entries
 from cms.entries.models import Entry, Value
@@ -16,7 +12,7 @@ from tests.api_client import SHOP, faults, ok
 from tests.conftest import SETUP
 
 PRODUCTS, EVENTS = f"{SHOP}/types/product/entries", f"{SHOP}/types/event/entries"
-MIGRATION = import_module("cms.entries.migrations.0006_shared_values")
+
 IN_ORDER = [
     "¿Qué?",
     "9",
@@ -103,21 +99,3 @@ def test_a_bare_date_is_that_whole_day_in_the_sites_zone(operator, name):
     assert tags("__in", "2026-03-28,2026-03-29T22:00:00Z") == "ad"
     assert tags("__lte", "9999-12-31") == tags("__gte", "0001-01-01") == "abcd"
     assert "real date" in faults(operator.get(EVENTS, **{name: "2026-02-30"}))[name]
-
-
-def test_the_migration_rewrites_release_1s_rows(editor, shop):
-    entry = editor.publish(
-        editor.create("product", name="Éclair", sku="A", price=5, description={"en": "X" * 300})
-    )
-    editor.update(entry, price=6)
-    wanted = set(Value.objects.values_list(*MIGRATION.COLUMNS))
-    with connection.cursor() as cursor:
-        cursor.execute(
-            """CREATE TABLE entries_value_before AS SELECT entry_id, v.name AS "view", field, locale, "position", number,
-            substr(coalesce(long_text, text), 1, 200) AS text, CASE WHEN length(long_text) > 200 THEN long_text END
-            AS long_text, caseless_hash, unique_hash FROM entries_value
-            JOIN (SELECT 'draft' AS name UNION SELECT 'live') v ON "view" IN (v.name, 'both')"""
-        )
-        Value.objects.all().delete()
-        MIGRATION.fill(apps, SimpleNamespace(connection=connection, execute=cursor.execute))
-    assert set(Value.objects.values_list(*MIGRATION.COLUMNS)) == wanted

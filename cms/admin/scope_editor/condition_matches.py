@@ -29,7 +29,7 @@ def known_values(actor: Actor, content_type: Definition, path: str) -> list[str]
     field = content_type.seen_by(actor).by_name.get(name)
     if field is None or field.kind.index != "text" or field.kind.is_link or field.kind.is_formatted:
         return []
-    rows = Value.objects.in_view(DRAFT).filter(field=field.id, locale=locale, text__isnull=False)
+    rows = Value.objects.filter(view=DRAFT, field=field.id, locale=locale, text__isnull=False)
     short = rows.alias(length=Length("text")).filter(length__lt=INDEXED_CHARACTERS).readable_by(actor)
     counts = (
         short.with_whole_text()

@@ -81,7 +81,7 @@ class EntryTree:
             rows = self._places().filter(Q(parent_id=None) | ~is_shown, entry__in=self._entries)
         rank: Any = Constant(None, FloatField())
         if order := self.seen.order_field:
-            ranks = Value.objects.in_view(self.view).filter(entry=OuterRef("entry_id"), field=order.id)
+            ranks = Value.objects.filter(view=self.view, entry=OuterRef("entry_id"), field=order.id)
             rank = Subquery(ranks.values("number")[:1])
         found = map(Sibling._make, rows.annotate(rank=rank).values_list("entry_id", "rank", "parent_id"))
         return sorted(found, key=lambda each: each.sort_key)

@@ -41,6 +41,15 @@ class EntryData(NamedTuple):
         if self.was_live is not self.live:
             yield (LIVE,), self.was_live, self.live
 
+    def fields_changed(self) -> list[Field]:
+        """In either view. They come in the order of a table's key, which fills its pages best."""
+        changed = {
+            field.id: field
+            for _, before, after in self.changed_views()
+            for field in changed_fields(self.content_type, before, after)
+        }
+        return [changed[key] for key in sorted(changed)]
+
 
 def changed_fields(content_type: Definition, before: Data | None, after: Data | None) -> Sequence[Field]:
     if before is None or after is None:

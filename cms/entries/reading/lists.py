@@ -13,7 +13,7 @@ from cms.core.batches import batched
 from cms.core.ids import is_id
 from cms.core.paging import KeysetPaginator, OffsetRows, Page, Paging, RowSource, paginate
 from cms.core.sql import fetch_all, from_db_datetime
-from cms.entries.models import BOTH, DraftOrLive, Entry, Value
+from cms.entries.models import DRAFT, LIVE, Entry, Value
 from cms.entries.readable import ReadableType, check_reads_drafts, get_readable_types
 from cms.entries.reading.columns import Columns
 from cms.entries.reading.conditions import FieldInLocale
@@ -162,15 +162,11 @@ def find_entries_by_title(
 ) -> list[Snapshot]:
     """Drafts with this id, or whose title or key holds each of these words, shortest first. For pickers."""
     wanted = [each for each in get_readable_types(actor, site) if each.content_type in types]
-    naming: dict[str, list[str]] = {DraftOrLive.DRAFT: [], DraftOrLive.LIVE: []}
+    naming: dict[str, list[str]] = {DRAFT: [], LIVE: []}
     for each in wanted:
         fields = (each.seen.title_field, each.seen.key_field)
-        naming[DraftOrLive.LIVE if each.live_only else DraftOrLive.DRAFT] += [
-            field.id for field in fields if field
-        ]
-    names = Q(view__in=(DraftOrLive.DRAFT, BOTH), field__in=naming[DraftOrLive.DRAFT]) | Q(
-        view__in=(DraftOrLive.LIVE, BOTH), field__in=naming[DraftOrLive.LIVE]
-    )
+        naming[LIVE if each.live_only else DRAFT] += [field.id for field in fields if field]
+    names = Q(view=DRAFT, field__in=naming[DRAFT]) | Q(view=LIVE, field__in=naming[LIVE])
     words = [
         Q(text__contains=each, letters__contains=each)
         for each in fold_letters(text[:INDEXED_CHARACTERS]).split()[:_WORDS_IN_A_NAME]
@@ -199,7 +195,7 @@ def _show(
     read_options: ReadOptions,
     details: Callable[[list[Snapshot]], list[dict[str, Any]]] = lambda entries: [{}] * len(entries),
 ) -> Iterator[dict[str, Any] | None]:
-    found = load_snapshots(actor, site, ids, read_options.view or DraftOrLive.DRAFT)
+    found = load_snapshots(actor, site, ids, read_options.view or DRAFT)
     entries = [found[each] for each in ids if each in found]
     documents, why = serialize_entries(actor, site, entries, read_options), iter(details(entries))
     # One that was unpublished between the two queries keeps its place in the page, but is not shown.

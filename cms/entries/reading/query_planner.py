@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from cms.core.sql import fetch_all, in_clause, on_postgresql
-from cms.entries.models import BOTH, DraftOrLive
+from cms.entries.models import DraftOrLive
 from cms.entries.reading.conditions import FieldCondition, FieldInLocale
 from cms.entries.reading.value_sql import (
     Sql,
@@ -23,6 +23,7 @@ from cms.entries.reading.value_sql import (
     join_sql,
     may_contain,
 )
+from cms.entries.view_field import BOTH
 
 _FEW = 500
 _STEPS_WORTH_WALKING = 1000

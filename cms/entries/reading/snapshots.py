@@ -169,7 +169,7 @@ def load_live_by_unique_value(actor: Actor, site: SiteSchema, unique_hash: str) 
     tables = (
         "entries_value u JOIN entries_entry e ON e.id = u.entry_id JOIN entries_version v ON v.id = e.live_id"
     )
-    return next(iter(_readable(actor, site, _load(site, tables, "u.unique_hash", [unique_hash]))), None)
+    return next(iter(_readable(actor, site, _load(site, tables, "u.live_hash", [unique_hash]))), None)
 
 
 def iter_snapshots(actor: Actor, site: SiteSchema, content_type: Definition, view: str) -> Iterator[Snapshot]:

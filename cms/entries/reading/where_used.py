@@ -44,9 +44,11 @@ def where_used(
         uses = defaultdict(list)
         for link in links.filter(entry_id__in=ids):
             cites = seen.field_names.get(link.target_field)
-            uses[link.entry_id].append(
-                {"field": site.field_names.get(link.field), "view": link.view, "cites": cites}
-            )
+            uses[link.entry_id] += [
+                {"field": site.field_names.get(link.field), "view": each, "cites": cites}
+                for each in link.views
+                if view in (None, each)
+            ]
         users = load_snapshots(actor, site, ids)
         for user in map(users.get, ids):
             if user is None:

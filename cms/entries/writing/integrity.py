@@ -2,12 +2,12 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from cms.core.compiled_queries import compiled_query
+from cms.core.compiled_queries import Rows, compiled_query
 from cms.core.errors import DuplicateValue, EntryInUse, Problem
 from cms.core.process_locks import transaction_locks
 from cms.core.sql import on_postgresql
@@ -59,7 +59,7 @@ def _duplicates(
     ):
         # The database's constraint tells `About` from `about`, so writes that may claim one value take turns.
         transaction_locks(_VALUE_LOCKS, turns)
-    for own, caseless, holder in _holders(set(claims)) if claims else ():
+    for own, caseless, holder in _HOLDERS[view](set(claims)) if claims else ():
         state, field = claims[caseless or own]
         if own not in given_up and holder != state.id:
             yield state, _duplicate(batch, state, field, holder, view)
@@ -70,14 +70,19 @@ def _turn(field: Field, digest: str) -> int:
     return zlib.crc32(f"{field.id}{digest[0]}".encode()) >> 1
 
 
-@compiled_query
-def _holders(digests: Collection[str]) -> QuerySet[Any, Any]:
-    # The second conditions let SQLite use the partial indexes.
-    values = Value.objects.filter(
-        Q(unique_hash__in_list=digests, unique_hash__isnull=False)
-        | Q(caseless_hash__in_list=digests, caseless_hash__isnull=False)
-    )
-    return values.values_list("unique_hash", "caseless_hash", "entry_id")
+def _holders(column: str) -> Callable[[Collection[str]], Rows]:
+    def holders(digests: Collection[str]) -> QuerySet[Any, Any]:
+        # The second conditions let SQLite use the partial indexes.
+        values = Value.objects.filter(
+            Q((f"{column}__in_list", digests), (f"{column}__isnull", False))
+            | Q(caseless_hash__in_list=digests, caseless_hash__isnull=False)
+        )
+        return values.values_list(column, "caseless_hash", "entry_id")
+
+    return compiled_query(holders)
+
+
+_HOLDERS = {view: _holders(f"{view}_hash") for view in DraftOrLive.values}
 
 
 @compiled_query

@@ -60,7 +60,7 @@ def place():
 class Migration(migrations.Migration):
     dependencies = [
         ("core", "0001_initial"),
-        ("entries", "0004_focal_fields"),
+        ("entries", "0003_focal_fields"),
         ("schema", "0001_initial"),
         ("search", "0001_initial"),
     ]

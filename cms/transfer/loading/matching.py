@@ -91,7 +91,7 @@ def _match_by_value(record_store: RecordStore, matches: list[RecordMatch], name:
         for match in matches
         if isinstance(value := match.record.data.get(name), str | int)
     }
-    rows = Value.objects.in_view(DraftOrLive.DRAFT).filter(field=field.id, locale="")
+    rows = Value.objects.filter(view=DraftOrLive.DRAFT, field=field.id, locale="")
     if field.kind.index == "number":
         rows = rows.filter(number__in=by_value, text__isnull=True)
     else:
@@ -147,7 +147,7 @@ def target_by_value(fields: Mapping[str, Field], ref: Ref) -> LoadedEntry | None
     name, _, text = ref.key.partition("=")
     if (field := fields.get(name)) is None:
         return None
-    rows = Value.objects.in_view(DraftOrLive.DRAFT).filter(field=field.id, locale="")
+    rows = Value.objects.filter(view=DraftOrLive.DRAFT, field=field.id, locale="")
     if field.kind.index == "number" and text.isdecimal():
         rows = rows.filter(number=float(text), text__isnull=True)
     else:

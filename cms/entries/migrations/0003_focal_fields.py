@@ -40,6 +40,6 @@ def add_focal_fields(apps, schema_editor):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("entries", "0003_caseless_hash")]
+    dependencies = [("entries", "0002_version_run"), ("schema", "0001_initial")]
 
     operations = [migrations.RunPython(add_focal_fields, migrations.RunPython.noop)]

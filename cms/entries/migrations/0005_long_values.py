@@ -28,19 +28,8 @@ def join(apps, schema_editor):
         version.update(data=data)
 
 
-def drop_row_ids(apps, schema_editor):
-    if schema_editor.connection.vendor == "sqlite":
-        for name in ("Value", "Link"):
-            model = apps.get_model("entries", name)
-            with schema_editor.connection.cursor() as cursor:
-                cursor.execute("SELECT sql FROM sqlite_master WHERE name = %s", [model._meta.db_table])
-                (sql,) = cursor.fetchone()
-            if not sql.endswith("WITHOUT ROWID"):
-                schema_editor._remake_table(model)
-
-
 class Migration(migrations.Migration):
-    dependencies = [("entries", "0006_shared_values")]
+    dependencies = [("entries", "0004_shared_rows")]
 
     operations = [
         migrations.CreateModel(
@@ -62,5 +51,4 @@ class Migration(migrations.Migration):
             state_operations=[migrations.AlterField("Version", "data", VersionDataField())]
         ),
         migrations.RunPython(split, join),
-        migrations.RunPython(drop_row_ids, migrations.RunPython.noop),
     ]
