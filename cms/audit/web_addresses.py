@@ -6,15 +6,14 @@ Routes belong to the front end, so an address is judged only where its form show
 import re
 from collections.abc import Collection, Iterable
 from functools import cached_property
-from typing import NamedTuple
+from itertools import compress
+from typing import Any, NamedTuple
 from urllib.parse import quote, unquote, urlsplit
-
-from django.db.models import Q, QuerySet, TextField
-from django.db.models.functions import Coalesce
 
 from cms.core.actor import Actor
 from cms.core.batches import batched
 from cms.entries.models import DraftOrLive, Value
+from cms.entries.querysets import ValueQuerySet
 from cms.entries.readable import ReadableType, get_readable_types
 from cms.entries.text_keys import INDEXED_CHARACTERS, text_key
 from cms.entries.view_field import BOTH
@@ -79,44 +78,36 @@ class WebAddresses:
     def _old_hosts(self) -> set[str]:
         if not self._blog:
             return set()
-        rows = self._rows((each, each.seen.by_name["link"].id) for each in self._blog).filter(text__gt="")
-        links = rows.order_by("entry_id").values_list(
-            Coalesce("long_text", "text", output_field=TextField()), flat=True
-        )[:_LINKS_SAMPLED]
+        rows = self._rows(each.seen.by_name["link"].id for each in self._blog).filter(text__gt="")
+        links = (
+            rows.with_whole_text().order_by("entry_id").values_list("whole_text", flat=True)[:_LINKS_SAMPLED]
+        )
         return {_host_and_path(each)[0] for each in links if each}
 
     def _holders(self, names: Collection[str]) -> dict[str, set[tuple[str, str]]]:
         """By name, each type and view in which an entry has it."""
         fields = {key: each for each in self._types.values() for key in _naming_fields(each)}
-        rows = self._rows((each, key) for key, each in fields.items())
+        rows = self._rows(fields)
         found: dict[str, set[tuple[str, str]]] = {}
         ordered = sorted(names)
         for some in batched(ordered, _NAMES_AT_A_TIME):
             spellings = {name: _spellings(name) for name in some}
             held: dict[str, set[tuple[str, str]]] = {}
             keys = {text_key(text, by_letter=True): text for texts in spellings.values() for text in texts}
-            for key, field, stored in (
-                rows.filter(text__in=keys).values_list("text", "field", "view").distinct()
-            ):
-                of_type = fields[field]
-                views = (
-                    [stored]
-                    if stored != BOTH
-                    else [DraftOrLive.LIVE]
-                    if of_type.live_only
-                    else DraftOrLive.values
-                )
-                held.setdefault(keys[key or ""], set()).update((of_type.seen.name, view) for view in views)
+            matches = (
+                rows.filter(text__in=keys).values_list("text", "field", "in_draft", "in_live").distinct()
+            )
+            for key, field, *in_views in matches:
+                views = compress(DraftOrLive.values, in_views)
+                held.setdefault(keys[key], set()).update((fields[field].seen.name, view) for view in views)
             for name, texts in spellings.items():
                 found[name] = {each for text in texts for each in held.get(text, ())}
         return found
 
-    def _rows(self, fields: Iterable[tuple[ReadableType, str]]) -> QuerySet[Value]:
-        pairs = list(fields)
-        live = Q(view__in=(DraftOrLive.LIVE, BOTH), field__in=[key for _, key in pairs])
-        drafts = Q(view=DraftOrLive.DRAFT, field__in=[key for each, key in pairs if not each.live_only])
-        rows = Value.objects.filter(live | drafts, text__isnull=False)
-        return rows.readable_by(self._actor, self._site) if any(each.limit for each, _ in pairs) else rows
+    def _rows(self, field_ids: Iterable[str]) -> ValueQuerySet[Any]:
+        # Naming the views lets the index find a text.
+        rows = Value.objects.filter(field__in=list(field_ids), view__in=(*DraftOrLive.values, BOTH))
+        return rows.filter(text__isnull=False).with_readable_views(self._actor, self._site)
 
 
 def _naming_fields(readable: ReadableType) -> list[str]:

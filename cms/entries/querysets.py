@@ -72,22 +72,31 @@ class PublicationQuerySet(ReadableQuerySet[M], AppendOnlyQuerySet[M]):  # type: 
 
 
 class IndexQuerySet(ReadableQuerySet[M]):
-    """For rows that are derived from one field of an entry's draft or live version."""
+    """For rows that are derived from one field of an entry's draft or live version.
+
+    A row that the two share may be readable in only one. So whoever tells a reader of its view must name that view.
+    """
+
+    def readable_in(self, view: str, actor: Actor, site: SiteSchema) -> Self:
+        return self.filter(self._in_view(get_readable_types(actor, site), view))
+
+    def with_readable_views(self, actor: Actor, site: SiteSchema) -> Self:
+        """As `readable_by`. It adds `in_draft` and `in_live`: whether the row is in that view, and readable there."""
+        types = get_readable_types(actor, site)
+        views = {f"in_{view}": self._in_view(types, view) for view in (_DRAFT, _LIVE)}
+        return self.filter(reduce(operator.or_, views.values())).annotate(**views)
 
     def _readable(self, types: list[ReadableType]) -> Q:
-        every_entry = [each for each in types if not each.hides_entries]
-        tests = [
-            self._in_fields([each.seen for each in every_entry if not each.live_only]),
-            self._in_fields([each.seen for each in every_entry if each.live_only]) & Q(view=_LIVE),
-        ]
+        return self._in_view(types, _DRAFT) | self._in_view(types, _LIVE)
+
+    def _in_view(self, types: list[ReadableType], view: str) -> Q:
+        types = [each for each in types if view == _LIVE or not each.live_only]
+        tests = [self._in_fields([each.seen for each in types if not each.hides_entries])]
         for each in types:
             if each.hides_entries:
-                for view in (_LIVE,) if each.live_only else (_DRAFT, _LIVE):
-                    entry = _entries().filter(
-                        entry_filter([each], view, listed=True), id=OuterRef("entry_id")
-                    )
-                    tests.append(self._in_fields([each.seen]) & Q(Exists(entry), view=view))
-        return reduce(operator.or_, tests)
+                entry = _entries().filter(entry_filter([each], view, listed=True), id=OuterRef("entry_id"))
+                tests.append(self._in_fields([each.seen]) & Q(Exists(entry)))
+        return Q(reduce(operator.or_, tests), view=view)
 
     def _in_fields(self, seen: list[Definition]) -> Q:
         return Q(field__in=[field_id for each in seen for field_id in each.by_id])

@@ -50,8 +50,8 @@ class FeedReader:
     def links(self) -> QuerySet[Link]:
         """Those in the fields and versions that it reads."""
         drafts = Q(content_type__in=[each for each in self.types if self.view_of(each) == DRAFT])
-        in_view = (drafts & Q(view=DRAFT)) | (~drafts & Q(view=LIVE))
-        return Link.objects.readable_by(self.actor, self.site).filter(in_view)
+        links = Link.objects.with_readable_views(self.actor, self.site)
+        return links.filter((drafts & Q(in_draft=True)) | (~drafts & Q(in_live=True)))
 
     def in_sight(self, entry_ids: Collection[str]) -> set[str]:
         return set(self.entries.filter(id__in_list=entry_ids).values_list("id", flat=True))

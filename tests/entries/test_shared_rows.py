@@ -3,6 +3,7 @@
 from importlib import import_module
 from types import SimpleNamespace
 
+import pytest
 from django.apps import apps
 from django.db import connection
 
@@ -48,6 +49,29 @@ def test_a_link_is_stored_once_while_both_views_have_it(editor, shop):
     assert Link.objects.count() == 3
     assert [views(each) for each in (kept, dropped, added)] == [["draft", "live"], ["live"], ["draft"]]
     assert [views(each, view="live") for each in (kept, dropped, added)] == [["live"], ["live"], []]
+
+
+@pytest.mark.parametrize(
+    ("grant", "seen"),
+    [
+        ({}, ["draft", "live"]),
+        ({"read_view": "live"}, ["live"]),
+        ({"read_where": {"price__lt": 50}}, ["draft"]),
+    ],
+)
+def test_a_shared_link_tells_only_of_the_views_that_may_be_read(editor, shop, make_agent, grant, seen):
+    used = editor.publish(editor.create("product", name="a", price=1))
+    editor.update(
+        editor.publish(editor.create("product", name="b", price=90, description=citing(used))), price=9
+    )
+    agent = make_agent(product={"operations": ["read"]} | grant)
+
+    def views(**query):
+        page = ok(agent.get(used, "/where-used", count="true", **query))
+        assert page["count"] == len(page["results"])
+        return [use["view"] for each in page["results"] for use in each["uses"]]
+
+    assert views() == seen == views(view="draft") + views(view="live")
 
 
 def test_the_migration_rewrites_release_1s_rows(editor, shop):

@@ -22,8 +22,7 @@ def citing_texts(actor: Actor, site: SiteSchema, diff: Sequence[Diff]) -> dict[s
     }
     if not changed:
         return {}
-    links = Link.objects.readable_by(actor, site).filter(
-        view=DraftOrLive.LIVE,
+    links = Link.objects.readable_in(DraftOrLive.LIVE, actor, site).filter(
         target_field__in={field for _, field in changed},
         target_id__in={entry for entry, _ in changed},
     )

@@ -78,10 +78,8 @@ def _uses(actor: Actor, site: SiteSchema, targets: Collection[str]) -> QuerySet[
     """The live page, the target and the cited field, if any. A link or a parent shows nothing of its target."""
     paged = [each for each in site.types.values() if each.path and each.name in site.delivered_types]
     parents = [each.parent_field.id for each in paged if each.parent_field]
-    links = Link.objects.filter(
-        target__id__in_list=targets, view=LIVE, content_type__in=[each.id for each in paged]
-    )
-    shown = links.exclude(field__in=parents).exclude(target_field=LINKED).readable_by(actor, site)
+    links = Link.objects.filter(target__id__in_list=targets, content_type__in=[each.id for each in paged])
+    shown = links.exclude(field__in=parents).exclude(target_field=LINKED).readable_in(LIVE, actor, site)
     return shown.order_by("entry_id", "-target_field").values_list("entry_id", "target_id", "target_field")
 
 

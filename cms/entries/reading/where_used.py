@@ -7,7 +7,7 @@ from typing import Any
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.paging import KeysetPaginator, Page, Paging, paginate
-from cms.entries.models import Link
+from cms.entries.models import DraftOrLive, Link
 from cms.entries.reading.serializing import entry_title
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.schema.facts import LINKED
@@ -26,7 +26,7 @@ def where_used(
 ) -> Page:
     actor.check_read(entry.content_type)
     seen = entry.content_type.seen_by(actor)
-    links = Link.objects.filter(target_id=entry.id).readable_by(actor, site)
+    links = Link.objects.filter(target_id=entry.id).with_readable_views(actor, site)
     if field is not None:
         if field not in seen.by_name:
             raise Invalid.at(
@@ -37,7 +37,7 @@ def where_used(
     elif seen.has_hidden_fields:
         links = links.filter(target_field__in=["", LINKED, *seen.by_id])
     if view is not None:
-        links = links.filter(view=view)
+        links = links.filter(**{f"in_{view}": True})
 
     def show(rows: list[Any]) -> Iterator[dict[str, Any] | None]:
         ids = [row.entry_id for row in rows]
@@ -46,8 +46,8 @@ def where_used(
             cites = seen.field_names.get(link.target_field)
             uses[link.entry_id] += [
                 {"field": site.field_names.get(link.field), "view": each, "cites": cites}
-                for each in link.views
-                if view in (None, each)
+                for each in ([view] if view else DraftOrLive.values)
+                if getattr(link, f"in_{each}")
             ]
         users = load_snapshots(actor, site, ids)
         for user in map(users.get, ids):

@@ -141,7 +141,7 @@ def _cited_findings(
     citing = sorted(set(links.values_list("entry_id", flat=True)) - moved)
     if not (harmed := dict(_harmed_texts(site, citing, state.id, field.id, faults))):
         return
-    readable = set(links.readable_by(reader, site).values_list("entry_id", flat=True))
+    readable = set(links.readable_in(LIVE, reader, site).values_list("entry_id", flat=True))
     named = [each for each in harmed if each in readable][:_TEXTS_NAMED]
     who = listed(named) if named else "content that you cannot read"
     message = (
