@@ -1,6 +1,6 @@
 """A run with `fields`: one request without tools, whose answer must fit those fields."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from pydantic_ai.messages import BinaryContent, ModelRequest, SystemPromptPart, UserPromptPart
@@ -12,10 +12,12 @@ from agents.tasks.missing_fields import entry_needs_filling
 from agents.tasks.models import TaskStatus
 from agents.tasks.planning import FieldToFill, check_fields
 from cms.core.errors import Denied, Invalid, Problem
+from cms.entries.diff import FieldPath, value_at
 from cms.entries.reading.snapshots import Snapshot
 from cms.media.files import asset_picture
 from cms.permissions.resources import Action
 from cms.schema.kinds.links import ASSET_TYPE
+from cms.schema.site_schema import SiteSchema
 from cms.wording import listed, quoted
 
 
@@ -46,8 +48,11 @@ def fill_fields(run: ConfinedRun, gateway: Gateway) -> None:
     )
     answer = gateway.request_json([question], prompts.answer_schema(fields))
     run.note(1, prompts.as_json(answer))
-    update = {"op": "update", "entry": entry.id, "base_version": entry.version, "mode": "set"}
-    update["data"] = _as_data(answer, fields)
+    may_stay_empty = {each.name for each in fields if _lacks_original(site, entry, each)}
+    if not (data := _as_data(answer, fields, may_stay_empty)):
+        run.end(TaskStatus.FINISHED, "There was nothing to translate.")
+        return
+    update = {"op": "update", "entry": entry.id, "base_version": entry.version, "mode": "set", "data": data}
     agent = run.admit()
     try:
         with agent.call("propose_changes"):
@@ -70,14 +75,22 @@ def _picture(run: ConfinedRun, entry: Snapshot) -> BinaryContent | None:
     return BinaryContent(content, media_type=media_type)
 
 
-def _as_data(answer: Any, fields: Sequence[FieldToFill]) -> dict[str, Any]:
+def _lacks_original(site: SiteSchema, entry: Snapshot, asked: FieldToFill) -> bool:
+    is_translation = asked.locale not in ("", site.default_locale)
+    return is_translation and not value_at(entry.data, FieldPath(asked.field.id, site.default_locale))
+
+
+def _as_data(answer: Any, fields: Sequence[FieldToFill], may_stay_empty: Container[str]) -> dict[str, Any]:
     names = [each.name for each in fields]
     if not isinstance(answer, dict) or set(answer) != set(names):
         raise Problem(f"The model's answer is not a JSON object with exactly the keys {listed(names)}.")
     data: dict[str, Any] = {}
     for name, field, locale in fields:
         value = answer[name]
-        if value is None or (isinstance(value, str) and not value.strip()):
+        is_blank = value is None or (isinstance(value, str) and not value.strip())
+        if name in may_stay_empty and (is_blank or value == []):
+            continue
+        if is_blank:
             raise Problem(f"The model left {quoted(name)} empty.")
         data[field.name] = data.get(field.name, {}) | {locale: value} if locale else value
     return data

@@ -33,6 +33,15 @@ class TextEdit(Shape):
     replace: str
     all: bool = False
 
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _locale_in_name(cls, sent: Any) -> Any:
+        """Filters, formulas and tasks name a locale as `title.de`, so an edit may too."""
+        if isinstance(sent, dict) and isinstance(name := sent.get("field"), str) and not sent.get("locale"):
+            field, _, locale = name.partition(".")
+            return sent | {"field": field, "locale": locale} if locale else sent
+        return sent
+
 
 @dataclass(frozen=True)
 class Create:

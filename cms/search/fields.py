@@ -13,12 +13,13 @@ def is_searched(field: Field) -> bool:
 
 
 def passage_fields(content_type: Definition) -> list[Field]:
-    """The title and running text. A slug or an address answers no question."""
+    """The title and running text. A slug, an address or a key answers no question."""
+    title, key = content_type.title_field, content_type.key_field
     return [
         field
         for field in content_type.fields
         if any(
-            _holds_words(leaf) and (leaf.kind.is_prose or field is content_type.title_field)
+            _holds_words(leaf) and (field is title or (leaf.kind.is_prose and field is not key))
             for leaf in field.walk()
         )
     ]

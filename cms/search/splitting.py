@@ -18,6 +18,8 @@ _SENTENCE = re.compile(
     rf"\S.{{{_FULL // 4},{_FULL}}}(?:[.!?](?= )|[。！？])|\S.{{0,{_FULL}}}(?= |$)|\S{{1,{_FULL}}}"
 )
 _WORD = re.compile(r"\w")
+# Imports keep addresses in text fields, since not every one is a valid URL.
+_BARE_ADDRESS = re.compile(r"https?://\S+")
 
 
 class Passage(NamedTuple):
@@ -57,7 +59,8 @@ def title_passage(field: Field, part: Any) -> Passage:
 
 def _outline(field: Field, part: Any) -> Iterator[tuple[bool, str]]:
     for leaf, item in searched_items(field, part):
-        for is_heading, source in leaf.kind.outline(item) if leaf.kind.is_prose else ():
+        is_text = leaf.kind.is_prose and not _BARE_ADDRESS.fullmatch(item)
+        for is_heading, source in leaf.kind.outline(item) if is_text else ():
             if source.strip() and _WORD.search(text := plain_text_with_facts(leaf, source)):
                 for piece in _pieces(text):
                     yield is_heading and len(text) <= _LONGEST_HEADING, piece

@@ -218,3 +218,14 @@ def test_the_admin_offers_the_closest_passages_when_the_words_find_nothing(artic
         assert (picked["title"], "Unused items" in picked["detail"]) == ("Returns", True)
     for query in ({"q": "parcels"}, {"q": "can I return an item", "status": "draft"}):
         assert "come closest" not in client.get("/admin/sites/shop/content/article/", query).text
+
+
+def test_a_key_or_a_bare_address_is_no_passage(editor):
+    editor.create("product", name="Minna", sku="minna-41", tags=["https://example.com/minna"])
+    editor.create(
+        "product", name="Mamba", sku="mamba-41", description={"en": "See https://example.com/mamba"}
+    )
+    assert sorted(each["text"] for each in ask(editor, "Minna or Mamba?")["results"]) == [
+        "Minna",
+        "See https://example.com/mamba",
+    ]

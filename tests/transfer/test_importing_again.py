@@ -193,3 +193,17 @@ def test_queries_do_not_grow_with_the_rows_of_a_batch(saved):
         return len(captured)
 
     assert queries("small", 20) == queries("large", 200)
+
+
+def test_what_a_file_gave_is_remembered_when_its_field_becomes_localized_and_back(saved, imported):
+    edit(imported["mug"], name="Best mug")
+    for localized, jug in ((True, "Pitcher"), (False, "Ewer")):
+        site = get_site(OPERATOR, "shop")
+        document = site.types["product"].document()
+        document["fields"][1]["localized"] = localized
+        revised = plan_definition(OPERATOR, site, document)
+        publish_revision(OPERATOR, site, revised, author=OPERATOR.author, change_set="localize")
+        report = run(saved(CATALOGUE.replace("Jug", jug)), overwrite=True)
+        assert (counts(report), noted(report)) == ((0, 1, 1), {})
+        names = [each["name"] for each in data("product", "sku").values()]
+        assert names == [{"en": each} if localized else each for each in ("Best mug", jug)]

@@ -258,6 +258,8 @@ class RecordLoader:
             return self.planner.create(match, content_type, draft, live if item.goes_live else None)
         if record.exported and not match.by_key:
             return self._plan_edits(item, match.snapshot, record.exported, draft, shown)
+        if match.memory and content_type.reshapes:
+            match.memory = match.memory.in_shape_of(content_type, self.site.default_locale)
         revise = partial(self.planner.revise, match, content_type, draft, live if item.goes_live else None)
         plan = revise()
         if (plan.changed or plan.to_live or record.exported) and (record.cells or edited.get(match.entry)):

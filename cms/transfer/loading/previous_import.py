@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import orjson
@@ -32,6 +32,21 @@ class ImportState:
     @classmethod
     def load(cls, stored: Mapping[str, Any]) -> "ImportState":
         return cls(stored["draft"], stored.get("live", stored["draft"]), stored["waiting"], stored["shown"])
+
+    def in_shape_of(self, content_type: Definition, default_locale: str) -> "ImportState":
+        """A field may have become localized since, or ceased to be. Its value is then the default locale's."""
+
+        def reshaped(before: Digests) -> Digests:
+            after = dict(before)
+            for path in before:
+                field_id, _, locale = path.partition(" ")
+                if (known := content_type.by_id.get(field_id)) and known.localized != bool(locale):
+                    digest = after.pop(path)
+                    if locale in ("", default_locale):
+                        after.setdefault(field_id if locale else f"{field_id} {default_locale}", digest)
+            return after
+
+        return replace(self, draft=reshaped(self.draft), live=reshaped(self.live))
 
 
 def digests(values: Values) -> Digests:

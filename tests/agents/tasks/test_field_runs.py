@@ -191,3 +191,14 @@ def test_the_estimate_counts_the_runs_and_is_no_less_than_what_is_set_aside(mode
     spend = ask(editor, writer, **GERMAN)["spend"]
     assert estimate["count"] == 3
     assert spend <= estimate["most_dollars"] < 1.1 * spend
+
+
+@pytest.mark.parametrize("wire_format", ["openai"])
+def test_a_translation_with_no_original_may_stay_empty(model, shop, editor, writer):
+    products(shop, 1, description=None)
+    model.script = [says({"name": "Becher", "description.de": ""})]
+    task = ask(editor, writer, type="product", fields=["name", "description.de"])
+    assert [each["data"] for each in set_of(editor, task)["operations"]] == [{"name": "Becher"}]
+    model.script = [says({"description.de": ""})]
+    (run,) = runs_of(editor, ask(editor, writer, **GERMAN))
+    assert (run["status"], run["ending"]) == ("finished", "There was nothing to translate.")

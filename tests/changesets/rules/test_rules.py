@@ -151,13 +151,22 @@ def test_it_replaces_text_and_skips_entries_without_it(editor, range_of_mugs):
     found = faults(refused(editor, rule(edits=[edit])))
     assert "“Mug”" in found["operations.0.edits"]
     assert '"all": true' in found["operations.0.edits"]
-    done = carry_out(editor, rule(edits=[edit | {"all": True}, edit | {"locale": "de"}]))
+    done = carry_out(editor, rule(edits=[edit | {"all": True}, edit | {"field": "description.de"}]))
     assert done["rules"][0]["skipped_because"] == {"no_text": 1}
     assert live(editor, "description") == [
         {"en": "Fenwick, by Fenwick."},
         {"en": "A Fenwick cup.", "de": "Fenwick-Tasse"},
         None,
     ]
+
+
+def test_an_edit_names_its_locale_in_either_way(editor, range_of_mugs):
+    cup, edit = range_of_mugs[1], {"field": "description", "locale": "de", "find": "Fenwik", "replace": "Ton"}
+    edits = [edit, {"field": "description.de", "find": "Tasse", "replace": "Krug"}]
+    assert ok(editor.patch(cup, edits=edits))["data"]["description"] == {
+        "en": "A Fenwik cup.",
+        "de": "Ton-Krug",
+    }
 
 
 def test_any_text_edit_can_replace_every_occurrence(editor, range_of_mugs):
