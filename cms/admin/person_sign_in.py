@@ -71,5 +71,5 @@ def reset_two_step(request: HttpRequest, actor: Actor, name: str) -> HttpRespons
 @action("people/<name>/tokens/revoke/", "revoke-all-tokens", role=Role.OPERATOR)
 @urgent
 def revoke_all(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
-    messages.success(request, f"Revoked {counted(revoke_all_tokens(actor, name), 'token')}.")
+    messages.success(request, f"Revoked {counted(len(revoke_all_tokens(actor, name)), 'token')}.")
     return redirect("admin:person", name)

@@ -12,9 +12,10 @@ from cms.core.errors import DuplicateValue, FieldError, Invalid, TooLarge
 from cms.core.events import NewEvent, before_and_after, record_events, register_event
 from cms.core.models import Site
 from cms.core.shapes import parse
-from cms.permissions.resources import Action, Resource
+from cms.permissions.resources import Resource
 from cms.schema.approval_rule import ApprovalRule
-from cms.schema.site_schema import SiteSchema, invalidate_site_cache, lock_site
+from cms.schema.site_schema import SiteSchema, invalidate_site_cache
+from cms.sites.actions import lock_settings
 from cms.wording import did_you_mean, listed, quoted
 
 CREATED = register_event("approval_rule.created", "added an approval rule")
@@ -28,7 +29,7 @@ def create_approval_rule(
     actor: Actor, site: SiteSchema, document: Any, *, must_work: bool = True
 ) -> ApprovalRule:
     """A rule from an export need not work. It holds changes back until someone mends it, as it did there."""
-    site = _lock_site_as_manager(actor, site)
+    site = lock_settings(actor, site)
     if len(site.approval_rules) >= (limit := APPROVAL_RULES_PER_SITE):
         raise TooLarge(f"A site has at most {limit} approval rules.", limit=limit)
     rule = _parse_rule(actor, site, document, must_work=must_work)
@@ -38,7 +39,7 @@ def create_approval_rule(
 
 @transaction.atomic
 def update_approval_rule(actor: Actor, site: SiteSchema, name: str, document: Any) -> ApprovalRule:
-    site = _lock_site_as_manager(actor, site)
+    site = lock_settings(actor, site)
     old = find_approval_rule(actor, site, name)
     sent = parse(ApprovalRuleChange, document).model_dump(exclude_unset=True)
     rule = _parse_rule(actor, site, old.document() | sent)
@@ -49,14 +50,8 @@ def update_approval_rule(actor: Actor, site: SiteSchema, name: str, document: An
 
 @transaction.atomic
 def delete_approval_rule(actor: Actor, site: SiteSchema, name: str) -> None:
-    site = _lock_site_as_manager(actor, site)
+    site = lock_settings(actor, site)
     _replace(DELETED, actor, site, find_approval_rule(actor, site, name), None)
-
-
-def _lock_site_as_manager(actor: Actor, site: SiteSchema) -> SiteSchema:
-    """Takes the exclusive lock, so that nothing is being published while the rules change."""
-    actor.check(Action.MANAGE, site.resource)
-    return lock_site(actor, site.slug, exclusive=True)
 
 
 def _parse_rule(actor: Actor, site: SiteSchema, document: Any, *, must_work: bool = True) -> ApprovalRule:

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.http import HttpResponse
 from django.urls import path
 from rest_framework.request import Request
@@ -14,10 +12,6 @@ from cms.core.paging import Paging, paginate_by_name
 from cms.permissions.resources import Action
 
 
-def _as_stored(document: dict[str, Any]) -> dict[str, Any]:
-    return document
-
-
 class ApprovalRuleListView(SiteView):
     @route("List the approval rules", action=Action.MANAGE, query=Paging, answer=NewApprovalRule, page=True)
     def get(self, request: Request, **kwargs: str) -> HttpResponse:
@@ -29,7 +23,7 @@ class ApprovalRuleListView(SiteView):
     )
     def post(self, request: Request, **kwargs: str) -> HttpResponse:
         return self.write(
-            Deed(lambda: create_approval_rule(self.actor, self.site, self.json).document(), _as_stored)
+            Deed(lambda: create_approval_rule(self.actor, self.site, self.json).document(), dict)
         )
 
 
@@ -43,7 +37,7 @@ class ApprovalRuleDetailView(SiteView):
         return self.write(
             Deed(
                 lambda: update_approval_rule(self.actor, self.site, kwargs["rule"], self.json).document(),
-                _as_stored,
+                dict,
             )
         )
 

@@ -3,7 +3,7 @@ from cms.core.errors import NotFound
 from cms.people.models import CustomRole
 from cms.permissions.policy import decide
 from cms.permissions.resources import Action, Resource
-from cms.permissions.roles import BUILT_IN_ROLES, HeldRole, role_scope
+from cms.permissions.roles import BUILT_IN_ROLES, HeldRole
 from cms.permissions.scope import Scopes
 from cms.schema.approval_rule import ApprovalRule
 from cms.schema.site_schema import SiteSchema
@@ -27,10 +27,7 @@ def find_approval_rule(actor: Actor, site: SiteSchema, name: str) -> ApprovalRul
 def site_roles(site: SiteSchema) -> dict[str, HeldRole]:
     """By name, every role that can be held in the site."""
     own = CustomRole.objects.filter(site_id=site.id).order_by("name")
-    return {str(name): role for name, role in BUILT_IN_ROLES.items()} | {
-        each.name: HeldRole(each.name, each.label, role_scope(each.types, each.rights, site.slug))
-        for each in own
-    }
+    return BUILT_IN_ROLES | {each.name: each.held_in(site.slug) for each in own}
 
 
 def role_may_approve(role: HeldRole, resource: Resource) -> bool:

@@ -112,13 +112,14 @@ def _audit(
         }
         audited = AuditedEntries(actor, readable, view_of_target(readable, view), list(entries.values()))
         for fault in (each for finder in finders if entries for each in finder(audited)):
-            rows[fault._replace(excerpt=_shortened(fault.excerpt))] = {
+            excerpt = _shortened(fault.excerpt)
+            rows[fault._replace(excerpt=excerpt)] = {
                 "entry": fault.entry,
                 "type": seen.name,
                 "title": entry_title(actor, site, readable.content_type, entries[fault.entry][1]),
                 "field": fault.field or None,
                 "problem": fault.problem,
-                "excerpt": _shortened(fault.excerpt),
+                "excerpt": excerpt,
             }
     return sorted(rows.items())
 

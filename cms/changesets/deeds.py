@@ -50,11 +50,7 @@ def change_set_deed(
         is_brief = brief or bool(found.change_set.rules)
         return change_set_answer(found, brief=is_brief, proposes=proposes, dry_run=dry_run)
 
-    return Deed(
-        run,
-        show,
-        recheck if proposes else None,
-    )
+    return Deed(run, show, recheck if proposes else None)
 
 
 def comment_deed(actor: Actor, site: SiteSchema, change_set_id: str, text: str) -> Deed[str]:

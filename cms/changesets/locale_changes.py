@@ -50,6 +50,7 @@ def change_sets_follow_locales(change: LocaleChange) -> Iterator[None]:
     now = get_site(REVIEWER, site.slug)
     _rewrite_operations(change, now)
     _rewrite_strikes_and_scopes(change)
+    _rewrite_formulas(change)
     for change_set, before in approved.items():
         simulation = simulate_change_set(REVIEWER, now, change_set)
         if RequiredApprovals(now, simulation).applies and _has_moved_text(change, simulation):
@@ -119,6 +120,17 @@ def _rewrite_strikes_and_scopes(change: LocaleChange) -> None:
         # These are only ever asked about this site.
         if scopes := scopes_with_renamed_locales(row.scopes, site, renaming, only_here=True):
             OperationScopes.objects.filter(id=row.id).update(scopes=scopes)
+
+
+def _rewrite_formulas(change: LocaleChange) -> None:
+    """Review and reverts find by them what a rule started from."""
+    for key, rules in (
+        ChangeSet.objects.filter(site=change.before.id).exclude(rules=[]).values_list("id", "rules")
+    ):
+        for rule in rules:
+            pairs = (change.renaming.paths([each[:2], each[2:]]) for each in rule["formulas"])
+            rule["formulas"] = [[*pair[0], *pair[1]] for pair in pairs if len(pair) == 2]
+        ChangeSet.objects.filter(id=key).update(rules=rules)
 
 
 def _keep_approvals(change_set: ChangeSet, before: ApprovedState, after: ApprovedState) -> None:

@@ -1,7 +1,7 @@
 """What people are told of change sets."""
 
-from collections.abc import Callable
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.urls import reverse
 
@@ -22,7 +22,9 @@ def _change_set(actor: Actor, event: Event) -> ChangeSet:
     return workflow.find_change_set(actor, site_of(actor, event), event.change_set_id or "")
 
 
-def _describe(sentences: dict[str, str]) -> Callable[[Person, Event], Headline]:
+def _register(sentences: dict[str, str], **kind: Any) -> None:
+    """`sentences` are by the events that it tells of."""
+
     def describe(person: Person, event: Event) -> Headline:
         change_set = _change_set(person, event)
         title = sentences[event.name].format(
@@ -30,7 +32,7 @@ def _describe(sentences: dict[str, str]) -> Callable[[Person, Event], Headline]:
         )
         return Headline(title, reverse("admin:change-set", args=[site_of(person, event).slug, change_set.id]))
 
-    return describe
+    register_notification_kind(NotificationKind(events=sentences, describe=describe, **kind))
 
 
 def _awaited(event: Event) -> list[Person]:
@@ -66,80 +68,59 @@ def _scheduler_and_proposers(event: Event) -> list[Person]:
     return [*_people(event, {change_set.schedule.author_id}), *_proposers(event)]
 
 
-_WAITS = dict.fromkeys(
-    (workflow.SUBMITTED, workflow.CHANGED), "{title} from {proposer} waits for your review"
-) | {workflow.APPROVED: "{title} has its approvals, and waits to be published"}
-_END_WAITS = dict.fromkeys(
-    (workflow.SCHEDULED, workflow.RESCHEDULED, workflow.PUBLISHED),
-    "The end of {title} waits for your approval",
-)
-_SENT_BACK = {
-    workflow.CHANGES_REQUESTED: "{actor} asked for changes to {title}",
-    workflow.REJECTED: "{actor} rejected {title}",
-}
-_PUBLISHED = {workflow.PUBLISHED: "{title} is published"}
-_FAILED = {
-    workflow.SCHEDULE_FAILED: "The schedule of {title} failed",
-    workflow.CHANGED: "{actor} changed {title}, which ended its schedule",
-}
 _SETTLED = (workflow.PUBLISHED, workflow.SCHEDULED, workflow.REJECTED, workflow.WITHDRAWN)
 
-register_notification_kind(
-    NotificationKind(
-        name="waiting",
-        label="A change set waits for me",
-        bundle="{count} change sets wait for you",
-        events=_WAITS,
-        ended_by=(*_SETTLED, workflow.CHANGES_REQUESTED),
-        recipients=_awaited,
-        describe=_describe(_WAITS),
-        order=10,
-    )
+_register(
+    dict.fromkeys((workflow.SUBMITTED, workflow.CHANGED), "{title} from {proposer} waits for your review")
+    | {workflow.APPROVED: "{title} has its approvals, and waits to be published"},
+    name="waiting",
+    label="A change set waits for me",
+    bundle="{count} change sets wait for you",
+    ended_by=(*_SETTLED, workflow.CHANGES_REQUESTED),
+    recipients=_awaited,
+    order=10,
 )
-register_notification_kind(
-    NotificationKind(
-        name="end_waiting",
-        label="The end of a schedule waits for me",
-        bundle="{count} planned ends wait for you",
-        events=_END_WAITS,
-        ended_by=(workflow.ENDED, workflow.UNSCHEDULED),
-        recipients=_awaited_for_end,
-        describe=_describe(_END_WAITS),
-        order=10,
-    )
+_register(
+    dict.fromkeys(
+        (workflow.SCHEDULED, workflow.RESCHEDULED, workflow.PUBLISHED),
+        "The end of {title} waits for your approval",
+    ),
+    name="end_waiting",
+    label="The end of a schedule waits for me",
+    bundle="{count} planned ends wait for you",
+    ended_by=(workflow.ENDED, workflow.UNSCHEDULED),
+    recipients=_awaited_for_end,
+    order=10,
 )
-register_notification_kind(
-    NotificationKind(
-        name="sent_back",
-        label="My change set is sent back or rejected",
-        bundle="{count} of your change sets were sent back",
-        events=_SENT_BACK,
-        ended_by=(workflow.SUBMITTED, workflow.WITHDRAWN),
-        recipients=_proposers,
-        describe=_describe(_SENT_BACK),
-        order=11,
-    )
+_register(
+    {
+        workflow.CHANGES_REQUESTED: "{actor} asked for changes to {title}",
+        workflow.REJECTED: "{actor} rejected {title}",
+    },
+    name="sent_back",
+    label="My change set is sent back or rejected",
+    bundle="{count} of your change sets were sent back",
+    ended_by=(workflow.SUBMITTED, workflow.WITHDRAWN),
+    recipients=_proposers,
+    order=11,
 )
-register_notification_kind(
-    NotificationKind(
-        name="published",
-        label="My change set is published",
-        bundle="{count} of your change sets are published",
-        events=_PUBLISHED,
-        recipients=_proposers,
-        describe=_describe(_PUBLISHED),
-        order=12,
-    )
+_register(
+    {workflow.PUBLISHED: "{title} is published"},
+    name="published",
+    label="My change set is published",
+    bundle="{count} of your change sets are published",
+    recipients=_proposers,
+    order=12,
 )
-register_notification_kind(
-    NotificationKind(
-        name="schedule_failed",
-        label="A schedule of mine fails",
-        bundle="{count} schedules failed",
-        events=_FAILED,
-        ended_by=_SETTLED,
-        recipients=_scheduler_and_proposers,
-        describe=_describe(_FAILED),
-        order=13,
-    )
+_register(
+    {
+        workflow.SCHEDULE_FAILED: "The schedule of {title} failed",
+        workflow.CHANGED: "{actor} changed {title}, which ended its schedule",
+    },
+    name="schedule_failed",
+    label="A schedule of mine fails",
+    bundle="{count} schedules failed",
+    ended_by=_SETTLED,
+    recipients=_scheduler_and_proposers,
+    order=13,
 )

@@ -48,10 +48,10 @@ def change_set_answer(
             steps.insert(
                 0, f"Your change set {quoted(twin)} already proposes just this. Withdraw one of them."
             )
-    if proposes and review.is_unfinished and review.citing_texts:
-        document["cited_by"] = _cited_by(review)
-        texts = counted(len(review.citing_texts), "live text cites", "live texts cite")
-        steps.append(f"{texts} a fact that this changes, and will show the new value: see `cited_by`.")
+        if review.citing_texts:
+            document["cited_by"] = _cited_by(review)
+            texts = counted(len(review.citing_texts), "live text cites", "live texts cite")
+            steps.append(f"{texts} a fact that this changes, and will show the new value: see `cited_by`.")
     return {"next_step": " ".join(steps)} | document
 
 

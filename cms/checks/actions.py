@@ -1,4 +1,4 @@
-"""Configuring a site's checks. Operators only."""
+"""Configuring a site's checks."""
 
 import re
 from collections.abc import Sequence
@@ -15,9 +15,9 @@ from cms.core.errors import DuplicateValue, FieldError, Invalid, TooLarge
 from cms.core.events import NewEvent, before_and_after, record_events, register_event
 from cms.core.ids import is_id
 from cms.core.shapes import Label, SettingsShape, parse
-from cms.permissions.resources import Action
 from cms.schema.definition import Definition
-from cms.schema.site_schema import SiteSchema, lock_site
+from cms.schema.site_schema import SiteSchema
+from cms.sites.actions import lock_settings
 from cms.wording import did_you_mean, quoted
 
 CREATED = register_event("check.created", "added a check")
@@ -51,7 +51,7 @@ class NewCheck(CheckChange):
 
 @transaction.atomic
 def create_check(actor: Actor, site: SiteSchema, document: Any) -> Check:
-    site = _lock_site_as_operator(actor, site)
+    site = lock_settings(actor, site)
     if list_checks(actor, site).count() >= CHECKS_PER_SITE:
         raise TooLarge(f"A site has at most {CHECKS_PER_SITE} checks.", limit=CHECKS_PER_SITE)
     return _save(actor, site, Check(site_id=site.id), parse(NewCheck, document), CREATED)
@@ -59,7 +59,7 @@ def create_check(actor: Actor, site: SiteSchema, document: Any) -> Check:
 
 @transaction.atomic
 def update_check(actor: Actor, site: SiteSchema, name_or_id: str, document: Any) -> Check:
-    site = _lock_site_as_operator(actor, site)
+    site = lock_settings(actor, site)
     check = find_check(actor, site, name_or_id)
     current = _settings(site, check)
     sent = parse(CheckChange, document).model_dump(exclude_unset=True)
@@ -68,16 +68,10 @@ def update_check(actor: Actor, site: SiteSchema, name_or_id: str, document: Any)
 
 @transaction.atomic
 def delete_check(actor: Actor, site: SiteSchema, name_or_id: str) -> str:
-    check = find_check(actor, _lock_site_as_operator(actor, site), name_or_id)
+    check = find_check(actor, lock_settings(actor, site), name_or_id)
     _record(DELETED, actor, check, _settings(site, check), {})
     Check.objects.filter(id=check.id).delete()
     return check.id
-
-
-def _lock_site_as_operator(actor: Actor, site: SiteSchema) -> SiteSchema:
-    """Takes the exclusive lock, so that nothing is being published while the checks change."""
-    actor.check(Action.MANAGE, site.resource)
-    return lock_site(actor, site.slug, exclusive=True)
 
 
 def _save(actor: Actor, site: SiteSchema, check: Check, new: NewCheck, event: str) -> Check:

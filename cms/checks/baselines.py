@@ -1,9 +1,10 @@
 """Values that a person put live. A run of automatic changes is measured from the last."""
 
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
 from cms.changesets.models import ChangeSet
 from cms.core.actor import Author
@@ -54,48 +55,38 @@ def going_back(
 
 def _published_before(site: SiteSchema, wanted: Mapping[EntryAndPath, Any]) -> set[EntryAndPath]:
     """The slots in which a person has at some time put the wanted value live."""
-    paths: dict[str, list[FieldPath]] = {}
-    for entry, path in wanted:
-        paths.setdefault(entry, []).append(path)
-    by_people = Publication.objects.filter(entry__id__in_list=paths, after__isnull=False, automatic=False)
-    moves: list[Any] = list(by_people.values_list("entry_id", "before", "after")) if paths else []
-    found = set()
-    for portion in batched(moves, _MOVES_AT_A_TIME):
-        versions = load_versions_unchecked(site, {(move[0], n) for move in portion for n in move[1:] if n})
-        for entry, before, after in portion:
-            old, new = versions[entry, before].data if before else {}, versions[entry, after].data
-            found |= {
-                (entry, path)
-                for path in paths[entry]
-                if value_at(old, path) != value_at(new, path) == wanted[entry, path]
-            }
-    return found
+    by_people = Publication.objects.filter(automatic=False)
+    return {slot for slot, old, new, _ in _moves(site, wanted, by_people) if old != new == wanted[slot]}
 
 
 def _replay(
     site: SiteSchema, slots: Collection[EntryAndPath], *, automatic_too: bool
 ) -> dict[EntryAndPath, Any]:
-    paths: dict[str, list[FieldPath]] = {}
-    for entry, path in slots:
-        paths.setdefault(entry, []).append(path)
-    if not paths:
-        return {}
     # An entry that never moved by itself is measured from live, which `review` has done.
-    moved_by_itself = Exists(Publication.objects.filter(entry=OuterRef("entry"), automatic=True))
-    publications = Publication.objects.filter(moved_by_itself, entry__id__in_list=paths, after__isnull=False)
-    if not automatic_too:
-        publications = publications.filter(automatic=False)
-    moves: list[Any] = list(
-        publications.order_by("at", "id").values_list("entry_id", "before", "after", "automatic")
-    )
-    versions = load_versions_unchecked(
-        site, {(move[0], number) for move in moves for number in move[1:3] if number}
+    publications = Publication.objects.filter(
+        Exists(Publication.objects.filter(entry=OuterRef("entry"), automatic=True))
     )
     values: dict[EntryAndPath, Any] = {}
-    for entry, before, after, automatic in moves:
-        old, new = versions[entry, before].data if before else {}, versions[entry, after].data
-        for path in paths[entry]:
-            value = value_at(new, path)
-            if values.get((entry, path)) is None if automatic else value != value_at(old, path):
-                values[entry, path] = value
+    for slot, old, new, automatic in _moves(
+        site, slots, publications if automatic_too else publications.filter(automatic=False)
+    ):
+        if values.get(slot) is None if automatic else new != old:
+            values[slot] = new
     return {slot: value for slot, value in values.items() if value is not None}
+
+
+def _moves(
+    site: SiteSchema, slots: Collection[EntryAndPath], among: QuerySet[Publication]
+) -> Iterator[tuple[EntryAndPath, Any, Any, bool]]:
+    """Oldest first: a slot, its live value before and after a publication, and whether that was automatic."""
+    paths = defaultdict(list)
+    for entry, path in slots:
+        paths[entry].append(path)
+    publications = among.filter(entry__id__in_list=list(paths), after__isnull=False).order_by("at", "id")
+    rows: Any = publications.values_list("entry_id", "before", "after", "automatic") if paths else []
+    for portion in batched(rows, _MOVES_AT_A_TIME):
+        versions = load_versions_unchecked(site, {(row[0], n) for row in portion for n in row[1:3] if n})
+        for entry, before, after, automatic in portion:
+            old, new = versions[entry, before].data if before else {}, versions[entry, after].data
+            for path in paths[entry]:
+                yield (entry, path), value_at(old, path), value_at(new, path), automatic

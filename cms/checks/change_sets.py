@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from django.db import transaction
 
-from cms.changesets.models import IN_REVIEW, ChangeSet
+from cms.changesets.models import IN_REVIEW, UNFINISHED, ChangeSet
 from cms.changesets.proposals.check_report import CheckReport
 from cms.changesets.proposals.simulation import Simulation, simulate_change_set
 from cms.changesets.workflow import find_change_set
@@ -37,6 +37,12 @@ AFTER_VERDICTS: list[Callable[[SiteSchema, ChangeSet], object]] = []
 def check_runs_for_change_set(simulation: Simulation) -> list[CheckRun]:
     change_set, batch = simulation.change_set, simulation.batch
     return check_runs_for_batch(batch, CheckContext(batch.site, change_set.author, change_set.id))
+
+
+def slow_runs_of_unfinished_sets(site: SiteSchema) -> Iterator[CheckRun]:
+    for change_set in ChangeSet.objects.filter(site=site.id, status__in=UNFINISHED):
+        runs = check_runs_for_change_set(simulate_change_set(CHECKER, site, change_set))
+        yield from (each for each in runs if each.is_slow)
 
 
 def check_reports(actor: Actor, simulation: Simulation) -> Iterator[CheckReport]:

@@ -9,7 +9,7 @@ from cms.entries.diff import changed_paths, value_at
 from cms.schema.definition import Data, Definition
 from cms.schema.field import Field
 from cms.schema.kinds import Kind
-from cms.schema.values import leaves_of
+from cms.schema.values import texts_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,9 +31,7 @@ class FieldChange:
 
     def texts_with_kinds(self) -> Iterator[tuple[Kind, str]]:
         """As `texts`, with the kind itself, which knows how to read its text."""
-        for leaf, item in leaves_of(self.field, self.after):
-            if not leaf.kind.is_link:
-                yield from ((leaf.kind, text) for text in _strings(item))
+        return texts_of(self.field, self.after)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,11 +66,3 @@ class Subject:
             for data in (self.before, self.after)
         )
         return replace(self, content_type=cut, before=before, after=after)
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for inner in (*value, *value.values()) if isinstance(value, dict) else value:
-            yield from _strings(inner)

@@ -17,6 +17,7 @@ from cms.schema.definition import Definition
 
 LIVE_EVENTS = (events.PUBLISHED, events.UNPUBLISHED)
 DRAFT_EVENTS = (events.CREATED, events.UPDATED, events.REVERTED, events.DELETED, events.RESTORED)
+_COLUMNS = ("commit_key", "id", "name", "type_id", "entry_id", "details", "at", "linked_from", "created_at")
 # A row of `logged_events`.
 LoggedEvent = Any
 # By view, the number of an entry's version.
@@ -52,20 +53,7 @@ def logged_events(reader: FeedReader, also: Sequence[str] = ()) -> QuerySet[Any,
             created_at=Subquery(Entry.objects.filter(id=OuterRef("entry_id")).values("created_at")),
         )
         .filter((moves & matters) | Q(name__in=also), of_site=reader.site.id)
-        .values_list(
-            *(
-                "commit_key",
-                "id",
-                "name",
-                "type_id",
-                "entry_id",
-                "details",
-                "at",
-                "linked_from",
-                "created_at",
-            ),
-            named=True,
-        )
+        .values_list(*_COLUMNS, named=True)
     )
 
 

@@ -16,7 +16,7 @@ from cms.people.models import CustomRole, Membership
 from cms.people.users import User
 from cms.permissions.containment import excess
 from cms.permissions.resources import INSTALLATION, Action, Resource
-from cms.permissions.roles import AUDITOR, BUILT_IN_ROLES, HeldRole, Role, role_scope
+from cms.permissions.roles import AUDITOR, BUILT_IN_ROLES, HeldRole, Role
 from cms.permissions.scope import EVERY, Scope
 from cms.wording import did_you_mean, listed, quoted
 
@@ -87,8 +87,8 @@ def lock_roles(actor: Actor, site: str | None) -> None:
             raise Forbidden("Your role has just changed, and no longer allows this.")
 
 
-def may_give(actor: Actor, site: str, scope: Scope) -> bool:
-    return not _beyond(actor, site, scope)
+def may_give(actor: Actor, site: str, role: CustomRole) -> bool:
+    return not _beyond(actor, site, role.held_in(site).scope)
 
 
 def check_holds(actor: Actor, site: str, scope: Scope, subject: str) -> None:
@@ -163,7 +163,7 @@ def _find_role(name: str, site: Site | None) -> tuple[HeldRole, CustomRole | Non
             "role", f"In every site, choose from: {listed(map(str, Role))}. A site's own role needs its site."
         )
     if custom := site.roles.filter(name=name).first():
-        return HeldRole(name, custom.label, role_scope(custom.types, custom.rights, site.slug)), custom
+        return custom.held_in(site.slug), custom
     if name == Role.AUDITOR:
         raise Invalid.at("role", "An auditor reads the whole installation. For one site, choose `viewer`.")
     known = [*BUILT_IN_ROLES, *site.roles.values_list("name", flat=True)]

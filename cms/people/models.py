@@ -4,6 +4,7 @@ from django.db.models import Q
 
 from cms.core.columns import ExactText, JsonText
 from cms.core.models import Site, UUIDModel
+from cms.permissions.roles import HeldRole, role_scope
 
 
 class CustomRole(UUIDModel):
@@ -18,6 +19,9 @@ class CustomRole(UUIDModel):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["site", "name"], name="one_role_of_a_name")]
+
+    def held_in(self, slug: str) -> HeldRole:
+        return HeldRole(self.name, self.label, role_scope(self.types, self.rights, slug))
 
 
 class Membership(UUIDModel):

@@ -73,8 +73,8 @@ def revoke_token(actor: Actor, token_id: str) -> PersonalToken:
     return token
 
 
-def revoke_all_tokens(actor: Actor, name: str) -> int:
-    return len([revoke_token(actor, each.id) for each in not_revoked(list_tokens(actor, name))])
+def revoke_all_tokens(actor: Actor, name: str) -> list[PersonalToken]:
+    return [revoke_token(actor, each.id) for each in not_revoked(list_tokens(actor, name))]
 
 
 def token_document(token: PersonalToken) -> dict[str, Any]:

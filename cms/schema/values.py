@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from cms.schema.facts import FACT_OPENING, name_facts
 from cms.schema.field import Field, FieldList
+from cms.schema.kinds.base import Kind
 
 OnLeaf = Callable[[Field, Any], Any]
 _EMPTY: tuple[Any, ...] = (None, "", [])
@@ -57,6 +58,21 @@ def leaves_of(field: Field, part: Any) -> Iterator[tuple[Field, Any]]:
         fields, data = nested_fields(field, item)
         for inner in fields.present_in(data):
             yield from leaves_of(inner, data[inner.id])
+
+
+def texts_of(field: Field, part: Any) -> Iterator[tuple[Kind, str]]:
+    """Every text in it, however deep and a JSON value's keys too, with the kind that knows how to read it."""
+    for leaf, item in leaves_of(field, part):
+        if not leaf.kind.is_link:
+            yield from ((leaf.kind, text) for text in _strings(item))
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for inner in (*value, *value.values()) if isinstance(value, dict) else value:
+            yield from _strings(inner)
 
 
 def numbers_in(part: Any) -> list[float]:

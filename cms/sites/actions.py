@@ -1,4 +1,4 @@
-"""Making and changing sites. Operators only."""
+"""Making and changing sites."""
 
 import re
 from functools import cache
@@ -167,6 +167,12 @@ def update_site(
         Site.objects.filter(id=site.id).update(stamp=new_id(), **columns)
         record_events(NewEvent(UPDATED, actor.author, site.id, details={"settings": list(columns)}))
     return get_site(actor, site.slug)
+
+
+def lock_settings(actor: Actor, site: SiteSchema) -> SiteSchema:
+    """For whoever may manage the site. It is held alone, so that nothing is published while a setting changes."""
+    actor.check(Action.MANAGE, site.resource)
+    return lock_site(actor, site.slug, exclusive=True)
 
 
 def _stored_presentation(present: Presentation, change: SiteChange) -> dict[str, Any]:

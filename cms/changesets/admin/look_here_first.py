@@ -9,17 +9,6 @@ from cms.changesets.review.notes.note import NOTE_KINDS, Note, Place
 from cms.core.ids import ids_in
 
 _OPEN_NOTES, _MOST_NOTES, _MOST_PLACES = 4, 50, 3
-_ICONS = {
-    "conflict": "call_split",
-    "finding": "rule",
-    "outlier": "trending_down",
-    "mixed_script": "translate",
-    "hidden_character": "visibility_off",
-    "new_host": "link",
-    "deletion": "delete",
-    "emptied": "backspace",
-    "restated": "schedule",
-}
 
 
 @dataclass(frozen=True)
@@ -59,9 +48,7 @@ def note_sections(notes: Sequence[Note], address: Callable[[Place], str]) -> lis
         entries = len({place.entry for _, note in numbered for place in note.places})
         first, folded = lines[:_OPEN_NOTES], lines[_OPEN_NOTES:]
         sections.append(
-            NoteSection(
-                kind, NOTE_KINDS[kind], _ICONS[kind], entries, first, folded, len(numbered) - len(lines)
-            )
+            NoteSection(kind, *NOTE_KINDS[kind], entries, first, folded, len(numbered) - len(lines))
         )
     return sections
 

@@ -21,6 +21,7 @@ def handle_button(actor: Actor, site: SiteSchema, change_set_id: str, form: Quer
     """Returns the change set to show next, and what to tell the reviewer."""
     on = actor, site, change_set_id
     digest, override = form.get("digest", ""), form.get("override", "").strip() or None
+    shown = form.get("findings", "").split()
     move = "drop" if "drop" in form else form.get("do")
     if (schedules := form.get("schedules")) is not None:
         check_schedules_were_shown(*on, schedules, publishing=move == "publish")
@@ -66,9 +67,7 @@ def handle_button(actor: Actor, site: SiteSchema, change_set_id: str, form: Quer
             decisions.reject_change_set(*on, form.get("comment", ""), digest)
             news = "It is rejected."
         case "publish":
-            publish_change_set(
-                *on, digest=digest, override=override, foreseen=form.get("findings", "").split()
-            )
+            publish_change_set(*on, digest=digest, override=override, foreseen=shown)
             news = "It is published."
         case "schedule":
             at, revert_at = read_time(form, "at"), read_time(form, "revert_at")
@@ -81,7 +80,6 @@ def handle_button(actor: Actor, site: SiteSchema, change_set_id: str, form: Quer
                     "",
                     "It already has a schedule. Give its times here, or use “Change times” to remove its end.",
                 )
-            shown = form.get("findings", "").split()
             publish_change_set(
                 *on, digest=digest, at=at, revert_at=revert_at, override=override, foreseen=shown
             )
@@ -90,9 +88,8 @@ def handle_button(actor: Actor, site: SiteSchema, change_set_id: str, form: Quer
             decisions.unschedule_change_set(*on)
             news = "The schedule is cancelled."
         case "revert":
-            return revert_change_set(
-                *on
-            ).id, "This change set takes it back. Nothing changes until you publish it."
+            change_set_id = revert_change_set(*on).id
+            news = "This change set takes it back. Nothing changes until you publish it."
         case _:
             raise Invalid.at("", "That is not a move. Press one of the page's buttons.")
     return change_set_id, news

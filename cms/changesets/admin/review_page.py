@@ -96,10 +96,7 @@ def _context(request: HttpRequest, layout: DiffLayout) -> dict[str, Any]:
     citing = layout.citing_pages
     findings = sorted(review.checks.findings, key=lambda each: each.severity != "block")
     kept = change_set.reversal.kept if change_set.is_reversal else []
-    listed = {
-        "citing": list(citing.items())[:_MOST_LISTED],
-        "kept": kept[:_MOST_LISTED],
-    }
+    listed = {"citing": list(citing.items())[:_MOST_LISTED], "kept": kept[:_MOST_LISTED]}
     parts = [part for card in cards for part in (*card.live_parts, *card.draft_parts)]
     shown = [*cards, *(row.item for row in rows)]
     named = [
@@ -139,10 +136,7 @@ def _context(request: HttpRequest, layout: DiffLayout) -> dict[str, Any]:
         "rows": rows,
         "cards": cards,
         "titles": titles,
-        "more": {
-            "citing": len(citing) - _MOST_LISTED,
-            "kept": len(kept) - _MOST_LISTED,
-        },
+        "more": {"citing": len(citing) - _MOST_LISTED, "kept": len(kept) - _MOST_LISTED},
         "moved": Paginator(review.moved_paths, _MOST_LISTED).get_page(request.GET.get("addresses")),
         "moved_heading": f"{counted(len(review.moved_paths), 'address', 'addresses')} would change",
         "timeline": timeline,

@@ -7,7 +7,7 @@ from cms.changesets import workflow
 from cms.changesets.models import UNFINISHED, ChangeSet
 from cms.changesets.queries import ChangeSetReader
 from cms.changesets.review.end_approvals import end_waits_for, unmet_for_end
-from cms.changesets.schedules.queries import Overlap, overlaps_of, visible_overlaps
+from cms.changesets.schedules.queries import Overlap, overlaps_of
 from cms.changesets.schedules.risks import overdue_risk, start_risk
 from cms.changesets.workflow import find_change_set
 from cms.core.actor import Actor, Person
@@ -19,8 +19,7 @@ from cms.schema.site_schema import SiteSchema
 
 def schedule_context(review: ChangeSetReader) -> dict[str, Any]:
     actor, site, change_set = review.actor, review.site, review.change_set
-    overlaps = overlaps_of(site, change_set) if review.is_unfinished or change_set.revert_at else []
-    overlaps = visible_overlaps(actor, site, overlaps)
+    overlaps = overlaps_of(actor, site, change_set) if review.is_unfinished or change_set.revert_at else []
     risk = overdue_risk(change_set) or (
         change_set.publish_at and start_risk(site, change_set, review.simulation)
     )
@@ -48,7 +47,7 @@ def check_schedules_were_shown(
         return
     now = {_own_times(change_set)}
     if publishing:
-        overlaps = visible_overlaps(actor, site, overlaps_of(site, change_set))
+        overlaps = overlaps_of(actor, site, change_set)
         now.update(each.change_set.id for each in _stopped_by_publishing(change_set, overlaps))
     if not now <= set(shown.split()):
         raise StaleDigest("A schedule has changed since this page was opened.")

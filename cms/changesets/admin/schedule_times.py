@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from cms.admin.decorators import page
-from cms.changesets.schedules.queries import overlaps_of, visible_overlaps
+from cms.changesets.schedules.queries import overlaps_of
 from cms.changesets.schedules.times import reschedule_change_set
 from cms.changesets.workflow import find_change_set
 from cms.core.actor import Actor
@@ -66,7 +66,7 @@ def times_page(request: HttpRequest, actor: Actor, site: str, id: str) -> HttpRe
         "change_set": change_set,
         "typed": request.POST,
         "errors": errors,
-        "overlaps": visible_overlaps(actor, schema, overlaps_of(schema, change_set)),
+        "overlaps": overlaps_of(actor, schema, change_set),
         "back": back,
     }
     return render(request, "changesets/schedules/times.html", context, status=422 if errors else 200)

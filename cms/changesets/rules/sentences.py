@@ -54,24 +54,27 @@ class RuleSentence:
             return f"a translation into {locale} is {TRANSLATION_STATES[state]}"
         if not path.startswith("data."):
             return f"its {'text has the words' if path == 'q' else f'{path} is'} {_value(value)}"
-        subject = self._subject(path.removeprefix("data."))
+        subject, field = self._subject(path.removeprefix("data."))
         if lookup in ("isnull", "stale"):
             negation = "" if str(value).lower() in ("true", "1") else "not "
             return f"{subject} is {negation}{'empty' if lookup == 'isnull' else 'out of date'}"
         # An address spells a number as text.
-        operand = value if isinstance(value, str) and _PLAIN_NUMBER.fullmatch(value) else _value(value)
+        is_spelled = (
+            field.kind.index == "number" and isinstance(value, str) and _PLAIN_NUMBER.fullmatch(value)
+        )
+        operand = value if is_spelled else _value(value)
         return f"{subject} {_WORDS.get(lookup or 'exact', lookup)} {operand}"
 
-    def _subject(self, path: str) -> str:
+    def _subject(self, path: str) -> tuple[str, Field]:
         rule = self.rule
         step = parse_reference_step(rule.actor, rule.readable, path)
         own = step.reference if step else parse_field_in_locale(rule.site, rule.seen, path)
         label = self._label(own.field, own.locale)
         if step is None:
-            return label
+            return label, own.field
         slots = {each.seen: parse_field_in_locale(rule.site, each.seen, step.path) for each in step.targets}
         inner = [self._label(slot.field, slot.locale, seen) for seen, slot in slots.items()]
-        return f"{label} › {inner[0]}"
+        return f"{label} › {inner[0]}", next(iter(slots.values())).field
 
     def _formula(self, formula: FieldFormula) -> str:
         steps = formula.steps

@@ -93,8 +93,9 @@ def visible_overlaps(actor: Actor, site: SiteSchema, overlaps: list[Overlap]) ->
     return [each for each in overlaps if each.change_set.id in visible]
 
 
-def overlaps_of(site: SiteSchema, change_set: ChangeSet) -> list[Overlap]:
-    return find_overlaps(site, lambda: touched_by(site, change_set.operations.all()), but=[change_set.id])
+def overlaps_of(actor: Actor, site: SiteSchema, change_set: ChangeSet) -> list[Overlap]:
+    found = find_overlaps(site, lambda: touched_by(site, change_set.operations.all()), but=[change_set.id])
+    return visible_overlaps(actor, site, found)
 
 
 def stopped_by_publishing(

@@ -15,7 +15,7 @@ from cms.core.actor import Actor, Role
 from cms.people.members import list_members, may_give, member_document, set_role
 from cms.people.queries import list_people
 from cms.permissions.explain import explain_role
-from cms.permissions.roles import AUDITOR, role_scope
+from cms.permissions.roles import AUDITOR
 from cms.roles.actions import delete_role
 from cms.roles.queries import list_roles, role_document, role_labels
 from cms.schema.site_schema import get_site
@@ -39,7 +39,7 @@ def role_list(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     for role in list_roles(actor, schema):
         shown = role_document(schema, role)
         sentences = replace_ids_with_titles(actor, [schema], explain_role(shown["types"], role.rights))
-        is_within = may_give(actor, site, role_scope(role.types, role.rights))
+        is_within = may_give(actor, site, role)
         rows.append(shown | {"sentences": sentences, "members": held[role.name], "is_within": is_within})
     return render(request, "roles/list.html", {"site": schema, "roles": rows})
 
@@ -54,11 +54,7 @@ def remove_role(request: HttpRequest, actor: Actor, site: str, name: str) -> Htt
 @page("sites/<slug:site>/members/", "members", role=Role.MANAGER)
 def member_list(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     schema = get_site(actor, site)
-    givable = {
-        role.name: role.label
-        for role in list_roles(actor, schema)
-        if may_give(actor, site, role_scope(role.types, role.rights))
-    }
+    givable = {role.name: role.label for role in list_roles(actor, schema) if may_give(actor, site, role)}
     form = MemberForm(post_data(request))
     form.fields["role"] = forms.ChoiceField(choices=list(givable.items()), initial=Role.AUTHOR)
     if form.is_valid():

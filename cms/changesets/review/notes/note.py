@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 from cms.changesets.review.changed_values import ChangedValue
 from cms.entries.writing.findings import Finding
 
-# In the order in which they are shown, each with its heading.
+# In the order in which they are shown, each with its heading and its icon.
 NOTE_KINDS = {
-    "conflict": "Conflicts",
-    "finding": "Findings",
-    "outlier": "Unusual numbers",
-    "mixed_script": "Mixed scripts",
-    "hidden_character": "Hidden characters",
-    "new_host": "New link hosts",
-    "deletion": "Deletions",
-    "emptied": "Emptied fields",
-    "restated": "Same as a running sale",
+    "conflict": ("Conflicts", "call_split"),
+    "finding": ("Findings", "rule"),
+    "outlier": ("Unusual numbers", "trending_down"),
+    "mixed_script": ("Mixed scripts", "translate"),
+    "hidden_character": ("Hidden characters", "visibility_off"),
+    "new_host": ("New link hosts", "link"),
+    "deletion": ("Deletions", "delete"),
+    "emptied": ("Emptied fields", "backspace"),
+    "restated": ("Same as a running sale", "schedule"),
 }
 _PLACES_IN_DOCUMENT = 20
 

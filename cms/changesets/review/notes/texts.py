@@ -11,9 +11,8 @@ from cms.changesets.review.notes.note import Note, Place, gather_notes, place_of
 from cms.core.invisible_characters import HIDDEN, code_point
 from cms.core.mixed_scripts import mixed_words, odd_letters
 from cms.schema.field import Field
-from cms.schema.kinds.base import Kind
 from cms.schema.link_hosts import linked_hosts
-from cms.schema.values import leaves_of, parts_by_locale
+from cms.schema.values import parts_by_locale, texts_of
 from cms.wording import quoted
 
 # No kind of text can hold a link to another host without one of these. Rendering is slow, so others are not rendered.
@@ -45,22 +44,11 @@ def text_notes(changes: Iterable[ChangedEntry]) -> list[Note]:
     ]
 
 
-def _texts(field: Field, part: Any) -> Iterator[tuple[Kind, str]]:
-    for leaf, item in leaves_of(field, part):
-        waiting = [] if leaf.kind.is_link else [item]
-        while waiting:
-            match waiting.pop():
-                case str(text):
-                    yield leaf.kind, text
-                case dict(members):
-                    waiting += [*members, *members.values()]
-                case list(items):
-                    waiting += items
-
-
 def _brought_in(value: ChangedValue, find: Callable[[str], Iterable[Any]]) -> Iterable[Any]:
     def found_in(part: Any) -> Counter[Any]:
-        return Counter(each for kind, text in _texts(value.field, part) for each in find(kind.unescape(text)))
+        return Counter(
+            each for kind, text in texts_of(value.field, part) for each in find(kind.unescape(text))
+        )
 
     after = found_in(value.after)
     return after - found_in(value.before) if after else ()
@@ -74,7 +62,7 @@ def _hidden_characters(text: str) -> Iterator[tuple[str, str]]:
 def _hosts(field: Field, part: Any) -> dict[str, None]:
     return dict.fromkeys(
         host
-        for kind, text in _texts(field, part)
+        for kind, text in texts_of(field, part)
         if _MAY_LINK.search(text)
         for host in linked_hosts(kind, text)
     )

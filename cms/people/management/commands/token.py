@@ -5,8 +5,7 @@ from typing import Any
 
 from cms.core.commands import CLI, RemitCommand
 from cms.core.ids import is_id
-from cms.core.token_revocations import not_revoked
-from cms.people.tokens import create_token, list_tokens, revoke_token, token_document
+from cms.people.tokens import create_token, list_tokens, revoke_all_tokens, revoke_token, token_document
 from cms.wording import counted
 
 
@@ -41,8 +40,8 @@ class Command(RemitCommand):
 
     def do_revoke(self, **options: Any) -> None:
         which = options["id_or_name"]
-        ids = [which] if is_id(which) else [each.id for each in not_revoked(list_tokens(CLI, which))]
-        documents = [token_document(revoke_token(CLI, each)) for each in ids]
+        revoked = [revoke_token(CLI, which)] if is_id(which) else revoke_all_tokens(CLI, which)
+        documents = [token_document(each) for each in revoked]
         if options["json"]:
             return self.print_json(documents)
         return self.stdout.write(f"Revoked {counted(len(documents), 'token')}.")
