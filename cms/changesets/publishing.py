@@ -78,7 +78,7 @@ def publish_change_set(
     lock_what_it_touches(site, [change_set])
     simulation = simulate_change_set(actor, site, change_set)
     check_may_decide(actor, simulation, Action.PUBLISH)
-    check_digest(simulation, approved_digest(simulation) if digest is None else digest)
+    check_digest(actor, simulation, approved_digest(simulation) if digest is None else digest)
     if (at or revert_at) and conflicts_only_with_running_sales(site, simulation):
         seen_digests = simulation.valid_digests
         simulation = simulate_change_set(actor, site, change_set, as_scheduled=True)
@@ -148,7 +148,9 @@ def _go_live(
     """Returns the findings that the override passed."""
     plan, operations, change_set = simulation.plan, simulation.operations, simulation.change_set
     try:
-        raise_problems(plan.problems, lambda index: f"operations.{index}")
+        raise_problems(
+            simulation.problems_for(actor) if plan.problems else {}, lambda index: f"operations.{index}"
+        )
     except Problem as problem:
         problem.members["operation_id"] = operations[problem.members["index"]].id
         raise

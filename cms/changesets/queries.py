@@ -1,7 +1,6 @@
 """Change sets as an actor may read them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from itertools import groupby, islice
 from operator import attrgetter
@@ -22,6 +21,7 @@ from cms.changesets.models import (
 from cms.changesets.proposals.check_report import CheckReport, get_check_report
 from cms.changesets.proposals.simulation import ReviewWarning, Simulation, simulate_change_set
 from cms.changesets.proposals.stored_operations import operation_document
+from cms.changesets.reverts.entry_operations import KeptChange
 from cms.changesets.review.citing_texts import citing_texts
 from cms.changesets.review.diff import Diff, EntryDiff, proposed_diff, published_diff
 from cms.changesets.review.excerpts import with_excerpts
@@ -35,10 +35,11 @@ from cms.changesets.visibility import readable_operations, visible_change_sets
 from cms.changesets.workflow import find_change_set, transitions_for_actor, with_summaries
 from cms.core import limits
 from cms.core.actor import Actor
-from cms.core.errors import Invalid, Problem, WrongStatus
+from cms.core.errors import Invalid, Problem
 from cms.core.heavy_work import expect_heavy_work
 from cms.core.paging import KeysetPaginator, Page, Paging, paginate, paginate_by_name, take_within_bytes
-from cms.entries.readable import get_read_limit, matches_clauses
+from cms.entries.readable import get_read_limit, get_readable_types, matches_clauses
+from cms.entries.reading.snapshots import hidden_entry_ids
 from cms.entries.writing.approval_gate import RuleTally
 from cms.entries.writing.readable_findings import hidden_in_batch
 from cms.permissions.resources import Action, Resource
@@ -46,7 +47,7 @@ from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
 from cms.wording import listed, quoted
 
-_IN_THE_WAY = "This cannot go through as things stand. Its proposer, or an editor, can see why."
+_KEPT = "It has to stay as it is. An editor can see why."
 _NEWEST_COMMENTS = 100
 _MOST_FINDINGS = 500
 _CONFLICTS_IN_A_LIST = 5
@@ -91,26 +92,32 @@ class ChangeSetReader:
 
     @cached_property
     def problems(self) -> dict[int, Problem]:
-        if not self.is_unfinished:
-            return {}
-        if self.actor.can(Action.REVIEW, self.site.resource):
-            return self.simulation.plan.problems
-        if self._is_own:
-            return self.simulation.proposer_problems
-        # Their words are for the proposer, and may name what this reviewer cannot read.
-        return {index: WrongStatus(_IN_THE_WAY) for index in self.simulation.plan.problems}
+        return self.simulation.problems_for(self.actor) if self.is_unfinished else {}
 
     @cached_property
     def warnings(self) -> Sequence[ReviewWarning]:
-        found = self.simulation.warnings if self.is_unfinished else []
-        if self._is_own or self.actor.can(Action.REVIEW, self.site.resource):
-            return found
-        narrowed = f"{quoted(self.change_set.author_name)} may no longer propose all of this."
-        return [replace(each, message=narrowed) if each.code == "narrowed" else each for each in found]
+        return self.simulation.warnings_for(self.actor) if self.is_unfinished else []
 
-    @property
-    def _is_own(self) -> bool:
-        return self.change_set.author_id == self.actor.author.id
+    @cached_property
+    def kept(self) -> list[KeptChange]:
+        """What a revert or an undo leaves as it is. That may be anywhere in the site, and its reason name anything."""
+        kept: list[KeptChange] = self.change_set.reversal.kept if self.change_set.is_reversal else []
+        if not kept or self.actor.can(Action.REVIEW, self.site.resource):
+            return kept
+        seen = {
+            each.seen.name: each.seen
+            for each in get_readable_types(self.actor, self.site)
+            if not each.live_only
+        }
+        kept = [
+            each
+            for each in kept
+            if each["type"] in seen and each["field"] in (None, *seen[each["type"]].by_name)
+        ]
+        entries = {each["entry"]: self.site.types[each["type"]] for each in kept if each["entry"]}
+        hidden = hidden_entry_ids(self.actor, self.site, entries)
+        reason = {} if self.change_set.author_id == self.actor.author.id else {"reason": _KEPT}
+        return [each | reason for each in kept if each["entry"] not in hidden]
 
     @cached_property
     def moves(self) -> list[str]:
@@ -215,7 +222,7 @@ class ChangeSetReader:
             most = limits.OPERATIONS_PER_CHANGE_SET if with_operations else _MOST_NOTES_OF_A_KIND
             document |= {"moved_paths": moved[:most], "moved_path_count": len(moved)}
         if self.change_set.is_reversal:
-            document["kept"] = self.change_set.reversal.kept[: limits.OPERATIONS_PER_CHANGE_SET]
+            document["kept"] = self.kept[: limits.OPERATIONS_PER_CHANGE_SET]
         return document
 
     def operations_page(self, paging: Paging) -> Page:

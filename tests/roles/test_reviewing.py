@@ -5,6 +5,8 @@ from datetime import timedelta
 from django.test import Client
 from django.utils import timezone
 
+from cms.jobs.runner import run_due_jobs
+from tests.admin_client import signed_in
 from tests.api_client import SHOP, nothing_written, ok, problem
 from tests.change_sets import SETS, at, propose, release, update
 
@@ -117,3 +119,43 @@ def test_a_narrow_roles_preview_ends_when_its_set_gains_what_is_hidden(make_pers
     assert ok(Client().get(address))["data"]["price"] == 9
     ok(operator.post(at(own), "/operations", operations=[update(live_mug, cost=1)]))
     assert Client().get(address).status_code == 401
+
+
+def test_why_a_set_cannot_go_live_names_nothing_hidden(make_person, editor, operator, clock):
+    for name in ("post", "secret"):
+        operator.define(
+            name, {"name": "title", "kind": "text"}, {"name": "slug", "kind": "slug"}, path="/{slug}"
+        )
+    narrow = make_person(name="narrow", post="read,approve,publish")
+    launch = propose(editor, {"op": "create", "type": "post", "data": {"slug": "sale"}})
+    ok(release(editor, launch, at=(clock.now + timedelta(hours=1)).isoformat()))
+    editor.publish(editor.create("secret", title="Merger", slug="sale"))
+    clock.advance(hours=1)
+    run_due_jobs()
+    for name, person in (("editor", editor), ("narrow", narrow)):
+        page, refusal = (
+            signed_in(name).get(f"/admin/sites/shop/change-sets/{launch['id']}/"),
+            release(person, launch),
+        )
+        assert (page.status_code, refusal.status_code) == (200, 409)
+        assert ["Merger" in each.text for each in (page, refusal)] == [name == "editor"] * 2
+
+
+def test_a_stale_digest_tells_a_narrow_reviewer_nothing_of_the_proposers_scope(
+    make_person, operator, price_bot, live_mug
+):
+    narrow, sale = make_person(product="read,approve"), propose(price_bot, update(live_mug, price=1))
+    scope = {"sites": ["shop"], "types": {"page": {"operations": ["read", "update"]}}}
+    ok(operator.patch(f"/credentials/{price_bot.credential.id}", scope=scope))
+    refusals = [problem(approve(each, sale), 409, "stale_digest") for each in (operator, narrow)]
+    assert ["`page`" in str(each) for each in refusals] == [True, False]
+
+
+def test_what_an_undo_keeps_is_told_only_to_its_readers(make_person, make_agent, operator, editor, live_mug):
+    agent, narrow = make_agent(product="read,update", page="read,update"), make_person(product="read,approve")
+    page = editor.create("page", title="Terms")
+    editor.update(agent.update(page, title="Bad"), title="Good")
+    editor.update(agent.update(live_mug, price=1, name="Bad"), name="Good")
+    undo = ok(operator.post(f"/credentials/{agent.credential.id}/undo", since="1h"))["change_set"]
+    kept = [sorted(each["type"] for each in ok(person.get(at(undo)))["kept"]) for person in (editor, narrow)]
+    assert kept == [["page", "product"], ["product"]]

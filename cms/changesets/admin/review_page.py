@@ -95,7 +95,7 @@ def _context(request: HttpRequest, layout: DiffLayout) -> dict[str, Any]:
     conflicts, timeline = conflict_choices(review, {card.entry for card in cards}), _timeline(review)
     citing = layout.citing_pages
     findings = sorted(review.checks.findings, key=lambda each: each.severity != "block")
-    kept = change_set.reversal.kept if change_set.is_reversal else []
+    kept = review.kept
     listed = {"citing": list(citing.items())[:_MOST_LISTED], "kept": kept[:_MOST_LISTED]}
     parts = [part for card in cards for part in (*card.live_parts, *card.draft_parts)]
     shown = [*cards, *(row.item for row in rows)]

@@ -126,7 +126,7 @@ def edit_change_set(
         check_caps_first(actor, site, add, change_set)
     expect_heavy_work(change_set.operation_count)
     if digest is not None:
-        check_digest(simulate_change_set(actor, site, change_set), digest)
+        check_digest(actor, simulate_change_set(actor, site, change_set), digest)
     if add and change_set.author.is_agent and not actor.author.is_agent:
         raise Forbidden(
             "This change set is an agent's work, on record as such. Open one of your own for this."
@@ -210,13 +210,14 @@ def comment_on_change_set(actor: Actor, site: SiteSchema, change_set_id: str, te
     return comment
 
 
-def check_digest(simulation: Simulation, digest: str) -> None:
+def check_digest(actor: Actor, simulation: Simulation, digest: str) -> None:
     if digest not in simulation.valid_digests:
-        warnings = "".join(f" {each.message}" for each in simulation.warnings)
+        warnings = simulation.warnings_for(actor)
+        said = "".join(f" {each.message}" for each in warnings)
         raise StaleDigest(
             "This change set, a live value that it replaces, or its proposer's standing has changed since that "
-            f"digest.{warnings} Review it again, and use its new digest.",
-            warnings=[vars(each) for each in simulation.warnings],
+            f"digest.{said} Review it again, and use its new digest.",
+            warnings=[vars(each) for each in warnings],
         )
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import hmac
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from cms.changesets.proposals.later_drafts import past_later_drafts
 from cms.changesets.proposals.size_limits import size_limit_problems
 from cms.changesets.proposals.stored_operations import fits_definition, write_from_stored
 from cms.core.actor import Actor, Author, Operation, System
-from cms.core.errors import Denied, DuplicateValue, Problem
+from cms.core.errors import Denied, DuplicateValue, Problem, WrongStatus
 from cms.core.hash_keys import digest_key
 from cms.core.heavy_work import expect_heavy_work
 from cms.definitions.planning import (
@@ -30,6 +30,7 @@ from cms.entries.readable import HiddenEntry
 from cms.entries.writes import Write
 from cms.entries.writing.batch import WriteBatch
 from cms.people.held_roles import current_person
+from cms.permissions.resources import Action
 from cms.schema.definition import Definition
 from cms.schema.site_schema import SiteSchema
 from cms.wording import counted, quoted
@@ -37,6 +38,7 @@ from cms.wording import counted, quoted
 REVIEWER = System("review")
 # This warning is not in the digest: a colleague's leaving does not cancel a sale that someone else approved.
 _DISABLED = "disabled"
+_IN_THE_WAY = "This cannot go through as things stand. Its proposer, or an editor, can see why."
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,22 @@ class Simulation:
     @property
     def valid_digests(self) -> tuple[str, str]:
         return self.digest, self.digest_without_conflicts
+
+    def problems_for(self, actor: Actor) -> dict[int, Problem]:
+        """Their words may name what a narrow reviewer cannot read."""
+        if actor.can(Action.REVIEW, self.site_before.resource):
+            return self.plan.problems
+        vague: dict[int, Problem] = {index: WrongStatus(_IN_THE_WAY) for index in self.plan.problems}
+        return vague | self.proposer_problems if self.change_set.author_id == actor.author.id else vague
+
+    def warnings_for(self, actor: Actor) -> Sequence[ReviewWarning]:
+        """So may those of a narrowed scope."""
+        if self.change_set.author_id == actor.author.id or actor.can(
+            Action.REVIEW, self.site_before.resource
+        ):
+            return self.warnings
+        vague = f"{quoted(self.change_set.author_name)} may no longer propose all of this."
+        return [replace(each, message=vague) if each.code == "narrowed" else each for each in self.warnings]
 
 
 def simulate_change_set(

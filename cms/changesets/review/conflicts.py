@@ -130,7 +130,7 @@ def resolve_conflict(
     actor.check(Action.REVIEW, site.resource)
     site, change_set = begin_transition(actor, site, change_set_id, "edit")
     simulation = simulate_change_set(actor, site, change_set)
-    check_digest(simulation, digest)
+    check_digest(actor, simulation, digest)
     entry = {each.entry_id for each in simulation.operations if each.id == operation_id}
     conflict = next(
         (each for each in edit_conflicts(simulation, entry) if each.operation.id == operation_id), None

@@ -29,7 +29,7 @@ def approve_change_set(
     site, change_set = begin_transition(actor, site, change_set_id, "approve")
     simulation = simulate_change_set(actor, site, change_set)
     check_may_decide(actor, simulation, Action.APPROVE)
-    check_digest(simulation, digest)
+    check_digest(actor, simulation, digest)
     if comment.strip():
         comment_on_change_set(actor, site, change_set_id, comment)
     record_approvals(simulation, actor.author, digest)
@@ -88,7 +88,7 @@ def _begin_review(
 ) -> ChangeSet:
     site, change_set = begin_transition(actor, site, change_set_id, move)
     if digest is not None:
-        check_digest(simulate_change_set(actor, site, change_set), digest)
+        check_digest(actor, simulate_change_set(actor, site, change_set), digest)
     if comment.strip():
         comment_on_change_set(actor, site, change_set_id, comment)
     return change_set

@@ -104,3 +104,14 @@ def test_a_change_by_a_task_names_who_asked_and_for_what(model, operator, price_
     step, seen = (each.list(live_mug, "/trail")[0] for each in (operator, make_person("author")))
     assert (step["started_by"], step["instruction"]) == ({"kind": "person", "name": "operator"}, "Round it.")
     assert (seen["started_by"], seen["instruction"]) == (None, None)
+
+
+def test_the_review_page_shows_the_claim_to_those_who_read_the_whole_site(
+    price_bot, editor, make_person, live_mug
+):
+    make_person(name="narrow", product="read,approve")
+    address = (
+        f"/admin/sites/shop/change-sets/{reviewed_change(price_bot, editor, editor, live_mug, 14)['id']}/"
+    )
+    pages = [signed_in(name).get(address) for name in ("editor", "narrow")]
+    assert [(each.status_code, "Zoe" in each.text) for each in pages] == [(200, True), (200, False)]

@@ -11,8 +11,12 @@ from tests.changesets.rules.rule_shortcuts import rule
 SALE = rule(set={"price": {"multiply": 0.85, "ending": 0.99}})
 
 
-def page(change_set, query=""):
-    html = signed_in("editor").get(f"/admin/sites/shop/change-sets/{change_set['id']}/{query}").text
+def page(change_set, query="", **headers):
+    html = (
+        signed_in("editor")
+        .get(f"/admin/sites/shop/change-sets/{change_set['id']}/{query}", headers=headers)
+        .text
+    )
     return re.sub(r"\s+", " ", unescape(strip_tags(html.replace("<", " <"))))
 
 
@@ -43,3 +47,13 @@ def test_what_the_rule_does_not_explain_stands_apart(price_bot, editor, range_of
     assert "Every change in this set" not in text
     assert "Mug" not in page(change_set, "?unexplained=1").partition("Changed values")[2]
     assert "Mug" in text.partition("Changed values")[2]
+
+
+def test_a_rules_numbers_are_written_as_the_reader_writes_them_and_its_texts_stay(
+    price_bot, range_of_mugs, editor
+):
+    filters = {"price__gt": "9.5", "name__ne": "1.10"}
+    text = page(propose(editor, SALE | {"filter": filters}), accept_language="de")
+    assert "Price is over 9,5" in text
+    assert "Name is not “1.10”" in text
+    assert "its old value × 0,85 (15% less), rounded to end in ,99." in text

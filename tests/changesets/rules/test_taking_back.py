@@ -1,4 +1,4 @@
-from tests.api_client import ok
+from tests.api_client import SHOP, ok
 from tests.change_sets import at, carry_out, release, update
 from tests.changesets.rules.rule_shortcuts import rule
 
@@ -38,3 +38,12 @@ def test_a_formula_that_started_from_a_standing_value_is_not_listed(editor, live
     carry_out(editor, update(ok(editor.get(live_mug)), price=10))
     carry_out(editor, rule(set={"cost": {"from": "price"}}))
     assert take_back(editor, renamed) == {}
+
+
+def test_a_formula_is_still_listed_after_its_locale_is_renamed(editor, operator):
+    operator.define("offer", {"name": "price", "kind": "decimal", "localized": True})
+    offer = editor.publish(editor.create("offer", price={"de": 20}))
+    sale = carry_out(editor, update(offer, price={"de": 10}))
+    carry_out(editor, rule(set={"price.de": {"multiply": 0.5}}) | {"type": "offer"})
+    ok(operator.patch(SHOP, rename_locales={"de": "de-AT"}))
+    assert take_back(editor, sale) == {"price": "formula"}
