@@ -85,7 +85,7 @@ def _start(site: SiteSchema, change_set: ChangeSet) -> None:
     try:
         if schedule.revert_at and schedule.revert_at <= timezone.now():
             raise WrongStatus("Remit was not running between its start and its end, so it never went live.")
-        actor = current_person(author) if author.kind == "person" else SCHEDULE
+        actor: Actor | None = current_person(author) if author.kind == "person" else SCHEDULE
         if actor is None:
             name = quoted(author.name)
             raise Forbidden(f"{name}, who scheduled this, has since been disabled or lost their role.")
