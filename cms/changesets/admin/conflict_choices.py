@@ -2,13 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 from cms.changesets.queries import ChangeSetReader
 from cms.changesets.review.conflicts import edit_conflicts, latest_edits
 from cms.entries.diff import value_at
+from cms.entries.models import Version
 from cms.permissions.resources import Action
+from cms.schema.field import Field
 from cms.schema.values import show_part
+
+
+class ContestedPart(NamedTuple):
+    field: Field
+    locale: str
+    base: Any
+    theirs: Any
+    proposed: Any
+    # The version that wrote theirs.
+    edit: Version | None
 
 
 def conflict_choices(review: ChangeSetReader, entry_ids: Collection[str]) -> dict[str, list[dict[str, Any]]]:
@@ -21,14 +33,14 @@ def conflict_choices(review: ChangeSetReader, entry_ids: Collection[str]) -> dic
     for conflict in conflicts:
         entry, fields = conflict.state.id, conflict.state.content_type.seen_by(review.actor).by_id
         parts = [
-            {
-                "field": field,
-                "locale": path.locale,
-                "base": show_part(field, value_at(conflict.base, path), names),
-                "theirs": show_part(field, value_at(conflict.current.data, path), names),
-                "proposed": show_part(field, conflict.proposed.get(path), names),
-                "edit": latest.get((entry, path)),
-            }
+            ContestedPart(
+                field,
+                path.locale,
+                base=show_part(field, value_at(conflict.base, path), names),
+                theirs=show_part(field, value_at(conflict.current.data, path), names),
+                proposed=show_part(field, conflict.proposed.get(path), names),
+                edit=latest.get((entry, path)),
+            )
             for path in conflict.paths
             if (field := fields.get(path.field))
         ]

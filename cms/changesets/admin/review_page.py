@@ -102,12 +102,7 @@ def _context(request: HttpRequest, layout: DiffLayout) -> dict[str, Any]:
     named = [
         [(row.before, row.after) for row in rows],
         [(part.before, part.after) for part in parts],
-        [
-            (part["base"], part["theirs"])
-            for of in conflicts.values()
-            for each in of
-            for part in each["parts"]
-        ],
+        [(part.base, part.theirs) for of in conflicts.values() for each in of for part in each["parts"]],
         [note.message for item in shown for note, _ in item.notes],
         [(step["overridden"], step["resolved"]) for step in timeline],
         [each.document() for each in findings[:_MOST_LISTED]],
