@@ -15,13 +15,13 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from agents.credentials.actions import create_credential
-from cms.core import prepare_and_retry
 from cms.core.actor import Role, System
 from cms.core.database_setup import prepare_side_database
+from cms.core.db.lock_waits import room
+from cms.core.db.side_database import empty_side_database
 from cms.core.hash_keys import load_hash_key
-from cms.core.lock_waits import room
+from cms.core.locks import prepare_and_retry
 from cms.core.models import Site
-from cms.core.side_database import empty_side_database
 from cms.definitions.actions import define_types
 from cms.people.actions import add_person
 from cms.people.queries import get_person_for_user

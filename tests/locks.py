@@ -12,7 +12,7 @@ from psycopg.errors import LockNotAvailable
 
 from cms.core import events
 from cms.core.actor import System
-from cms.core.sql import fetch_all
+from cms.core.db.sql import fetch_all
 from cms.entries.models import Entry
 from cms.schema.site_schema import invalidate_site_cache, lock_site
 from tests.concurrency import at_once

@@ -9,11 +9,11 @@ from agents.access_requests.models import AccessRequest, AccessRequestStatus
 from agents.access_requests.queries import access_request_document
 from agents.access_requests.widening import widened_scope
 from cms.core.actor import Actor, Cap
+from cms.core.db.sql import dump_json
 from cms.core.errors import Forbidden, Invalid, TooLarge, WrongStatus
 from cms.core.events import NewEvent, record_events, register_event
 from cms.core.idempotency import Deed
 from cms.core.shapes import Message, Shape, parse
-from cms.core.sql import dump_json
 from cms.permissions.scope import OPERATIONS
 from cms.scopes.parsing import unknown_name_errors
 from cms.scopes.serializing import scope_document

@@ -14,8 +14,8 @@ from agents.tasks.planning import (
     readable_type,
 )
 from cms.core.actor import Actor
+from cms.core.db.sql import in_clause
 from cms.core.errors import Invalid
-from cms.core.sql import in_clause
 from cms.entries.reading.value_sql import Sql
 from cms.permissions.resources import Action
 from cms.schema.definition import Definition

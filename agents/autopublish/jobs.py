@@ -14,9 +14,9 @@ from cms.changesets.proposals.simulation import Simulation, simulate_change_set
 from cms.changesets.publishing import publish_change_set
 from cms.changesets.workflow import find_change_set
 from cms.core.actor import System
+from cms.core.db.sql import on_postgresql
 from cms.core.errors import Conflict, CredentialRefused, Denied, Invalid
-from cms.core.restartable import restartable
-from cms.core.sql import on_postgresql
+from cms.core.locks.restartable import restartable
 from cms.jobs import TryAgain, job
 from cms.schema.site_schema import SiteSchema, lock_site
 

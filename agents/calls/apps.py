@@ -10,9 +10,9 @@ class CallsConfig(AppConfig):
         from agents.calls.sliding_window import SIDE_METERS_SQL
         from agents.calls.tripwire import store_tripped_wire
         from agents.credentials.models import TRIP
-        from cms.core.deferred_writes import DEFERRABLE_WRITES
+        from cms.core.db.side_database import keep_in_side_database
         from cms.core.events import add_event_listener
-        from cms.core.side_database import keep_in_side_database
+        from cms.core.locks.deferred_writes import DEFERRABLE_WRITES
 
         for model in (Call, Tally):
             keep_in_side_database(model)

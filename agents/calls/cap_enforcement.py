@@ -15,9 +15,9 @@ from agents.credentials.models import Credential, deferred_stops
 from agents.credentials.stops import lock_credential
 from cms.changesets.models import UNFINISHED, ChangeSet
 from cms.core.actor import Cap
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
 from cms.core.errors import CapExceeded, CredentialRefused
-from cms.core.private_copies import check_again_under_the_lock
+from cms.core.locks.private_copies import check_again_under_the_lock
 from cms.core.times import parse_period
 from cms.wording import quoted
 

@@ -7,8 +7,8 @@ from django.utils import timezone
 from agents.calls.models import Call, Meter, Usage
 from agents.calls.sliding_window import to_tick
 from agents.credentials.models import Credential
+from cms.core.db.side_database import SIDE
 from cms.core.retention import retention_cutoff
-from cms.core.side_database import SIDE
 from cms.core.times import parse_period
 from cms.jobs.decorator import job
 

@@ -12,12 +12,12 @@ from django.utils import timezone
 from agents.calls.models import Call, CallOutcome
 from agents.calls.sliding_window import UNFLUSHED
 from agents.calls.types_read import type_bits
-from cms.core.commit_order import next_key_sql
 from cms.core.current_request import request_id
+from cms.core.db.commit_order import next_key_sql
+from cms.core.db.side_database import SIDE
+from cms.core.db.sql import dump_json, execute_many, fetch_all, on_postgresql, to_db_datetime
 from cms.core.events import NewEvent
 from cms.core.ids import new_id
-from cms.core.side_database import SIDE
-from cms.core.sql import dump_json, execute_many, fetch_all, on_postgresql, to_db_datetime
 
 _ADD_TO_TALLY = """
     INSERT INTO calls_tally AS tally (credential_id, day, tool, outcome, types_read, calls)

@@ -41,7 +41,7 @@ class Call(UUIDModel, BelongsToCredential):
     entries_read = models.TextField(null=True)  # noqa: DJ001
     # An event that it recorded, of a change set if there was one. After a dry run there is no such row.
     event_id = ExactText(max_length=36, null=True)
-    # Its place in the order of commit. See `cms.core.commit_order`.
+    # Its place in the order of commit. See `cms.core.db.commit_order`.
     commit_key = models.BigIntegerField(db_default=TransactionId())
 
     class Meta:

@@ -20,10 +20,10 @@ from agents.credentials.models import Credential
 from agents.credentials.queries import only_site_id
 from cms.api.json_http import as_problem
 from cms.core.actor import Cap
-from cms.core.deferred_writes import write_now_or_later
 from cms.core.errors import CapExceeded, Denied, Problem
 from cms.core.events import NewEvent, record_events, register_event
 from cms.core.heavy_requests import RequestMoves, stay_in_this_process
+from cms.core.locks.deferred_writes import write_now_or_later
 from cms.core.on_behalf_of import clean_claim
 from cms.core.outages import as_outage
 from cms.core.times import parse_period

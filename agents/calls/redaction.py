@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from agents.tools.registry import REGISTRY
 from cms.api.routes import CALL_NAMES
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
 from cms.core.errors import CapExceeded, Denied, Problem, ScopeDenied
 from cms.core.ids import is_id
 from cms.core.models import Site

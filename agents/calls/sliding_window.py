@@ -14,10 +14,10 @@ from django.utils import timezone
 from agents.calls.models import Meter, Usage
 from agents.credentials.stops import CREDENTIAL_LOCKS, lock_credential
 from cms.core.actor import Cap
-from cms.core.durability import unflushed_sqlite_transaction
-from cms.core.read_snapshots import in_read_snapshot
-from cms.core.side_database import SIDE
-from cms.core.sql import fetch_all, fetch_beside, on_postgresql
+from cms.core.db.durability import unflushed_sqlite_transaction
+from cms.core.db.side_database import SIDE
+from cms.core.db.sql import fetch_all, fetch_beside, on_postgresql
+from cms.core.locks.read_snapshots import in_read_snapshot
 
 TICK = timedelta(microseconds=1)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -9,7 +9,7 @@ class CredentialsConfig(AppConfig):
         from agents.credentials.open_roles import credentials_open_to_role
         from agents.credentials.queries import credentials_naming, credentials_using_fields
         from agents.credentials.stops import STORE_STOPS
-        from cms.core.deferred_writes import DEFERRABLE_WRITES
+        from cms.core.locks.deferred_writes import DEFERRABLE_WRITES
         from cms.core.stored_text import NAME_HOLDERS
         from cms.definitions.impact import GRANT_HOLDERS
         from cms.roles.actions import ROLE_USERS

@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from cms.core.actor import Author
 from cms.core.columns import ExactText, JsonText
+from cms.core.db.side_database import SIDE
+from cms.core.db.sql import fetch_all, on_postgresql
 from cms.core.models import UUIDModel
-from cms.core.side_database import SIDE
-from cms.core.sql import fetch_all, on_postgresql
 from cms.people.held_roles import active_operators
 from cms.permissions.scope import Scope
 

@@ -14,11 +14,11 @@ from django.utils import timezone
 
 from agents.credentials.models import PAUSE, PAUSE_ALL, REVOKE, STOPS, Credential, Switch
 from cms.core.actor import Author
-from cms.core.deferred_writes import DEFERRABLE_WRITES, make_deferred_writes, write_now_or_later
+from cms.core.db.lock_waits import Patience, waiting
+from cms.core.db.sql import on_postgresql
 from cms.core.events import NewEvent, record_events, register_event
-from cms.core.lock_waits import Patience, waiting
-from cms.core.process_locks import transaction_lock, wait_for_transaction_lock
-from cms.core.sql import on_postgresql
+from cms.core.locks.deferred_writes import DEFERRABLE_WRITES, make_deferred_writes, write_now_or_later
+from cms.core.locks.process_locks import transaction_lock, wait_for_transaction_lock
 
 PAUSED = register_event("credential.paused", "paused")
 REVOKED = register_event("credential.revoked", "revoked")

@@ -10,7 +10,7 @@ class GatewayConfig(AppConfig):
     def ready(self) -> None:
         from agents.gateway.config import ModelUnavailable, check_model_settings
         from agents.gateway.models import EMBEDDING_REQUEST, store_embedding_request
-        from cms.core.deferred_writes import DEFERRABLE_WRITES
+        from cms.core.locks.deferred_writes import DEFERRABLE_WRITES
         from cms.search.meaning.embedding import EMBEDDING_SERVICES
 
         DEFERRABLE_WRITES[EMBEDDING_REQUEST] = store_embedding_request

@@ -12,7 +12,7 @@ from pydantic_ai.usage import RequestUsage
 from agents.gateway.config import ModelConfig, ModelUnavailable
 from agents.gateway.models import EMBEDDING_REQUEST
 from agents.gateway.pricing import cost_of
-from cms.core.deferred_writes import write_now_or_later
+from cms.core.locks.deferred_writes import write_now_or_later
 
 _ADVICE = {
     401: " Check `REMIT_EMBEDDING_API_KEY`.",

@@ -24,8 +24,8 @@ from agents.gateway.pricing import check_spend_can_be_capped, cost_of, worst_cas
 from agents.gateway.providers import open_model, request_settings
 from agents.permissions.agent import Agent
 from agents.permissions.token_lookup import load_credential
-from cms.core.durability import bookkeeping_transaction
-from cms.core.plain_writes import insert_instance, update_where
+from cms.core.db.durability import bookkeeping_transaction
+from cms.core.db.plain_writes import insert_instance, update_where
 
 RETRIES = 2
 # A provider that asks for a longer wait gets it from whoever tries again later.

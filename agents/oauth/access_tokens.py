@@ -10,7 +10,7 @@ from agents.oauth.addresses import is_our_audience
 from agents.oauth.models import Consent
 from agents.permissions.agent import Agent
 from agents.permissions.token_lookup import get_agent_by_id
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
 from cms.core.errors import CredentialRefused
 from cms.core.tokens import hash_token, new_token
 

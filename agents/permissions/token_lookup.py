@@ -8,7 +8,7 @@ from django.utils import timezone
 from agents.credentials.actions import TASK_TOKEN_PREFIX
 from agents.credentials.models import Credential, TaskToken
 from agents.permissions.agent import Agent
-from cms.core.compiled_queries import Rows, compiled_query
+from cms.core.db.compiled_queries import Rows, compiled_query
 from cms.core.errors import CredentialRefused
 from cms.core.restoration import held_expression, held_refusal
 from cms.core.tokens import hash_token

@@ -23,9 +23,9 @@ from cms.changesets.models import ChangeOperation, Comment
 from cms.changesets.proposals.new_operations import NewOperations
 from cms.changesets.proposals.stored_operations import operation_document
 from cms.core.actor import Actor, Author
-from cms.core.durability import bookkeeping_transaction
+from cms.core.db.durability import bookkeeping_transaction
+from cms.core.db.plain_writes import insert_instance, update_where
 from cms.core.errors import Forbidden, NotFound, Problem
-from cms.core.plain_writes import insert_instance, update_where
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.people.held_roles import current_person
 from cms.permissions.resources import Action, Resource

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
-from cms.core.sql import on_postgresql
+from cms.core.db.sql import on_postgresql
 
 _lock = threading.Lock()
 

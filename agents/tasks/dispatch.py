@@ -25,7 +25,7 @@ from agents.tasks.task_change_set import lock_task
 from agents.tasks.tool_runs import TaskLoop
 from cms.core.actor import Cap
 from cms.core.errors import CapExceeded, CredentialRefused, Problem
-from cms.core.process_locks import process_lock
+from cms.core.locks.process_locks import process_lock
 
 logger = logging.getLogger(__name__)
 

@@ -1,6 +1,6 @@
 """For `only_missing`: a field needs filling if it is empty, or is a translation that is out of date."""
 
-from cms.core.sql import fetch_all
+from cms.core.db.sql import fetch_all
 from cms.entries.models import DraftOrLive
 from cms.entries.reading.conditions import FieldCondition, FieldInLocale
 from cms.entries.reading.query_planner import EntryQueryPlan

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from agents.tasks.actions import end_task_if_done
 from agents.tasks.models import ACTIVE, Task, TaskRun, TaskStatus
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
 
 _POLL_SECONDS = 0.5
 _RUNS_AT_A_TIME = 100

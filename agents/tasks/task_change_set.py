@@ -17,10 +17,10 @@ from cms.changesets.proposals.actions import create_change_set, refresh_digest
 from cms.changesets.proposals.new_operations import NewOperations
 from cms.core import limits
 from cms.core.actor import Actor
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
+from cms.core.db.plain_writes import update_where
+from cms.core.db.sql import dump_json
 from cms.core.errors import CredentialRefused, TooLarge
-from cms.core.plain_writes import update_where
-from cms.core.sql import dump_json
 from cms.schema.site_schema import SiteSchema
 
 _WITH_ITS_PROPOSER = (ChangeSetStatus.OPEN, ChangeSetStatus.CHANGES_REQUESTED)

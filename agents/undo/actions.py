@@ -20,9 +20,9 @@ from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.events import NewEvent, record_events, register_event
 from cms.core.heavy_requests import harmless_to_repeat
-from cms.core.heavy_work import expect_heavy_work
 from cms.core.idempotency import Deed
-from cms.core.restartable import restartable
+from cms.core.locks.heavy_work import expect_heavy_work
+from cms.core.locks.restartable import restartable
 from cms.core.times import parse_since
 from cms.entries.models import Version
 from cms.permissions.resources import INSTALLATION, Action

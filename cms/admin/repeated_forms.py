@@ -21,9 +21,9 @@ from django.utils.crypto import salted_hmac
 from django.utils.safestring import SafeData, SafeString
 
 from cms.core.idempotency import FORM_SENDER
+from cms.core.locks.process_locks import process_lock
 from cms.core.models import IdempotencyRecord
 from cms.core.outages import is_lock_timeout
-from cms.core.process_locks import process_lock
 
 logger = logging.getLogger(__name__)
 V = TypeVar("V")

@@ -10,7 +10,7 @@ from cms.checks.kinds.base import CheckContext
 from cms.checks.models import Check
 from cms.checks.subjects import Subject
 from cms.core.actor import Actor
-from cms.core.sql import fetch_all, in_clause
+from cms.core.db.sql import fetch_all, in_clause
 from cms.entries.links import FoundLink, find_links
 from cms.entries.readable import ReadableType, get_readable_types
 from cms.entries.reading.conditions import FieldInLocale

@@ -9,7 +9,7 @@ from cms.checks.kinds.base import CHECK_KINDS
 from cms.checks.models import Check
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
-from cms.core.heavy_work import expect_heavy_work
+from cms.core.locks.heavy_work import expect_heavy_work
 from cms.core.paging import Page, Paging, decode_cursor, encode_cursor, take_within_bytes
 from cms.entries.models import DraftOrLive, Entry
 from cms.entries.readable import ReadableType, get_readable_types

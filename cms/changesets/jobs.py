@@ -23,7 +23,7 @@ from cms.changesets.schedules.queries import planned_change_sets
 from cms.changesets.workflow import find_change_set, finish_transition
 from cms.core.actor import Actor, Author
 from cms.core.errors import Forbidden, Problem, WrongStatus
-from cms.core.restartable import restartable
+from cms.core.locks.restartable import restartable
 from cms.jobs.decorator import job
 from cms.people.held_roles import current_person
 from cms.permissions.resources import Action

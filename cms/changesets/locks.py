@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cms.changesets.models import ChangeOperation, ChangeSet
 from cms.changesets.proposals.simulation import REVIEWER, ChangeSetPlan
-from cms.core.sql import on_postgresql
+from cms.core.db.sql import on_postgresql
 from cms.definitions.locks import concerns_other_types, lock_for_revision
 from cms.entries.writing.locks import lock_entries
 from cms.schema.site_schema import SiteSchema

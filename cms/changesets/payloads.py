@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from cms.core.sql import dump_json
+from cms.core.db.sql import dump_json
 from cms.entries.diff import FieldPath
 from cms.entries.locales import LocaleChoice
 

@@ -12,7 +12,7 @@ from cms.changesets.models import UNFINISHED, ChangeOperation, ChangeSet
 from cms.changesets.visibility import own_change_sets
 from cms.core import limits
 from cms.core.actor import Actor
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
 from cms.core.ids import ID_PATTERN
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema

@@ -25,8 +25,8 @@ from cms.changesets.schedules.times import check_times, enqueue_next_step
 from cms.changesets.workflow import begin_transition, finish_transition
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem, WrongStatus
+from cms.core.locks.prepare_and_retry import prepare_and_retry
 from cms.core.models import Event
-from cms.core.prepare_and_retry import prepare_and_retry
 from cms.definitions.actions import publish_revision
 from cms.definitions.planning import plan_revision
 from cms.entries.actions import write_reviewed_entries

@@ -36,7 +36,7 @@ from cms.changesets.workflow import find_change_set, transitions_for_actor, with
 from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, Problem
-from cms.core.heavy_work import expect_heavy_work
+from cms.core.locks.heavy_work import expect_heavy_work
 from cms.core.paging import KeysetPaginator, Page, Paging, paginate, paginate_by_name, take_within_bytes
 from cms.entries.readable import get_read_limit, get_readable_types, matches_clauses
 from cms.entries.reading.snapshots import hidden_entry_ids

@@ -16,7 +16,7 @@ from cms.core.actor import Actor
 from cms.core.errors import NotFound, WrongStatus
 from cms.core.events import NewEvent, record_events, register_event
 from cms.core.ids import is_id
-from cms.core.read_snapshots import in_read_snapshot
+from cms.core.locks.read_snapshots import in_read_snapshot
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, lock_site
 from cms.wording import listed, quoted

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import orjson
 from django.db import models
 
-from cms.core.sql import in_clause
+from cms.core.db.sql import in_clause
 
 if TYPE_CHECKING:
     _CharField = models.CharField[Any, Any]
@@ -50,7 +50,7 @@ class JsonText(_Field):
 
 
 class TransactionId(models.Func):
-    """The default of a `commit_key`. On SQLite the INSERT works the key out: see `cms.core.commit_order`."""
+    """The default of a `commit_key`. On SQLite the INSERT works the key out: see `cms.core.db.commit_order`."""
 
     template = "0"
     allowed_default = True

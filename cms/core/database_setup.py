@@ -11,14 +11,14 @@ from django.db import DatabaseError, connection
 from django.db.migrations.exceptions import MigrationSchemaMissing
 from django.db.migrations.executor import MigrationExecutor
 
-from cms.core.commit_order import reset_keys_from_another_server
-from cms.core.data_api import closed_to_data_api
+from cms.core.db.commit_order import reset_keys_from_another_server
+from cms.core.db.data_api import closed_to_data_api
+from cms.core.db.new_database import create_tables_if_new
+from cms.core.db.side_database import fill_side_database, side_database_is_ready
 from cms.core.errors import Unavailable
 from cms.core.hash_keys import load_hash_key
-from cms.core.new_database import create_tables_if_new
-from cms.core.process_locks import process_lock
+from cms.core.locks.process_locks import process_lock
 from cms.core.restoration import check_bucket_of_copy
-from cms.core.side_database import fill_side_database, side_database_is_ready
 
 # It brought `RETURNING`.
 _OLDEST_SQLITE = (3, 35)

@@ -11,10 +11,10 @@ from django.conf import settings
 from django.utils import timezone
 
 from cms.core.actor import Author
-from cms.core.commit_order import next_key_sql
+from cms.core.db.commit_order import next_key_sql
+from cms.core.db.sql import dump_json, insert_rows, to_db_datetime
 from cms.core.ids import new_id
 from cms.core.models import Event
-from cms.core.sql import dump_json, insert_rows, to_db_datetime
 
 EVENT_PHRASES: dict[str, str] = {}
 

@@ -14,15 +14,15 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from cms.core.actor import Actor
+from cms.core.db.lock_waits import Patience, waiting
+from cms.core.db.sql import insert_rows, to_db_datetime
 from cms.core.errors import IdempotencyConflict, Invalid
 from cms.core.hash_keys import record_key
 from cms.core.ids import collect_new_ids, ids_in
-from cms.core.lock_waits import Patience, waiting
+from cms.core.locks.prepare_and_retry import prepare_and_retry
+from cms.core.locks.rehearsals import refusing_without_lock
 from cms.core.models import IdempotencyRecord
 from cms.core.outages import is_lock_timeout
-from cms.core.prepare_and_retry import prepare_and_retry
-from cms.core.rehearsals import refusing_without_lock
-from cms.core.sql import insert_rows, to_db_datetime
 
 R = TypeVar("R")
 _LONGEST_KEY = 255

@@ -7,8 +7,8 @@ from django.db import connection
 
 from cms.core.database_setup import can_connect_without_lock, connect
 from cms.core.errors import NotFound
+from cms.core.locks.process_locks import process_lock
 from cms.core.models import Site
-from cms.core.process_locks import process_lock
 
 
 def installation_exists() -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from cms.core.commit_order import Horizon, read_head, rows_between
+from cms.core.db.commit_order import Horizon, read_head, rows_between
 from cms.core.errors import CursorExpired, Invalid
 from cms.core.paging import Paging, take_within_bytes
 from cms.core.sealed_cursors import open_cursor, seal_cursor

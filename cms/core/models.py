@@ -101,7 +101,7 @@ class Event(UUIDModel, AppendOnlyModel):
     # The id of an actor that may see this event even without a grant on its type.
     owner_id = ExactText(max_length=200, null=True)
     details = JsonText(default=dict)
-    # Its place in the order of commit. See `cms.core.commit_order`.
+    # Its place in the order of commit. See `cms.core.db.commit_order`.
     commit_key = models.BigIntegerField(db_default=TransactionId())
 
     class Meta:
@@ -171,7 +171,7 @@ class Restoration(models.Model):
 
 
 class DeferredWrite(UUIDModel):
-    """A small write that found the content locked. See `cms.core.deferred_writes`."""
+    """A small write that found the content locked. See `cms.core.locks.deferred_writes`."""
 
     kind = ExactText(max_length=32)
     subject_id = ExactText(max_length=36)

@@ -9,7 +9,7 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Exists, QuerySet
 
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
 from cms.core.errors import CredentialRefused, Unavailable
 from cms.core.events import register_event
 from cms.core.models import Restoration

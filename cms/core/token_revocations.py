@@ -15,11 +15,11 @@ from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 from cms.core.actor import Author
-from cms.core.deferred_writes import write_now_or_later
+from cms.core.db.side_database import SIDE
+from cms.core.db.sql import fetch_all, on_postgresql
 from cms.core.events import NewEvent, record_events, register_event
+from cms.core.locks.deferred_writes import write_now_or_later
 from cms.core.models import DeferredWrite
-from cms.core.side_database import SIDE
-from cms.core.sql import fetch_all, on_postgresql
 
 M = TypeVar("M", bound=Model)
 REVOKE_TOKEN = "revoke_token"

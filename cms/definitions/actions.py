@@ -7,10 +7,10 @@ from typing import Any
 from django.db import transaction
 
 from cms.core.actor import Actor, Author, Cap, Operation
+from cms.core.db.sql import dump_json
 from cms.core.errors import BreakingChange, Problem, ScopeDenied
 from cms.core.events import NewEvent, record_events, register_event
-from cms.core.restartable import restartable
-from cms.core.sql import dump_json
+from cms.core.locks.restartable import restartable
 from cms.definitions.activated_markup import check_no_markup_is_activated
 from cms.definitions.impact import check_fit
 from cms.definitions.internal_fields import stop_delivering_internal_fields

@@ -9,7 +9,7 @@ import orjson
 from cms.core.actor import Actor
 from cms.core.batches import batched
 from cms.core.errors import BreakingChange, Invalid, TooLarge
-from cms.core.heavy_work import expect_heavy_work
+from cms.core.locks.heavy_work import expect_heavy_work
 from cms.definitions.planning import PlannedRevision
 from cms.entries.derived.path_index import check_pages_fit
 from cms.entries.filter_index import unique_claims

@@ -1,7 +1,7 @@
 """What a revision holds on PostgreSQL: its type alone, or the whole site if it reaches beyond that type."""
 
 from cms.core.actor import Actor
-from cms.core.heavy_work import expect_heavy_work
+from cms.core.locks.heavy_work import expect_heavy_work
 from cms.definitions.planning import PlannedRevision
 from cms.entries.models import Entry
 from cms.schema.definition import Definition

@@ -8,7 +8,7 @@ from django.core import signing
 from django.db.models import QuerySet
 
 from cms.core.actor import Actor, Author, TypeDefinition
-from cms.core.compiled_queries import Rows, compiled_query
+from cms.core.db.compiled_queries import Rows, compiled_query
 from cms.core.errors import CredentialRefused, Forbidden, NotFound, Problem
 from cms.core.token_revocations import deferred_revocation
 from cms.core.tokens import hash_token

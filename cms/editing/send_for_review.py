@@ -13,7 +13,7 @@ from cms.changesets.payloads import payload_part
 from cms.changesets.proposals.actions import edit_change_set, open_change_set
 from cms.changesets.visibility import visible_change_sets
 from cms.core.actor import Actor
-from cms.core.restartable import restartable
+from cms.core.locks.restartable import restartable
 from cms.editing.entry_cards import card_of
 from cms.editing.locale_choice import part_for, part_members
 from cms.entries.diff import FieldPath, value_at

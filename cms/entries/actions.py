@@ -7,11 +7,11 @@ import orjson
 from django.db import transaction
 
 from cms.core.actor import Actor, Author, Cap
-from cms.core.heavy_work import expect_heavy_work
+from cms.core.db.sql import on_postgresql, sent_together
 from cms.core.ids import is_id
-from cms.core.prepare_and_retry import prepare_and_retry
-from cms.core.read_snapshots import in_read_snapshot
-from cms.core.sql import on_postgresql, sent_together
+from cms.core.locks.heavy_work import expect_heavy_work
+from cms.core.locks.prepare_and_retry import prepare_and_retry
+from cms.core.locks.read_snapshots import in_read_snapshot
 from cms.entries.models import DRAFT, RunValues, run_of
 from cms.entries.writes import Create, Write, WriteResult
 from cms.entries.writing.batch import WriteBatch

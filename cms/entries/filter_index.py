@@ -6,8 +6,8 @@ from typing import Any
 
 from django.db import IntegrityError
 
+from cms.core.db.sql import delete_rows, execute_many, insert_rows
 from cms.core.errors import DuplicateValue
-from cms.core.sql import delete_rows, execute_many, insert_rows
 from cms.entries.derived.base import DerivedTable, EntryData, FieldLocale, Row
 from cms.entries.models import DRAFT, LIVE, Entry, Value
 from cms.entries.text_keys import text_key

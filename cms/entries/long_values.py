@@ -13,7 +13,7 @@ from zlib import crc32
 import orjson
 
 from cms.core.columns import JsonText
-from cms.core.sql import dump_json, execute_many, on_postgresql
+from cms.core.db.sql import dump_json, execute_many, on_postgresql
 
 # Changing how data is cut needs a migration that cuts what is stored again.
 WHOLE_UP_TO = 1500

@@ -9,8 +9,8 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 from django.db.models import Model, QuerySet
 from django.db.models.deletion import get_candidate_relations_to_delete
 
-from cms.core.side_database import SIDE
-from cms.core.sql import on_postgresql
+from cms.core.db.side_database import SIDE
+from cms.core.db.sql import on_postgresql
 
 _TURNS, _TURN_SECONDS = 50, 0.1
 

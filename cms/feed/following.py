@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from cms.core.commit_order import Horizon, LogHead, read_head, rows_between
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.commit_order import Horizon, LogHead, read_head, rows_between
+from cms.core.db.compiled_queries import compiled_query
 from cms.core.errors import CursorExpired
 from cms.core.models import Event
 from cms.core.paging import take_within_bytes

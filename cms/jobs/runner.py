@@ -16,7 +16,7 @@ from django_tasks import TaskResultStatus as Status
 from django_tasks.base import Task, TaskContext
 from django_tasks_db.models import DBTaskResult, get_date_max
 
-from cms.core.process_locks import process_lock
+from cms.core.locks.process_locks import process_lock
 from cms.core.restoration import held_expression
 from cms.jobs.decorator import (
     DEFAULT_QUEUE,

@@ -11,7 +11,7 @@ from contextlib import suppress
 from django.conf import settings
 from django.db import Error, close_old_connections, connection
 
-from cms.core.deferred_writes import make_deferred_writes
+from cms.core.locks.deferred_writes import make_deferred_writes
 from cms.jobs.decorator import DEFAULT_QUEUE
 from cms.jobs.runner import ALL_QUEUES, run_next_job, schedule_periodic_jobs
 

@@ -10,10 +10,10 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from django.core.files.storage import default_storage
 from django.db import connections
 
+from cms.core.db.lock_waits import LockWait, room
 from cms.core.errors import Unavailable
-from cms.core.lock_waits import LockWait, room
+from cms.core.locks.process_locks import process_lock
 from cms.core.parked_requests import PARKED_SECONDS
-from cms.core.process_locks import process_lock
 
 # Past this, a request is asked to come back.
 _BACKLOG = 500

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from cms.core.actor import Author, Person
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
 from cms.people.models import CustomRole, Membership
 from cms.people.users import User
 from cms.permissions.roles import AUDITOR, BUILT_IN_ROLES, HeldRole, Role, role_scope

@@ -6,11 +6,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from cms.core.actor import Actor, Person
+from cms.core.db.sql import on_postgresql
 from cms.core.errors import Forbidden, Invalid, NotFound
 from cms.core.events import NewEvent, record_events, register_event
+from cms.core.locks.process_locks import transaction_lock
 from cms.core.models import Site
-from cms.core.process_locks import transaction_lock
-from cms.core.sql import on_postgresql
 from cms.people.held_roles import active_operators, load_person, load_roles, load_roles_of, users_in_site
 from cms.people.models import CustomRole, Membership
 from cms.people.users import User

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from cms.core.actor import Actor, Person
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
 from cms.core.errors import CredentialRefused, Invalid, NotFound
 from cms.core.events import NewEvent, record_events, register_event
 from cms.core.ids import is_id

@@ -96,8 +96,8 @@ def _set_up_django() -> None:
 def _migrate(arguments: list[str]) -> None:
     """Django's own command, which then says where a new installation is."""
     from cms.core.database_setup import changing_tables
+    from cms.core.db.new_database import create_tables_if_new
     from cms.core.installation import installation_exists, new_installation_notice
-    from cms.core.new_database import create_tables_if_new
 
     existed = installation_exists()
     with changing_tables():

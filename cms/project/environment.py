@@ -99,18 +99,18 @@ def database(home: Path) -> dict[str, Any]:
         found = {}
     options: Any = found.get("OPTIONS", {})
     if found.get("ENGINE") == "django.db.backends.postgresql" and found["NAME"]:
-        return found | {"ENGINE": "cms.core.backends.postgresql", "OPTIONS": _POSTGRESQL | options}
+        return found | {"ENGINE": "cms.core.db.backends.postgresql", "OPTIONS": _POSTGRESQL | options}
     if found.get("ENGINE") == "django.db.backends.sqlite3" and found["NAME"] != ":memory:":
         # A transaction that starts as a reader cannot wait to become a writer, so each starts as one.
         options = {
             "transaction_mode": "IMMEDIATE",
-            # Only while it connects. After that `cms.core.lock_waits` decides.
+            # Only while it connects. After that `cms.core.db.lock_waits` decides.
             "timeout": 60,
             # A commit waits for the disk. On macOS only `fullfsync` does that.
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON",
         }
         path = Path(str(found["NAME"])).resolve() if text("DATABASE_URL") else home / "remit.sqlite3"
-        return found | {"ENGINE": "cms.core.backends.sqlite3", "NAME": str(path), "OPTIONS": options}
+        return found | {"ENGINE": "cms.core.db.backends.sqlite3", "NAME": str(path), "OPTIONS": options}
     # The value may hold a password, so it is not repeated.
     raise ImproperlyConfigured(
         "DATABASE_URL must be postgres://USER:PASSWORD@HOST:PORT/NAME, with odd characters percent-encoded, "
@@ -119,7 +119,7 @@ def database(home: Path) -> dict[str, Any]:
 
 
 def side_databases(main: dict[str, Any]) -> dict[str, Any]:
-    """SQLite's second file: see `cms.core.side_database`. Nothing holds its lock for long."""
+    """SQLite's second file: see `cms.core.db.side_database`. Nothing holds its lock for long."""
     if not main["ENGINE"].endswith("sqlite3"):
         return {}
     # Erased text is overwritten at once, so the file need never be locked for rewriting.

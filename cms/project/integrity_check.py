@@ -7,7 +7,7 @@ from django.core.files.storage import default_storage
 from django.db.models import Count, Max, OuterRef, Subquery
 
 from cms.core.actor import System
-from cms.core.read_snapshots import read_snapshot
+from cms.core.locks.read_snapshots import read_snapshot
 from cms.entries.derived.registry import verify_derived_data, verify_derived_storage
 from cms.entries.models import Entry, Publication, Version, version_number
 from cms.entries.reading.chunks import next_chunk

@@ -8,8 +8,8 @@ from django.http.response import HttpResponseBase
 
 from cms.admin.busy_page import busy_response
 from cms.api.middleware import is_api_request
+from cms.core.db.lock_waits import Patience, waiting
 from cms.core.heavy_requests import MAY_MOVE, MOVED_TO, RequestMoves, movable_request
-from cms.core.lock_waits import Patience, waiting
 from cms.core.outages import as_outage, is_lock_timeout
 
 

@@ -110,7 +110,7 @@ WSGI_APPLICATION = "cms.project.wsgi.application"
 
 DATABASES: dict[str, Any] = {"default": environment.database(REMIT_HOME)}
 DATABASES |= environment.side_databases(DATABASES["default"])
-DATABASE_ROUTERS = ["cms.core.side_database.SideRouter"] if "side" in DATABASES else []
+DATABASE_ROUTERS = ["cms.core.db.side_database.SideRouter"] if "side" in DATABASES else []
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # A view that says nothing of its own takes a token, and is closed to agents.

@@ -9,13 +9,13 @@ from typing import Any
 from django.db.models import F, Q, QuerySet
 
 from cms.core.actor import Actor, Operation
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
+from cms.core.db.sql import fetch_all, on_postgresql
 from cms.core.errors import Invalid, NotFound
 from cms.core.ids import new_id
+from cms.core.locks.process_locks import transaction_locks
+from cms.core.locks.read_snapshots import in_read_snapshot
 from cms.core.models import Site
-from cms.core.process_locks import transaction_locks
-from cms.core.read_snapshots import in_read_snapshot
-from cms.core.sql import fetch_all, on_postgresql
 from cms.permissions.resources import Resource
 from cms.schema.approval_rule import ApprovalRule
 from cms.schema.conversion import DataConversion

@@ -5,7 +5,7 @@ class SearchConfig(AppConfig):
     name = "cms.search"
 
     def ready(self) -> None:
-        from cms.core.side_database import keep_in_side_database
+        from cms.core.db.side_database import keep_in_side_database
         from cms.entries.derived.registry import register_derived_data
         from cms.entries.reading.filtersets import FURTHER_FILTERS
         from cms.entries.reading.lists import MATCH_DETAILS, MatchDetails

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from cms.core.sql import in_clause, on_postgresql
+from cms.core.db.sql import in_clause, on_postgresql
 from cms.entries.reading.value_sql import Sql, compose_sql, join_sql
 from cms.schema.site_schema import SiteSchema
 from cms.search.models import BOTH

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from django.db import DatabaseError, transaction
 from django.db.models import QuerySet
 
-from cms.core.sql import delete_rows, execute_many, insert_rows, on_postgresql
+from cms.core.db.sql import delete_rows, execute_many, insert_rows, on_postgresql
 from cms.entries.derived.base import DerivedTable, EntryData, Row
 from cms.entries.derived.registry import load_entry_data
 from cms.entries.models import Entry

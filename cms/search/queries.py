@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from cms.core.actor import Actor
+from cms.core.db.sql import fetch_all, on_postgresql, text_position
 from cms.core.errors import Invalid
 from cms.core.paging import Page, Paging, decode_cursor, encode_cursor
-from cms.core.sql import fetch_all, on_postgresql, text_position
 from cms.entries.models import DraftOrLive
 from cms.entries.readable import ReadableType, get_readable_types
 from cms.entries.reading.filtersets import EntryFilterSet

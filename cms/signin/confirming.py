@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from cms.core.errors import Invalid
-from cms.core.process_locks import process_lock
+from cms.core.locks.process_locks import process_lock
 from cms.people.users import User
 from cms.signin.rate_limits import is_rate_limited
 

@@ -11,7 +11,7 @@ from django.db import transaction
 from cms.core.actor import System
 from cms.core.errors import Forbidden
 from cms.core.events import NewEvent, record_events, register_event
-from cms.core.process_locks import process_lock
+from cms.core.locks.process_locks import process_lock
 from cms.people.actions import add_person
 from cms.people.users import User
 from cms.signin.group_roles import apply_group_roles, roles_for_claims

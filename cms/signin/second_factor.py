@@ -15,7 +15,7 @@ from django.http import HttpRequest
 from cms.core.actor import Actor
 from cms.core.errors import Conflict, Invalid
 from cms.core.events import NewEvent, record_events, register_event
-from cms.core.process_locks import process_lock
+from cms.core.locks.process_locks import process_lock
 from cms.people.queries import find_person
 from cms.people.sessions import end_sessions, lift_password_blocks
 from cms.people.users import User

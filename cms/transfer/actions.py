@@ -15,10 +15,10 @@ from django.db import transaction
 from cms.core.actor import Actor, Operation
 from cms.core.errors import Forbidden, Invalid
 from cms.core.events import NewEvent, record_events
-from cms.core.heavy_work import expect_heavy_work
-from cms.core.private_copies import larger_sqlite_cache
-from cms.core.read_snapshots import read_snapshot
-from cms.core.restartable import restartable
+from cms.core.locks.heavy_work import expect_heavy_work
+from cms.core.locks.private_copies import larger_sqlite_cache
+from cms.core.locks.read_snapshots import read_snapshot
+from cms.core.locks.restartable import restartable
 from cms.core.scratch_folders import scratch_folder
 from cms.permissions.resources import Action, Resource
 from cms.schema.site_schema import get_content_type, get_site, load_site_unchecked

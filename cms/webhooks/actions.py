@@ -12,8 +12,8 @@ from cms.core.actor import Actor
 from cms.core.errors import TooLarge, WrongStatus
 from cms.core.events import NewEvent, record_events, register_event
 from cms.core.ids import new_id
+from cms.core.locks.process_locks import transaction_lock
 from cms.core.models import Site
-from cms.core.process_locks import transaction_lock
 from cms.core.shapes import parse
 from cms.permissions.resources import INSTALLATION, Action
 from cms.schema.site_schema import SiteSchema

@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from cms.core.actor import System
 from cms.core.events import NewEvent, record_events, register_event
-from cms.core.process_locks import process_lock
+from cms.core.locks.process_locks import process_lock
 from cms.jobs import job
 from cms.webhooks.back_off import RETRY_AFTER, asked_wait, throttle_wait, with_jitter
 from cms.webhooks.models import Delivery, Webhook

@@ -16,12 +16,12 @@ from agents.credentials import stops
 from agents.credentials.actions import pause_credential
 from agents.credentials.models import Credential
 from agents.incidents.models import Incident
-from cms.core import rehearsals
-from cms.core.deferred_writes import make_deferred_writes
+from cms.core.db.lock_waits import LockWait, Patience, note_commit, room, waiting
 from cms.core.errors import CredentialRefused
-from cms.core.lock_waits import LockWait, Patience, note_commit, room, waiting
+from cms.core.locks import rehearsals
+from cms.core.locks.deferred_writes import make_deferred_writes
+from cms.core.locks.process_locks import process_lock
 from cms.core.models import DeferredWrite, Event
-from cms.core.process_locks import process_lock
 from cms.people.tokens import create_token
 from cms.schema.site_schema import lock_site
 from tests import mcp_client

@@ -19,11 +19,11 @@ from cms.changesets import publishing
 from cms.changesets.models import ChangeSet, ChangeSetApproval
 from cms.changesets.proposals import new_operations
 from cms.changesets.reverts import build_change_set, planning
-from cms.core import heavy_work, private_copies
-from cms.core.backends.sqlite3 import statement_log
+from cms.core.db.backends.sqlite3 import statement_log
+from cms.core.db.sql import fetch_all
+from cms.core.locks import heavy_work, private_copies
+from cms.core.locks.restartable import restartable
 from cms.core.models import Event
-from cms.core.restartable import restartable
-from cms.core.sql import fetch_all
 from cms.entries.actions import write_entries
 from cms.entries.models import Entry, Version
 from cms.entries.writes import Update
@@ -54,8 +54,8 @@ def two_entries_are_heavy(monkeypatch):
 
 @pytest.fixture
 def restarts(caplog):
-    caplog.set_level(logging.DEBUG, "cms.core.restartable")
-    return lambda: [each.getMessage() for each in caplog.records if each.name == "cms.core.restartable"]
+    caplog.set_level(logging.DEBUG, "cms.core.locks.restartable")
+    return lambda: [each.getMessage() for each in caplog.records if each.name == "cms.core.locks.restartable"]
 
 
 @pytest.fixture

@@ -17,8 +17,8 @@ from django.utils import timezone
 
 from agents.calls.models import Call, Meter, Usage
 from agents.calls.sliding_window import to_tick
+from cms.core.db.sql import insert_rows, to_db_datetime
 from cms.core.ids import new_id
-from cms.core.sql import insert_rows, to_db_datetime
 
 CALLS, AT_A_TIME = 1_000_000, 50_000
 CAP = "calls_per_period"

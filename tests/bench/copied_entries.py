@@ -5,9 +5,9 @@ from datetime import timedelta
 
 from django.db import connection, transaction
 
+from cms.core.db.sql import dump_json
 from cms.core.ids import first_id_at
 from cms.core.models import Event
-from cms.core.sql import dump_json
 from cms.entries.derived.registry import verify_derived_data
 from cms.entries.models import Entry, Publication, Value, Version
 from cms.entries.text_keys import text_key

@@ -16,7 +16,7 @@ from django.db import connection, transaction
 from django.test import Client
 
 from cms.core.database_setup import prepare_database
-from cms.core.sql import execute_many, fetch_all
+from cms.core.db.sql import execute_many, fetch_all
 from cms.definitions.actions import define_types
 from cms.entries.actions import write_entries
 from cms.entries.models import Entry

@@ -15,10 +15,10 @@ from django.utils import timezone
 
 from agents.calls.log import CallInProgress
 from agents.calls.models import Call, CallOutcome, Tally
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
+from cms.core.db.sql import execute_many, fetch_all, insert_rows, to_db_datetime
 from cms.core.ids import new_id
 from cms.core.models import Site
-from cms.core.sql import execute_many, fetch_all, insert_rows, to_db_datetime
 from cms.entries.models import Entry, Value
 from cms.entries.reading.snapshots import load_snapshots_unchecked
 

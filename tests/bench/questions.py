@@ -20,7 +20,7 @@ from tests.bench.in_process import BENCH, Shop, compare, send, within
 from django.conf import settings
 from django.db import connection
 
-from cms.core.sql import fetch_all, on_postgresql
+from cms.core.db.sql import fetch_all, on_postgresql
 from cms.definitions.actions import define_types
 from cms.entries.actions import write_entries
 from cms.entries.writes import Create

@@ -15,7 +15,7 @@ from tests.bench.in_process import BENCH, Shop, compare, send, within
 # isort: split
 from django.db import connection
 
-from cms.core.sql import on_postgresql
+from cms.core.db.sql import on_postgresql
 from cms.entries.actions import write_entries
 from cms.entries.writes import Create
 

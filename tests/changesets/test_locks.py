@@ -7,7 +7,7 @@ import pytest
 from cms.changesets import jobs, publishing
 from cms.changesets.models import ChangeSet
 from cms.changesets.workflow import begin_transition, find_change_set
-from cms.core.sql import fetch_all
+from cms.core.db.sql import fetch_all
 from cms.entries.actions import simulate_writes, write_entries
 from cms.entries.writes import Update
 from cms.schema.site_schema import lock_site

@@ -1,6 +1,6 @@
 import pytest
 
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
 from cms.core.models import Site
 from cms.entries.models import Entry, Version
 

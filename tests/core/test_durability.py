@@ -1,7 +1,7 @@
 import pytest
 from django.db import connection, connections
 
-from cms.core.side_database import SIDE
+from cms.core.db.side_database import SIDE
 from tests.api_client import SHOP, ok
 
 pytestmark = pytest.mark.django_db(transaction=True)

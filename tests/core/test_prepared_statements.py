@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 import pytest
 from django.db import DataError, IntegrityError, OperationalError, connection, transaction
 
-from cms.core import prepared_statements
-from cms.core.read_snapshots import read_snapshot
-from cms.core.sql import execute_many, fetch_all, in_clause, sent_together
+from cms.core.db import prepared_statements
+from cms.core.db.sql import execute_many, fetch_all, in_clause, sent_together
+from cms.core.locks.read_snapshots import read_snapshot
 
 pytestmark = [
     pytest.mark.django_db,

@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cms.core.sql import dump_json, fetch_all
+from cms.core.db.sql import dump_json, fetch_all
 from cms.entries.long_values import LongValueMissing, load_data, split_data
 from cms.entries.models import LongValue, Version
 from cms.project.integrity_check import find_faults

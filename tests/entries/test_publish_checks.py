@@ -5,7 +5,7 @@ import pytest
 
 from cms.core.errors import ChecksFailed, ChecksRunning
 from cms.core.ids import new_id
-from cms.core.prepare_and_retry import PreparationNeeded
+from cms.core.locks.prepare_and_retry import PreparationNeeded
 from cms.entries.writes import Create, Delete, Publish, Restore, Unpublish, Update
 from cms.entries.writing import publish_checks
 from cms.entries.writing.findings import Finding, going_live

@@ -7,7 +7,7 @@ import httpx
 import pytest
 from django.db import connections
 
-from cms.core.lock_waits import room
+from cms.core.db.lock_waits import room
 from cms.media import images, workshop
 from cms.project.serving import asgi_bridge
 from cms.project.serving.wsgi_handler import RemitWSGIHandler

@@ -9,9 +9,9 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
 
+from cms.core.db.sql import fetch_all
 from cms.core.errors import Invalid
 from cms.core.hash_keys import load_hash_key
-from cms.core.sql import fetch_all
 from cms.project.backups.archive import create_backup
 from cms.project.backups.restoring import restore_backup
 

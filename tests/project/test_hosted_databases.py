@@ -13,13 +13,13 @@ from django.core.management import CommandError, call_command
 from django.db import connection, transaction
 
 from cms.core.commands import CLI
-from cms.core.data_api import closed_to_data_api
 from cms.core.database_setup import prepare_database
+from cms.core.db.data_api import closed_to_data_api
+from cms.core.db.sql import fetch_all
+from cms.core.db.transaction_pooler import is_behind_transaction_pooler
 from cms.core.errors import Unavailable
+from cms.core.locks.process_locks import process_lock
 from cms.core.models import Site
-from cms.core.process_locks import process_lock
-from cms.core.sql import fetch_all
-from cms.core.transaction_pooler import is_behind_transaction_pooler
 from cms.sites.actions import create_site
 from tests.jobs.sample_jobs import write_note
 from tests.pgbouncer import PROGRAM, pgbouncer

@@ -12,7 +12,7 @@ from django.db import connection, connections
 
 from agents.calls.models import Call, Meter, Tally, Usage
 from cms.core.database_setup import prepare_side_database
-from cms.core.side_database import SIDE, return_rows_for_migrating
+from cms.core.db.side_database import SIDE, return_rows_for_migrating
 from cms.project.backups.archive import create_backup
 from tests.api_client import SHOP, ok, problem
 from tests.locks import long_write

@@ -17,7 +17,7 @@ from django.utils import timezone
 from agents.tools.registry import REGISTRY
 from cms.api.routes import get_route
 from cms.core import ids
-from cms.core.side_database import SIDE
+from cms.core.db.side_database import SIDE
 from cms.project.urls import API_MODULES
 from tests.api_client import SHOP, ok
 from tests.change_sets import at, propose

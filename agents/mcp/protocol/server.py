@@ -14,8 +14,8 @@ from agents.mcp.protocol.tracing import tool_span
 from agents.permissions.agent import Agent
 from agents.permissions.tool_calls import INSTRUCTIONS, call_tool, list_tools
 from agents.tools.results import ToolResult
+from cms.core.db.lock_waits import Patience, waiting
 from cms.core.errors import CredentialRefused
-from cms.core.lock_waits import Patience, waiting
 
 # Each request's context is this function. It returns the agent, or raises if the credential is not active.
 GetAgent = Callable[[], Agent]

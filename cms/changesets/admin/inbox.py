@@ -20,7 +20,7 @@ from cms.changesets.review.reviewers import sets_waiting_for
 from cms.changesets.schedules.queries import RUNNING, SCHEDULED
 from cms.changesets.visibility import is_reviewer, takes_part_in_review, visible_change_sets
 from cms.core.actor import Actor, Person
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
 from cms.core.errors import NotFound
 from cms.core.models import Event
 from cms.core.paging import Paging

@@ -29,8 +29,8 @@ from cms.changesets.workflow import begin_transition, find_change_set, finish_tr
 from cms.core import limits
 from cms.core.actor import Actor, Cap
 from cms.core.errors import Forbidden, Invalid, NotFound, StaleDigest, TooLarge
-from cms.core.heavy_work import expect_heavy_work
-from cms.core.restartable import restartable
+from cms.core.locks.heavy_work import expect_heavy_work
+from cms.core.locks.restartable import restartable
 from cms.core.shapes import parse
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, lock_site

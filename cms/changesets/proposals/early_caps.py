@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from cms.changesets.models import UNFINISHED, ChangeSet
-from cms.core import heavy_work
 from cms.core.actor import Actor, Cap
+from cms.core.locks import heavy_work
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 

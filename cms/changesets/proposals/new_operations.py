@@ -19,10 +19,10 @@ from cms.changesets.rules.stored_rules import StoredRule
 from cms.changesets.shapes import CreateOp, DefineOp, DeleteOp, EntryOp, RestoreOp, UpdateOp, parse_operation
 from cms.core import limits
 from cms.core.actor import Actor, Cap
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
+from cms.core.db.sql import dump_json, insert_rows
 from cms.core.errors import Invalid, Problem, TooLarge, VersionConflict
 from cms.core.ids import new_id
-from cms.core.sql import dump_json, insert_rows
 from cms.definitions.planning import PlannedRevision, plan_definition
 from cms.entries.models import RUN_COLUMNS, run_of
 from cms.entries.writing.batch_errors import raise_problems

@@ -15,7 +15,7 @@ from cms.changesets.shapes import UpdateOp
 from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import Denied, FieldError, Invalid, Problem, TooLarge, VersionConflict
-from cms.core.heavy_work import expect_heavy_work
+from cms.core.locks.heavy_work import expect_heavy_work
 from cms.core.shapes import parse
 from cms.entries.reading.serializing import entry_title
 from cms.entries.reading.snapshots import load_snapshots

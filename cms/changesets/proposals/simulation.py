@@ -17,7 +17,7 @@ from cms.changesets.proposals.stored_operations import fits_definition, write_fr
 from cms.core.actor import Actor, Author, Operation, System
 from cms.core.errors import Denied, DuplicateValue, Problem, WrongStatus
 from cms.core.hash_keys import digest_key
-from cms.core.heavy_work import expect_heavy_work
+from cms.core.locks.heavy_work import expect_heavy_work
 from cms.definitions.planning import (
     PlannedRevision,
     check_reference_targets,

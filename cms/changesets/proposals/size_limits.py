@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from cms.core import limits
 from cms.core.actor import Actor
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
 from cms.core.errors import Problem, TooLarge
 from cms.core.ids import is_id
 from cms.entries.models import Entry, Version, version_id

@@ -7,8 +7,8 @@ from cms.changesets.reverts.build_change_set import build_reverting_change_set
 from cms.changesets.workflow import begin_transition
 from cms.core.actor import Actor
 from cms.core.errors import WrongStatus
-from cms.core.heavy_work import expect_heavy_work
-from cms.core.restartable import restartable
+from cms.core.locks.heavy_work import expect_heavy_work
+from cms.core.locks.restartable import restartable
 from cms.schema.site_schema import SiteSchema
 
 

@@ -16,7 +16,7 @@ from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import VersionConflict, WrongStatus
 from cms.core.ids import new_id
-from cms.core.restartable import restartable
+from cms.core.locks.restartable import restartable
 from cms.core.strict_json import same_json
 from cms.entries.diff import FieldPath, changed_paths, value_at
 from cms.entries.models import Version

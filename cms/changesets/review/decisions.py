@@ -15,7 +15,7 @@ from cms.changesets.schedule_storage import clear_schedule
 from cms.changesets.workflow import begin_transition, finish_transition
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
-from cms.core.restartable import restartable
+from cms.core.locks.restartable import restartable
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 from cms.wording import quoted

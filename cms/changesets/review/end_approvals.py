@@ -8,7 +8,7 @@ from cms.changesets import workflow
 from cms.changesets.models import ChangeSet, ChangeSetSchedule
 from cms.core.actor import Actor, Author, Person
 from cms.core.errors import WrongStatus
-from cms.core.restartable import restartable
+from cms.core.locks.restartable import restartable
 from cms.entries.writing.approval_gate import Approver, RuleTally, tally_approvals
 from cms.entries.writing.citing_types import citations_under_rules
 from cms.people.held_roles import current_person

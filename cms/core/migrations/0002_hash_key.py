@@ -6,7 +6,7 @@ from django.db import migrations, models
 from django.utils import timezone
 
 import cms.core.models
-from cms.core.new_database import ALSO_WHEN_NEW
+from cms.core.db.new_database import ALSO_WHEN_NEW
 
 
 def create_hash_key(apps, schema_editor):
@@ -31,7 +31,9 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
                 ),
                 ("key", models.TextField(default=cms.core.models.new_hash_key)),
                 ("inherited_secret", models.TextField(blank=True)),

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Q
 
-from cms.core.commit_order import Horizon, LogHead, read_head
+from cms.core.db.commit_order import Horizon, LogHead, read_head
 from cms.core.errors import Problem
 from cms.core.models import Event
 from cms.delivery.previews.overlay import Overlay

@@ -10,7 +10,7 @@ from cms.changesets.proposals.simulation import REVIEWER, Simulation, simulate_c
 from cms.changesets.visibility import reads_all_of
 from cms.changesets.workflow import find_change_set
 from cms.core.actor import Actor
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
 from cms.core.errors import CredentialRefused, Problem, WrongStatus
 from cms.core.heavy_requests import Lane, in_lane
 from cms.definitions.impact import check_fit

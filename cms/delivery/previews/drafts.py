@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from cms.admin.conventions import Convention, using_convention
 from cms.core.actor import Operation, Person
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
 from cms.core.errors import CredentialRefused, Invalid, NotFound, Problem
 from cms.core.languages import find_locale
 from cms.delivery.previews.cache import BuiltOverlay, cached_overlay

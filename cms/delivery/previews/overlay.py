@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from django.utils import timezone
 
 from cms.core.actor import Author
-from cms.core.sql import from_db_datetime
+from cms.core.db.sql import from_db_datetime
 from cms.entries.derived.path_index import stored_placements
 from cms.entries.filter_index import unique_hashes
 from cms.entries.links import find_links

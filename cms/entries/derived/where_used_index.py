@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from cms.core.sql import delete_rows, insert_rows
+from cms.core.db.sql import delete_rows, insert_rows
 from cms.entries.derived.base import DerivedTable, EntryData, Row
 from cms.entries.links import find_links
 from cms.entries.models import DRAFT, LIVE, Link

@@ -6,7 +6,7 @@ import django.db.models.deletion
 from django.db import migrations, models
 
 from cms.core.columns import ExactText
-from cms.core.sql import insert_rows
+from cms.core.db.sql import insert_rows
 from cms.entries.text_keys import text_key
 from cms.entries.view_field import ViewField
 from cms.schema.kinds import FIELD_KINDS
@@ -79,7 +79,11 @@ def composite_key(*columns):
 
 def unchecked_key(to, related_name):
     return models.ForeignKey(
-        to, django.db.models.deletion.DO_NOTHING, db_constraint=False, db_index=False, related_name=related_name
+        to,
+        django.db.models.deletion.DO_NOTHING,
+        db_constraint=False,
+        db_index=False,
+        related_name=related_name,
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
 from cms.entries.models import LIVE
 from cms.entries.paths.models import EntryPlace, FormerPath, path_hash
 from cms.entries.paths.planning import PLACE_COLUMNS, PagePlace, places_from_rows

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from django.db.models import QuerySet
 
 from cms.core import limits
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
 from cms.entries.locales import live_locales, written_locales
 from cms.entries.models import LIVE
 from cms.entries.paths.models import EntryPlace, path_hash

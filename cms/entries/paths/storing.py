@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from cms.core.sql import delete_rows, insert_rows
+from cms.core.db.sql import delete_rows, insert_rows
 from cms.entries.models import LIVE
 from cms.entries.paths.models import EntryPlace, FormerPath, path_hash
 from cms.entries.paths.planning import PathPlan

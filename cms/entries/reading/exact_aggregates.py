@@ -4,7 +4,7 @@ from decimal import Context, Decimal
 from functools import partial
 from typing import Any
 
-from cms.core.sql import on_postgresql
+from cms.core.db.sql import on_postgresql
 
 # Wide enough for products of the largest and the smallest doubles, so that nothing is rounded.
 EXACT = Context(prec=2000)

@@ -10,9 +10,9 @@ from django import forms
 
 from cms.core import limits
 from cms.core.actor import Actor
+from cms.core.db.sql import to_db_datetime
 from cms.core.errors import FieldError, Invalid
 from cms.core.ids import is_id
-from cms.core.sql import to_db_datetime
 from cms.entries.models import Entry
 from cms.entries.readable import ReadableType
 from cms.entries.reading.conditions import (

@@ -10,9 +10,9 @@ from django.db.models.functions import Concat, Left, Length, StrIndex
 
 from cms.core.actor import Actor
 from cms.core.batches import batched
+from cms.core.db.sql import fetch_all, from_db_datetime
 from cms.core.ids import is_id
 from cms.core.paging import KeysetPaginator, OffsetRows, Page, Paging, RowSource, paginate
-from cms.core.sql import fetch_all, from_db_datetime
 from cms.entries.models import DRAFT, LIVE, Entry, Value
 from cms.entries.readable import ReadableType, check_reads_drafts, get_readable_types
 from cms.entries.reading.columns import Columns

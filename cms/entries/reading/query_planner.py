@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from cms.core.sql import fetch_all, in_clause, on_postgresql
+from cms.core.db.sql import fetch_all, in_clause, on_postgresql
 from cms.entries.models import DraftOrLive
 from cms.entries.reading.conditions import FieldCondition, FieldInLocale
 from cms.entries.reading.value_sql import (

@@ -9,10 +9,10 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from cms.core.actor import Actor, Author, Operation
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
+from cms.core.db.sql import fetch_all, from_db_datetime, in_clause
 from cms.core.heavy_requests import move_to_a_heavy_process
 from cms.core.ids import is_id
-from cms.core.sql import fetch_all, from_db_datetime, in_clause
 from cms.entries.locales import is_translated, locale_statuses
 from cms.entries.long_values import load_data, with_pieces
 from cms.entries.models import DraftOrLive, Entry, Version, version_id, version_number

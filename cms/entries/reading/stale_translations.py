@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from cms.core.sql import dump_json, text_position
+from cms.core.db.sql import dump_json, text_position
 from cms.entries.diff import FieldPath
 from cms.entries.models import DraftOrLive, Version
 from cms.entries.reading.conditions import FieldCondition, FieldInLocale

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from cms.core.actor import Actor
 from cms.core.batches import batched
-from cms.core.sql import fetch_all, text_position, to_db_datetime
+from cms.core.db.sql import fetch_all, text_position, to_db_datetime
 from cms.entries.diff import FieldPath, value_at
 from cms.entries.models import DraftOrLive, Entry, Publication, Version
 from cms.entries.readable import get_read_limit, matches_clauses

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from django.db import connection, transaction
 
-from cms.core.sql import on_postgresql
+from cms.core.db.sql import on_postgresql
 from cms.entries.readable import ReadableType
 from cms.entries.reading.conditions import FieldInLocale
 from cms.entries.reading.query_planner import EntryQueryPlan

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from cms.core.sql import contains_in_any_case, on_postgresql, text_position
+from cms.core.db.sql import contains_in_any_case, on_postgresql, text_position
 from cms.entries.reading.conditions import FieldCondition, FieldInLocale
 from cms.entries.text_keys import INDEXED_CHARACTERS, MARK, fold_letters, index_key, key_start
 from cms.entries.view_field import BOTH

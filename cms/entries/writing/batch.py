@@ -5,6 +5,7 @@ from copy import deepcopy
 from dataclasses import replace
 
 from cms.core.actor import Operation
+from cms.core.db.sql import on_postgresql
 from cms.core.errors import (
     FieldError,
     Invalid,
@@ -13,7 +14,6 @@ from cms.core.errors import (
     WrongStatus,
 )
 from cms.core.ids import new_id
-from cms.core.sql import on_postgresql
 from cms.core.strict_json import same_json
 from cms.entries import events
 from cms.entries.diff import (

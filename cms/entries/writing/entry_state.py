@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from cms.core.actor import Operation
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
 from cms.core.strict_json import same_json
 from cms.entries import events
 from cms.entries.diff import FieldPath, changed_paths

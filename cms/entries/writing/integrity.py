@@ -7,10 +7,10 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from cms.core.compiled_queries import Rows, compiled_query
+from cms.core.db.compiled_queries import Rows, compiled_query
+from cms.core.db.sql import on_postgresql
 from cms.core.errors import DuplicateValue, EntryInUse, Problem
-from cms.core.process_locks import transaction_locks
-from cms.core.sql import on_postgresql
+from cms.core.locks.process_locks import transaction_locks
 from cms.entries.filter_index import unique_claims
 from cms.entries.links import find_links
 from cms.entries.models import DraftOrLive, Link, Value

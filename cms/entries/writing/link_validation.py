@@ -7,10 +7,10 @@ from typing import Any
 from django.db.models import QuerySet
 
 from cms.core.actor import Actor
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
+from cms.core.db.sql import fetch_all, in_clause
 from cms.core.errors import FieldError
 from cms.core.ids import is_id
-from cms.core.sql import fetch_all, in_clause
 from cms.entries.links import FoundLink, find_links
 from cms.entries.models import Entry
 from cms.entries.readable import is_live_only

@@ -6,8 +6,8 @@ In this order: the site, the types, the entries, the entries that they link to, 
 from collections.abc import Collection, Iterator
 
 from cms.core.actor import Actor
-from cms.core.read_snapshots import in_read_snapshot
-from cms.core.sql import execute_many, in_clause, on_postgresql, sent_together
+from cms.core.db.sql import execute_many, in_clause, on_postgresql, sent_together
+from cms.core.locks.read_snapshots import in_read_snapshot
 from cms.entries.links import find_links
 from cms.entries.models import DRAFT, LIVE, Entry
 from cms.entries.writing.batch import WriteBatch

@@ -5,10 +5,10 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from cms.core.compiled_queries import compiled_query
+from cms.core.db.compiled_queries import compiled_query
+from cms.core.db.sql import on_postgresql
 from cms.core.errors import Invalid, Problem
-from cms.core.process_locks import transaction_lock
-from cms.core.sql import on_postgresql
+from cms.core.locks.process_locks import transaction_lock
 from cms.entries.models import DRAFT, LIVE, Entry
 from cms.entries.paths.planning import PathFault, Placement, placement_of, plan_paths
 from cms.entries.reading.path_faults import EntryNames, Known, path_problem, second_singleton

@@ -5,7 +5,7 @@ from typing import Any
 
 from cms.core.actor import Actor
 from cms.core.errors import ChecksFailed, ChecksRunning
-from cms.core.prepare_and_retry import PreparationNeeded
+from cms.core.locks.prepare_and_retry import PreparationNeeded
 from cms.entries.writing.batch import WriteBatch
 from cms.entries.writing.fact_findings import fact_findings
 from cms.entries.writing.findings import Finding

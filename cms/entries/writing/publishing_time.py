@@ -7,7 +7,7 @@ from django.db.models import Case, F, Value, When
 from django.utils import timezone
 
 from cms.core.batches import batched
-from cms.core.before_commit import before_commit
+from cms.core.db.before_commit import before_commit
 from cms.entries.models import Entry
 
 # Well within the overlap that the manual asks for.

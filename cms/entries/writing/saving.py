@@ -9,9 +9,9 @@ from typing import Any
 from django.utils import timezone
 
 from cms.core.actor import Author
+from cms.core.db.sql import dump_json, execute_many, from_db_datetime, insert_rows, to_db_datetime
 from cms.core.events import NewEvent, record_events
 from cms.core.ids import new_id
-from cms.core.sql import dump_json, execute_many, from_db_datetime, insert_rows, to_db_datetime
 from cms.entries import events
 from cms.entries.derived.base import EntryData, Row
 from cms.entries.derived.registry import update_derived_data

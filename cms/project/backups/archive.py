@@ -16,7 +16,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from cms.core.errors import Invalid
-from cms.core.process_locks import process_lock
+from cms.core.locks.process_locks import process_lock
 from cms.core.restoration import bucket_name
 from cms.core.tokens import hash_token
 from cms.project.backups import postgresql, sqlite

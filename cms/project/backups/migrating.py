@@ -7,7 +7,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
-from cms.core.new_database import create_tables_if_new
+from cms.core.db.new_database import create_tables_if_new
 
 
 def migrate_to_backup(manifest: dict[str, Any]) -> None:

@@ -15,13 +15,13 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
-from cms.core.commit_order import reset_commit_keys
 from cms.core.database_setup import changing_tables, connect, prepare_database
-from cms.core.deferred_writes import make_deferred_writes
+from cms.core.db.commit_order import reset_commit_keys
 from cms.core.errors import Invalid
 from cms.core.hash_keys import load_hash_key
+from cms.core.locks.deferred_writes import make_deferred_writes
+from cms.core.locks.process_locks import process_lock
 from cms.core.models import Restoration, Site
-from cms.core.process_locks import process_lock
 from cms.core.restoration import bucket_name
 from cms.core.tokens import hash_token
 from cms.project.backups import converting, postgresql, sqlite

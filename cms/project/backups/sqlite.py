@@ -12,10 +12,10 @@ from zipfile import ZipFile
 
 from django.db import connection
 
+from cms.core.db.side_database import SIDE, copy_side_rows, empty_side_database
+from cms.core.db.sql import fetch_all
 from cms.core.models import DeferredWrite
 from cms.core.scratch_folders import scratch_folder
-from cms.core.side_database import SIDE, copy_side_rows, empty_side_database
-from cms.core.sql import fetch_all
 
 MEMBER = "database.sqlite3"
 _DEFERRED = DeferredWrite._meta.db_table

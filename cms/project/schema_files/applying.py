@@ -9,8 +9,8 @@ from django.db import transaction
 
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, VersionConflict
-from cms.core.heavy_work import prefer_a_copy
-from cms.core.restartable import restartable
+from cms.core.locks.heavy_work import prefer_a_copy
+from cms.core.locks.restartable import restartable
 from cms.core.strict_json import same_json
 from cms.people.members import lock_roles
 from cms.permissions.resources import INSTALLATION, Action

@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import Field
 
+from cms.core.db.sql import dump_json
 from cms.core.shapes import Shape
-from cms.core.sql import dump_json
 from cms.core.strict_json import check_json
 from cms.schema.kinds.base import Kind, Options, register_field_kind
 

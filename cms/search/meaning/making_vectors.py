@@ -7,8 +7,8 @@ from typing import Any
 from django.db import transaction
 
 from cms.core.batches import batched
+from cms.core.db.sql import dump_json, insert_rows
 from cms.core.models import Site
-from cms.core.sql import dump_json, insert_rows
 from cms.entries.derived.registry import load_entry_data
 from cms.entries.models import Entry
 from cms.entries.reading.chunks import in_chunks

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from django.conf import settings
 
+from cms.core.db.sql import fetch_all, on_postgresql
 from cms.core.errors import Unavailable
-from cms.core.sql import fetch_all, on_postgresql
 from cms.entries.reading.value_sql import Sql, compose_sql, join_sql
 from cms.search.index_sql import in_fields, one_of
 from cms.search.meaning.embedding import Vector, embed_texts, embedded_views, is_outside, model_hash

@@ -10,8 +10,8 @@ from typing import Any
 
 from django.db import DatabaseError, connection, transaction
 
+from cms.core.db.sql import fetch_all, on_postgresql
 from cms.core.errors import Unavailable
-from cms.core.sql import fetch_all, on_postgresql
 from cms.entries.reading.value_sql import Sql
 
 

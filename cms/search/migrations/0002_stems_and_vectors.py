@@ -2,7 +2,7 @@ from django.db import migrations, models
 
 import cms.core.columns
 import cms.search.models
-from cms.core.new_database import ALSO_WHEN_NEW
+from cms.core.db.new_database import ALSO_WHEN_NEW
 from cms.entries.derived.base import EntryData
 from cms.schema.site_schema import definitions_from
 from cms.search.word_rows import new_rows
@@ -30,7 +30,9 @@ def fill_words(apps, schema_editor):
     for site in apps.get_model("core", "Site").objects.values("id", "slug", "locales"):
         revisions = apps.get_model("schema", "Revision").objects.filter(content_type__site=site["id"])
         for content_type in definitions_from(site["slug"], revisions).values():
-            pointers = entries.filter(content_type=content_type.id).order_by("id").values_list("id", "draft", "live")
+            pointers = (
+                entries.filter(content_type=content_type.id).order_by("id").values_list("id", "draft", "live")
+            )
             last = ""
             while chunk := list(pointers.filter(id__gt=last)[:ENTRIES_AT_A_TIME]):
                 held = versions.filter(id__in={each for row in chunk for each in row[1:]}, deleted=False)
@@ -38,7 +40,10 @@ def fill_words(apps, schema_editor):
                     pointer: content_type.upgrade(stored, revision)
                     for pointer, stored, revision in held.values_list("id", "data", "revision")
                 }
-                found = [EntryData(own, content_type, data.get(draft), data.get(live)) for own, draft, live in chunk]
+                found = [
+                    EntryData(own, content_type, data.get(draft), data.get(live))
+                    for own, draft, live in chunk
+                ]
                 words.objects.bulk_create(
                     words(entry_id=entry_id, view=view, field=field, locale=locale, words=text)
                     for entry_id, view, field, locale, text in new_rows(found, site["locales"][0])
@@ -69,11 +74,18 @@ class Migration(migrations.Migration):
         migrations.DeleteModel("Passage"),
         migrations.CreateModel(
             "FieldWords",
-            [own_id(), *place(), ("words", models.TextField()), ("embedded", models.BooleanField(db_default=False))],
+            [
+                own_id(),
+                *place(),
+                ("words", models.TextField()),
+                ("embedded", models.BooleanField(db_default=False)),
+            ],
             options={
                 "indexes": [
                     models.Index(fields=["entry_id"], name="words_by_entry"),
-                    models.Index(condition=models.Q(("embedded", False)), fields=["embedded"], name="words_to_embed"),
+                    models.Index(
+                        condition=models.Q(("embedded", False)), fields=["embedded"], name="words_to_embed"
+                    ),
                 ]
             },
         ),

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from cms.core.sql import fetch_all
+from cms.core.db.sql import fetch_all
 from cms.entries.reading.value_sql import Sql, compose_sql, join_sql
 from cms.search.index_sql import any_word, holds_words, word_query
 from cms.search.pool import PassagePool

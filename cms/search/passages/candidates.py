@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from cms.core.sql import fetch_all
+from cms.core.db.sql import fetch_all
 from cms.entries.reading.value_sql import compose_sql, join_sql
 from cms.search.index_sql import all_words, any_word, holds_words, in_fields, one_of
 from cms.search.passages.bm25 import FEW_ENTRIES, Bm25, Term

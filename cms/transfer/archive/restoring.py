@@ -21,7 +21,7 @@ from cms.core import limits
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
 from cms.core.events import NewEvent, record_events
-from cms.core.heavy_work import expect_heavy_work
+from cms.core.locks.heavy_work import expect_heavy_work
 from cms.core.models import Event, Site
 from cms.entries.derived.path_index import check_pages_fit
 from cms.entries.derived.registry import rebuild_derived_data

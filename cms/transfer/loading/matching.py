@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from cms.core.actor import Actor
+from cms.core.db.sql import dump_json, insert_rows
 from cms.core.errors import Invalid
 from cms.core.ids import is_id, new_id
-from cms.core.sql import dump_json, insert_rows
 from cms.entries.models import DraftOrLive, Entry, Value
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.entries.text_keys import text_key

@@ -6,7 +6,7 @@ from agents.credentials.actions import pause_credential
 from agents.credentials.models import Credential
 from cms.changesets.proposals import check_report
 from cms.changesets.workflow import find_change_set
-from cms.core.sql import fetch_all
+from cms.core.db.sql import fetch_all
 from cms.jobs import TryAgain
 from cms.schema.site_schema import lock_site
 from tests.api_client import ok

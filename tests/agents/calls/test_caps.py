@@ -13,10 +13,10 @@ from agents.calls.models import Call
 from agents.calls.sliding_window import SlidingWindow
 from cms.changesets.proposals.actions import open_change_set
 from cms.core.actor import Cap
+from cms.core.db.side_database import SIDE
 from cms.core.errors import CapExceeded
 from cms.core.ids import new_id
 from cms.core.models import Event
-from cms.core.side_database import SIDE
 from cms.entries.models import Entry
 from tests.api_client import SHOP, ok, problem
 

@@ -12,7 +12,7 @@ from agents.calls.sliding_window import SlidingWindow
 from agents.credentials.actions import revoke_credential
 from agents.credentials.stops import lock_credential
 from cms.core.actor import Cap
-from cms.core.sql import fetch_all
+from cms.core.db.sql import fetch_all
 from cms.entries import actions
 from tests.conftest import SETUP
 from tests.locks import must_wait, on_postgresql_only, unfinished, waits_at

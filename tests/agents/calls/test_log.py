@@ -6,9 +6,9 @@ from django.db import OperationalError
 from agents.calls.jobs import forget_old_calls
 from agents.calls.log import CallInProgress
 from agents.calls.models import Call, Usage
+from cms.core.db.side_database import SIDE
 from cms.core.errors import ScopeDenied
 from cms.core.models import Event
-from cms.core.side_database import SIDE
 from tests.api_client import SHOP, faults, ok, problem
 
 PRODUCTS = f"{SHOP}/types/product/entries"

@@ -6,9 +6,9 @@ from django.db import OperationalError, connections
 from agents.calls import recording
 from agents.calls.log import CallInProgress
 from agents.calls.models import Call
+from cms.core.db.side_database import SIDE
 from cms.core.errors import CapExceeded
 from cms.core.models import Event
-from cms.core.side_database import SIDE
 from tests.api_client import problem
 
 REFUSALS = Event.objects.filter(name__endswith="_exceeded")

@@ -11,7 +11,7 @@ from agents.calls.log import CallInProgress
 from agents.calls.models import Call, CallOutcome
 from agents.tasks.queries import is_open_to
 from cms.core.actor import System
-from cms.core.commit_order import reset_keys_from_another_server
+from cms.core.db.commit_order import reset_keys_from_another_server
 from cms.core.errors import Invalid
 from cms.core.events import EVENT_PHRASES, NewEvent, record_events
 from cms.core.models import Event, Restoration

@@ -19,8 +19,8 @@ from agents.calls.models import Call
 from agents.credentials.models import Credential
 from cms.api.json_http import json_response
 from cms.changesets.models import ChangeSet
-from cms.core import heavy_work
 from cms.core.heavy_requests import Lane
+from cms.core.locks import heavy_work
 from cms.entries.models import Entry
 from cms.project.serving import heavy_queues, request_bodies
 from cms.project.serving.asgi_bridge import AsgiBridge

@@ -7,7 +7,7 @@ from typing import Any, ParamSpec, TypeVar
 from django.db import connection
 
 from cms.core.errors import ChecksRunning
-from cms.core.restartable import restartable
+from cms.core.locks.restartable import restartable
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -10,10 +10,10 @@ from typing import TypeVar
 
 from django.db import DatabaseError, connection
 
+from cms.core.db.lock_waits import room, skipped_if_locked_for_long
 from cms.core.errors import CapExceeded, ChecksRunning, Denied
-from cms.core.heavy_work import prefer_a_copy
-from cms.core.lock_waits import room, skipped_if_locked_for_long
-from cms.core.read_snapshots import read_snapshot
+from cms.core.locks.heavy_work import prefer_a_copy
+from cms.core.locks.read_snapshots import read_snapshot
 
 R = TypeVar("R")
 # The actors whose last write in this process was refused.

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from cms.core.heavy_requests import movable_request, move_to_a_heavy_process
-from cms.core.private_copies import is_worth_a_copy
+from cms.core.locks.private_copies import is_worth_a_copy
 
 # Work on fewer entries than this is over before anybody has waited long.
 HEAVY_ENTRIES = 200

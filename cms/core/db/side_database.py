@@ -14,7 +14,7 @@ from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import Model
 
-from cms.core.lock_waits import PATIENT_SECONDS
+from cms.core.db.lock_waits import PATIENT_SECONDS
 
 # The alias to use. No query may join its tables to others.
 SIDE = "side" if "side" in settings.DATABASES else DEFAULT_DB_ALIAS

@@ -11,10 +11,10 @@ from django.db.utils import DatabaseErrorWrapper
 from django.utils.functional import cached_property
 from psycopg.errors import LockNotAvailable
 
-from cms.core.before_commit import run_before_commit
-from cms.core.lock_waits import LockWait, note_commit
-from cms.core.prepared_statements import Parameters, Rows, StatementPipeline
-from cms.core.transaction_pooler import is_behind_transaction_pooler
+from cms.core.db.before_commit import run_before_commit
+from cms.core.db.lock_waits import LockWait, note_commit
+from cms.core.db.prepared_statements import Parameters, Rows, StatementPipeline
+from cms.core.db.transaction_pooler import is_behind_transaction_pooler
 
 
 class _TimeoutWatcher(DatabaseErrorWrapper):

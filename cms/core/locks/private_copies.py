@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.backends.signals import connection_created
 
-from cms.core.backends.sqlite3.statement_log import StatementLog
-from cms.core.sql import fetch_all, on_postgresql
+from cms.core.db.backends.sqlite3.statement_log import StatementLog
+from cms.core.db.sql import fetch_all, on_postgresql
 
 R = TypeVar("R")
 # Past these, the copy would take several times as long as the work, or too much of the disk.

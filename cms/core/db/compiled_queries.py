@@ -7,7 +7,7 @@ from typing import Any
 from django.db import DEFAULT_DB_ALIAS
 from django.db.models import QuerySet
 
-from cms.core.sql import fetch_all, list_parameter
+from cms.core.db.sql import fetch_all, list_parameter
 
 Argument = str | int | Collection[str]
 Rows = list[tuple[Any, ...]]

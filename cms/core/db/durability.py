@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager, contextmanager
 
 from django.db import connection, connections, transaction
 
-from cms.core.side_database import SIDE
-from cms.core.sql import on_postgresql
+from cms.core.db.side_database import SIDE
+from cms.core.db.sql import on_postgresql
 
 
 def bookkeeping_transaction() -> AbstractContextManager[object]:

@@ -8,10 +8,10 @@ from typing import Any
 
 from django.db.backends.sqlite3 import base
 
-from cms.core.backends.sqlite3.schema import SqliteSchemaEditor
-from cms.core.backends.sqlite3.statement_log import LoggingCursor, StatementLog
-from cms.core.before_commit import run_before_commit
-from cms.core.lock_waits import LockWait, note_commit
+from cms.core.db.backends.sqlite3.schema import SqliteSchemaEditor
+from cms.core.db.backends.sqlite3.statement_log import LoggingCursor, StatementLog
+from cms.core.db.before_commit import run_before_commit
+from cms.core.db.lock_waits import LockWait, note_commit
 
 # How long SQLite itself tries, before the cursor decides whether to go on.
 BUSY_TIMEOUT = "PRAGMA busy_timeout = 8"
@@ -76,7 +76,7 @@ class SqliteWrapper(base.DatabaseWrapper):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._held, self._held_names = ExitStack(), set[str]()
-        # Set while the connection is to a private copy: see `cms.core.private_copies`.
+        # Set while the connection is to a private copy: see `cms.core.locks.private_copies`.
         self.statement_log: StatementLog | None = None
 
     def get_new_connection(self, conn_params: Any) -> Any:

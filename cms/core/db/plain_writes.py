@@ -5,7 +5,7 @@ from typing import Any
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
 
-from cms.core.sql import insert_rows
+from cms.core.db.sql import insert_rows
 
 
 def insert_instance(instance: Model) -> None:

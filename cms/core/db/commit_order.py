@@ -11,7 +11,7 @@ from django.db import DEFAULT_DB_ALIAS, router
 from django.db.models import BooleanField, Model, QuerySet
 from django.db.models.expressions import RawSQL
 
-from cms.core.sql import execute_many, fetch_all, on_postgresql
+from cms.core.db.sql import execute_many, fetch_all, on_postgresql
 
 M = TypeVar("M", bound=Model)
 # A row's `commit_key` and `id`.

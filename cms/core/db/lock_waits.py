@@ -1,4 +1,4 @@
-"""How long a thread may wait for a database's lock. The backends in `cms.core.backends` ask here.
+"""How long a thread may wait for a database's lock. The backends in `cms.core.db.backends` ask here.
 
 A waiting request keeps one of its worker's threads. So half of the threads have a seat, and may wait for
 REMIT_LOCK_WAIT_SECONDS. The others wait only as long as ordinary writes take, and hardly at all once that has failed.

@@ -7,8 +7,8 @@ from typing import Any
 
 from django.db import connection, transaction
 
-from cms.core.lock_waits import Patience, waiting
-from cms.core.sql import on_postgresql
+from cms.core.db.lock_waits import Patience, waiting
+from cms.core.db.sql import on_postgresql
 
 _is_open = ContextVar("in_read_snapshot", default=False)
 

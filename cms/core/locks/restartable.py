@@ -8,11 +8,11 @@ from typing import ParamSpec, TypeVar
 
 from django.db import OperationalError, connection
 
-from cms.core.backends.sqlite3.statement_log import DataMoved
-from cms.core.heavy_work import WorthACopy, ready_to_move_to_a_copy
+from cms.core.db.backends.sqlite3.statement_log import DataMoved
+from cms.core.db.sql import on_postgresql
+from cms.core.locks.heavy_work import WorthACopy, ready_to_move_to_a_copy
+from cms.core.locks.private_copies import NoRoomForACopy, run_on_a_copy
 from cms.core.outages import is_deadlock
-from cms.core.private_copies import NoRoomForACopy, run_on_a_copy
-from cms.core.sql import on_postgresql
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -11,8 +11,8 @@ from typing import Any
 from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
-from cms.core.durability import flushed_side_transaction
-from cms.core.lock_waits import Patience, waiting
+from cms.core.db.durability import flushed_side_transaction
+from cms.core.db.lock_waits import Patience, waiting
 from cms.core.models import DeferredWrite, IdempotencyRecord
 from cms.core.outages import is_lock_timeout
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from django.db import Error, connection
 
-from cms.core.read_snapshots import in_read_snapshot
-from cms.core.sql import fetch_all, on_postgresql
-from cms.core.transaction_pooler import is_behind_transaction_pooler, pooled_advisory_lock
+from cms.core.db.sql import fetch_all, on_postgresql
+from cms.core.db.transaction_pooler import is_behind_transaction_pooler, pooled_advisory_lock
+from cms.core.locks.read_snapshots import in_read_snapshot
 
 # Left alone, PostgreSQL takes two hours to notice that a holder's whole machine has gone.
 _KEEPALIVES = ", ".join(
