@@ -90,7 +90,14 @@ def deliver_page(visitor: Visitor, query: PageQuery, base: str) -> Document:
                 for level, each in enumerate(place.ancestors)
             ],
         }
-    raise NotFound(f"There is no live page at {quoted(path)}.")
+    raise NotFound(" ".join([f"There is no live page at {quoted(path)}.", *_types_without_paths(visitor)]))
+
+
+def _types_without_paths(visitor: Visitor) -> Iterator[str]:
+    """Said of every missing page alike, so it tells nothing of any entry."""
+    for each in visitor.readable_types(visitor.site):
+        if each.path and not reads_paths(visitor, each):
+            yield f"No {quoted(each.name)} has a path here, since a field that it is made from is not delivered."
 
 
 def deliver_tree(visitor: Visitor, query: TreeQuery) -> Document:

@@ -53,6 +53,9 @@ def rows_from_ticks(site: SiteSchema, ticks: Ticks) -> list[Mapping[str, Any]]:
     return [
         {
             "type": content_type,
+            "missing_for_paths": [
+                each.label for each in content_type.path_fields if each.name not in ticks[name]["fields"]
+            ],
             "audiences": choice_options(_AUDIENCES, [ticks[name]["audience"]]),
             **{
                 key: choice_options({each.name: each.label for each in fields.values()}, ticks[name][key])

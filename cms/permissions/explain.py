@@ -57,9 +57,18 @@ def explain_where(where: Mapping[str, Any]) -> str:
 
 
 def _grants(types: Mapping[str, Any], *, defines: bool) -> Iterator[str]:
+    """Types with the same operations and no limits share their sentences, so that a limit stands out."""
+    alike: dict[object, list[str]] = {}
     for name, grant in sorted(types.items(), key=lambda pair: pair[0] == EVERY):
-        subject = ("every other type" if len(types) > 1 else "every type") if name == EVERY else quoted(name)
-        yield from _grant(subject, grant, defines=defines)
+        is_plain = name != EVERY and _is_whole(grant)
+        alike.setdefault(frozenset(grant.get("operations") or ()) if is_plain else name, []).append(name)
+    for names in alike.values():
+        every = "every other type" if len(types) > 1 else "every type"
+        yield from _grant(every if names == [EVERY] else _joined(names), types[names[0]], defines=defines)
+
+
+def _is_whole(grant: Mapping[str, Any]) -> bool:
+    return all(value is None for key, value in grant.items() if key != "operations")
 
 
 def _grant(subject: str, grant: Mapping[str, Any], *, defines: bool) -> Iterator[str]:
@@ -76,8 +85,7 @@ def _grant(subject: str, grant: Mapping[str, Any], *, defines: bool) -> Iterator
         yield from _write_limits(subject, grant, operations)
     elif grant.get("where"):
         yield f"Its `where` on {subject} does nothing, since it writes none. `read_where` narrows reads."
-    is_whole = all(value is None for key, value in grant.items() if key != "operations")
-    if defines and is_whole and ("create" in operations or "update" in operations):
+    if defines and _is_whole(grant) and ("create" in operations or "update" in operations):
         yield f"It may work on the definition of {subject}; what could lose data needs review."
 
 

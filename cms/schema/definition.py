@@ -86,6 +86,12 @@ class Definition:
             pattern, {key: self.by_id[key] for key in placeholders(pattern) if key in self.by_id}
         )
 
+    @property
+    def path_fields(self) -> list[Field]:
+        """Those that a path repeats, and the parent."""
+        named = fields_placing(self.stored) - {self.stored.get("tree", {}).get("order")}
+        return [field for field in self.fields if field.id in named] if "path" in self.stored else []
+
     @cached_property
     def parent_field(self) -> Field | None:
         return self.by_id.get(self.stored.get("tree", {}).get("parent"))
@@ -119,7 +125,7 @@ class Definition:
             tree = {key: each for key, each in stored.pop("tree", {}).items() if each in field_ids}
             if "parent" in tree:
                 stored["tree"] = tree
-            if fields_placing(self.stored) - field_ids - {self.stored.get("tree", {}).get("order")}:
+            if any(field.id not in field_ids for field in self.path_fields):
                 stored.pop("path", None)
             self._cuts[field_ids] = replace(self, stored=stored | {"fields": fields}, has_hidden_fields=True)
         return self._cuts[field_ids]

@@ -49,3 +49,20 @@ def test_pictures_frames_and_caching_are_set_as_people_type_them(operator):
     for crops, why in [("card", "not a name and a size"), ("a 1x1\na 2x2", "twice"), ("a 0x1", "from 1 to")]:
         with nothing_written():
             assert why in client.post(page, opened | {"crops": crops}).text
+
+
+def test_a_type_that_is_delivered_without_its_paths_says_so(operator):
+    fields = [{"name": "slug", "kind": "slug"}, {"name": "parent", "kind": "reference", "to": ["guide"]}]
+    ok(
+        operator.post(
+            "/sites/shop/types", name="guide", path="/{slug}", tree={"parent": "parent"}, fields=fields
+        ),
+        201,
+    )
+    client = signed_in("operator")
+    for delivered, is_said in ((["slug"], True), (["slug", "parent"], False)):
+        ok(operator.patch("/sites/shop", delivery={"guide": {"public": True, "fields": delivered}}))
+        assert ("until you also deliver Parent." in client.get(SETTINGS).text) is is_said
+        assert (
+            "No `guide` has a path" in Caller().get("/delivery/shop/-/page", path="/care").text
+        ) is is_said

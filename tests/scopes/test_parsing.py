@@ -7,6 +7,7 @@ from django.core.management import CommandError, call_command
 
 from agents.credentials.models import Credential
 from cms.core.ids import new_id
+from cms.permissions.explain import explain_scope
 from tests.admin_client import form_values, signed_in
 from tests.api_client import faults, ok
 from tests.change_sets import at, carry_out, propose, redefine
@@ -148,3 +149,14 @@ def test_a_flag_that_cannot_be_read_makes_no_credential(shop, flag, said):
     with pytest.raises(CommandError, match=said):
         command("create", "bot", "--site=shop", "--allow=product:read", flag)
     assert not Credential.objects.exists()
+
+
+def test_types_with_the_same_plain_grant_share_a_sentence():
+    read = {"operations": ["read"]}
+    types = {"page": read, "product": read | {"read_view": "live"}, "asset": read, "*": read}
+    assert explain_scope({"sites": ["shop"], "types": types})[1:] == [
+        "It may read entries of `page` and `asset`.",
+        "It may read entries of `product`.",
+        "Of `product` it sees only what is live: no drafts and no history.",
+        "It may read entries of every other type.",
+    ]
