@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from cms.changesets.models import ChangeSet
 from cms.core.actor import Actor, System
 from cms.core.errors import NotFound
 from cms.core.paging import KeysetPaginator, Page, Paging, paginate
@@ -86,6 +87,10 @@ def webhook_payload(delivery: Delivery, of_entries: Mapping[str, Any] | None = N
     if event.name.startswith("credential."):
         # Its settings may name other sites.
         data = {key: value for key, value in data.items() if key not in ("before", "after")}
+        if undoing := data.get("change_sets"):
+            data["change_sets"] = list(
+                ChangeSet.objects.filter(id__in=undoing, site=site).values_list("id", flat=True)
+            )
     return {
         "type": event.name,
         "timestamp": event.at,

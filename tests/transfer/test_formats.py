@@ -153,6 +153,14 @@ def test_only_pictures_inside_the_folder_are_taken(saved):
     )
 
 
+def test_a_file_that_is_no_picture_is_not_taken_for_one(saved):
+    saved(b"KEY=1", "site/.env")
+    saved(b"key: 1", "site/config/secrets.yml")
+    saved(b"GIF89a" + bytes(20), "site/.gitbook/assets/image")
+    body = "![](/.env) ![](config/secrets.yml) ![](.gitbook/assets/image)"
+    assert [each.file.name for each in read(saved(body, "site/page.md").parent).of("asset")] == ["image"]
+
+
 OBJECTS = [
     {
         "sku": "a",

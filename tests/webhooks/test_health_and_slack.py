@@ -40,6 +40,17 @@ def test_a_credentials_events_go_only_to_the_sites_in_its_scope(add_webhook, ope
     ]
 
 
+def test_an_undo_names_only_the_change_sets_of_the_webhooks_site(add_webhook, operator, make_agent, receiver):
+    ok(operator.post("/sites", slug="blog"), 201)
+    for site in ("shop", "blog"):
+        add_webhook(f"/sites/{site}", url=f"{receiver.url}/{site}", events=["credential.undone"])
+    make_agent(name="bot", scope={"sites": ["*"]}, product="read,create").create("product", name="Mug")
+    ok(operator.post("/credentials/bot/undo", since="1h"))
+    run_due_jobs()
+    told = {each.path: len(json.loads(each.body)["data"]["change_sets"]) for each in receiver.requests}
+    assert told == {"/shop": 1, "/blog": 0}
+
+
 def test_slack_gets_a_sentence_in_which_users_text_is_only_text(
     add_webhook, price_bot, editor, operator, live_mug, receiver, settings
 ):

@@ -56,7 +56,8 @@ def _changed(content_type: Definition, slot: FieldInLocale) -> Sql:
     name: str | None = slot.locale
     test = under(name)
     for reshape in reversed(content_type.reshapes):
-        if reshape.renaming and name and name != (name := reshape.renaming.former_name(name)):
+        if reshape.renaming and name and (former := reshape.renaming.former_name(name)) != name:
+            name = former
             test = compose_sql(
                 f"CASE WHEN past.revision < {reshape.revision} THEN {{}} ELSE {{}} END", under(name), test
             )

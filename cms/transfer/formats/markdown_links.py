@@ -1,11 +1,14 @@
 """The pictures that a page shows from its folder, and its links to the folder's other pages."""
 
+import mimetypes
 import os
 import posixpath
 import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
+
+import filetype
 
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.transfer.formats.markdown_layout import DATED, MARKDOWN_SUFFIXES, SourcePage, day_of, path_in_content
@@ -79,7 +82,7 @@ class PageLinks:
             # Hexo keeps a post's pictures in a folder of the post's name.
             places = [(self._root / file).parent / link, (self._root / file).with_suffix("") / link]
         found = (place.resolve() for place in places if os.path.isfile(place))
-        return next((place for place in found if place.is_relative_to(self._root)), None)
+        return next((place for place in found if place.is_relative_to(self._root) and _is_media(place)), None)
 
     def _link(self, link: str, written: str, file: str) -> list[str | Ref]:
         named = _NAMED.fullmatch(link)
@@ -89,6 +92,12 @@ class PageLinks:
             names += [_place(link), f"name {posixpath.basename(_place(link))}"]
         ref = next((self._pages[name] for name in names if self._pages.get(name)), None)
         return [Address(ref.types, ref.key, written), (named and named[2]) or ""] if ref else []
+
+
+def _is_media(path: Path) -> bool:
+    """Otherwise a contributor's `![](/.env)` would publish the repository's secrets."""
+    by_name = mimetypes.guess_type(path.name, strict=False)[0] or ""
+    return by_name.startswith(("image/", "video/", "audio/", "application/pdf")) or filetype.is_image(path)
 
 
 def _place(path: str) -> str:
