@@ -52,3 +52,14 @@ def test_only_those_who_may_override_take_on_a_schedule_that_does(sales, operato
     set_role(SETUP, "editor", sales.person.actor.role_in("shop").name, "shop")
     assert "who scheduled it, may no longer publish it" in risk(sale)
     assert (sales.prices(1), sales.read(sale)["failure"]["code"]) == ([12.5], "forbidden")
+
+
+def test_a_narrow_publisher_moves_only_the_end_of_their_own_sale(sales, make_person):
+    namer = make_person(product={"operations": ["read", "update", "approve", "publish"], "fields": ["name"]})
+    others = sales.schedule(None, 4, price=10)
+    own = ok(
+        release(namer, propose(namer, update(ok(namer.get(sales.mug)), name="Cup")), revert_at=sales.time(4))
+    )
+    problem(namer.post(at(others), "/reschedule", revert_at=sales.time(1)), 403, "forbidden")
+    ok(namer.post(at(own), "/reschedule", revert_at=sales.time(1)))
+    assert (sales.prices(1), namer.data(sales.mug, view="live")["name"]) == ([10], "Mug")
