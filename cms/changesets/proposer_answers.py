@@ -8,6 +8,7 @@ from cms.changesets.models import ChangeSetStatus
 from cms.changesets.pending_proposals import identical_change_set
 from cms.changesets.queries import ChangeSetReader
 from cms.changesets.review.diff import Diff, EntryDiff
+from cms.changesets.review.end_approvals import unmet_for_end
 from cms.entries.reading.serializing import entry_title
 from cms.entries.reading.snapshots import load_snapshots
 from cms.wording import counted, quoted
@@ -26,6 +27,10 @@ _NEXT_STEPS: dict[str, str] = {
 }
 REVERTED = "It was published, and has since been taken back. Do not propose the same again unless asked."
 DROPPED = "A reviewer dropped operations from it: `dropped` says which, and why."
+_RUNNING = "It is live, and is taken back at `revert_at`."
+_APPROVE_AGAIN = "It has changed since it was approved, and does not go live until it is approved again."
+_APPROVE_FURTHER = "It does not go live until it has the approvals that `approval_rules` shows as missing."
+_APPROVE_END = "Its end needs approving under an approval rule. Without that, it stays live past `revert_at`."
 _DRY_RUN = "This was a dry run, so nothing was stored. To do it, send it again without `dry_run`."
 
 
@@ -39,7 +44,7 @@ def change_set_answer(
         if review.is_unfinished or review.is_published:
             document["sample"] = [_sampled(review, item) for item in _spread(review)]
     change_set = review.change_set
-    usual = REVERTED if change_set.reverted_at else _NEXT_STEPS[change_set.status]
+    usual = _usual_step(review)
     steps = [*_obstacles(review), _DRY_RUN if dry_run else usual, *([DROPPED] if document["dropped"] else [])]
     if proposes and review.is_unfinished:
         operations = review.simulation.operations
@@ -53,6 +58,20 @@ def change_set_answer(
             texts = counted(len(review.citing_texts), "live text cites", "live texts cite")
             steps.append(f"{texts} a fact that this changes, and will show the new value: see `cited_by`.")
     return {"next_step": " ".join(steps)} | document
+
+
+def _usual_step(review: ChangeSetReader) -> str:
+    change_set = review.change_set
+    if change_set.reverted_at:
+        return REVERTED
+    if change_set.status in (ChangeSetStatus.APPROVED, ChangeSetStatus.SCHEDULED):
+        if not review.approvals:
+            return _APPROVE_AGAIN
+        if any(each.missing for each in review.rule_tallies):
+            return _APPROVE_FURTHER
+    if unmet_for_end(review.site, change_set):
+        return _APPROVE_END
+    return _RUNNING if review.is_published and change_set.revert_at else _NEXT_STEPS[change_set.status]
 
 
 def _obstacles(review: ChangeSetReader) -> list[str]:

@@ -145,7 +145,11 @@ class ChangeSetReader:
 
     @cached_property
     def notes(self) -> list[Note]:
-        return change_set_notes(self.actor, self.diff, self.checks.findings) if self.is_unfinished else []
+        return (
+            change_set_notes(self.actor, self.site_after, self.diff, self.checks.findings)
+            if self.is_unfinished
+            else []
+        )
 
     @cached_property
     def approvals(self) -> list[ChangeSetApproval]:

@@ -90,3 +90,18 @@ def test_waiting_for_me_simulates_only_a_few_sets(operator, lena, live_mug, rule
     monkeypatch.setattr(reviewers, "_SETS_LOOKED_AT", 0)
     monkeypatch.setattr(reviewers, "simulate_change_set", None)
     assert sorted(waiting_for(lena)) == exact
+
+
+def test_the_next_step_names_the_approval_that_a_schedule_lacks(operator, lena, live_mug, rule, hours):
+    def next_step():
+        return ok(operator.get(at(sale)))["next_step"]
+
+    sale = approve(operator, propose(operator, update(live_mug, description={"de": "Becher"})))
+    assert "approvals that `approval_rules` shows as missing" in next_step()
+    ok(release(operator, approve(lena, sale), at=hours(1), revert_at=hours(2)))
+    assert "Its end needs approving" in next_step()
+    ok(operator.patch("/sites/shop", rename_locales={"de": "de-AT"}))
+    assert "until it is approved again" in next_step()
+    ok(lena.post(at(approve(lena, sale)), "/approve-end", revert_at=hours(2)))
+    assert next_step() == "It goes live at `publish_at`. Nothing is left to do."
+    assert ok(release(operator, sale))["next_step"] == "It is live, and is taken back at `revert_at`."

@@ -40,6 +40,8 @@ class EntryDiff:
     problem: Problem | None = None
     # The fields that it is restored without, since their values no longer fit.
     unfit: tuple[str, ...] = ()
+    # The number of the draft that an unfinished set would change.
+    draft_version: int = 0
     _changes_by_reader: dict[Author, tuple[ChangedEntry | None, ChangedEntry | None]] = field(
         default_factory=dict
     )
@@ -177,6 +179,7 @@ def proposed_diff(site: SiteSchema, simulation: Simulation, problems: dict[int, 
             entries[entry_id] = EntryDiff(entry_id, content_type, live, draft)
             if state and state.was_draft and not state.draft.deleted:
                 entries[entry_id].unfit = state.was_draft.unfit
+                entries[entry_id].draft_version = state.was_draft.number
         item = entries[entry_id]
         item.operations.append(operation)
         item.problem = item.problem or problems.get(index)

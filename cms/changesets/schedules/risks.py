@@ -17,6 +17,8 @@ from cms.schema.site_schema import SiteSchema
 from cms.wording import quoted
 
 _LATE = timedelta(minutes=5)
+# Erasing a text and renaming a locale change the set itself.
+_CHANGED = "It, or a live value that it replaces, has changed since it was approved."
 
 
 def overdue_risk(change_set: ChangeSet) -> str | None:
@@ -40,7 +42,7 @@ def start_risk(site: SiteSchema, change_set: ChangeSet, simulation: Simulation |
         return f"“{author.name}”, who scheduled it, may no longer publish it."
     if not approved_digest(simulation):
         about_proposer = [each.message for each in simulation.warnings if each.code != "disabled"]
-        return " ".join(about_proposer) or "A live value that it replaces has changed since it was approved."
+        return " ".join(about_proposer) or _CHANGED
     if simulation.plan.problems:
         return next(iter(simulation.plan.problems.values())).detail
     if unmet := RequiredApprovals(site, simulation).unmet:

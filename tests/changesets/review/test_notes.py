@@ -144,3 +144,15 @@ def test_a_proposer_is_told_nothing_of_a_field_that_it_cannot_read(operator, edi
     # Leaving this note out would tell it what the hidden field links to.
     assert said(proposed) == [("new_host", "Links to `secret.example`.", 1)]
     assert said(ok(operator.get(at(proposed)))) == []
+
+
+def test_a_translation_of_an_original_that_has_changed_since(editor, make_agent):
+    agent = make_agent(product="read,update")
+    mug = editor.create("product", name="Mug", description={"en": "Dishwasher safe."})
+    waiting = propose(agent, update(mug, description={"de": "Spülmaschinenfest."}))
+    mug = ok(editor.patch(mug, data={"price": 3}))
+    assert said(ok(agent.get(at(waiting)))) == []
+    ok(editor.patch(mug, data={"description": {"en": "Wash by hand."}}))
+    assert said(ok(agent.get(at(waiting)))) == [
+        ("outdated", "The original of `description` has changed since it was translated.", 1)
+    ]

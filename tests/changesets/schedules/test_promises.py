@@ -109,7 +109,7 @@ def test_another_schedule_does_not_mend_an_approval_that_a_person_voided(sales, 
     sales.schedule(1, 2, name="Sale mug")
     voided = sales.schedule(3, 4, price=5)
     editor.publish(editor.update(sales.mug, price=30))
-    assert "A live value" in risk(voided)
+    assert "a live value" in risk(voided)
     assert sales.prices(1, 2, 3) == [30, 30, 30]
     assert sales.read(voided)["failure"]["code"] == "stale_digest"
 

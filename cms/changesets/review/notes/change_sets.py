@@ -6,14 +6,18 @@ from cms.changesets.review.changed_values import ChangedEntry
 from cms.changesets.review.diff import DefinitionDiff, Diff, EntryDiff
 from cms.changesets.review.notes.collect import collect_notes
 from cms.changesets.review.notes.note import Note, Place, gather_notes
+from cms.changesets.review.notes.translations import outdated_translations
 from cms.core.actor import Actor
 from cms.core.errors import Problem, VersionConflict
 from cms.entries.locales import written_locales
 from cms.entries.writing.findings import Finding
+from cms.schema.site_schema import SiteSchema
 from cms.wording import listed, quoted
 
 
-def change_set_notes(actor: Actor, diff: Sequence[Diff], findings: Sequence[Finding]) -> list[Note]:
+def change_set_notes(
+    actor: Actor, site: SiteSchema, diff: Sequence[Diff], findings: Sequence[Finding]
+) -> list[Note]:
     """The diff and the findings are as the actor may read them, and its hidden fields are left out here."""
     entries = [item for item in diff if isinstance(item, EntryDiff)]
     changes: list[ChangedEntry] = [each for item in entries for each in _noted_changes(actor, item)]
@@ -31,6 +35,7 @@ def change_set_notes(actor: Actor, diff: Sequence[Diff], findings: Sequence[Find
             "deletion", ((message, Place(item.id)) for item in entries if (message := _removal(actor, item)))
         ),
         *gather_notes("emptied", (each for item in entries for each in _unfit_values(actor, item))),
+        *gather_notes("outdated", outdated_translations(actor, site, entries)),
         *gather_notes("restated", (each for item in entries for each in _restated_values(actor, item))),
     ]
     return collect_notes(changes, findings, others)

@@ -17,6 +17,7 @@ NOTE_KINDS = {
     "new_host": ("New link hosts", "link"),
     "deletion": ("Deletions", "delete"),
     "emptied": ("Emptied fields", "backspace"),
+    "outdated": ("Outdated translations", "history"),
     "restated": ("Same as a running sale", "schedule"),
 }
 _PLACES_IN_DOCUMENT = 20
