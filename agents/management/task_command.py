@@ -77,7 +77,7 @@ def _document(options: dict[str, Any]) -> dict[str, Any]:
     for each in options["filter"] or ():
         name, is_pair, value = each.partition("=")
         if not (is_pair or each.startswith("{")):
-            raise CommandError(f"--filter takes NAME=VALUE, such as status=published, not {each!r}.")
+            raise CommandError(f"--filter takes NAME=VALUE, such as status=live, not {each!r}.")
         added = parse_json(each.encode()) if each.startswith("{") else {name: value}
         if twice := added.keys() & document.setdefault("filter", {}).keys():
             raise CommandError(f"--filter is given {listed(twice)} twice.")

@@ -62,16 +62,13 @@ def person_scope(roles: Mapping[str, HeldRole]) -> Scope:
     return Scope(tuple(sorted(roles)), {}, definitions=False, holder=_HOLDER, rights=rights, by_site=by_site)
 
 
-def _on_every_type(*operations: str) -> dict[str, Any]:
-    return {EVERY: {"operations": list(operations)}}
-
-
+_EVERYTHING = {EVERY: {"operations": list(ROLE_OPERATIONS)}}
 # As a site's own roles are stored.
 BUILT_IN_GRANTS: dict[str, tuple[dict[str, Any], list[str]]] = {
-    Role.VIEWER: (_on_every_type("read"), []),
-    Role.AUTHOR: (_on_every_type("read", "create", "update"), []),
-    Role.EDITOR: (_on_every_type(*ROLE_OPERATIONS), [each for each in RIGHTS if each != "manage"]),
-    Role.MANAGER: (_on_every_type(*ROLE_OPERATIONS), list(RIGHTS)),
+    Role.VIEWER: ({EVERY: {"operations": ["read"]}}, []),
+    Role.AUTHOR: ({EVERY: {"operations": ["read", "create", "update"]}}, []),
+    Role.EDITOR: (_EVERYTHING, [each for each in RIGHTS if each != "manage"]),
+    Role.MANAGER: (_EVERYTHING, list(RIGHTS)),
 }
 BUILT_IN_ROLES = {
     str(name): HeldRole(str(name), name.capitalize(), role_scope(*grants))

@@ -12,13 +12,6 @@ class Group(NamedTuple):
 
 
 DATABASES = ("sqlite", "postgresql")
-_PUBLISHING_TESTS = [
-    "tests/agents/autopublish",
-    "tests/approvals",
-    "tests/changesets",
-    "tests/checks",
-    "tests/roles/test_reviewing.py",
-]
 
 GROUPS = {
     "policy": Group(
@@ -68,22 +61,30 @@ GROUPS = {
             "cms/entries/writing/publish_gate.py",
             "cms/entries/writing/approval_gate.py",
             "cms/entries/writing/review_rights.py",
+            "cms/changesets/proposals/actions.py::check_digest",
+            "cms/changesets/review/approvals.py",
+            "cms/changesets/review/rights.py",
+            "cms/changesets/review/required_approvals.py",
             "cms/entries/writing/citing_types.py",
             "cms/entries/writing/publish_checks.py",
-            "cms/changesets/proposals/actions.py::check_digest",
-            "cms/changesets/publishing.py",
-            "cms/changesets/review/approvals.py",
-            "cms/changesets/review/decisions.py",
-            "cms/changesets/review/required_approvals.py",
-            "cms/changesets/review/rights.py",
-            "agents/autopublish/conditions.py",
-            "agents/autopublish/jobs.py",
         ],
-        sqlite=_PUBLISHING_TESTS,
-        postgresql=("tests/agents/autopublish", "tests/changesets/test_locks.py"),
+        sqlite=[
+            "tests/approvals/test_counting.py",
+            "tests/approvals/test_planned_ends.py",
+            "tests/approvals/test_ways_to_live.py",
+            "tests/changesets/review/test_overriding.py",
+            "tests/changesets/test_approvals.py",
+            "tests/changesets/test_gate.py",
+            "tests/checks/test_before_publishing.py",
+            "tests/roles/test_reviewing.py",
+        ],
     ),
     "publishing": Group(
         code=[
+            "agents/autopublish/conditions.py",
+            "agents/autopublish/jobs.py",
+            "cms/changesets/publishing.py",
+            "cms/changesets/review/decisions.py",
             "cms/changesets/workflow.py",
             "cms/changesets/proposals/check_report.py::get_check_report",
             "cms/changesets/proposals/later_drafts.py",
@@ -94,16 +95,24 @@ GROUPS = {
             "cms/changesets/jobs.py",
             "cms/entries/writing/entry_state.py::EntryState.move_live",
             "cms/entries/writing/link_validation.py",
+            "cms/entries/writing/link_findings.py",
+            "cms/entries/writing/schema_findings.py",
         ],
-        sqlite=[*_PUBLISHING_TESTS, "tests/acceptance", "tests/entries"],
-        postgresql=("tests/changesets/test_locks.py",),
+        sqlite=[
+            "tests/acceptance",
+            "tests/agents/autopublish",
+            "tests/changesets",
+            "tests/checks",
+            "tests/entries",
+        ],
+        postgresql=("tests/agents/autopublish", "tests/changesets/test_locks.py"),
     ),
     "taking-back": Group(
         code=[
             "cms/changesets/reverts/stack.py",
-            "cms/changesets/reverts/striking.py",
             "cms/changesets/reverts/strikes.py",
             "cms/changesets/reverts/text_merge.py",
+            "cms/changesets/reverts/striking.py",
             "cms/changesets/reverts/history.py",
             "cms/changesets/reverts/planning.py",
             "cms/changesets/reverts/entry_operations.py",
@@ -113,8 +122,6 @@ GROUPS = {
             "tests/agents/undo",
             "tests/changesets/reverts",
             "tests/changesets/rules/test_taking_back.py",
-            "tests/changesets/schedules",
-            "tests/proofs/test_taking_back.py",
         ],
     ),
     "merging": Group(

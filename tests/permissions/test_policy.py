@@ -227,3 +227,14 @@ def test_a_grant_allows_what_is_within_its_limits():
 
 def test_an_empty_list_of_scopes_is_not_widened_by_another():
     assert Scopes() & Scopes([roles.OPERATOR]) == Scopes([roles.OPERATOR]) & Scopes() == ()
+
+
+def test_one_grant_makes_a_tool_useful_and_one_item_of_a_list_meets_a_condition():
+    assert Need(("update",)).is_met_by(scope(page=may("read"), product=may("read update")))
+    assert entry_matches([Clause(**CHEAP)], {("f2", "", "decimal"): [50, 5]})
+    assert tool_denial([], None).refused == []
+
+
+def test_a_stored_scope_names_its_sites_and_is_refused_in_its_holders_name():
+    held = Scope.load({"sites": ["shop"]}, "This run")
+    assert (Scopes([held]).sites(), ask(held, "enter", site="blog").detail[:8]) == ({"shop"}, "This run")

@@ -169,3 +169,10 @@ def test_a_limit_on_reading_limits_writing_too_and_one_on_writing_does_not_limit
         assert is_within(may("read"), own)
     whole, live = may("read"), may("read", read_view="live")
     assert [is_within(live, whole), is_within(live, live), is_within(whole, live)] == [True, True, False]
+    assert list(excess(role({"mug": whole}), role({"mug": live}))) == ["`mug` beyond your `read_view`"]
+
+
+def test_a_role_for_one_site_is_asked_as_it_is_and_hidden_fields_are_not_writable():
+    only = roles.role_scope({"page": may("")}, [], "shop")
+    assert (only.in_site("shop"), only.rights) == (only, set())
+    assert Grant.load(may("read update", read_fields=["f1"])).writable == {"f1"}

@@ -28,7 +28,32 @@ _ONE_TIME = re.compile(
     r"|<time .*?</time>|\d\d? \w{3} \d{4}, \d\d:\d\d|\d{4}-\d\d-\d\d [\d:]+ UTC"
 )
 # What is the same for everyone, public, or the person's own secrets.
-_LEFT_OUT = r"\^|/log(in|out)/|openapi|/docs|/api/v1/delivery/|/admin/account/"
+LEFT_OUT = re.compile(r"/admin/(\^|login/|logout/|account/)|/api/v1/(openapi.json$|docs$|delivery/)").match
+# An editor is served by these, and this person is not. Only their refusals are compared.
+ONLY_REFUSED = [
+    "/^api/",
+    # The role hides an asset's file. An agent that sees it meets the same actions.
+    "/api/v1/sites/{site}/assets",
+    "/api/v1/sites/{site}/entries/{id}/file",
+    "/admin/sites/{site}/assets/{id}/file",
+    "/admin/sites/{site}/entries/{id}/replace-file/",
+    "/admin/sites/{site}/pick/upload/",
+    # It lacks the right `definitions`.
+    "/api/v1/sites/{site}/types",
+    "/api/v1/sites/{site}/types/{type}",
+    "/admin/sites/{site}/types/new-type/",
+    "/admin/sites/{site}/types/{type}/",
+    # Only a role from which nothing is hidden has these.
+    "/api/v1/sites/{site}/incidents/{id}/resolve",
+    "/admin/sites/{site}/incidents/",
+    "/admin/sites/{site}/incidents/{incident_id}/resolve/",
+    # The shop has no tree, no website, no button and no proposal that waits beside a form.
+    "/admin/sites/{site}/content/{type}/branch/",
+    "/admin/sites/{site}/content/{type}/move/",
+    "/admin/sites/{site}/content/{type}/new/preview/",
+    "/api/v1/sites/{site}/automations/{name}/run",
+    "/admin/sites/{site}/tasks/{id}/proposals/{run}/",
+]
 _QUERIES = {
     "content/{type}/": [
         "sort=data.cost",
@@ -122,6 +147,11 @@ class PersonProber(Prober):
             body = {"credential": credential, "instruction": "Look."} | over
             self.send("POST", tasks, "/estimate", body)
             self.send("POST", tasks, body=body)
+        last = f"{tasks}/{self.get(tasks)['results'][0]['id']}"
+        for move in ("cancel", "retry"):
+            self.send("POST", f"{last}/{move}")
+        for move in ("cancel", "retry"):
+            self._keep_page(signed_in(self.agent.actor.author.name).post(f"/admin{last}/{move}/"), move)
         dispatch()
         started = self.get(tasks)["results"]
         assert len(started) == 2
@@ -130,15 +160,47 @@ class PersonProber(Prober):
             self._visit(client, "GET", f"{pages}/entries/{entry}/agents/")
         for task in started:
             assert self._visit(client, "GET", f"{pages}/tasks/{task['id']}/") == 200
+            self.get(f"{tasks}/{task['id']}")
             for run in self.get(f"{tasks}/{task['id']}/runs")["results"]:
                 assert self.get(f"{tasks}/{task['id']}/runs/{run['id']}/transcript")["results"]
                 self._visit(client, "GET", f"{pages}/tasks/{task['id']}/runs/{run['id']}/")
+
+    def review(self, editor, page):
+        """Every review move, on a page that refers to an entry with hidden fields, and cites them."""
+
+        def move(change_set, name, **body):
+            return self.send("POST", at(change_set), f"/{name}", body)
+
+        def digest(change_set):
+            return self.get(at(change_set))["digest"]
+
+        self.send("POST", page, "/publish", {"version": self.get(page)["version"]})
+        sent_back, sale = (
+            propose(editor, change(page, title=each)) for each in ("Old offer", "Offer of May")
+        )
+        move(sent_back, "request-changes", comment="Shorter.")
+        move(sent_back, "reject")
+        move(sale, "preview")
+        move(sale, "approve", digest=digest(sale))
+        move(sale, "publish", at="2099-05-01T00:00:00Z", revert_at="2099-06-01T00:00:00Z")
+        move(sale, "reschedule", revert_at="2099-07-01T00:00:00Z")
+        move(sale, "approve-end", revert_at="2099-07-01T00:00:00Z")
+        move(sale, "unschedule")
+        move(sale, "publish", digest=digest(sale))
+        move(move(sale, "revert"), "withdraw")
+        self.send("POST", page, "/unpublish", {})
+        client, entry = signed_in(self.agent.actor.author.name), f"{ADMIN}/entries/{page['id']}"
+        self._keep_page(client.post(f"{ADMIN}/content/category/from-title/", {"title": "Garden"}), "Garden")
+        self.send("POST", "/sites/shop/types/page/entries", body={"data": {"title": "Mine"}})
+        for button in ("revert/?to=1&", "delete/?"):
+            self._keep_page(client.post(f"{entry}/{button}seen={self.get(page)['version']}"), button)
+        self._keep_page(client.post(f"{entry}/restore/"), "restore")
 
     def visit_everything(self, entry_ids, change_set_ids):
         """Every route by GET, or by POST where it takes no GET, with each of these in the place of its `id`."""
         client = signed_in(self.agent.actor.author.name)
         for route in served(get_resolver().url_patterns):
-            if not route.startswith(("/admin/", "/api/v1/")) or re.search(_LEFT_OUT, route):
+            if not route.startswith(("/admin/", "/api/v1/")) or LEFT_OUT(route):
                 continue
             queries = [each for end, of in _QUERIES.items() if route.endswith(end) for each in of]
             ids = change_set_ids if "/change-sets/" in route else entry_ids
@@ -165,6 +227,7 @@ class PersonProber(Prober):
     def _keep_page(self, response, asked):
         content = _ONE_TIME.sub("", without_seals(response.getvalue().decode(errors="replace")))
         method, path = response.request["REQUEST_METHOD"], response.request["PATH_INFO"]
+        self.count(response)
         answer = f"{response.status_code} {response.get('Location', '')} {content}"
         self.answers.append((f"{method} {path} {asked}", answer))
         return response

@@ -1,11 +1,14 @@
 """A shop with hidden fields, and every way in which an agent might try to learn them."""
 
 import re
+from collections import defaultdict
+from copy import copy
 
 from agents.permissions.tool_calls import call_tool
 from tests.api_client import SHOP, ok
 from tests.change_sets import SETS, carry_out, redefine, release
 from tests.media.pictures import picture, upload
+from tests.proofs.test_reach import spelled
 
 HIDDEN = ("cost", "memo", "barcode", "supplier", "tariff")
 WORLDS = (
@@ -73,15 +76,24 @@ def populate(editor, world):
 
 
 def without_seals(answer):
-    """No two sealed cursors are alike, so all that one tells is its length."""
-    return re.sub(r'(?<="after":")[\w-]{200,}', lambda found: str(len(found[0])), answer)
+    """No two sealed cursors or tokens are alike, so all that one tells is its length."""
+    return re.sub(r'(?<="after":")[\w-]{200,}|(?<="token":")[^"]+', lambda found: str(len(found[0])), answer)
 
 
 class Prober:
-    """Keeps each question with its answer, and which routes and tools were tried."""
+    """Keeps each question with its answer, and for each route and tool whether it was ever more than a refusal."""
 
     def __init__(self, agent):
-        self.agent, self.answers, self.routes, self.tools = agent, [], set(), set()
+        self.agent, self.answers, self.served = agent, [], defaultdict(bool)
+
+    def as_another(self, agent):
+        other = copy(self)
+        other.agent = agent
+        return other
+
+    def count(self, response):
+        route = "/" + spelled(response.resolver_match.route)
+        self.served[response.request["REQUEST_METHOD"], route] |= response.status_code < 400
 
     def send(self, method, where, tail="", body=None, **query):
         response = self.agent.send(method, where, tail, body, query=query or None)
@@ -89,7 +101,7 @@ class Prober:
 
     def keep(self, response, sent=""):
         method, path = response.request["REQUEST_METHOD"], response.request["PATH_INFO"]
-        self.routes.add((method, response.resolver_match.route))
+        self.count(response)
         asked = f"{method} {path} {sent}"
         content = response.getvalue().decode(errors="replace")
         self.answers.append((asked, f"{response.status_code} {without_seals(content[:100_000])}"))
@@ -100,7 +112,7 @@ class Prober:
 
     def tool(self, name, **arguments):
         result = call_tool(self.agent.actor, name, arguments)
-        self.tools.add(name)
+        self.served["TOOL", name] |= not result.is_error
         self.answers.append((f"{name} {arguments}", without_seals(result.json)))
         return result.document
 
@@ -122,9 +134,28 @@ def probe(ask, editor, entries, world):
 
 
 def ask_for_token(ask, type_name, **limits):
-    """For requests that are refused: no two tokens are alike."""
     scope = {"sites": ["shop"], "types": {type_name: {"operations": ["read"], **limits}}}
     ask.send("POST", "/me/tokens", body={"scope": scope, "expires_in": 60})
+
+
+def make_things(ask):
+    """For an agent that may do what hidden fields keep the first from. It reads only the files that it adds."""
+    ask_for_token(ask, "asset")
+    note = {"name": "note", "fields": [{"name": "text", "kind": "text"}]}
+    made = ask.send("POST", f"{SHOP}/types", body=note)
+    wider = made | {"fields": [*made["fields"], {"name": "more", "kind": "text"}]}
+    ask.tool("define_type", definition=wider, dry_run=True)
+    ask.send("PUT", f"{SHOP}/types/note", body=wider)
+    create = {"op": "create", "type": "category", "data": {"name": "Garden"}}
+    ask.send("POST", f"{SHOP}/types/category/entries", body={"data": create["data"]})
+    first, second = (ask.tool("propose_changes", operations=[create])["id"] for _ in range(2))
+    ask.send("POST", f"{SETS}/{first}/withdraw")
+    ask.tool("withdraw_change_set", id=second)
+    # These are the very bytes that one of the two already holds.
+    photo = ask.keep(upload(ask.agent, picture(5, 4), "a.png"))
+    ask.get(photo, "/file")
+    ask.keep(upload(ask.agent, picture(6, 4), "a.png", to=photo, base_version=1))
+    ask.tool("upload_asset", filename="a.txt", content_base64="YQ==")
 
 
 def _read_definitions(ask):

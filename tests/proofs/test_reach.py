@@ -44,9 +44,14 @@ def stated():
     return table
 
 
+def spelled(pattern):
+    """As the table spells a route."""
+    return re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", str(pattern))
+
+
 def served(patterns, prefix="/"):
     for each in patterns:
-        route = prefix + re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", str(each.pattern))
+        route = prefix + spelled(each.pattern)
         if hasattr(each, "url_patterns"):
             yield from served(each.url_patterns, route)
         else:

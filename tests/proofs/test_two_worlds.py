@@ -5,7 +5,6 @@ Ids are made to come out the same in both, so digests and cursors are compared t
 
 import re
 from contextlib import contextmanager
-from importlib import import_module
 from itertools import count
 from types import SimpleNamespace
 
@@ -14,26 +13,25 @@ from django.core import signing
 from django.db import transaction
 from django.utils import timezone
 
-from agents.tools.registry import REGISTRY
-from cms.api.routes import get_route
 from cms.core import ids
 from cms.core.db.side_database import SIDE
-from cms.project.urls import API_MODULES
 from tests.api_client import SHOP, ok
 from tests.change_sets import at, propose
 from tests.pages.website import DOC, Website
 from tests.proofs import EFFORT
 from tests.proofs.hidden_entries import SECRET, HiddenEntries, read_entry, read_lists, write_drafts
-from tests.proofs.narrow_role import PersonProber, add_hidden_change_sets, change
+from tests.proofs.narrow_role import LEFT_OUT, ONLY_REFUSED, PersonProber, add_hidden_change_sets, change
 from tests.proofs.probing import (
     HIDDEN,
     WORLDS,
     Prober,
     add_checks,
+    make_things,
     populate,
     probe,
     widen_product,
 )
+from tests.proofs.test_reach import stated
 from tests.proofs.unreadable_content import HiddenThings
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)")
@@ -87,6 +85,16 @@ def live_through(agent, editor, monkeypatch, settings, tmp_path):
     return live
 
 
+def open_to(caller):
+    """Each method and route, or tool, that lets the caller in and is not public."""
+    return {
+        (method, route)
+        for route, methods in stated().items()
+        for method, who in methods.items()
+        if caller in who and "nobody" not in who
+    }
+
+
 def without_times(answer):
     """A cursor is opened first, since that of a sorted list holds the time of its first page."""
     return _TIME.sub("", _CURSOR.sub(lambda found: signing.b64_decode(found[1].encode()).decode(), answer))
@@ -97,8 +105,15 @@ def assert_same_answers(one, other):
         assert without_times(answer) == without_times(other_answer), asked
 
 
-def test_hidden_values_change_no_answer_on_any_route_or_tool(live_through):
-    one, other = map(live_through, WORLDS)
+def test_hidden_values_change_no_answer_on_any_route_or_tool(live_through, make_agent):
+    asset = {"operations": ["read", "create", "update"], "read_where": {"filename__lt": "b"}}
+    maker = make_agent(asset=asset, note="read,create,update", category="read,create")
+
+    def make(ask, entries):
+        with rolled_back():
+            make_things(ask.as_another(maker))
+
+    one, other = (live_through(each, then=make) for each in WORLDS)
     assert one.editors_view != other.editors_view
     assert_same_answers(one, other)
     for asked, answer in one.answers:
@@ -107,16 +122,9 @@ def test_hidden_values_change_no_answer_on_any_route_or_tool(live_through):
         named = set(re.findall(rf"(?<![.\w])({'|'.join(HIDDEN)})\b", answer.lower()))
         assert all(name in asked for name in named), (asked, answer)
 
-    open_to_agents = {
-        (method.upper(), f"api/v1/{pattern.pattern}")
-        for module in API_MODULES
-        for pattern in import_module(module).urlpatterns
-        for method in ("get", "post", "put", "patch", "delete")
-        if (route := get_route(getattr(pattern.callback, "cls", None), method)) and route.tool
-    }
-    static = {("GET", "api/v1/openapi.json"), ("GET", "api/v1/docs")}
-    assert open_to_agents - static - one.routes == set(), "Add these routes to `probing.py`."
-    assert REGISTRY.keys() - one.tools == set(), "Add these tools to `probing.py`."
+    # `/mcp` only carries the tools.
+    unserved = {each for each in open_to("full agent") if not one.served[each]}
+    assert unserved == {("POST", "/mcp"), ("*", "/^api/")}, "Make the others succeed in `probing.py`."
 
 
 def test_other_types_sites_and_change_sets_change_no_answer(live_through, operator, make_agent):
@@ -162,7 +170,7 @@ def test_nothing_hidden_changes_an_answer_to_a_person_with_a_narrow_role(
         page={"operations": [*writes, "approve", "publish"], "read_where": {"title__lt": "S"}},
         asset={"operations": writes, "read_fields": ["filename", "alt"], "read_where": {"filename__lt": "s"}},
         category="read,create",
-        rights=["import", "override"],
+        rights=["import", "export", "override"],
     )
     rival = make_agent(product="read,create,update")
     wide = make_agent(credential={"open_to": [person.actor.role_in("shop").name]}, **{"*": "read,update"})
@@ -181,6 +189,8 @@ def test_nothing_hidden_changes_an_answer_to_a_person_with_a_narrow_role(
         with rolled_back():
             ask.use_forms(entries)
             ask.give_tasks(model, wide.credential.name, [entries["mug"], entries["page"]], hidden.entries[0])
+        with rolled_back():
+            ask.review(editor, entries["page"])
         visited = [*(entries[name] for name in ("mug", "page", "photo", "gone")), hidden.entries[0]]
         sets = [shown, things.change_set, *hidden_sets]
         ask.visit_everything([each["id"] for each in visited], [each["id"] for each in sets])
@@ -198,6 +208,15 @@ def test_nothing_hidden_changes_an_answer_to_a_person_with_a_narrow_role(
         named = set(re.findall(rf"(?<![.\w])({'|'.join(HIDDEN)})\b", answer.lower()))
         # A page that the person reads cites these two by name.
         assert all(name in asked for name in named - {"cost", "barcode"}), asked
+
+    # A page answers a POST as it does a GET, unless a form is sent, so one method will do for a page.
+    unserved = {
+        route
+        for method, route in open_to("editor")
+        if not (LEFT_OUT(route) or with_them.served[method, route])
+        and not (route.startswith("/admin/") and with_them.served["GET", route])
+    }
+    assert unserved == set(ONLY_REFUSED), "Make the others succeed in `narrow_role.py`."
 
 
 def test_drafts_change_no_answer_to_a_live_only_reader(agent, editor, make_agent, settings, tmp_path):

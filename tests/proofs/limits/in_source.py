@@ -1,7 +1,8 @@
 """Finding the limits that the source enforces, so that none can be added without a case in the sweep.
 
 It finds what is in `cms/core/limits.py`, a shape's upper bounds, a `TooLarge`, a comparison that leads to a
-refusal, and a number that a refusal spells out. It does not find a length inside a regular expression.
+refusal, and a number that a refusal spells out. It does not find a length inside a regular expression, or a
+comparison whose refusal is made elsewhere.
 """
 
 import ast
@@ -17,12 +18,22 @@ _ORDERINGS = (ast.Gt, ast.GtE, ast.Lt, ast.LtE)
 
 
 def enforced_limits():
-    """The name of each: a constant, or `Class.member` for a bound that is written in place."""
-    found = {name for name in vars(limits) if _CONSTANT(name)}
+    """The file and name of each: a constant, or `Class.member` for a bound that is written in place."""
+    shared = {name for name in vars(limits) if _CONSTANT(name)}
+    found = {("cms/core/limits.py", name) for name in shared}
     for path in (*ROOT.glob("cms/**/*.py"), *ROOT.glob("agents/**/*.py")):
         if "migrations" not in path.parts and _MAY_REFUSE(source := path.read_text()):
-            found.update(_limits_in(ast.parse(source), ""))
+            names = set(_limits_in(ast.parse(source), "")) - shared
+            found |= {(_home_of(name, path, source), name) for name in names}
     return found
+
+
+def _home_of(name, path, source):
+    """The file that a constant is imported from, or else this one."""
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.ImportFrom) and name in (each.name for each in node.names):
+            return f"{node.module.replace('.', '/')}.py"
+    return path.relative_to(ROOT).as_posix()
 
 
 def _limits_in(node, place):

@@ -26,33 +26,32 @@ from tests.servers import ROOT
 
 # What the search of the source finds, but is no limit on the size of any input.
 NOT_LIMITS = {
-    "DEFAULT_PAGE_SIZE",
-    "_BACKLOG",
-    "LONGEST_WAIT",
-    "POST",
-    "_MIN_ATTEMPTS_AFTER_A_CRASH",
-    "_JUST_PASSED",
-    "_FEWEST_CHARACTERS",
-    "_SHORTEST_SECRET",
-    "_SHORT_ANSWER",
-    # The server's room for all bodies together, and an upload with its form. `test_slow_clients.py` tries both.
-    "ON_DISK_BYTES",
-    "_FORM_BYTES",
-    # Past these, heavy work on SQLite does without a copy.
-    "_COPIED_BYTES",
-    "_COPIED_BYTES_PER_ENTRY",
-    # An age. `tests/feed/test_changes.py` tries it.
-    "_CURSOR_LIFETIME",
+    # Least sizes, a default, and times.
+    ("cms/core/limits.py", "DEFAULT_PAGE_SIZE"),
+    ("cms/erasure/actions.py", "_FEWEST_CHARACTERS"),
+    ("cms/project/home_folder.py", "_SHORTEST_SECRET"),
+    ("cms/changesets/schedules/times.py", "_JUST_PASSED"),
+    ("cms/feed/following.py", "_CURSOR_LIFETIME"),
+    # What Remit itself asks of a model, or tries again.
+    ("agents/gateway/diagnosis.py", "_SHORT_ANSWER"),
+    ("agents/gateway/gateway.py", "LONGEST_WAIT"),
+    ("cms/jobs/runner.py", "_MIN_ATTEMPTS_AFTER_A_CRASH"),
+    # The server's room for all requests together. `test_slow_clients.py` tries the last two.
+    ("cms/media/workshop.py", "_BACKLOG"),
+    ("cms/project/serving/request_bodies.py", "ON_DISK_BYTES"),
+    ("cms/project/serving/request_bodies.py", "_FORM_BYTES"),
     # Excel's own.
-    "_UNITS_IN_A_CELL",
+    ("cms/transfer/exporting/workbook.py", "_UNITS_IN_A_CELL"),
     # Past these a block is shown as source, and kept.
-    "_CELL_BORDER",
-    "_DEEPEST",
-    # Comparisons that are about no size.
-    "_plain_number",
-    "_at",
-    "_month",
-    "get",
+    ("cms/schema/markup/html_nodes.py", "_DEEPEST"),
+    ("cms/schema/markup/markdown_nodes.py", "_CELL_BORDER"),
+    ("cms/schema/markup/markdown_nodes.py", "_DEEPEST"),
+    # Whether a text is a number, a time or a form's key at all.
+    ("agents/oauth/consent_page.py", "POST"),
+    ("cms/admin/conventions.py", "_plain_number"),
+    ("cms/changesets/admin/calendar_page.py", "_month"),
+    ("cms/entries/api.py", "get"),
+    ("cms/transfer/reading/dates.py", "_at"),
 }
 CAPPED = FAULTY | {
     "MOST_MEMORY": str(MEMORY),
@@ -63,7 +62,11 @@ CAPPED = FAULTY | {
 
 
 def test_every_limit_in_the_source_has_a_case():
-    assert enforced_limits() - NOT_LIMITS == {name for case in CASES for name in case.held_by}
+    """Compared as lists, so that a new limit does not pass for another file's of the same name."""
+    found = enforced_limits()
+    assert NOT_LIMITS - found == set(), "The source no longer has these."
+    held = {name for case in CASES for name in case.held_by}
+    assert sorted(name for _, name in found - NOT_LIMITS) == sorted(held)
 
 
 def test_the_docs_state_exactly_the_limits_that_are_tried():
