@@ -90,6 +90,16 @@ def test_an_entry_that_first_went_live_with_struck_changes_gets_the_drafts_value
     assert [outcome(changes, *struck)[0] for struck in ([3], [4], [2, 4], [3, 4])] == ["1", "5", "5", "10"]
     texts = published(drafted("A.", "A. Spam!"), before=StoredValue())
     assert outcome(texts, 2, is_text=True)[0] == "A."
+    assert outcome(changes, publications=["p"])[0] is None
+    assert outcome([StackedChange(StoredValue(), written("10"), 1)], 1)[0] is None
+
+
+@pytest.mark.parametrize(
+    ("texts", "struck", "live"),
+    [(("A.", "Spam!"), [2], "A."), (("A.", "Spam! A.", "Spam! A. B.", "Spam! A. B. Ham!"), [2, 4], "A. B.")],
+)
+def test_a_text_that_first_went_live_loses_every_struck_sentence(texts, struck, live):
+    assert outcome(published(drafted(*texts), before=StoredValue()), *struck, is_text=True)[0] == live
 
 
 @pytest.mark.parametrize(
