@@ -16,7 +16,7 @@ from agents.credentials.stops import CREDENTIAL_LOCKS, lock_credential
 from cms.core.actor import Cap
 from cms.core.db.durability import unflushed_sqlite_transaction
 from cms.core.db.side_database import SIDE
-from cms.core.db.sql import fetch_all, fetch_beside, on_postgresql
+from cms.core.db.sql import fetch_all, fetched_beside, on_postgresql
 from cms.core.locks.read_snapshots import in_read_snapshot
 
 TICK = timedelta(microseconds=1)
@@ -103,7 +103,8 @@ class SlidingWindow:
             rows = [(values["now"],)] if self.used_and_wait()[0] + amount <= values["limit"] else []
         elif on_postgresql():
             first = _LOCK if hold else "1" if connection.in_atomic_block else UNFLUSHED
-            rows = fetch_beside(_ON_POSTGRESQL[first], values, then)
+            with fetched_beside(_ON_POSTGRESQL[first], values) as rows:
+                then()
             return rows[0][0] if rows else None
         elif database_of(self.meter) == SIDE:
             with transaction.atomic(SIDE, savepoint=False):

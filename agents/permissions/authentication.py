@@ -4,7 +4,7 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 
 from agents.credentials.actions import AGENT_TOKEN_PREFIXES
-from agents.permissions.token_lookup import get_agent_by_token
+from agents.permissions.token_lookup import get_agent_and_site_stamp
 from cms.api.routes import call_name
 from cms.core.current_request import request_author
 from cms.core.on_behalf_of import claim_in_header
@@ -19,9 +19,9 @@ class AgentAuthentication(BaseAuthentication):
         token = bearer_token(http.META.get("HTTP_AUTHORIZATION"))
         if not (token and token.startswith(AGENT_TOKEN_PREFIXES)):
             return None
-        agent = get_agent_by_token(token)
+        view: Any = (request.parser_context or {}).get("view")
+        agent, view.site_stamp = get_agent_and_site_stamp(token, str(view.kwargs.get("site", "")))
         request_author.set(agent.author)
         agent.on_behalf_of = claim_in_header(http)
-        view = (request.parser_context or {}).get("view")
         http.agent_calls.enter_context(agent.call(call_name(view, http.method)))
         return agent, None

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Subquery
 from django.utils import timezone
 
 from agents.credentials.actions import TASK_TOKEN_PREFIX
@@ -10,6 +10,7 @@ from agents.credentials.models import Credential, TaskToken
 from agents.permissions.agent import Agent
 from cms.core.db.compiled_queries import Rows, compiled_query
 from cms.core.errors import CredentialRefused
+from cms.core.models import Site
 from cms.core.restoration import held_expression, held_refusal
 from cms.core.tokens import hash_token
 
@@ -17,9 +18,15 @@ _FIELDS = [field.attname for field in Credential._meta.concrete_fields]
 
 
 def get_agent_by_token(token: str) -> Agent:
+    return get_agent_and_site_stamp(token, "")[0]
+
+
+def get_agent_and_site_stamp(token: str, slug: str) -> tuple[Agent, str | None]:
+    """In one statement, since nearly every request needs both. With no stamp, the site must be looked up."""
     if token.startswith(TASK_TOKEN_PREFIX):
-        return _get_agent_by_task_token(token)
-    return _agent(_by_token_hash(hash_token(token)))
+        return _get_agent_by_task_token(token), None
+    rows = _by_token_hash(hash_token(token), slug if slug.isprintable() else "")
+    return _agent([row[:-1] for row in rows]), rows[0][-1]
 
 
 def get_agent_by_id(credential_id: str) -> Agent:
@@ -66,8 +73,9 @@ def _get_agent_by_task_token(token: str) -> Agent:
 
 
 @compiled_query
-def _by_token_hash(token_hash: str) -> QuerySet[Any, Any]:
-    return Credential.objects.filter(token_hash=token_hash).values_list(*_FIELDS, held_expression())
+def _by_token_hash(token_hash: str, slug: str) -> QuerySet[Any, Any]:
+    stamp = Subquery(Site.objects.filter(slug=slug).values("stamp"))
+    return Credential.objects.filter(token_hash=token_hash).values_list(*_FIELDS, held_expression(), stamp)
 
 
 @compiled_query

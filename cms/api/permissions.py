@@ -37,5 +37,6 @@ def get_site_from_url(view: Any) -> SiteSchema:
     """Authorized and loaded once a request, for the permission classes, the filter backend and the handler."""
     site: SiteSchema | None = vars(view).get("_site")
     if site is None:
-        site = view._site = get_site(view.request.user, view.kwargs["site"])
+        # An authentication class may have read the site's stamp with its token.
+        site = view._site = get_site(view.request.user, view.kwargs["site"], vars(view).get("site_stamp"))
     return site

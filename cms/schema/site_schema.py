@@ -112,9 +112,10 @@ class SiteSchema:
         return replace(self, stamp="", types={**self.types, **{each.name: each for each in definitions}})
 
 
-def get_site(actor: Actor, slug: str) -> SiteSchema:
+def get_site(actor: Actor, slug: str, stamp: str | None = None) -> SiteSchema:
+    """`stamp` is for a caller that has just read the site's."""
     actor.check_site(slug)
-    return _existing_site(actor, slug)
+    return get_cached_site(slug, stamp) if stamp else _existing_site(actor, slug)
 
 
 def _existing_site(actor: Actor, slug: str) -> SiteSchema:

@@ -3,7 +3,7 @@
 import glob
 import re
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
@@ -42,14 +42,13 @@ def fetch_all(
     return rows
 
 
-def fetch_beside(
-    sql: str, parameters: Sequence[Any] | Mapping[str, Any], following: Callable[[], object]
-) -> list[tuple[Any, ...]]:
-    """For PostgreSQL. It shares a round trip with the first statement of `following`."""
-    rows = _queue_or_fetch(connection, sql, parameters)
-    following()
+@contextmanager
+def fetched_beside(
+    sql: str, parameters: Sequence[Any] | Mapping[str, Any]
+) -> Iterator[list[tuple[Any, ...]]]:
+    """For PostgreSQL. It runs first, in one round trip with the block's first statement. Read its rows afterwards."""
+    yield _queue_or_fetch(connection, sql, parameters)
     connection.run_queued()  # type: ignore[attr-defined]
-    return rows
 
 
 def _queue_or_fetch(database: Any, sql: str, parameters: Any) -> list[tuple[Any, ...]]:

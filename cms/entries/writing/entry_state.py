@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F, FilteredRelation, Q, QuerySet
 
 from cms.core.actor import Operation
 from cms.core.db.compiled_queries import compiled_query
+from cms.core.db.sql import fetched_beside, in_clause, on_postgresql
 from cms.core.strict_json import same_json
 from cms.entries import events
 from cms.entries.diff import FieldPath, changed_paths
-from cms.entries.models import DRAFT, Entry, Version, version_id
+from cms.entries.models import DRAFT, Entry, Version, version_id, version_number
 from cms.schema.definition import Data, Definition
 from cms.schema.site_schema import SiteSchema
 
@@ -170,24 +171,26 @@ def load_states(
     """The site's entries among `entry_ids`, and by version id their draft, live and `also` versions."""
     if not entry_ids:
         return {}, {}
-    # Versions come in a second statement: a join would miss one written while this waited for the lock.
-    rows = (_locked_pointers if lock else _pointers)(entry_ids, site.id)
-    types = {row[0]: site.types_by_id[row[1]] for row in rows if row[1] in site.types_by_id}
-    rows = [row for row in rows if row[0] in types]
-    if not rows:
-        return {}, {}
-    wanted = {pointer for row in rows for pointer in row[2:4] if pointer}
-    wanted |= {version_id(*pair) for pair in also if pair[0] in types}
-    contents = {}
-    for pointer, entry_id, number, stored, deleted, revision in _versions(wanted):
-        data, faults = types[entry_id].try_upgrade(stored, revision)
-        contents[pointer] = VersionData(number, data, deleted, revision, tuple(faults))
-    states = {}
-    for entry_id, _, draft_id, live_id, created_at, published_at, first_published_at, by_locale in rows:
-        draft, live = contents[draft_id], contents.get(live_id)
+    if lock and on_postgresql():
+        # Two statements: one would miss a version that was written while it waited for the lock.
+        with fetched_beside(*locking_statement(site, entry_ids)) as locked:
+            rows = _entries_with_versions(entry_ids, site.id)
+        held = {entry_id for (entry_id,) in locked}
+        rows = [row for row in rows if row[0] in held]
+    else:
+        rows = _entries_with_versions(entry_ids, site.id)
+    states, contents = {}, {}
+    for entry_id, type_id, created_at, published_at, first_published_at, by_locale, *versions in rows:
+        if (content_type := site.types_by_id.get(type_id)) is None:
+            continue
+        draft_id, live_id = versions[0], versions[4]
+        draft = contents[draft_id] = _version_data(content_type, *versions[:4])
+        if live_id not in (None, draft_id):
+            contents[live_id] = _version_data(content_type, *versions[4:])
+        live = contents.get(live_id)
         states[entry_id] = EntryState(
             entry_id,
-            types[entry_id],
+            content_type,
             draft,
             live,
             was_draft=draft,
@@ -197,27 +200,38 @@ def load_states(
             first_published_at=first_published_at,
             published_by_locale=bool(by_locale),
         )
+    if older := {version_id(*pair) for pair in also if pair[0] in states} - contents.keys():
+        for entry_id, *version in _versions(older):
+            contents[version[0]] = _version_data(states[entry_id].content_type, *version)
     return states, contents
 
 
-def _select_pointers(entry_ids: Collection[str], site_id: int) -> QuerySet[Any, Any]:
-    entries = Entry.objects.filter(id__in_list=entry_ids, site=site_id)
-    return entries.values_list(
-        *("id", "content_type_id", "draft_id", "live_id", "created_at", "published_at"),
-        *("first_published_at", "published_by_locale"),
-    )
+def locking_statement(site: SiteSchema, entry_ids: Collection[str]) -> tuple[str, list[Any]]:
+    """For PostgreSQL. In order of id, so that two batches cannot deadlock."""
+    condition, ids = in_clause("id", entry_ids)
+    sql = f"SELECT id FROM entries_entry WHERE {condition} AND site_id = %s ORDER BY id FOR NO KEY UPDATE"
+    return sql, [ids, site.id]
 
 
-_pointers = compiled_query(_select_pointers)
+def _version_data(
+    content_type: Definition, pointer: str, stored: Data, deleted: bool, revision: int
+) -> VersionData:
+    data, faults = content_type.try_upgrade(stored, revision)
+    return VersionData(version_number(pointer) or 0, data, deleted, revision, tuple(faults))
 
 
 @compiled_query
-def _locked_pointers(entry_ids: Collection[str], site_id: int) -> QuerySet[Any, Any]:
-    """In order of id, so that two batches cannot deadlock."""
-    return _select_pointers(entry_ids, site_id).order_by("id").select_for_update(no_key=True)
+def _entries_with_versions(entry_ids: Collection[str], site_id: int) -> QuerySet[Any, Any]:
+    """Live's data comes only where that is another version than the draft."""
+    entries = Entry.objects.filter(id__in_list=entry_ids, site=site_id).order_by("id")
+    return entries.annotate(other=FilteredRelation("live", condition=~Q(live_id=F("draft_id")))).values_list(
+        *("id", "content_type_id", "created_at", "published_at", "first_published_at", "published_by_locale"),
+        *("draft_id", "draft__data", "draft__deleted", "draft__revision"),
+        *("live_id", "other__data", "other__deleted", "other__revision"),
+    )
 
 
 @compiled_query
 def _versions(version_ids: Collection[str]) -> QuerySet[Any, Any]:
     versions = Version.objects.filter(id__in_list=version_ids)
-    return versions.values_list("id", "entry_id", "number", "data", "deleted", "revision")
+    return versions.values_list("entry_id", "id", "data", "deleted", "revision")

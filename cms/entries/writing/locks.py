@@ -6,12 +6,12 @@ In this order: the site, the types, the entries, the entries that they link to, 
 from collections.abc import Collection, Iterator
 
 from cms.core.actor import Actor
-from cms.core.db.sql import execute_many, in_clause, on_postgresql, sent_together
+from cms.core.db.sql import execute_many, fetch_all, in_clause, on_postgresql, sent_together
 from cms.core.locks.read_snapshots import in_read_snapshot
 from cms.entries.links import find_links
 from cms.entries.models import DRAFT, LIVE, Entry
 from cms.entries.writing.batch import WriteBatch
-from cms.entries.writing.entry_state import EntryState
+from cms.entries.writing.entry_state import EntryState, locking_statement
 from cms.entries.writing.fact_findings import new_fact_faults
 from cms.entries.writing.findings import going_live
 from cms.schema.site_schema import SITE_LOCKS, TYPE_LOCKS, SiteSchema, get_site
@@ -46,8 +46,7 @@ def share_types_and_site(
 def lock_entries(site: SiteSchema, entry_ids: Collection[str]) -> None:
     """For a caller that reads them before it writes them."""
     if entry_ids and _takes_locks():
-        entries = Entry.objects.filter(id__in_list=entry_ids, site=site.id).order_by("id")
-        list(entries.select_for_update(no_key=True).values_list("id"))
+        fetch_all(*locking_statement(site, entry_ids))
 
 
 def lock_links(batch: WriteBatch) -> None:
