@@ -6,13 +6,7 @@ from dataclasses import replace
 
 from cms.core.actor import Operation
 from cms.core.db.sql import on_postgresql
-from cms.core.errors import (
-    FieldError,
-    Invalid,
-    Problem,
-    ScopeDenied,
-    WrongStatus,
-)
+from cms.core.errors import FieldError, Invalid, Problem, ScopeDenied, WrongStatus
 from cms.core.ids import new_id
 from cms.core.strict_json import same_json
 from cms.entries import events
@@ -26,17 +20,7 @@ from cms.entries.diff import (
     with_values,
 )
 from cms.entries.locales import written_locales
-from cms.entries.writes import (
-    Create,
-    Delete,
-    Publish,
-    Restore,
-    Revert,
-    Unpublish,
-    Update,
-    Write,
-    WriteResult,
-)
+from cms.entries.writes import Create, Delete, Publish, Restore, Revert, Unpublish, Update, Write, WriteResult
 from cms.entries.writing.batch_state import BatchState
 from cms.entries.writing.entry_state import EntryState
 from cms.entries.writing.measured_fields import check_measured_fields

@@ -3,20 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from cms.core.actor import Actor, Author, Operation
-from cms.core.errors import (
-    Invalid,
-    Problem,
-)
+from cms.core.errors import Invalid, Problem
 from cms.core.ids import is_id
 from cms.entries.models import version_id
 from cms.entries.readable import get_read_limit, matches_clauses, no_such_entry, within_limit
-from cms.entries.writes import (
-    Create,
-    Restore,
-    Write,
-    WriteResult,
-    versions_named,
-)
+from cms.entries.writes import Create, Restore, Write, WriteResult, versions_named
 from cms.entries.writing.entry_state import EntryState, VersionData, load_states
 from cms.entries.writing.link_validation import LinkedEntry, LinkValidator
 from cms.entries.writing.repeated_data_limit import RepeatedDataLimit

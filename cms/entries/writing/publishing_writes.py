@@ -3,33 +3,15 @@
 from dataclasses import replace
 
 from cms.core.actor import Operation, Person
-from cms.core.errors import (
-    Denied,
-    WrongStatus,
-)
+from cms.core.errors import Denied, WrongStatus
 from cms.core.strict_json import same_json
-from cms.entries.diff import (
-    Change,
-    changed_paths,
-    field_names,
-    value_at,
-    with_values,
-)
+from cms.entries.diff import Change, changed_paths, field_names, value_at, with_values
 from cms.entries.locales import WHOLE_ENTRY, LocaleChoice, written_locales
 from cms.entries.models import Version, version_id
-from cms.entries.writes import (
-    Publish,
-    Unpublish,
-    WriteResult,
-)
+from cms.entries.writes import Publish, Unpublish, WriteResult
 from cms.entries.writing.batch_state import BatchState
 from cms.entries.writing.entry_state import EntryState, VersionData
-from cms.entries.writing.locale_moves import (
-    check_has_a_locale,
-    check_part,
-    is_part_unmoved,
-    moved_locales,
-)
+from cms.entries.writing.locale_moves import check_has_a_locale, check_part, is_part_unmoved, moved_locales
 from cms.entries.writing.review_rights import HIDDEN_FIELDS
 from cms.entries.writing.size_limits import check_stored_size
 from cms.entries.writing.unfit_values import check_values_fit

@@ -4,16 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from cms.core.actor import Operation
-from cms.core.errors import (
-    VersionConflict,
-)
-from cms.entries.diff import (
-    FieldPath,
-)
-from cms.entries.writes import (
-    ExpectedVersions,
-    WriteResult,
-)
+from cms.core.errors import VersionConflict
+from cms.entries.diff import FieldPath
+from cms.entries.writes import ExpectedVersions, WriteResult
 from cms.entries.writing.entry_state import EntryState
 from cms.wording import listed, quoted
 

@@ -209,12 +209,10 @@ def test_a_window_agrees_with_a_plain_list_of_draws(db, clock, steps):
 def test_a_capped_and_logged_read_takes_few_statements(capped, mug, editor, django_assert_num_queries):
     agent = capped(calls_per_period=(2, "1h"))
     ok(agent.get(mug))
-    # Token, cap, site, entry, proposals and log. On SQLite the cap and the log take two each, and stops one.
+    # Token and site, cap, entry, proposals and log. On SQLite the cap and the log take two each, and stops one.
     with (
-        django_assert_num_queries(
-            6 if connection.vendor == "postgresql" else 5, connection=connections[SIDE]
-        ),
-        django_assert_num_queries(6 if connection.vendor == "postgresql" else 4),
+        django_assert_num_queries(5, connection=connections[SIDE]),
+        django_assert_num_queries(5 if connection.vendor == "postgresql" else 3),
     ):
         ok(agent.get(mug))
 

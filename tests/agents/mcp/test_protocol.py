@@ -116,14 +116,15 @@ def test_only_a_post_of_json_within_the_limit_is_read(price_bot, monkeypatch):
     problem(rpc(price_bot, "ping"), 413, "too_large")
 
 
-def test_a_call_makes_the_queries_of_its_rest_route_and_no_more(price_bot, mug):
+def test_a_call_makes_the_queries_of_its_rest_route_and_one_for_the_site(price_bot, mug):
     ok(price_bot.get(mug))
     with CaptureQueriesContext(connection) as queries:
         ok(price_bot.get(mug))
     by_rest = len(queries)
     with CaptureQueriesContext(connection) as queries:
         answer(price_bot, "get_entry", id=mug["id"])
-    assert len(queries) == by_rest > 0
+    # On REST the address names the site, so its stamp comes with the token.
+    assert len(queries) == by_rest + 1 > 1
 
 
 def test_standard_input_goes_on_after_a_bad_line_a_long_line_and_a_fault(price_bot, monkeypatch):

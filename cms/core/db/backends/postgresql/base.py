@@ -39,6 +39,10 @@ class PostgresqlWrapper(base.DatabaseWrapper):
         # The driver would drop the pipeline's prepared statements with its own.
         self.connection.prepare_threshold = None
         self.pipeline = StatementPipeline(self.connection, prepare=not is_behind_transaction_pooler(self))
+        if self.pipeline.prepares:
+            # Its guesses about the filter index are far too high, and compiling takes longer than the query.
+            with self.wrap_database_errors:
+                self.connection.execute("SET jit = off")
 
     def queue(self, sql: str, parameters: Parameters) -> Rows:
         """The statement runs before any later one, and its rows are there from then on."""
