@@ -28,8 +28,8 @@ from cms.project.telemetry import flush_spans_at_exit
 
 logger = logging.getLogger("remit.serve")
 
-# Then a process ends, and its memory comes back. Whoever previews reads a page between two requests.
-IDLE_SECONDS = {Lane.WORK: 30, Lane.PREVIEWS: 600}
+# Then a process ends, and its memory comes back. Until then it keeps the review or the previews that it worked out.
+IDLE_SECONDS = {Lane.WORK: 120, Lane.PREVIEWS: 600}
 # No lower, since it may hold a lock that a save waits for.
 _NICENESS = 5
 # By then an idle process has taken the request.

@@ -8,9 +8,9 @@ import asyncio
 import pickle
 import socket
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, ClassVar, NamedTuple
 
 from cms.core import limits
 from cms.core.errors import Problem, Unavailable
@@ -19,6 +19,8 @@ from cms.core.outages import as_outage
 
 # For how long a request may wait for a free process.
 QUEUED_SECONDS = 60
+# For all the answers to reads that one worker holds for slow clients.
+HELD_BYTES = 1024 * 1024 * 1024
 _CHUNK_BYTES = 256 * 1024
 
 
@@ -28,6 +30,28 @@ class LaneQueue(NamedTuple):
 
 
 Queues = Mapping[Lane, LaneQueue]
+
+
+class _HeldAnswer(SpooledTemporaryFile[bytes]):
+    """That to a write is never refused, and waits in memory unless it is a download. A read can be sent again."""
+
+    # Their sizes. A thread closes them, so one sum could lose a change.
+    _reads: ClassVar[dict[int, int]] = {}
+
+    def __init__(self, *, is_read: bool) -> None:
+        super().__init__(_CHUNK_BYTES if is_read else 2 * limits.ANSWER_BYTES)
+        self._is_read = is_read
+
+    def add(self, chunk: bytes) -> None:
+        if self._is_read:
+            self._reads[id(self)] = self.tell() + len(chunk)
+            if sum([*self._reads.values()]) > HELD_BYTES:
+                raise _busy()
+        self.write(chunk)
+
+    def close(self) -> None:
+        self._reads.pop(id(self), None)
+        super().close()
 
 
 def new_queues() -> Queues:
@@ -43,12 +67,11 @@ async def ask_heavy_process(
 ) -> tuple[Any, IO[bytes]]:
     """Returns the answer's head and content. It takes all of that at once, so that a slow client holds no process."""
     with await _connect(queue) as connection, ExitStack() as on_failure:
-        # Only a download can be larger, so a full disk loses no answer to a write.
-        answer = on_failure.enter_context(SpooledTemporaryFile(2 * limits.ANSWER_BYTES))
+        answer = on_failure.enter_context(closing(_HeldAnswer(is_read=environ["REQUEST_METHOD"] == "GET")))
         try:
             await _send(connection, environ, body)
             while chunk := await asyncio.get_running_loop().sock_recv(connection, _CHUNK_BYTES):
-                answer.write(chunk)
+                answer.add(chunk)
                 await asyncio.sleep(0)
             answer.seek(0)
             head = pickle.load(answer)
@@ -70,9 +93,7 @@ async def _connect(queue: LaneQueue) -> socket.socket:
         await asyncio.wait_for(asyncio.get_running_loop().sock_recv(ours, 1), QUEUED_SECONDS)
     except OSError:
         ours.close()
-        raise Unavailable(
-            "Remit is busy with other large requests. Try again soon.", retry_after=10
-        ) from None
+        raise _busy() from None
     return ours
 
 
@@ -86,3 +107,7 @@ async def _send(connection: socket.socket, environ: dict[str, Any], body: IO[byt
         # Neither call gives way to other requests unless it has to wait.
         await asyncio.sleep(0)
     connection.shutdown(socket.SHUT_WR)
+
+
+def _busy() -> Unavailable:
+    return Unavailable("Remit is busy with other large requests. Try again soon.", retry_after=10)

@@ -21,6 +21,7 @@ from cms.api.json_http import json_response
 from cms.changesets.models import ChangeSet
 from cms.core.heavy_requests import Lane
 from cms.core.locks import heavy_work
+from cms.delivery.previews import cache
 from cms.entries.models import Entry
 from cms.project.serving import heavy_queues, request_bodies
 from cms.project.serving.asgi_bridge import AsgiBridge
@@ -146,12 +147,18 @@ def test_a_large_body_moves_unread_and_a_preview_has_its_own_lane(server, operat
     token = ok(operator.post(at(propose(operator, *sale(cups)["operations"])), "/preview"))["token"]
     previewed = ok(server.send(None, "GET", f"/api/v1/delivery/shop/product?preview={token}"))
     assert [each["data"]["price"] for each in previewed["results"]] == [9, 9]
+    assert heavy_queues._HeldAnswer._reads == {}
+    monkeypatch.setattr(heavy_queues, "HELD_BYTES", 10)
+    # Here the worker would find the overlay too.
+    cache._kept.clear()
+    assert server.send(None, "GET", f"/api/v1/delivery/shop/product?preview={token}").status_code == 503
+    assert heavy_queues._HeldAnswer._reads == {}
 
     monkeypatch.setattr(request_bodies, "HEAVY_BYTES", 1000)
     entries, body = f"/api/v1{SHOP}/types/page/entries", {"data": {"body": "Tea. " * 200_000}}
     assert ok(server.send(operator, "POST", entries, body), 201)["data"]["body"] == body["data"]["body"]
     assert server.send(None, "POST", entries, body).status_code == 401
-    assert server.moved == [Lane.PREVIEWS, Lane.WORK, Lane.WORK]
+    assert server.moved == [Lane.PREVIEWS] * 2 + [Lane.WORK] * 2
 
 
 def test_an_undo_has_paused_the_agent_even_if_no_heavy_process_is_free(

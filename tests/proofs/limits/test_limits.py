@@ -40,6 +40,8 @@ NOT_LIMITS = {
     ("cms/media/workshop.py", "_BACKLOG"),
     ("cms/project/serving/request_bodies.py", "ON_DISK_BYTES"),
     ("cms/project/serving/request_bodies.py", "_FORM_BYTES"),
+    # Its room for the answers to heavy reads. `test_heavy_requests.py` tries it.
+    ("cms/project/serving/heavy_queues.py", "HELD_BYTES"),
     # Excel's own.
     ("cms/transfer/exporting/workbook.py", "_UNITS_IN_A_CELL"),
     # Past these a block is shown as source, and kept.
