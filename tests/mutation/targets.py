@@ -70,6 +70,7 @@ GROUPS = {
         ],
         sqlite=[
             "tests/approvals/test_counting.py",
+            "tests/approvals/test_gate_parts.py",
             "tests/approvals/test_planned_ends.py",
             "tests/approvals/test_ways_to_live.py",
             "tests/changesets/review/test_overriding.py",

@@ -123,6 +123,15 @@ def test_a_dropped_row_strikes_nothing(editor, jug, live_mug):
     assert both(editor, jug) == [23, 23]
 
 
+def test_dropping_the_row_for_one_view_spares_that_view_alone(editor, jug):
+    editor.update(jug, price=20)
+    waiting = prepare(editor, change(editor, jug, price=10))
+    row = next(each for each in waiting["operations"] if each["data"] == {"price": 20})
+    ok(editor.delete(f"{at(waiting)}/operations/{row['operation_id']}"))
+    ok(release(editor, waiting))
+    assert {view for view, *_ in ChangeSet.objects.get(id=waiting["id"]).strikes.get().spared} == {"draft"}
+
+
 def test_a_revert_that_is_never_published_strikes_nothing(editor, jug):
     first, second = (change(editor, jug, price=each) for each in (10, 5))
     prepare(editor, first)
