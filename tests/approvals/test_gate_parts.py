@@ -3,10 +3,10 @@
 from types import SimpleNamespace
 
 import pytest
-from cms.core.prepare_and_retry import PreparationNeeded
 
 from cms.core.actor import Person
 from cms.core.errors import ApprovalRequired, ChecksFailed, ChecksRunning, Forbidden, Invalid
+from cms.core.locks.prepare_and_retry import PreparationNeeded
 from cms.entries.writing import approval_gate, publish_checks, publish_gate
 from cms.entries.writing.approval_gate import Approver
 from cms.entries.writing.findings import Finding
@@ -72,7 +72,7 @@ def test_a_set_needs_a_publisher_and_an_override_the_right_and_a_reason():
         with pytest.raises(Forbidden):
             ask("author", *request)
     for reason in (" ", "x" * 1001):
-        with pytest.raises(Invalid, match="^override: "):
+        with pytest.raises(Invalid, match=r"^override: "):
             ask("editor", reason)
     with pytest.raises(Invalid):
         ask("editor", "a\0")

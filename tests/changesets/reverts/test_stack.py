@@ -58,6 +58,7 @@ def test_a_value_is_that_of_the_newest_change_that_stands(struck, value, overrid
         (("Helo.", "Helo. Spam!", "Hello. Spam!"), ("Hello.", -1)),
         (("Helo.", "Helo. Spam!", "Helo. Ham!"), ("Helo. Ham!", 1)),
         (("A.", "A. Spam!", ""), (None, 1)),
+        (("A. B.", "A.", ""), (None, 1)),
         (("", "Spam!", "Spam! Fine."), ("Fine.", -1)),
         (("A.", "", ""), ("A.", -1)),
     ],

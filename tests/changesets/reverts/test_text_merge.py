@@ -18,7 +18,9 @@ from cms.changesets.reverts.text_merge import merge_texts
         ("<p>A</p><p>Spam.</p>", "<p>A</p>", "<p>A</p><p>Spam. Fine.</p>", None),
         ("你号。垃圾。", "你号。", "你好。垃圾。", "你好。"),
         ("It is a chep, bad mug.", "It is a chep mug.", "It is a cheap, bad mug.", None),
+        ("A. B.", "New. A. B.", "A. C.", "New. A. C."),
         ("", "One.", "Other.", None),
+        ("", "<p>One</p>", "Other.", None),
     ],
 )
 def test_two_changes_merge_unless_they_meet_in_a_sentence(base, one, other, merged):
