@@ -129,7 +129,8 @@ def test_dropping_the_row_for_one_view_spares_that_view_alone(editor, jug):
     row = next(each for each in waiting["operations"] if each["data"] == {"price": 20})
     ok(editor.delete(f"{at(waiting)}/operations/{row['operation_id']}"))
     ok(release(editor, waiting))
-    assert {view for view, *_ in ChangeSet.objects.get(id=waiting["id"]).strikes.get().spared} == {"draft"}
+    spared = ChangeSet.objects.get(id=waiting["id"]).strikes.get().spared
+    assert (both(editor, jug), [view for view, field, _ in spared if field == "*"]) == ([10, 23], ["draft"])
 
 
 def test_a_revert_that_is_never_published_strikes_nothing(editor, jug):
