@@ -102,7 +102,8 @@ class StatementPipeline:
         return awaited, new_names
 
     def _receive(self) -> list[PGresult]:
-        libpq, results, socket = self._libpq, [], select.poll()
+        libpq, socket = self._libpq, select.poll()
+        results: list[PGresult] = []
         while libpq.flush():
             self._wait(socket, select.POLLIN | select.POLLOUT)
         while True:

@@ -53,10 +53,10 @@ def fetched_beside(
 
 def _queue_or_fetch(database: Any, sql: str, parameters: Any) -> list[tuple[Any, ...]]:
     if _can_prepare(database, parameters):
-        return database.queue(sql, parameters)  # type: ignore[no-any-return]
+        return database.queue(sql, parameters)
     with database.cursor() as cursor:
         cursor.execute(sql, parameters)
-        return cursor.fetchall()  # type: ignore[no-any-return]
+        return cursor.fetchall()
 
 
 @contextmanager

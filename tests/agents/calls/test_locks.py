@@ -1,21 +1,23 @@
 """Who waits for whom over a credential's caps."""
 
+from dataclasses import astuple
 from datetime import timedelta
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from agents.calls import tripwire
 from agents.calls.cap_enforcement import check_active, count_call, reserve, settle, spend
 from agents.calls.sliding_window import SlidingWindow
 from agents.credentials.actions import revoke_credential
-from agents.credentials.stops import lock_credential
+from agents.credentials.stops import lock_credential, store_revocation
 from cms.core.actor import Cap
 from cms.core.db.sql import fetch_all
 from cms.entries import actions
+from tests.api_client import ok
 from tests.conftest import SETUP
-from tests.locks import must_wait, on_postgresql_only, unfinished, waits_at
+from tests.locks import meanwhile, must_wait, on_postgresql_only, unfinished, waits_at
 
 pytestmark = [on_postgresql_only, pytest.mark.django_db(transaction=True)]
 
@@ -74,3 +76,21 @@ def test_a_small_update_is_stored_before_it_holds_the_credential(capped, mug, mo
     waited = waits_at(monkeypatch, actions, "save_batch", lambda: lock_credential(agent.credential.id))
     agent.update(mug, **change)
     assert waited == [held]
+
+
+def test_a_write_that_waited_for_the_credential_sees_that_it_was_revoked(capped, mug, editor):
+    agent = capped()
+    change = {"base_version": "latest", "data": {"price": 3}}
+    with meanwhile(lambda: agent.patch(mug, **change)) as rivals, transaction.atomic():
+        lock_credential(agent.credential.id)
+        store_revocation(agent.credential.id, author=astuple(SETUP.author), at="2030-01-01T00:00:00Z")
+    assert (rivals[0].waited, rivals[0].result().status_code) == (True, 401)
+    assert ok(editor.get(mug))["version"] == mug["version"]
+
+
+def test_a_write_that_waited_for_its_entry_builds_on_the_new_version(capped, mug, editor):
+    agent = capped()
+    with meanwhile(lambda: agent.update(mug, price=3)) as rivals:
+        editor.update(mug, name="Cup")
+    assert rivals[0].waited
+    assert rivals[0].result()["data"] == mug["data"] | {"name": "Cup", "price": 3}
