@@ -8,34 +8,41 @@ from django.utils import timezone
 
 from cms.changesets.models import ChangeSet
 from cms.checks.engine import CheckRun, check_runs_for_batch
-from cms.checks.kinds.base import CheckContext
+from cms.checks.kinds.base import CheckContext, Flag
 from cms.checks.verdicts import (
     FINAL_STATUSES,
     VERDICT_TIMEOUT,
+    can_read_verdict,
     find_verdict,
     result_from_verdict,
     run_slow_check,
 )
+from cms.core.actor import Actor
 from cms.core.errors import ChecksFailed
 from cms.entries.writing.batch import WriteBatch
 from cms.entries.writing.findings import Finding
 
 # A person waits while a slow check is asked outside a change set, so that is kept short.
 MAX_ENTRIES_CHECKED_INLINE = 100
+_WITHHELD = "A check objects, and saw something that your role may not read. An editor can see why."
 
 
 def site_check_findings(batch: WriteBatch, change_set: str | None) -> Iterator[Finding]:
     for check_run in check_runs_for_batch(batch, CheckContext(batch.site, batch.actor.author, change_set)):
         if check_run.check.severity == "block":
             yield from (
-                _slow_check_findings(check_run) if check_run.is_slow else check_run.findings(check_run.run())
+                _slow_check_findings(batch.actor, check_run)
+                if check_run.is_slow
+                else check_run.findings(check_run.run())
             )
 
 
-def _slow_check_findings(check_run: CheckRun) -> list[Finding]:
+def _slow_check_findings(publisher: Actor, check_run: CheckRun) -> list[Finding]:
     verdict, change_set = find_verdict(check_run), check_run.context.change_set
     outcome = result_from_verdict(check_run, verdict)
     if outcome.status in FINAL_STATUSES or (change_set and outcome.status == "error"):
+        if verdict and outcome.flags and not can_read_verdict(publisher, check_run, verdict):
+            outcome = replace(outcome, flags=[Flag(_WITHHELD)])
         return check_run.findings(outcome)
     (waiting,) = check_run.findings(result_from_verdict(check_run, None))
     if change_set and verdict and timezone.now() - verdict.updated_at < VERDICT_TIMEOUT:

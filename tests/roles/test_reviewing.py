@@ -159,3 +159,10 @@ def test_what_an_undo_keeps_is_told_only_to_its_readers(make_person, make_agent,
     undo = ok(operator.post(f"/credentials/{agent.credential.id}/undo", since="1h"))["change_set"]
     kept = [sorted(each["type"] for each in ok(person.get(at(undo)))["kept"]) for person in (editor, narrow)]
     assert kept == [["page", "product"], ["product"]]
+
+
+def test_the_calendar_offers_to_change_times_only_to_publishers(make_person, editor, live_mug):
+    sale = propose(make_person("author"), update(live_mug, price=1))
+    ok(release(editor, sale, at=(timezone.now() + timedelta(hours=1)).isoformat()))
+    pages = [signed_in(name).get("/admin/sites/shop/calendar/").text for name in ("editor", "author")]
+    assert [("Prices" in each, "Change times" in each) for each in pages] == [(True, True), (True, False)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -14,15 +14,14 @@ from cms.admin.home import home_panel
 from cms.admin.navigation import SidebarLink, SidebarSection, sidebar
 from cms.changesets.admin.agent_drafts import list_agent_drafts, unpublished_agent_drafts
 from cms.changesets.admin.inbox_marks import inbox_marks
+from cms.changesets.admin.review_cache import newest_event
 from cms.changesets.models import UNFINISHED, ChangeSet, ChangeSetStatus
 from cms.changesets.queries import list_change_sets
 from cms.changesets.review.reviewers import sets_waiting_for
 from cms.changesets.schedules.queries import RUNNING, SCHEDULED
 from cms.changesets.visibility import is_reviewer, takes_part_in_review, visible_change_sets
 from cms.core.actor import Actor, Person
-from cms.core.db.compiled_queries import compiled_query
 from cms.core.errors import NotFound
-from cms.core.models import Event
 from cms.core.paging import Paging
 from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, get_site
@@ -99,15 +98,10 @@ def _count_waiting(actor: Actor, site: SiteSchema) -> int:
     if actor.can(Action.REVIEW, site.resource) or not is_reviewer(actor, site):
         return count()
     # Every page shows it, and for a narrow reviewer it reads each operation. So it is kept until anything happens.
-    key, moment = (actor.author.id, site.id), (site.stamp, repr(actor.scopes), _newest_event(site.id))
+    key, moment = (actor.author.id, site.id), (site.stamp, repr(actor.scopes), newest_event(site.id))
     if key not in _counts or _counts[key][0] != moment:
         _counts[key] = moment, count()
     return _counts[key][1]
-
-
-@compiled_query
-def _newest_event(site_id: int) -> QuerySet[Any, Any]:
-    return Event.objects.filter(site_id=site_id).order_by("-id").values_list("id")[:1]
 
 
 @home_panel("changesets/panel.html", order=0)

@@ -7,11 +7,12 @@ they simulate the set again and compare the digest.
 import threading
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import QuerySet
 
 from cms.changesets.admin.diff_layout import DiffLayout
 from cms.changesets.queries import ChangeSetReader
 from cms.core.actor import Actor
+from cms.core.db.compiled_queries import compiled_query
 from cms.core.models import Event
 from cms.schema.site_schema import SiteSchema
 
@@ -37,12 +38,14 @@ def get_diff_layout(actor: Actor, site: SiteSchema, change_set_id: str, *, use_c
     return layout
 
 
-def newest_event_ids(site: SiteSchema) -> list[str | None]:
+@compiled_query
+def newest_event(site_id: int) -> QuerySet[Any, Any]:
+    return Event.objects.filter(site_id=site_id).order_by("-id").values_list("id")[:1]
+
+
+def newest_event_ids(site: SiteSchema) -> list[Any]:
     # A credential's events belong to no site.
-    return [
-        Event.objects.filter(where).order_by("-id").values_list("id", flat=True).first()
-        for where in (Q(site_id=site.id), Q(site_id__isnull=True))
-    ]
+    return [*newest_event(site.id), *Event.objects.filter(site_id=None).order_by("-id").values_list("id")[:1]]
 
 
 def _store(key: tuple[Any, ...], layout: DiffLayout) -> None:

@@ -161,6 +161,17 @@ def test_a_token_that_hides_what_the_judge_saw_is_not_told_that_it_passed(model,
     assert judge(Caller(made["token"]), update(judged, price=13))["checks"] == "withheld"
 
 
+def test_a_refusal_quotes_the_judge_only_to_a_publisher_who_may_read_what_it_saw(
+    model, operator, make_person, judged
+):
+    narrow = make_person(product={"operations": ["read", "approve", "publish"], "read_fields": ["price"]})
+    model.script = [FAIL]
+    proposed = judge(operator, update(judged, price=13))
+    said = proposed["findings"][0]["message"]
+    refusals = [problem(release(each, proposed), 409, "checks_failed") for each in (operator, narrow)]
+    assert [said in str(each) for each in refusals] == [True, False]
+
+
 def test_a_verdict_follows_a_renamed_locale(model, operator, judged):
     model.script = [FAIL, PASS]
     proposed = judge(operator, update(judged, description={"en": "Cheap"}))
