@@ -11,8 +11,8 @@ from cms.core.batches import batched
 from cms.core.errors import BreakingChange, Invalid, TooLarge
 from cms.core.locks.heavy_work import expect_heavy_work
 from cms.definitions.planning import PlannedRevision
+from cms.entries.derived.filter_index import unique_claims
 from cms.entries.derived.path_index import check_pages_fit
-from cms.entries.filter_index import unique_claims
 from cms.entries.links import find_links
 from cms.entries.models import DraftOrLive, Entry, Link, Version
 from cms.entries.reading.changed_parts import ChangedPart

@@ -15,7 +15,7 @@ from cms.delivery.documents import DeliveryOptions, Document, delivery_documents
 from cms.delivery.files import FileUrls
 from cms.delivery.previews.lists import previewed_list
 from cms.delivery.visitor import Visitor
-from cms.entries.filter_index import unique_hashes
+from cms.entries.derived.filter_index import unique_hashes
 from cms.entries.models import DraftOrLive
 from cms.entries.reading.lists import list_entries
 from cms.entries.reading.serializing import ReadOptions, serialize_entry

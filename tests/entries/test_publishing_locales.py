@@ -262,6 +262,31 @@ def test_lists_sort_and_filter_by_first_publishing(editor, clock, post):
     assert found(first_published_at__gt=older["first_published_at"]) == [newer["id"]]
 
 
+def test_an_entry_without_a_publishing_time_sorts_last_and_matches_no_range(editor, clock, post):
+    down, up = (editor.publish(editor.create("post", title=BOTH)) for _ in range(2))
+    posts, names = f"{SHOP}/types/post/entries", {post["id"]: "never", down["id"]: "down", up["id"]: "up"}
+    begun = ok(editor.get(posts, sort="published_at", limit=1))
+    clock.advance(hours=1)
+    ok(editor.post(down, "/unpublish"))
+
+    def found(**query):
+        one_by_one = [names[each["id"]] for each in editor.list(posts, limit=1, **query)]
+        assert one_by_one == [
+            names[each["id"]] for each in editor.list(posts, id__in=",".join(names), **query)
+        ]
+        return " ".join(one_by_one)
+
+    assert (found(sort="published_at"), found(sort="-published_at")) == ("up never down", "up down never")
+    assert found(sort="first_published_at") == "down up never"
+    assert found(sort="-first_published_at") == "up down never"
+    assert found(published_at__gte="2000-01-01") == "up"
+    assert found(published_at__ne=down["published_at"][:10]) == "never down"
+    assert [names[each["id"]] for each in editor.list(begun["next"].replace("limit=1", "limit=9"))] == [
+        "up",
+        "never",
+    ]
+
+
 def test_an_agent_proposes_to_take_down_only_its_own_locale(editor, post, make_agent):
     agent = make_agent(post={"operations": ["read", "update", "delete"], "locales": ["de"]})
     down = {"op": "unpublish", "entry": editor.publish(post)["id"], "locales": ["en"]}

@@ -32,6 +32,8 @@ LISTS = [
     {"data.brand__isnull": "true"},
     {"sort": "-data.added"},
     {"sort": "-updated_at"},
+    {"sort": "-published_at"},
+    {"sort": "first_published_at"},
     {"status": "draft"},
     {"status": "changed"},
 ]
@@ -110,7 +112,9 @@ def test_a_walk_that_is_cut_short_at_any_row_goes_on_to_the_same_page(shop, monk
         {"brand": chance.choice(["Ab", "ab", "b", None]), "price": n, "cost": chance.choice([1, 2, None])}
         for n in range(90)
     ]
-    write_entries(SETUP, site, [Create("part", each, target="both") for each in data])
+    write_entries(
+        SETUP, site, [Create("part", each, target=chance.choice(["both", "draft"])) for each in data]
+    )
     readable = ReadableType.of(SETUP, site, site.types["part"])
     filters = {
         ("data.price__gte", 60): lambda each: each["price"] >= 60,
@@ -119,7 +123,7 @@ def test_a_walk_that_is_cut_short_at_any_row_goes_on_to_the_same_page(shop, monk
     }
     sorts = [sign + name for name in ("created_at", "published_at", "data.cost") for sign in ("", "-")]
     for ((name, value), holds), sort in product(filters.items(), sorts):
-        plan = EntryFilterSet({name: value, "sort": sort}, actor=SETUP, readable=readable, view="live")
+        plan = EntryFilterSet({name: value, "sort": sort}, actor=SETUP, readable=readable, view="draft")
         plan = plan.query_plan()
         whole = plan.take(None, 100)
         assert len(whole) == sum(map(holds, data))

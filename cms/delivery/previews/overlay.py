@@ -12,8 +12,8 @@ from django.utils import timezone
 
 from cms.core.actor import Author
 from cms.core.db.sql import from_db_datetime
+from cms.entries.derived.filter_index import unique_hashes
 from cms.entries.derived.path_index import stored_placements
-from cms.entries.filter_index import unique_hashes
 from cms.entries.links import find_links
 from cms.entries.models import LIVE, Entry
 from cms.entries.paths import lookups

@@ -47,6 +47,10 @@ class FieldCondition:
     operand: Any
 
     @property
+    def is_search(self) -> bool:
+        return self.lookup in ("contains", "icontains")
+
+    @property
     def compared(self) -> Any:
         """The operand in the form in which items are compared."""
         kind = self.slot.field.kind
@@ -114,13 +118,19 @@ def parse_condition(
                 "", f"{quoted(lookup)} is for text and lists, and {quoted(field.name)} is neither."
             )
         lookup = "exact"
-    items = [sent] if lookup != "in" else sent.split(",") if isinstance(sent, str) else sent
-    if not isinstance(items, list) or not 0 < len(items) <= limits.PAGE_SIZE:
-        raise Invalid.at("", f"`in` takes a list of 1 to {limits.PAGE_SIZE} values.")
+    items = items_sent(lookup, sent)
     if whole_days and field.kind.name == "datetime" and any(map(is_day, items)):
         return _on_days(slot, lookup, [time_span(each, site.timezone) for each in items])
     operands = [_operand(field, each, lookup) for each in items]
     return FieldCondition(slot, lookup, operands if lookup == "in" else operands[0])
+
+
+def items_sent(lookup: str, sent: Any) -> list[Any]:
+    """One, or for `in` those of a list or of a text with commas."""
+    items = [sent] if lookup != "in" else sent.split(",") if isinstance(sent, str) else sent
+    if not isinstance(items, list) or not 0 < len(items) <= limits.PAGE_SIZE:
+        raise Invalid.at("", f"`in` takes a list of 1 to {limits.PAGE_SIZE} values.")
+    return items
 
 
 def _on_days(slot: FieldInLocale, lookup: str, spans: list[tuple[datetime, datetime]]) -> FieldCondition:

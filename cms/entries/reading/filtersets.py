@@ -19,6 +19,7 @@ from cms.entries.reading.conditions import (
     LIST_LOOKUPS,
     FieldCondition,
     FieldInLocale,
+    items_sent,
     parse_condition,
     parse_field_in_locale,
 )
@@ -114,8 +115,6 @@ class EntryFilterSet(django_filters.FilterSet):
             raise Invalid([FieldError(name[:200], errors[0]) for name, errors in self.errors.items()])
         found = dict(self.form.cleaned_data)
         selection = EntryQueryPlan(self.seen.id, self.view, *found.pop("sort", ()))
-        if selection.order in ("published_at", "first_published_at"):
-            selection.tests.append(Sql("e.live_id IS NOT NULL"))
         for name, each in found.items():
             if name in ("id__in", *FURTHER_FILTERS):
                 selection.sets.append(each)
@@ -183,14 +182,16 @@ class EntryFilterSet(django_filters.FilterSet):
 
     def _time_filter(self, name: str, sent: Any) -> Sql:
         column, _, lookup = name.partition("__")
-        items = [sent] if lookup != "in" else sent.split(",") if isinstance(sent, str) else sent
-        if not isinstance(items, list) or not 0 < len(items) <= limits.PAGE_SIZE:
-            raise Invalid.at("", f"`in` takes a list of 1 to {limits.PAGE_SIZE} values.")
-        spans = [time_span(each, self.site.timezone) for each in items]
+        spans = [time_span(each, self.site.timezone) for each in items_sent(lookup, sent)]
         if lookup in ("gt", "gte", "lt", "lte"):
-            return Sql(f"e.{column} {OPERATORS[lookup]} %s", [to_db_datetime(bound_of(lookup, spans[0]))])
-        within = (Sql(f"e.{column} BETWEEN %s AND %s", [*map(to_db_datetime, each)]) for each in spans)
-        return compose_sql("({}) IS NOT TRUE" if lookup == "ne" else "({})", join_sql("OR", within))
+            test = Sql(f"e.{column} {OPERATORS[lookup]} %s", [to_db_datetime(bound_of(lookup, spans[0]))])
+        else:
+            within = (Sql(f"e.{column} BETWEEN %s AND %s", [*map(to_db_datetime, each)]) for each in spans)
+            test = join_sql("OR", within)
+        if column == "published_at":
+            # An entry that was unpublished keeps the column, and is shown without the time.
+            test = compose_sql("({}) AND e.live_id IS NOT NULL", test)
+        return compose_sql("({}) IS NOT TRUE" if lookup == "ne" else "({})", test)
 
     def _sort(self, sent: Any) -> tuple[FieldInLocale | str | Sql | None, bool]:
         name = str(sent).removeprefix("-")

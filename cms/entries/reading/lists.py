@@ -18,7 +18,8 @@ from cms.entries.readable import ReadableType, check_reads_drafts, get_readable_
 from cms.entries.reading.columns import Columns
 from cms.entries.reading.conditions import FieldInLocale
 from cms.entries.reading.filtersets import EntryFilterSet
-from cms.entries.reading.query_planner import EntryQueryPlan, MatchedEntry
+from cms.entries.reading.index_walks import MatchedEntry
+from cms.entries.reading.query_planner import EntryQueryPlan
 from cms.entries.reading.serializing import DEFAULT_READ_OPTIONS, ReadOptions, serialize_entries, view_for
 from cms.entries.reading.snapshots import Snapshot, load_snapshots
 from cms.entries.reading.steady_walk import SteadyWalk, WalkUpToNow
@@ -78,7 +79,11 @@ def list_entries(
     is_amended = found is not plan
     if not cacheable and isinstance(plan.order, FieldInLocale):
         found = SteadyWalk(actor, site, plan, plan.order)
-    elif not cacheable and isinstance(plan.order, str) and not plan.descending:
+    elif (
+        not cacheable
+        and isinstance(plan.order, str)
+        and (not plan.descending or plan.order == "published_at")
+    ):
         found = WalkUpToNow(plan, plan.order)
     if offset:
         found = OffsetRows(found, offset)

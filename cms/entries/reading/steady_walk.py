@@ -15,7 +15,8 @@ from cms.entries.diff import FieldPath, value_at
 from cms.entries.models import DraftOrLive, Entry, Publication, Version
 from cms.entries.readable import get_read_limit, matches_clauses
 from cms.entries.reading.conditions import FieldInLocale
-from cms.entries.reading.query_planner import EntryQueryPlan, MatchedEntry
+from cms.entries.reading.index_walks import MatchedEntry
+from cms.entries.reading.query_planner import EntryQueryPlan
 from cms.entries.reading.snapshots import Snapshot, load_versions, load_versions_unchecked
 from cms.entries.reading.value_sql import Sql, compose_sql
 from cms.entries.text_keys import index_key
@@ -105,7 +106,7 @@ class SteadyWalk:
 
 @dataclass
 class WalkUpToNow:
-    """By a time, oldest first. What is written after the first page is left for the next walk.
+    """By a time. What is written or unpublished after the first page is left for the next walk.
 
     Keeping its old place instead would show a later time than that of a change which the walk does not give, and a
     program that goes on from the latest time that it saw would lose that change.
@@ -119,8 +120,12 @@ class WalkUpToNow:
         if position is None or len(position) < 3:
             return self.plan.take(position, count)
         self.began = datetime.fromisoformat(position[2])
-        not_later = Sql(f"(e.{self.column} IS NULL OR e.{self.column} <= %s)", [to_db_datetime(self.began)])
-        return replace(self.plan, tests=[*self.plan.tests, not_later]).take(position[:2], count)
+        began = [to_db_datetime(self.began)]
+        tests = [Sql(f"(e.{self.column} IS NULL OR e.{self.column} <= %s)", began)]
+        if self.column == "published_at":
+            moved = "SELECT 1 FROM entries_publication p WHERE p.entry_id = e.id AND p.at > %s LIMIT 1"
+            tests.append(Sql(f"(e.live_id IS NOT NULL OR ({moved}) IS NULL)", began))
+        return replace(self.plan, tests=[*self.plan.tests, *tests]).take(position[:2], count)
 
     def position_of(self, row: MatchedEntry) -> list[Any]:
         return [*self.plan.position_of(row), self.began.isoformat()]

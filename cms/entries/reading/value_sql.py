@@ -9,6 +9,8 @@ from cms.entries.text_keys import INDEXED_CHARACTERS, MARK, fold_letters, index_
 from cms.entries.view_field import BOTH
 
 OPERATORS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<=", "exact": "="}
+# Conditions on one field in one locale, which one row must meet together.
+Group = list[FieldCondition]
 
 
 class Sql(NamedTuple):
@@ -26,6 +28,11 @@ def compose_sql(text: str, *parts: Sql) -> Sql:
 def join_sql(word: str, parts: Iterable[Sql]) -> Sql:
     parts = list(parts)
     return compose_sql(f" {word} ".join(["{}"] * len(parts)) or "1 = 1", *parts)
+
+
+def optimization_fence() -> str:
+    """At the end of a subquery, it keeps the planner from merging that into the query around it."""
+    return "OFFSET 0" if on_postgresql() else "LIMIT -1 OFFSET 0"
 
 
 def in_slot(slot: FieldInLocale, view: str, row: str) -> Sql:
@@ -69,7 +76,27 @@ def has_no_value(slot: FieldInLocale, view: str, entry: str) -> Sql:
     )
 
 
-def condition_sql(condition: FieldCondition, row: str, *, by_index: bool) -> Sql:
+def entry_meets(group: Group, view: str, entry: str) -> Sql:
+    """A scalar subquery, which no planner turns into a join."""
+    # The rows of one value lie together in its index, so many probes there read few pages.
+    by_index = [each.lookup for each in group] == ["exact"]
+    tests = [in_slot(group[0].slot, view, "p"), *(_meets(each, "p", by_index=by_index) for each in group)]
+    return compose_sql(
+        f"(SELECT 1 FROM entries_value p WHERE p.entry_id = {entry} AND {{}} LIMIT 1) IS NOT NULL",
+        join_sql("AND", tests),
+    )
+
+
+def by_index_alone(group: Group, view: str, row: str) -> Sql:
+    """The row meets them, by the columns of an index. A whole text is fetched only where its key may match."""
+    searches = [each for each in group if each.is_search]
+    tests = [
+        _may_contain(each, row) if each.is_search else _meets(each, row, by_index=True) for each in group
+    ]
+    return join_sql("AND", [*tests, entry_meets(searches, view, f"{row}.entry_id")] if searches else tests)
+
+
+def _meets(condition: FieldCondition, row: str, *, by_index: bool) -> Sql:
     """With `by_index`, it is spelled so that the partial indexes apply, and otherwise so that they cannot."""
     number, text = f"{row}.number", f"{row}.text"
     if not by_index:
@@ -81,7 +108,7 @@ def condition_sql(condition: FieldCondition, row: str, *, by_index: bool) -> Sql
         if condition.operand:
             return Sql(f"{text} IS NULL AND {number} IS NULL")
         return Sql(f"{text} IS NOT NULL" if is_text else f"{text} IS NULL AND {number} IS NOT NULL")
-    if lookup in ("contains", "icontains"):
+    if condition.is_search:
         return _contains(condition, row)
     if lookup == "within":
         spans = [Sql(f"{text} BETWEEN %s AND %s", each) for each in condition.operand]
@@ -107,7 +134,7 @@ def _contains(condition: FieldCondition, row: str) -> Sql:
     return Sql(holds, [sought])
 
 
-def may_contain(condition: FieldCondition, row: str) -> Sql:
+def _may_contain(condition: FieldCondition, row: str) -> Sql:
     """A test that the index answers alone, and that every match of `contains` or `icontains` passes."""
     # A longer key leaves out some of its text. PostgreSQL knows the number of bytes without counting.
     text, length = f"{row}.text", "octet_length" if on_postgresql() else "length"

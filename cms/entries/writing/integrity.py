@@ -11,7 +11,7 @@ from cms.core.db.compiled_queries import Rows, compiled_query
 from cms.core.db.sql import on_postgresql
 from cms.core.errors import DuplicateValue, EntryInUse, Problem
 from cms.core.locks.process_locks import transaction_locks
-from cms.entries.filter_index import unique_claims
+from cms.entries.derived.filter_index import unique_claims
 from cms.entries.links import find_links
 from cms.entries.models import DraftOrLive, Link, Value
 from cms.entries.readable import get_readable_types
