@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import orjson
 
-from tests.bench.in_process import BENCH, KINDS, Shop, send
+from tests.bench.in_process import BENCH, KINDS, Shop, cpu_clock, send
 
 # isort: split
 from django.contrib.auth.models import User
@@ -129,11 +129,18 @@ def work_on(shop):
     size, page = len(shop.ids), f"LIMIT {PAGE_SIZE + 1}"
     # A few hundred names hold this, whatever the size.
     rare, tenth = "1" * (len(str(size)) - 3), size - size // 10
+    # The newest hundred names hold this.
+    late = f"P {size // 100 - 1}"
     growing = [
         (
             "contains",
             f"data.name__contains={rare}",
             f"* FROM plain WHERE name LIKE '%{rare}%' ORDER BY id {page}",
+        ),
+        (
+            "contains, found late",
+            f"data.name__contains={quote(late)}",
+            f"* FROM plain WHERE name LIKE '%{late}%' ORDER BY id {page}",
         ),
         (
             "icontains",
@@ -190,13 +197,17 @@ def work_on(shop):
 
 def serve(size):
     work = work_on(kept() or stocked(size))
+    clock = cpu_clock() if "--cpu" in sys.argv else time.perf_counter
+    if "--cpu" in sys.argv and connection.vendor == "postgresql":
+        # That clock would miss the time of parallel workers.
+        execute_many("SET max_parallel_workers_per_gather = 0", [()])
     print(",".join(work), flush=True)
     for line in sys.stdin:
         name, number = line.split(",")
         do, sign, times = work[name]
-        start = time.perf_counter()
+        start = clock()
         answer = do(int(number))
-        print(time.perf_counter() - start, flush=True)
+        print(clock() - start, flush=True)
         assert answer.count(sign) >= times, (name, answer[:2000])
 
 

@@ -1,9 +1,10 @@
 """Whether anything slows down as entries or versions grow in number.
 
-    uv run python -m tests.bench.growth [SMALL LARGE] [--keep]
+    uv run python -m tests.bench.growth [SMALL LARGE] [--keep] [--cpu]
 
 For PostgreSQL, set DATABASE_URL to an empty database, whose role may create others. It fails if a target is missed.
 With `--keep` the two filled databases stay there, as `remit_growth_SIZE`, and the next run uses them again.
+On a busy machine, `--cpu` compares the CPU time of Remit and its database connection together.
 """
 
 import math
@@ -22,8 +23,9 @@ from cms.entries.writes import Update
 from tests.bench.systems import kept_database, new_database
 
 SECONDS_FOR_EACH = 5
-KEEP = "--keep" in sys.argv
-SIZES = [int(each) for each in sys.argv[1:] if each != "--keep"] or (10_000, 100_000)
+OPTIONS = [each for each in sys.argv[1:] if each.startswith("--")]
+KEEP = "--keep" in OPTIONS
+SIZES = [int(each) for each in sys.argv[1:] if each not in OPTIONS] or (10_000, 100_000)
 
 
 def entries(stack):
@@ -32,7 +34,7 @@ def entries(stack):
         database = {}
         if os.environ.get("DATABASE_URL"):
             database["DATABASE_URL"] = kept_database(f"remit_growth_{size}") if KEEP else new_database(stack)
-        command = sys.executable, "-m", "tests.bench.grown_shop", str(size)
+        command = sys.executable, "-m", "tests.bench.grown_shop", str(size), *OPTIONS
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         shops.append(stack.enter_context(subprocess.Popen(command, env=os.environ | database, **pipes)))
     names, _ = (each.stdout.readline().strip().split(",") for each in shops)

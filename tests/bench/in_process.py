@@ -11,6 +11,7 @@ import statistics
 import tempfile
 import time
 from io import BytesIO
+from pathlib import Path
 
 import orjson
 
@@ -26,6 +27,7 @@ from django.db import connection  # noqa: E402
 from agents.credentials.actions import create_credential  # noqa: E402
 from cms.core.actor import Role, System  # noqa: E402
 from cms.core.database_setup import prepare_database  # noqa: E402
+from cms.core.db.sql import fetch_all, on_postgresql  # noqa: E402
 from cms.definitions.actions import define_types  # noqa: E402
 from cms.entries.actions import write_entries  # noqa: E402
 from cms.entries.writes import Create  # noqa: E402
@@ -89,6 +91,14 @@ def send(token, method, address, body=None, *, expect=200):
     answer = b"".join(application(environ, lambda status, _: statuses.append(int(status[:3]))))
     assert statuses == [expect], answer
     return answer
+
+
+def cpu_clock():
+    """The CPU time of this process and of its PostgreSQL backend, so that other work on the machine does not count."""
+    if not on_postgresql():
+        return time.process_time
+    backend = Path(f"/proc/{fetch_all('SELECT pg_backend_pid()')[0][0]}/schedstat")
+    return lambda: time.process_time() + int(backend.read_text().split()[0]) / 1e9
 
 
 def compare(work, rounds=400, clock=time.perf_counter):

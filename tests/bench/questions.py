@@ -10,17 +10,15 @@ passage is given a stand-in vector of the same size. It measures CPU time, so Po
 
 import random
 import sys
-import time
 from itertools import accumulate, product
-from pathlib import Path
 
-from tests.bench.in_process import BENCH, Shop, compare, send, within
+from tests.bench.in_process import BENCH, Shop, compare, cpu_clock, send, within
 
 # isort: split
 from django.conf import settings
 from django.db import connection
 
-from cms.core.db.sql import fetch_all, on_postgresql
+from cms.core.db.sql import on_postgresql
 from cms.definitions.actions import define_types
 from cms.entries.actions import write_entries
 from cms.entries.writes import Create
@@ -55,14 +53,6 @@ def fill(shop, entries):
 def run(sql, values=None):
     with connection.cursor() as cursor:
         cursor.execute(sql, values)
-
-
-def cpu_clock():
-    """The CPU time of this process and of its PostgreSQL backend, so that other work on the machine does not count."""
-    if not on_postgresql():
-        return time.process_time
-    backend = Path(f"/proc/{fetch_all('SELECT pg_backend_pid()')[0][0]}/schedstat")
-    return lambda: time.process_time() + int(backend.read_text().split()[0]) / 1e9
 
 
 def measure(path, token, entries):
