@@ -8,8 +8,8 @@ from cms.core.paging import KeysetPaginator, RowSource
 from cms.delivery.previews.matching import ListMatcher
 from cms.delivery.previews.overlay import Overlay, SitemapRow
 from cms.entries.models import LIVE
+from cms.entries.reading.entry_selection import MatchedEntry
 from cms.entries.reading.filtersets import EntryFilterSet
-from cms.entries.reading.index_walks import MatchedEntry
 from cms.entries.reading.query_planner import EntryQueryPlan
 from cms.entries.reading.snapshots import iter_snapshots, load_snapshots
 from cms.entries.reading.value_sql import compose_sql

@@ -1,11 +1,12 @@
 """Walking the index of a list's order, and testing each entry on the way. `query_planner.py` decides how far."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 from cms.core.db.sql import fetch_all, on_postgresql
 from cms.entries.models import LIVE
 from cms.entries.reading.conditions import FieldCondition, FieldInLocale
+from cms.entries.reading.entry_selection import EntrySelection, MatchedEntry, Position
 from cms.entries.reading.value_sql import (
     Group,
     Sql,
@@ -19,25 +20,15 @@ from cms.entries.reading.value_sql import (
 )
 from cms.entries.view_field import BOTH
 
-if TYPE_CHECKING:
-    from cms.entries.reading.query_planner import EntryQueryPlan
-
-# An entry's id, and what it is sorted by.
-Position = Sequence[Any]
 # For a time that an entry may lack: the tests that it has one, and that it has none. Each has an index.
-PUBLISHING_TIMES = {
+_PUBLISHING_TIMES = {
     "published_at": ("e.live_id IS NOT NULL", "e.live_id IS NULL"),
+    # The second is spelled so that only the index of what is not live can serve it.
     "first_published_at": (
         "e.first_published_at IS NOT NULL",
         "e.live_id IS NULL AND coalesce(e.first_published_at, NULL) IS NULL",
     ),
 }
-
-
-class MatchedEntry(NamedTuple):
-    entry: str
-    # What it is sorted by, if that is not its id.
-    value: Any
 
 
 class _Stretch(NamedTuple):
@@ -48,7 +39,7 @@ class _Stretch(NamedTuple):
 
 
 class IndexWalk:
-    def __init__(self, plan: "EntryQueryPlan") -> None:
+    def __init__(self, plan: EntrySelection) -> None:
         self.plan, self.slot, groups = plan, _walked_slot(plan), plan.groups()
         # The index answers these itself.
         self.own = groups.pop(self.slot.locales + self.slot.key, []) if self.slot else []
@@ -108,8 +99,8 @@ class IndexWalk:
             absent = (
                 None if False in wants_absent else self._of_no_value(self.slot, position, is_among_absent)
             )
-        elif order in PUBLISHING_TIMES and self.plan.view != LIVE:
-            has, lacks = map(Sql, PUBLISHING_TIMES[str(order)])
+        elif order in _PUBLISHING_TIMES and self.plan.view != LIVE:
+            has, lacks = map(Sql, _PUBLISHING_TIMES[str(order)])
             present = self._of_entries(f"e.{order}", position, has)
             absent = self._of_entries(None, position if is_among_absent else None, lacks)
         else:
@@ -180,7 +171,7 @@ class IndexWalk:
         return between if is_before else join_sql("AND", [past, between])
 
 
-def _walked_slot(plan: "EntryQueryPlan") -> FieldInLocale | None:
+def _walked_slot(plan: EntrySelection) -> FieldInLocale | None:
     """The index rows of one value are in order of id, so they serve the order of creation too."""
     if plan.order is not None:
         return plan.order if isinstance(plan.order, FieldInLocale) else None

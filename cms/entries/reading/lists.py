@@ -17,8 +17,8 @@ from cms.entries.models import DRAFT, LIVE, Entry, Value
 from cms.entries.readable import ReadableType, check_reads_drafts, get_readable_types
 from cms.entries.reading.columns import Columns
 from cms.entries.reading.conditions import FieldInLocale
+from cms.entries.reading.entry_selection import MatchedEntry
 from cms.entries.reading.filtersets import EntryFilterSet
-from cms.entries.reading.index_walks import MatchedEntry
 from cms.entries.reading.query_planner import EntryQueryPlan
 from cms.entries.reading.serializing import DEFAULT_READ_OPTIONS, ReadOptions, serialize_entries, view_for
 from cms.entries.reading.snapshots import Snapshot, load_snapshots

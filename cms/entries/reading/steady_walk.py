@@ -15,7 +15,7 @@ from cms.entries.diff import FieldPath, value_at
 from cms.entries.models import DraftOrLive, Entry, Publication, Version
 from cms.entries.readable import get_read_limit, matches_clauses
 from cms.entries.reading.conditions import FieldInLocale
-from cms.entries.reading.index_walks import MatchedEntry
+from cms.entries.reading.entry_selection import MatchedEntry
 from cms.entries.reading.query_planner import EntryQueryPlan
 from cms.entries.reading.snapshots import Snapshot, load_versions, load_versions_unchecked
 from cms.entries.reading.value_sql import Sql, compose_sql
