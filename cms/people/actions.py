@@ -2,6 +2,7 @@
 
 import secrets
 
+from allauth.account.models import EmailAddress
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -19,6 +20,7 @@ from cms.wording import quoted
 ADDED = register_event("person.added", "added a person")
 DISABLED = register_event("person.disabled", "disabled a person")
 ENABLED = register_event("person.enabled", "enabled a person")
+FORGOTTEN = register_event("person.forgotten", "took the name and address off an account")
 PASSWORD_CHANGED = register_event("person.password_changed", "changed a password")
 EMAIL_CHANGED = register_event("person.email_changed", "changed a person's email address")
 
@@ -68,6 +70,22 @@ def set_active(actor: Actor, name: str, *, active: bool) -> User:
     user.is_active = active
     user.save(update_fields=["is_active"])
     record_events(NewEvent(ENABLED if active else DISABLED, actor.author, details={"person": name}))
+    return user
+
+
+@transaction.atomic
+def forget_person(actor: Actor, name: str) -> User:
+    """Disables the account, and empties it of what erasure leaves there.
+
+    The account stays, so that its history keeps one author and its single sign-on stays shut out.
+    """
+    user = set_active(actor, name, active=False)
+    user.username = f"former-{secrets.token_hex(4)}"
+    user.first_name = user.last_name = user.email = ""
+    user.set_unusable_password()
+    user.save()
+    EmailAddress.objects.filter(user=user).delete()
+    record_events(NewEvent(FORGOTTEN, actor.author, details={"person": user.username}))
     return user
 
 

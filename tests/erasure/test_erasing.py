@@ -5,6 +5,7 @@ from io import BytesIO
 from pathlib import Path
 
 import pytest
+from allauth.account.models import EmailAddress
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management import CommandError
@@ -347,3 +348,16 @@ def test_a_tasks_transcripts_go_with_their_entry_and_lose_an_erased_text(
     assert traces("Only the model said this") == set()
     erase(text=ADDRESS)
     assert traces(ADDRESS) == set()
+
+
+def test_a_colleague_who_is_forgotten_and_erased_leaves_no_trace(operator, make_person, mug, traces):
+    leaver = make_person("editor", name="zyxquel")
+    User.objects.filter(username="zyxquel").update(email=ADDRESS, last_name="Zyxquel")
+    EmailAddress.objects.create(user_id=leaver.actor.user_id, email=ADDRESS)
+    carry_out(leaver, update(mug, price=9))
+    assert "The account is now former-" in remit("user", "forget", "zyxquel")
+    assert leaver.get("/me").status_code == 401
+    assert ok(operator.post(ERASE, text="zyxquel"))["left"] == []
+    assert traces("zyxquel") == set()
+    with pytest.raises(CommandError, match="last operator"):
+        remit("user", "forget", "operator")

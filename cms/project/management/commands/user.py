@@ -11,7 +11,7 @@ from cms.core.actor import Role
 from cms.core.commands import CLI, RemitCommand
 from cms.core.errors import Invalid
 from cms.core.mail import public_link
-from cms.people.actions import add_person, new_password, set_active, set_password
+from cms.people.actions import add_person, forget_person, new_password, set_active, set_password
 from cms.people.members import set_role
 from cms.people.queries import find_person, people_documents, person_document
 from cms.people.users import User
@@ -49,6 +49,7 @@ class Command(RemitCommand):
         for word, handler, about in (
             ("disable", self.do_disable, "Stop a person's logins and tokens."),
             ("enable", self.do_enable, "Let a disabled person back in."),
+            ("forget", self.do_forget, "Disable a person, and take their name and address off the account."),
             ("password", self.do_password, "Give a person a new password."),
             ("link", self.do_link, "Mail or print an invitation, or a link that resets the password."),
             ("unblock", self.do_unblock, "Lift the block after wrong passwords or codes."),
@@ -108,6 +109,13 @@ class Command(RemitCommand):
 
     def do_enable(self, **options: Any) -> None:
         self._report(set_active(CLI, options["name"], active=True), f"{options['name']} is enabled.", options)
+
+    def do_forget(self, **options: Any) -> None:
+        user = forget_person(CLI, options["name"])
+        news = (
+            f"The account is now {user.username}, and disabled. History has the old name until you erase it."
+        )
+        self._report(user, news, options)
 
     def do_list(self, **options: Any) -> None:
         documents = people_documents(CLI)
