@@ -1,6 +1,6 @@
 """Loading the roles that people hold. Nothing is cached, so a change to a role binds from the next request."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -54,21 +54,17 @@ def load_roles_of(users: QuerySet[User]) -> dict[int, dict[str, HeldRole]]:
     return {user_id: _roles(own) for user_id, own in groupby(rows, itemgetter(0))}
 
 
-def people_in_site(site_id: int, roles: Collection[str] | None = None) -> list[Person]:
-    """The active people who have a role in the site, or one of these, by name. It checks no permission."""
-    users = User.objects.filter(id__in=users_in_site(site_id, roles), is_active=True)
+def people_in_site(site_id: int) -> list[Person]:
+    """The active people who have a role in the site, by name. It checks no permission."""
+    users = User.objects.filter(id__in=users_in_site(site_id), is_active=True)
     rows = users.order_by("username").values_list(*PERSON_COLUMNS)
     return [person for _, own in groupby(rows, itemgetter(0)) if (person := person_from_rows(list(own)))]
 
 
-def users_in_site(site_id: int, roles: Collection[str] | None = None) -> QuerySet[User]:
+def users_in_site(site_id: int) -> QuerySet[User]:
     """As `people_in_site`, but as users, and the disabled too."""
-    own = Membership.objects.filter(user=OuterRef("pk"))
-    named = own if roles is None else own.filter(role__in=roles).exclude(site=None, role=Role.AUDITOR)
-    in_site = Q(Exists(named.filter(site_id=site_id)))
-    everywhere = Q(Exists(named.filter(site=None))) & ~Q(Exists(own.filter(site_id=site_id)))
-    holds = (in_site | everywhere) & ~_is_operator()
-    return User.objects.filter(holds | _is_operator() if roles is None or Role.OPERATOR in roles else holds)
+    here = Membership.objects.filter(Q(site_id=site_id) | Q(site=None), user=OuterRef("pk"))
+    return User.objects.filter(Q(is_superuser=True) | Q(Exists(here)))
 
 
 def role_labels_by_site(slugs: Iterable[str]) -> dict[str, dict[str, str]]:
@@ -81,13 +77,8 @@ def role_labels_by_site(slugs: Iterable[str]) -> dict[str, dict[str, str]]:
 
 
 def active_operators() -> QuerySet[User]:
-    return User.objects.filter(_is_operator(), is_active=True)
-
-
-def _is_operator() -> Q:
-    return Q(is_superuser=True) | Q(
-        Exists(Membership.objects.filter(user=OuterRef("pk"), site=None, role=Role.OPERATOR))
-    )
+    operators = Membership.objects.filter(user=OuterRef("pk"), site=None, role=Role.OPERATOR)
+    return User.objects.filter(Q(is_superuser=True) | Q(Exists(operators)), is_active=True)
 
 
 @compiled_query

@@ -83,7 +83,9 @@ def test_each_site_follows_its_own_role(operator, editor, outlet, mug, shop):
     refused = problem(editor.delete(outlet), 403, "forbidden")
     assert (refused["part"], refused["refused"], refused["allowed"]) == ("operation", ["delete"], ["read"])
     assert editor.publish(mug)["data"]["sku"] == "MUG"
-    assert [each.author.name for each in people_in_site(shop.id, ["editor"])] == ["editor"]
+    assert {each.author.name: each.role_in("shop").name for each in people_in_site(shop.id)}[
+        "editor"
+    ] == "editor"
 
 
 @pytest.mark.parametrize(

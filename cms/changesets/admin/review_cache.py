@@ -45,7 +45,10 @@ def newest_event(site_id: int) -> QuerySet[Any, Any]:
 
 def newest_event_ids(site: SiteSchema) -> list[Any]:
     # A credential's events belong to no site.
-    return [*newest_event(site.id), *Event.objects.filter(site_id=None).order_by("-id").values_list("id")[:1]]
+    return [
+        *newest_event(site.id),
+        *Event.objects.filter(site__isnull=True).order_by("-id").values_list("id")[:1],
+    ]
 
 
 def _store(key: tuple[Any, ...], layout: DiffLayout) -> None:
