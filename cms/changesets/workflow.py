@@ -13,11 +13,11 @@ from cms.changesets.models import WITH_APPROVALS, ChangeSet, ChangeSetStatus
 from cms.changesets.schedule_storage import clear_schedule, set_failure
 from cms.changesets.visibility import check_each_type, may_on_each_type, visible_change_sets
 from cms.core.actor import Actor
-from cms.core.errors import NotFound, WrongStatus
+from cms.core.errors import Forbidden, NotFound, WrongStatus
 from cms.core.events import NewEvent, record_events, register_event
 from cms.core.ids import is_id
 from cms.core.locks.read_snapshots import in_read_snapshot
-from cms.permissions.resources import Action
+from cms.permissions.resources import Action, Resource
 from cms.schema.site_schema import SiteSchema, lock_site
 from cms.wording import listed, quoted
 
@@ -135,6 +135,20 @@ def begin_transition(
             allowed=moves,
         )
     return site, change_set
+
+
+def check_may_move_end(actor: Actor, site: SiteSchema, change_set: ChangeSet) -> None:
+    """Or to cancel it. A start is judged by its scheduler's role when it comes. An end is not, so limits bind here."""
+    if change_set.publish_at or change_set.schedule.author_id == actor.author.id:
+        return
+    names = change_set.operations.values_list("type_name", flat=True).distinct()
+    if not all(actor.holds_whole(Resource(site.slug, name)) for name in names):
+        raise Forbidden(
+            "This is somebody else's sale, in a type of which your role holds only a part. Ask an editor.",
+            part="operation",
+            refused=["reschedule", "unschedule"],
+            allowed=[],
+        )
 
 
 def finish_transition(

@@ -73,6 +73,7 @@ def reject_change_set(
 def unschedule_change_set(actor: Actor, site: SiteSchema, change_set_id: str) -> ChangeSet:
     """For one that is already published, this cancels its end."""
     _, change_set = begin_transition(actor, site, change_set_id, "unschedule")
+    workflow.check_may_move_end(actor, site, change_set)
     clear_schedule(change_set)
     finish_transition(
         actor,

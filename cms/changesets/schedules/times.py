@@ -11,9 +11,9 @@ from cms.changesets.models import ChangeSet
 from cms.changesets.schedule_storage import clear_schedule, set_schedule
 from cms.changesets.workflow import finish_transition
 from cms.core.actor import Actor
-from cms.core.errors import Forbidden, Invalid, WrongStatus
+from cms.core.errors import Invalid, WrongStatus
 from cms.jobs.decorator import enqueue_by_path
-from cms.permissions.resources import Action, Resource
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema
 
 # By path, since these jobs import this module.
@@ -59,9 +59,11 @@ def reschedule_change_set(
     if change_set.publish_at and not at:
         raise Invalid.at("at", "Give a start. To put it live now, publish it.")
     check_times(at, revert_at)
+    workflow.check_may_move_end(actor, site, change_set)
     if at or revert_at:
         was = change_set.schedule
-        _check_may_take_over(actor, site, change_set)
+        if was.needs_override_right:
+            actor.check(Action.OVERRIDE, site.resource)
         set_schedule(
             change_set,
             actor.author,
@@ -75,20 +77,3 @@ def reschedule_change_set(
     finish_transition(actor, change_set, workflow.RESCHEDULED, publish_at=at, revert_at=revert_at)
     enqueue_next_step(site, change_set)
     return change_set
-
-
-def _check_may_take_over(actor: Actor, site: SiteSchema, change_set: ChangeSet) -> None:
-    schedule = change_set.schedule
-    if schedule.needs_override_right:
-        actor.check(Action.OVERRIDE, site.resource)
-    if schedule.publish_at or schedule.author_id == actor.author.id:
-        return
-    # A start is judged by its scheduler's role when it comes. An end is not, so a grant's limits bind here.
-    names = change_set.operations.values_list("type_name", flat=True).distinct()
-    if not all(actor.holds_whole(Resource(site.slug, name)) for name in names):
-        raise Forbidden(
-            "This is somebody else's sale, in a type of which your role holds only a part. Ask an editor.",
-            part="operation",
-            refused=["reschedule"],
-            allowed=[],
-        )

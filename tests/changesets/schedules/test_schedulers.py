@@ -61,5 +61,7 @@ def test_a_narrow_publisher_moves_only_the_end_of_their_own_sale(sales, make_per
         release(namer, propose(namer, update(ok(namer.get(sales.mug)), name="Cup")), revert_at=sales.time(4))
     )
     problem(namer.post(at(others), "/reschedule", revert_at=sales.time(1)), 403, "forbidden")
+    problem(namer.post(at(others), "/reschedule", revert_at=None), 403, "forbidden")
+    problem(namer.post(at(others), "/unschedule"), 403, "forbidden")
     ok(namer.post(at(own), "/reschedule", revert_at=sales.time(1)))
     assert (sales.prices(1), namer.data(sales.mug, view="live")["name"]) == ([10], "Mug")
