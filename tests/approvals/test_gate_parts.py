@@ -129,3 +129,26 @@ def test_many_findings_are_cut_short_in_a_refusal_and_in_an_overrides_record(go_
     record = publish_checks.override_record("Why", findings)
     assert record == {"override": "Why", "overridden": documents, "overridden_count": 201}
     assert publish_checks.override_record("Why", []) == publish_checks.override_record(None, findings) == {}
+
+
+def test_the_built_in_findings_are_those_of_every_built_in_check_and_notes_are_for_who_asks(monkeypatch):
+    def finding(check, *said):
+        return [Finding(check, " ".join(map(str, said)))]
+
+    for name, check in {
+        "schema_findings": lambda batch: finding("schema"),
+        "link_findings": lambda batch: finding("links"),
+        "fact_findings": lambda batch, reader: finding("facts", reader),
+        "markup_findings": lambda batch, notes: finding("markup", notes),
+        "GUARDS": [],
+    }.items():
+        monkeypatch.setattr(publish_checks, name, check)
+    batch = SimpleNamespace(actor="writer")
+    found = (
+        publish_checks.blocking_findings(batch, None),
+        publish_checks.all_findings(batch, None),
+        publish_checks.built_in_findings(batch, "reviewer"),
+    )
+    assert [" ".join(one.message or one.check for one in each) for each in found] == [
+        *("schema links writer False", "schema links writer True", "schema links reviewer True")
+    ]

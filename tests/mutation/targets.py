@@ -73,6 +73,7 @@ GROUPS = {
             "tests/approvals/test_gate_parts.py",
             "tests/approvals/test_planned_ends.py",
             "tests/approvals/test_ways_to_live.py",
+            "tests/approvals/test_who_decides.py",
             "tests/changesets/review/test_overriding.py",
             "tests/changesets/test_approvals.py",
             "tests/changesets/test_gate.py",

@@ -6,7 +6,23 @@ import pytest
 
 from agents.runner.models import Line, Run
 from agents.tasks import tool_runs
-from tests.agents.tasks.asking import ask, changing, products, proposing, runs_of, set_of
+from agents.tasks.confinement import referred_entries
+from cms.changesets.models import ChangeOperation
+from cms.entries.reading.snapshots import find_entry
+from tests.agents.tasks.asking import (
+    ask,
+    changing,
+    entry_in,
+    finish,
+    products,
+    proposing,
+    runs_of,
+    set_of,
+    told,
+)
+from tests.api_client import ok
+from tests.change_sets import at, propose
+from tests.conftest import SETUP
 from tests.model_stub import calls, says, tool_names, tool_results
 
 
@@ -16,19 +32,19 @@ def mug_id(model, shop):
 
 
 def test_a_run_holds_what_it_proposes_until_it_drops_that(model, settings, mug_id, editor, writer):
-    def propose(*prices, **more):
-        return "propose_changes", {"operations": [changing(mug_id, price=each) for each in prices]} | more
+    def prices(*amounts, **more):
+        return "propose_changes", {"operations": [changing(mug_id, price=each) for each in amounts]} | more
 
     model.script = [
         calls(
-            propose(1, 2),
-            propose(3, dry_run=True),
-            propose(4, change_set="mine"),
-            propose(5, drop=["7", "8"]),
-            propose(6, -1),
+            prices(1, 2),
+            prices(3, dry_run=True),
+            prices(4, change_set="mine"),
+            prices(5, drop=["7", "8"]),
+            prices(6, -1),
             ("propose_changes", {"operations": ["nonsense"]}),
-            propose(7, drop=["1"]),
-            propose(8),
+            prices(7, drop=["1"]),
+            prices(8),
         ),
         says("Done."),
     ]
@@ -54,8 +70,10 @@ def test_a_run_holds_what_it_proposes_until_it_drops_that(model, settings, mug_i
     assert (stored.site.slug, stored.entry_id, stored.task, stored.status, stored.ending, stored.model) == (
         *("shop", mug_id, "Do it.", "finished", "Done.", settings.REMIT_LLM_MODEL),
     )
+    assert stored.updated_at >= Line.objects.latest("id").at
     assert mug_id in Line.objects.get(step=0).text
-    left_out = {"get_change_sets", "withdraw_change_set", "comment_on_change_set", "delete_entry"}
+    left_out = {"get_change_sets", "withdraw_change_set", "comment_on_change_set", "request_access"}
+    left_out |= {"create_entry", "update_entry", "delete_entry", "restore_entry"}
     assert left_out.isdisjoint(tool_names(model.requests[0]))
 
 
@@ -94,3 +112,36 @@ def test_a_run_that_does_not_come_to_an_end_proposes_nothing(model, mug_id, edit
     monkeypatch.setattr(tool_runs, "INPUT_TOKENS_PER_STEP", 750)
     model.requests.clear()
     assert ("3,000 tokens in all" in ending(max_steps=4), len(model.requests)) == (True, 2)
+
+
+def test_a_run_sent_back_is_told_its_own_earlier_proposal_and_comments_and_replaces_that(
+    model, shop, editor, writer
+):
+    first, second = products(shop, 2)
+    elsewhere = propose(editor, changing(first, name="Elsewhere"))
+    ok(editor.post(at(elsewhere), "/comments", text="Unrelated"), 201)
+
+    def renames(body):
+        entry = entry_in(body)["id"]
+        return says("Done.") if tool_results(body) else calls(proposing(changing(entry, name=f"Of {entry}")))
+
+    model.script = [renames]
+    task = ask(editor, writer, entries=[first, second])
+    assert model.requests[0]["messages"][0]["content"].startswith("You are the built-in agent")
+    assert "reviewer" not in told(model.requests[0])
+    assert {(*each.run[1:], len(each.scopes)) for each in ChangeOperation.objects.exclude(run_id=None)} == {
+        (editor.actor.author.id, "editor", 1)
+    }
+    ok(editor.post(at(set_of(editor, task)), "/request-changes", comment="Leave it.", entries=[first]))
+    model.script, model.requests[:] = [says("I leave it.")], []
+    task = finish(editor, task)
+    said = ("Leave it.", f"Of {first}", f"Of {second}", "Elsewhere", "Unrelated")
+    assert [each in told(model.requests[0]) for each in said] == [True, True, False, False, False]
+    assert [each["entry"] for each in set_of(editor, task)["operations"]] == [second]
+
+
+def test_an_entry_is_not_among_those_that_it_refers_to_which_come_in_order(shop, editor):
+    ids = products(shop, 6)
+    page = editor.create("page", featured=ids[::-1])
+    editor.update(page, body=f"[Here](entry:{page['id']})")
+    assert [each.id for each in referred_entries(SETUP, shop, find_entry(SETUP, shop, page["id"]))] == ids

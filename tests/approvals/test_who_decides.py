@@ -1,0 +1,135 @@
+"""Which types a change needs approval for, and whose approval would be of use."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from cms.changesets.models import ChangeSet
+from cms.changesets.proposals.simulation import simulate_change_set
+from cms.changesets.review import rights
+from cms.changesets.review.required_approvals import RequiredApprovals
+from cms.core.actor import Person
+from cms.core.errors import ApprovalRequired, Forbidden
+from cms.entries.actions import simulate_writes, write_entries
+from cms.entries.models import Publication
+from cms.entries.writes import Create, Publish, Unpublish, Update
+from cms.entries.writing import citing_types
+from cms.permissions.resources import Action
+from cms.permissions.roles import HeldRole, role_scope
+from cms.schema.site_schema import get_site
+from tests.approval_fixtures import add_rule, approve
+from tests.change_sets import propose, redefine, update
+from tests.conftest import SETUP
+
+
+def required_for(proposed):
+    site = get_site(SETUP, "shop")
+    return RequiredApprovals(site, simulate_change_set(SETUP, site, ChangeSet.objects.get(id=proposed["id"])))
+
+
+@pytest.mark.parametrize(
+    ("op", "payload", "part"), [("define", {}, "definition"), ("update", {"restated": []}, "operation")]
+)
+def test_who_holds_part_of_a_type_may_not_decide_on_its_definition_or_a_restated_sale(op, payload, part):
+    whole = {"operations": ["read", "approve"]}
+    scope = role_scope({"page": whole, "product": whole | {"fields": ["f1"]}}, [])
+    person = Person(1, "lena", {"*": HeldRole("legal", "Legal", scope)})
+
+    def check(type_name):
+        operations = [
+            SimpleNamespace(op="update", type_name="product", payload={}),
+            SimpleNamespace(op=op, type_name=type_name, payload=payload),
+        ]
+        site, batch = SimpleNamespace(slug="shop"), SimpleNamespace(touched=[])
+        simulation = SimpleNamespace(site_before=site, operations=operations, batch=batch)
+        rights.check_may_decide(person, simulation, Action.APPROVE)
+
+    check("page")
+    with pytest.raises(Forbidden) as refused:
+        check("product")
+    assert refused.value.members == {"part": part, "refused": ["approve"], "allowed": []}
+    with pytest.raises(Forbidden, match="may not use the type `order`"):
+        check("order")
+
+
+def test_an_approval_would_count_once_and_the_rules_are_met_with_only_the_last(
+    operator, lena, make_person, live_mug
+):
+    add_rule("two", types=["product"], approvals=2)
+    add_rule("legal", types=["product"], roles=["legal"])
+    proposed = propose(operator, update(live_mug, price=1), {"op": "create", "type": "page", "data": {}})
+    editor, partial = make_person("editor", name="eddy"), make_person(product="read,approve").actor
+    required = required_for(proposed)
+    assert [required.would_count(each) for each in (editor.actor, lena.actor, partial)] == [True, True, False]
+    assert not required.would_count(editor.actor, required.tallies[:0])
+    assert not required.is_met_with(lena.actor)
+    approve(editor, proposed)
+    required = required_for(proposed)
+    people = (editor.actor, lena.actor)
+    assert [required.has_approved(each) for each in people] == [True, False]
+    assert [required.would_count(each) for each in people] == [False, True]
+    assert [required.is_met_with(each) for each in (*people, make_person("manager").actor)] == [
+        False,
+        True,
+        False,
+    ]
+
+
+def test_the_type_names_of_a_set_are_those_that_move_are_defined_are_restated_or_are_stuck(
+    operator, price_bot, live_mug
+):
+    add_rule(types=["category"])
+    page = operator.publish(operator.create("page", title="Offer"))
+    assert not required_for(propose(operator, update(page, title="Mine"))).applies
+    drafted = required_for(propose(operator, update(page, title="Draft") | {"target": "draft"}))
+    stuck = propose(price_bot, update(live_mug, price=1))
+    operator.publish(operator.update(live_mug, price=2))
+    defining = propose(
+        operator, redefine(operator, "category", lambda fields: fields["name"].update(label="N"))
+    )
+    assert [each.type_names for each in (drafted, required_for(stuck), required_for(defining))] == [
+        *(set(), {"product"}, {"category"})
+    ]
+    restating = RequiredApprovals(drafted.site, drafted.simulation)
+    restating.simulation.operations[0].payload["restated"] = []
+    assert restating.type_names == {"page"}
+
+
+def test_only_live_citations_of_a_changed_fact_bring_in_the_ruled_types_citing_it(operator, live_mug):
+    mug, fact = live_mug["id"], f"{{{{fact:{live_mug['id']}.price}}}}"
+    operator.define("brand", {"name": "name", "kind": "text"}, entity=True)
+    operator.define("terms", {"name": "body", "kind": "markdown"})
+    operator.define("blurb", {"name": "body", "kind": "markdown"})
+    operator.create("page", body=fact)
+    operator.publish(operator.create("page", body=f"[Mug](entry:{mug})", featured=[mug]))
+    for name in ("terms", "blurb"):
+        operator.publish(operator.create(name, body=fact))
+    add_rule(types=["page", "terms"])
+    site = get_site(SETUP, "shop")
+
+    def citing(*writes):
+        return set(citing_types.ruled_types_citing(simulate_writes(SETUP, site, writes)))
+
+    assert citing(Update(mug, None, {"price": 1}, target="both")) == citing(Unpublish(mug)) == {"terms"}
+    assert citing(Update(mug, None, {"price": 1})) == set()
+    assert citing(Create("product", {"name": "Jug", "price": 1}, target="both")) == set()
+    assert [citing_types.ruled_types_citing_type(site, each) for each in ("product", "brand", "new")] == [
+        *({"terms"}, set(), set())
+    ]
+    with pytest.raises(ApprovalRequired):
+        write_entries(SETUP, site, [Update(mug, None, {"price": 1}, target="both")])
+
+
+def test_a_narrow_publisher_is_asked_about_each_entry_that_goes_up_or_down_and_no_other(
+    shop, editor, make_person
+):
+    mine, other = (editor.create("category", name=each) for each in ("Mine", "Other"))
+    editor.publish(other)
+    page = editor.create("page", title="Offer")
+    grant = {"operations": ["read", "update", "publish"], "fields": ["name"], "where": {"name": "Mine"}}
+    person = make_person(category=grant, page="read,update,publish").actor
+    with pytest.raises(Forbidden):
+        write_entries(person, shop, [Unpublish(other["id"])])
+    write_entries(person, shop, [Publish(mine["id"], None), Publish(page["id"], None)])
+    write_entries(person, shop, [Unpublish(mine["id"])])
+    assert Publication.objects.filter(entry_id=mine["id"], automatic=False).count() == 2
