@@ -127,11 +127,11 @@ def test_a_run_sent_back_is_told_its_own_earlier_proposal_and_comments_and_repla
 
     model.script = [renames]
     task = ask(editor, writer, entries=[first, second])
-    assert model.requests[0]["messages"][0]["content"].startswith("You are the built-in agent")
+    assert "You are the built-in agent" in json.dumps(model.requests[0])
     assert "reviewer" not in told(model.requests[0])
-    assert {(*each.run[1:], len(each.scopes)) for each in ChangeOperation.objects.exclude(run_id=None)} == {
-        (editor.actor.author.id, "editor", 1)
-    }
+    assert {
+        (*each.run[1:], len(each.made_under.scopes)) for each in ChangeOperation.objects.exclude(run_id=None)
+    } == {(editor.actor.author.id, "editor", 1)}
     ok(editor.post(at(set_of(editor, task)), "/request-changes", comment="Leave it.", entries=[first]))
     model.script, model.requests[:] = [says("I leave it.")], []
     task = finish(editor, task)
