@@ -48,6 +48,7 @@ class Traffic:
         ours, theirs = multiprocessing.Pipe()
         process = multiprocessing.get_context("fork").Process(target=lambda: asyncio.run(self._run(theirs)))
         process.start()
+        theirs.close()
         ours.recv()
         try:
             yield

@@ -31,7 +31,7 @@ logger = logging.getLogger("remit.serve")
 # Then a process ends, and its memory comes back. Until then it keeps the review or the previews that it worked out.
 IDLE_SECONDS = {Lane.WORK: 120, Lane.PREVIEWS: 600}
 # No lower, since it may hold a lock that a save waits for.
-_NICENESS = 5
+_NICENESS = 3
 # By then an idle process has taken the request.
 _TAKEN_SECONDS = 0.03
 
