@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache, wraps
+from functools import wraps
 from typing import Any
 
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, SystemPromptPart, UserPromptPart
@@ -154,7 +154,6 @@ def _tools_to_offer(agent: Agent) -> list[dict[str, Any]]:
     return [each for each in list_tools(agent) if each["name"] not in DIRECT_EDITS]
 
 
-@cache
 def _refusing(name: str) -> Tool:
     """It is no denial, so that a model that guessed the tool can still propose."""
 

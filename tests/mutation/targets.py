@@ -44,7 +44,12 @@ GROUPS = {
             "agents/permissions/agent.py::Agent.tools",
             "agents/permissions/agent.py::Agent.upload_hosts",
         ],
-        sqlite=["tests/agents/credentials/test_task_tokens.py", "tests/agents/tasks"],
+        sqlite=[
+            "tests/agents/automations/test_automations.py::test_ready_made_alt_text_describes_an_uploaded_picture",
+            "tests/agents/automations/test_automations.py::test_an_entry_keeps_the_translations_that_are_up_to_date",
+            "tests/agents/credentials/test_task_tokens.py",
+            "tests/agents/tasks",
+        ],
     ),
     "caps": Group(
         code=[

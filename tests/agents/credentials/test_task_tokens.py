@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import orjson
 import pytest
 
 from agents.calls.models import Call
@@ -7,6 +8,7 @@ from agents.credentials.jobs import delete_expired_task_tokens
 from agents.credentials.models import TaskToken
 from agents.permissions import task_tokens
 from agents.permissions.token_lookup import get_agent_by_token
+from cms.core.errors import NotFound, TooLarge
 from cms.core.ids import new_id
 from tests.api_client import SHOP, Caller, faults, nothing_written, ok, problem, refusal
 from tests.change_sets import SETS, at, release
@@ -253,3 +255,37 @@ def test_nothing_names_an_entry_of_the_credentials_that_the_token_hides(editor, 
     refused_write = task.patch(mug, data={"price": 1})
     assert refusal(refused_write)["part"] == "entries"
     assert hidden["id"] not in refused_write.text + task.get("/me").text
+
+
+def test_a_task_token_ends_with_its_credential_and_has_no_upload_hosts_nor_request_access(make_agent, clock):
+    bot = make_agent(product="read", credential={"upload_hosts": ["cdn.example.com"]})
+    whole = bot.actor
+    _, second = (ok(bot.post("/me/tokens", scope={}, **each), 201) for each in ({"expires_in": 1}, {}))
+    stored = TaskToken.objects.get(id=second["id"])
+    assert (stored.expires_at, "expires_at" in second) == (clock.now + timedelta(hours=1), True)
+    narrowed = whole.with_task_token(stored)
+    assert [(each.upload_hosts, "request_access" in each.tools) for each in (whole, narrowed)] == [
+        (["cdn.example.com"], True),
+        ((), False),
+    ]
+    whole.expires_at = clock.now
+    assert whole.with_task_token(stored).expires_at == clock.now
+    with pytest.raises(NotFound):
+        task_tokens.task_token_document(whole, new_id())
+
+
+def test_create_task_token_keeps_to_its_limits_and_counts_its_bytes(bot, make_agent, monkeypatch):
+    def refused_limit(agent):
+        with pytest.raises(TooLarge) as refused:
+            task_tokens.create_task_token(agent, {"scope": {}})
+        return refused.value.members["limit"]
+
+    assert "expires_in" in faults(ask(bot, expires_in=86_401))
+    nothing, agent = {"sites": [], "types": {}}, bot.actor
+    stored, _ = task_tokens.create_task_token(agent.narrowed([nothing] * 4), {"scope": {}})
+    assert refused_limit(agent.narrowed([nothing] * 5)) == 5
+    assert refused_limit(agent.narrowed([{"sites": ["s" * 128 * 1024]}])) == 128 * 1024
+    size = len(orjson.dumps(stored.scopes))
+    assert ok(bot.get("/me"))["caps"]["bytes_per_period"]["used"] == size
+    monkeypatch.setattr(task_tokens, "TASK_SCOPE_BYTES", size)
+    task_tokens.create_task_token(agent.narrowed([nothing] * 4), {"scope": {}})

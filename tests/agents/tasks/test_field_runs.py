@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from agents.calls.models import Call
 from cms.changesets.models import ChangeOperation
 from tests.agents.tasks.asking import (
     GERMAN,
@@ -202,3 +203,37 @@ def test_a_translation_with_no_original_may_stay_empty(model, shop, editor, writ
     model.script = [says({"description.de": ""})]
     (run,) = runs_of(editor, ask(editor, writer, **GERMAN))
     assert (run["status"], run["ending"]) == ("finished", "There was nothing to translate.")
+
+
+def test_a_run_that_fills_fields_is_recorded_and_asks_nothing_about_an_entry_that_it_may_not_change(
+    model, shop, editor, make_agent
+):
+    grant = {"operations": ["read", "update"], "where": {"price__lt": 11}}
+    bot = make_agent(product=grant, category="read", credential={"open_to": ["editor"]})
+    ids = products(shop, 2, category=editor.publish(editor.create("category", name="Kitchen"))["id"])
+    model.script = [says({"description.en": "Good", "description.de": "Gut"})]
+    task = ask(editor, bot, entries=ids, fields=["description.en", "description.de"])
+    (request,), (filled, refused) = model.requests, runs_of(editor, task)
+    assert (filled["operation_count"], refused["status"]) == (1, "failed")
+    assert "You fill in fields" in json.dumps(request)
+    assert ["Kitchen" in told(request), "keys: description.en, description.de" in told(request)] == [True] * 2
+    lines = editor.list(f"{TASKS}/{task['id']}/runs/{filled['id']}/transcript")
+    assert [(each["step"], each["text"]) for each in lines] == [
+        (0, told(request)),
+        (1, '{"description.en": "Good", "description.de": "Gut"}'),
+    ]
+    assert list(Call.objects.values_list("tool", "outcome")) == [("propose_changes", "succeeded")]
+    assert set_of(editor, task)["operations"][0]["data"] == {"description": {"en": "Good", "de": "Gut"}}
+
+
+@pytest.mark.parametrize(
+    "taken", [{"tools": ["get_entry"]}, {"types": {"product": {"operations": ["read"]}}}]
+)
+def test_a_run_that_fills_fields_is_denied_what_its_credential_lost_while_it_waited(
+    taken, model, shop, operator, writer, during_run
+):
+    products(shop, 1)
+    model.script, path = [translates], f"/credentials/{writer.credential.id}"
+    during_run(1, lambda: ok(operator.patch(path, scope=ok(operator.get(path))["scope"] | taken)))
+    (run,) = runs_of(operator, ask(operator, writer, **GERMAN))
+    assert (run["status"], run["denied"], run["operation_count"]) == ("failed", True, 0)

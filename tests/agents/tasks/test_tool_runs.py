@@ -83,6 +83,7 @@ def test_a_run_holds_what_it_proposes_until_it_drops_that(model, settings, mug_i
         (("get_entry", {"id": "other"}), True, ("finished", True)),
         (("get_entry", {"id": "other"}), False, ("finished", False)),
         (("get_history", {"id": "other"}), True, ("finished", True)),
+        (("no_such_tool", {}), True, ("failed", True)),
         (("report_incident", {"summary": ""}), True, ("finished", False)),
         (proposing(changing("other", price=1)), True, ("failed", True)),
         (proposing(changing("other", price=1)), False, ("failed", False)),
