@@ -229,3 +229,10 @@ def test_a_key_or_a_bare_address_is_no_passage(editor):
         "Minna",
         "See https://example.com/mamba",
     ]
+
+
+def test_a_label_that_echoes_the_title_gives_way_to_the_description(editor):
+    text = "Made of leather, with a sole for clips."
+    editor.create("product", name="Minna shoes", tags=["Shoes", "Minna", "Blue"], description={"en": text})
+    assert [each["text"] for each in ask(editor, "Tell me about the Minna shoes")["results"]] == [text]
+    assert [each["field"] for each in ask(editor, "Are the Minna shoes blue?")["results"]] == ["tags"]

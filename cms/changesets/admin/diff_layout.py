@@ -61,6 +61,16 @@ class DiffEntry:
     def draft_parts(self) -> list[ChangedPart]:
         return self._parts(*self.diff.draft) if self.draft else []
 
+    @cached_property
+    def originals(self) -> list[ChangedPart]:
+        """The default locale's value of each field that is only translated, to check the translation against."""
+        default, parts = self.layout.review.site_after.default_locale, self.live_parts or self.draft_parts
+        translated = {each.field.id for each in parts if each.locale and each.after is not None}
+        translated -= {each.field.id for each in parts if each.locale == default}
+        data = self.stored[2] or {}
+        whole = self._parts(None, {key: data[key] for key in translated}) if translated else []
+        return [each for each in whole if each.locale == default]
+
     @property
     def operation_ids(self) -> str:
         return " ".join(each.id for each in self.diff.operations)

@@ -178,11 +178,11 @@ def simulate_change_set(
         problems = dict.fromkeys(range(len(operations) or 1), denied)
     if refused := [problem for problem in problems.values() if isinstance(problem, Denied | HiddenEntry)]:
         message = f"The scope of {quoted(change_set.author_name)} no longer allows {counted(len(refused), 'operation')}"
+        # The refusal was worded for the proposer, and a reviewer reads this.
+        cause = refused[0].detail.replace("Your role", "Their role")
         warnings = [
             *warnings,
-            ReviewWarning(
-                "narrowed", f"{message}: it was narrowed, or the entries moved. {refused[0].detail}"
-            ),
+            ReviewWarning("narrowed", f"{message}: it was narrowed, or the entries moved. {cause}"),
         ]
     if problems and proposer is not REVIEWER:
         plan, batch = _simulate(REVIEWER, new_plan(), operations)

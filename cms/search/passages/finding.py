@@ -1,5 +1,6 @@
 """The best passages for a question."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -18,6 +19,7 @@ _FEWEST_CANDIDATES = 20
 # Of the best entries, how many may lend their facts' words to the texts that cite them.
 _CITED = 3
 _TITLE_SHARE = 0.25
+_SENTENCE_END = re.compile(r"[.!?](?!\S)|[。！？]")
 
 
 def find_passages(pool: PassagePool, question: str, limit: int) -> dict[str, Any]:
@@ -63,11 +65,14 @@ def _score_words(
         language = pool.languages[passage.locale]
         words = split_words(f"{passage.heading} {passage.text}")
         read[passage] = bm25.find_terms(map(stems_in(language).__getitem__, words), language), len(words)
-    whole = {}
+    whole, own = {}, {each for each in passages if read[each][0]}
     for passage in passages:
         terms, length = read[passage]
         if passage.title and not passage.is_title:
             in_title, more = read[passage.title]
+            if terms.keys() <= in_title.keys() and not _SENTENCE_END.search(passage.text):
+                # A tag or a SKU that echoes the title would beat the description by being short.
+                own.discard(passage)
             terms, length = (
                 terms | {term: terms.get(term, 0) + n for term, n in in_title.items()},
                 length + more,
@@ -75,7 +80,7 @@ def _score_words(
         whole[passage] = terms, length
     usual = sum(length for _, length in whole.values()) / max(len(whole), 1) or 1
     scores = {passage: bm25.score(terms, length / usual) for passage, (terms, length) in whole.items()}
-    return scores, {each for each in passages if read[each][0]}
+    return scores, own
 
 
 def _drop_title_matches(scores: Scores, own: set[ShownPassage]) -> Scores:

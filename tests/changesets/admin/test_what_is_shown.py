@@ -138,3 +138,21 @@ def test_a_deletion_does_not_hide_under_a_long_table(admin, editor, agent, live_
     prices = [update(editor.create("product", name=f"P{n}"), price=1) for n in range(11)]
     shown = review(admin, agent, *prices, {"op": "delete", "entry": live_mug["id"]}).text
     assert shown.index("Taken down") < shown.index("Changed values")
+
+
+def test_a_translation_is_shown_with_its_original(admin, agent, editor):
+    mug = editor.create("product", name="Mug", description={"en": "Holds <b>tea</b>"})
+    _, original = review(admin, agent, update(mug, description={"de": "Fasst Tee"})).text.split(
+        "The original"
+    )
+    assert "Holds &lt;b&gt;tea&lt;/b&gt;" in original
+    assert (
+        "The original" not in review(admin, agent, update(mug, description={"de": "Tee", "en": "Tea"})).text
+    )
+
+
+def test_a_reviewer_is_told_of_the_proposers_role_and_not_of_their_own(operator, make_person, mug):
+    waiting = propose(make_person("buyer", product="read,update"), update(mug, price=9))
+    ok(operator.patch("/sites/shop/roles/buyer", types={"product": {"operations": ["read"]}}))
+    (warning,) = ok(operator.get(f"/sites/shop/change-sets/{waiting['id']}"))["warnings"]
+    assert "Their role may not" in warning["message"]
