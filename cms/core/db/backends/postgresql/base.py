@@ -50,7 +50,7 @@ class PostgresqlWrapper(base.DatabaseWrapper):
             self.ensure_connection()
         self.validate_no_broken_transaction()
         with self.wrap_database_errors:
-            return self.pipeline.queue(sql, parameters)  # type: ignore[no-any-return]
+            return self.pipeline.queue(sql, parameters)
 
     def run_queued(self) -> None:
         if self.pipeline and self.pipeline.queued:
