@@ -5,11 +5,12 @@ from types import SimpleNamespace
 import pytest
 
 from cms.changesets.models import ChangeSet
+from cms.changesets.proposals.actions import check_digest
 from cms.changesets.proposals.simulation import simulate_change_set
 from cms.changesets.review import rights
 from cms.changesets.review.required_approvals import RequiredApprovals
 from cms.core.actor import Person
-from cms.core.errors import ApprovalRequired, Forbidden
+from cms.core.errors import ApprovalRequired, Forbidden, StaleDigest
 from cms.entries.actions import simulate_writes, write_entries
 from cms.entries.models import Publication
 from cms.entries.writes import Create, Publish, Unpublish, Update
@@ -63,6 +64,9 @@ def test_an_approval_would_count_once_and_the_rules_are_met_with_only_the_last(
     assert [required.would_count(each) for each in (editor.actor, lena.actor, partial)] == [True, True, False]
     assert not required.would_count(editor.actor, required.tallies[:0])
     assert not required.is_met_with(lena.actor)
+    with pytest.raises(StaleDigest) as stale:
+        check_digest(SETUP, required.simulation, "stale")
+    assert stale.value.members == {"warnings": []}
     approve(editor, proposed)
     required = required_for(proposed)
     people = (editor.actor, lena.actor)
@@ -83,7 +87,9 @@ def test_the_type_names_of_a_set_are_those_that_move_are_defined_are_restated_or
     assert not required_for(propose(operator, update(page, title="Mine"))).applies
     drafted = required_for(propose(operator, update(page, title="Draft") | {"target": "draft"}))
     stuck = propose(price_bot, update(live_mug, price=1))
+    stuck_draft = propose(operator, update(live_mug, price=3) | {"target": "draft"})
     operator.publish(operator.update(live_mug, price=2))
+    assert required_for(stuck_draft).type_names == set()
     defining = propose(
         operator, redefine(operator, "category", lambda fields: fields["name"].update(label="N"))
     )
@@ -116,6 +122,9 @@ def test_only_live_citations_of_a_changed_fact_bring_in_the_ruled_types_citing_i
     assert [citing_types.ruled_types_citing_type(site, each) for each in ("product", "brand", "new")] == [
         *({"terms"}, set(), set())
     ]
+    relabel = redefine(operator, "product", lambda fields: fields["name"].update(label="N"))
+    for operation in (update(live_mug, price=1), relabel):
+        assert required_for(propose(operator, operation)).type_names == {"product", "terms"}
     with pytest.raises(ApprovalRequired):
         write_entries(SETUP, site, [Update(mug, None, {"price": 1}, target="both")])
 
@@ -128,8 +137,9 @@ def test_a_narrow_publisher_is_asked_about_each_entry_that_goes_up_or_down_and_n
     page = editor.create("page", title="Offer")
     grant = {"operations": ["read", "update", "publish"], "fields": ["name"], "where": {"name": "Mine"}}
     person = make_person(category=grant, page="read,update,publish").actor
-    with pytest.raises(Forbidden):
-        write_entries(person, shop, [Unpublish(other["id"])])
+    for move in (Unpublish(other["id"]), Publish(editor.create("category", name="New")["id"], None)):
+        with pytest.raises(Forbidden):
+            write_entries(person, shop, [move])
     write_entries(person, shop, [Publish(mine["id"], None), Publish(page["id"], None)])
     write_entries(person, shop, [Unpublish(mine["id"])])
     assert Publication.objects.filter(entry_id=mine["id"], automatic=False).count() == 2
