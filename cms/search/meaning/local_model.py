@@ -74,7 +74,7 @@ def _load(name: str) -> LocalModel:
         return LocalModel(folder)
     except ImportError:
         raise Unavailable(
-            "A local embedding model needs the extra `semantic`: install `remit[semantic]`."
+            "A local embedding model needs Remit's `semantic` extra: pip install '.[semantic]'."
         ) from None
     except Unavailable:
         raise

@@ -76,7 +76,7 @@ def _load_sqlite_vec() -> None:
         import sqlite_vec
     except ImportError:
         raise Unavailable(
-            "On SQLite, ranking by meaning needs the extra `semantic`: install `remit[semantic]`."
+            "On SQLite, ranking by meaning needs Remit's `semantic` extra: pip install '.[semantic]'."
         ) from None
     if hasattr(database, "enable_load_extension"):
         database.enable_load_extension(True)
