@@ -138,7 +138,7 @@ def work_on(shop):
             f"* FROM plain WHERE name LIKE '%{rare}%' ORDER BY id {page}",
         ),
         (
-            "contains, found late",
+            "contains in the newest",
             f"data.name__contains={quote(late)}",
             f"* FROM plain WHERE name LIKE '%{late}%' ORDER BY id {page}",
         ),
