@@ -6,6 +6,7 @@ from itertools import product
 import pytest
 from django.db import connection
 
+from cms.core.db.sql import fetch_all
 from cms.core.paging import Paging
 from cms.definitions.actions import define_types
 from cms.entries.actions import write_entries
@@ -102,6 +103,16 @@ def test_no_filter_or_sort_takes_more_steps_as_entries_grow_sixfold(shop, monkey
     monkeypatch.setattr(query_planner, "_STEPS_FOR_A_MATCH", 0)
     small, large = steps_with(shop, 200), steps_with(shop, 1200)
     assert {name: (small[name], steps) for name, steps in large.items() if steps > small[name] * 1.3} == {}
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL's choice depends on its statistics.")
+@pytest.mark.parametrize("name", ["data.price__gte", "data.name__contains", "data.price__isnull"])
+def test_a_filter_is_counted_in_an_index_alone(shop, name):
+    readable = ReadableType.of(SETUP, shop, shop.types["product"])
+    sql, values = (
+        EntryFilterSet({name: "1"}, actor=SETUP, readable=readable, view="live").query_plan().matches()
+    )
+    assert "m USING COVERING INDEX" in str(fetch_all(f"EXPLAIN QUERY PLAN {sql}", values))
 
 
 @pytest.mark.django_db

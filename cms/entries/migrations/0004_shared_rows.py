@@ -1,3 +1,5 @@
+"""Release 1 kept a row of the filter index and of the where-used index for each view. Those alike become one."""
+
 import hashlib
 from itertools import groupby
 from operator import itemgetter
