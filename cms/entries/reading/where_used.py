@@ -41,7 +41,7 @@ def where_used(
 
     def show(rows: list[Any]) -> Iterator[dict[str, Any] | None]:
         ids = [row.entry_id for row in rows]
-        uses = defaultdict(list)
+        uses: dict[str, list[dict[str, Any]]] = defaultdict(list)
         for link in links.filter(entry_id__in=ids):
             cites = seen.field_names.get(link.target_field)
             uses[link.entry_id] += [
