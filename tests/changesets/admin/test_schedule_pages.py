@@ -173,3 +173,14 @@ def test_publishing_from_an_older_tab_stops_no_schedule_unasked(sales, operator,
     assert (sales.prices(0), "This stops the schedule of" in refused.text) == ([12.5], True)
     Form(refused, "move").send(do="publish")
     assert sales.prices(0) == [20]
+
+
+def test_a_sale_that_an_undo_took_back_is_not_said_to_be_live(browser, operator, price_bot, live_mug):
+    sale = propose(price_bot, update(live_mug, price=9))
+    ok(release(operator, sale, revert_at="2090-03-07T12:00:00Z"))
+    assert "It is live now" in browser.get(address(sale)).text
+    undo = operator.post(f"/credentials/{price_bot.credential.id}/undo", since="1h").json()
+    ok(release(operator, undo["change_set"]))
+    page = browser.get(address(sale)).text
+    assert "took it back on" in page
+    assert "It is live now" not in page
