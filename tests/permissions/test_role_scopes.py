@@ -23,7 +23,7 @@ def condition(lookup, compared, **other):
 def test_what_each_built_in_role_may_do():
     def allowed(held):
         assert held.name == held.label.lower()
-        return {action.value for action in Action if not ask(held.scope, action, "product")}
+        return {action.value for action in Action if not ask(held.only_in("shop").scope, action, "product")}
 
     viewer, author, editor, manager, operator = map(allowed, roles.BUILT_IN_ROLES.values())
     assert viewer == {"enter", "read"}
