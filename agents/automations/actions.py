@@ -28,6 +28,7 @@ from cms.wording import quoted
 CREATED = register_event("automation.created", "added an automation")
 UPDATED = register_event("automation.updated", "changed an automation")
 DELETED = register_event("automation.deleted", "removed an automation")
+HELD = register_event("automation.held", "left many entries waiting for an operator")
 AUTOMATIONS_PER_SITE = 100
 DEFAULT_RUNS_PER_HOUR = 100
 _TASK_MEMBERS = NewTask.model_fields.keys() - {"credential"}

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.db.models import Count, Max, Min, Q
 
-from agents.automations.actions import record_automation_event
+from agents.automations.actions import HELD, record_automation_event
 from agents.automations.chains import Chain, chains_behind
 from agents.automations.failures import AUTOMATIONS, count_failure
 from agents.automations.models import Automation, WaitingEntry
@@ -21,13 +21,11 @@ from agents.tasks.models import ACTIVE, Task, TaskRun, TaskStatus
 from cms.changesets.models import UNFINISHED, ChangeOperation
 from cms.core.batches import batched
 from cms.core.errors import Problem
-from cms.core.events import register_event
 from cms.core.ids import first_id_at
 from cms.core.models import Event
 from cms.entries.models import Entry
 from cms.schema.site_schema import SiteSchema, lock_site
 
-HELD = register_event("automation.held", "left many entries waiting for an operator")
 CHAIN_LENGTH = 3
 # A task starts when no event has come for the first, or the oldest has waited for the second.
 _QUIET, _PATIENCE = timedelta(seconds=15), timedelta(minutes=2)

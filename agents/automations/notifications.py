@@ -4,8 +4,8 @@ from datetime import timedelta
 
 from django.urls import reverse
 
+from agents.automations.actions import HELD
 from agents.automations.failures import PAUSED
-from agents.automations.firing import HELD
 from agents.automations.queries import find_automation
 from cms.core.actor import Person
 from cms.core.models import Event
