@@ -19,6 +19,9 @@ from cms.project.telemetry import flush_spans_at_exit
 
 logger = logging.getLogger("remit.serve")
 
+# Of jobs and heavy requests. Two of them then weigh as much as one web worker. No lower, since they hold locks.
+NICENESS = 3
+
 
 def load_application(queues: Queues) -> Callable[..., Any]:
     stop_with_parent()
@@ -64,6 +67,7 @@ class JobProcess:
 def _work() -> None:
     # Until the worker sets its own, the handlers are the parent's, which would swallow the signal.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    os.nice(NICENESS)
     django.setup()
     from cms.jobs.worker import run_worker
 

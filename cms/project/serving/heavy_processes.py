@@ -22,7 +22,7 @@ from typing import Any
 from django.core.servers.basehttp import get_internal_wsgi_application
 
 from cms.core.heavy_requests import Lane
-from cms.project.serving.child_processes import stop_with_parent
+from cms.project.serving.child_processes import NICENESS, stop_with_parent
 from cms.project.serving.heavy_queues import Queues
 from cms.project.telemetry import flush_spans_at_exit
 
@@ -30,8 +30,6 @@ logger = logging.getLogger("remit.serve")
 
 # Then a process ends, and its memory comes back. Until then it keeps the review or the previews that it worked out.
 IDLE_SECONDS = {Lane.WORK: 120, Lane.PREVIEWS: 600}
-# No lower, since it may hold a lock that a save waits for.
-_NICENESS = 3
 # By then an idle process has taken the request.
 _TAKEN_SECONDS = 0.03
 
@@ -90,7 +88,7 @@ def _work(queue: socket.socket, idle_seconds: float, ready: Connection) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     stop_with_parent(signal.SIGKILL)
-    os.nice(_NICENESS)
+    os.nice(NICENESS)
     application = get_internal_wsgi_application()
     flush_spans_at_exit()
     queue.settimeout(idle_seconds)
