@@ -15,7 +15,7 @@ import sys
 import time
 from contextlib import ExitStack
 
-from tests.bench.in_process import BENCH, Shop, analyse, compare, send, within
+from tests.bench.in_process import BENCH, Shop, analyse, compare, cpu_clock, send, within
 
 # isort: split
 from cms.entries.actions import write_entries
@@ -65,6 +65,7 @@ def versions():
     for entry, count in sizes.items():
         write_entries(BENCH, shop.site, [Update(entry, None, {"cost": -n}) for n in range(1, count)])
     analyse()
+    clock = cpu_clock() if "--cpu" in OPTIONS else time.perf_counter
     for name, method, tail in (
         ("get", "GET", ""),
         ("history", "GET", "/history?limit=10"),
@@ -78,7 +79,7 @@ def versions():
             return lambda n: send(token, method, f"{shop.path}/entries/{entry}{tail}", body(n))
 
         few, many = compare(
-            {f"{name}, {count:,} versions": on(entry) for entry, count in sizes.items()}, 100
+            {f"{name}, {count:,} versions": on(entry) for entry, count in sizes.items()}, 100, clock
         ).values()
         yield f"versions: {name}", many / few, 1.2
 
