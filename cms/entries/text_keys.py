@@ -32,8 +32,8 @@ def _fold_character(character: str) -> str:
         return lower
     parts = unicodedata.normalize("NFKD", lower).casefold()
     bare = "".join(each for each in parts if not "\u0300" <= each <= "\u036f").translate(_PLAIN_LETTERS)
-    # Punctuation such as ¿ and “ would otherwise come after z.
-    is_late_sign = "z" < bare < "\u2050" and unicodedata.category(bare[0])[0] == "P"
+    # Punctuation such as ¿ and “ would otherwise come after z. Not { and }, which ASCII text keeps as they are.
+    is_late_sign = "~" < bare < "\u2050" and unicodedata.category(bare[0])[0] == "P"
     return "!" * is_late_sign + unicodedata.normalize("NFC", bare)
 
 

@@ -6,12 +6,13 @@ import pytest
 
 from cms.entries.actions import write_entries
 from cms.entries.models import Entry, Value
-from cms.entries.text_keys import KEY_CHARACTERS, text_key
+from cms.entries.text_keys import KEY_CHARACTERS, fold_letters, text_key
 from cms.entries.writes import Create
 from tests.api_client import SHOP, faults, ok
 from tests.conftest import SETUP
 
 PRODUCTS, EVENTS = f"{SHOP}/types/product/entries", f"{SHOP}/types/event/entries"
+SEARCHES = ("contains", "icontains")
 
 IN_ORDER = [
     "¿Qué?",
@@ -64,6 +65,13 @@ def test_texts_that_fold_alike_keep_keys_of_their_own():
     ]
     keys = {text_key(each, by_letter=True) for each in texts}
     assert (len(keys), max(map(len, keys))) == (len(texts), KEY_CHARACTERS)
+
+
+def test_ascii_is_found_in_a_text_that_is_not_all_ascii(editor):
+    editor.create("product", name="Café {size}")
+    assert [len(editor.list(PRODUCTS, **{f"data.name__{each}": "{size}"})) for each in SEARCHES] == [1, 1]
+    every = "".join(map(chr, range(32, 127)))
+    assert fold_letters(f"é{every}") == f"e{fold_letters(every)}"
 
 
 def test_what_draft_and_live_share_is_stored_once(editor, shop):
