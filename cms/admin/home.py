@@ -11,6 +11,7 @@ from django.template.loader import render_to_string
 from cms.admin.decorators import page
 from cms.admin.navigation import SidebarSection, get_frame, sidebar_link
 from cms.core.actor import Actor
+from cms.core.heavy_requests import Lane, in_lane
 from cms.schema.site_schema import SiteSchema
 
 PanelSource = Callable[[Actor, SiteSchema], dict[str, Any] | None]
@@ -38,6 +39,7 @@ def home_panel(template: str, *, order: int = 50, side: bool = False) -> Callabl
 
 
 @page("", "index")
+@in_lane(Lane.OVERVIEWS)
 def home(request: HttpRequest, actor: Actor) -> HttpResponse:
     frame = get_frame(request)
     if slug := request.GET.get("site"):

@@ -13,6 +13,8 @@ from django.http import HttpRequest
 
 # Keys of the WSGI environment. A server without heavy processes sets neither.
 MAY_MOVE, MOVED_TO = "remit.may_move", "remit.moved_to"
+# If no heavy process came free, the problem to answer with in place of moving again.
+NOWHERE_TO_MOVE = "remit.nowhere_to_move"
 
 
 class Lane(Enum):
@@ -21,6 +23,8 @@ class Lane(Enum):
     WORK = auto()
     # One process, so that an overlay is worked out once and then found again.
     PREVIEWS = auto()
+    # One process too, for the admin's home and calendar. Whoever would stop an agent's heavy work starts there.
+    OVERVIEWS = auto()
 
 
 class RequestMoves(BaseException):

@@ -7,9 +7,10 @@ from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 
 from cms.admin.busy_page import busy_response
+from cms.api.json_http import problem_response
 from cms.api.middleware import is_api_request
 from cms.core.db.lock_waits import Patience, waiting
-from cms.core.heavy_requests import MAY_MOVE, MOVED_TO, RequestMoves, movable_request
+from cms.core.heavy_requests import MAY_MOVE, MOVED_TO, NOWHERE_TO_MOVE, RequestMoves, movable_request
 from cms.core.outages import as_outage, is_lock_timeout
 
 
@@ -23,6 +24,10 @@ class LockWaitMiddleware:
             with waiting(Patience.REQUEST) as request.wait_budget:
                 return self.get_response(request)
         except RequestMoves as move:
+            if problem := request.META.get(NOWHERE_TO_MOVE):
+                if is_api_request(request):
+                    return problem_response(problem)
+                return busy_response(request, problem, may_repeat=True)
             request.META[MOVED_TO] = move.lane
             return HttpResponse(status=202)
         finally:

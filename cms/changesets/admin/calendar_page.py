@@ -22,6 +22,7 @@ from cms.changesets.schedules.queries import RUNNING, SCHEDULED
 from cms.changesets.visibility import takes_part_in_review, visible_change_sets
 from cms.core.actor import Actor
 from cms.core.errors import NotFound
+from cms.core.heavy_requests import Lane, in_lane
 from cms.core.models import Event
 from cms.schema.site_schema import SiteSchema, get_site
 
@@ -44,6 +45,7 @@ class CalendarItem:
 
 
 @page("sites/<slug:site>/calendar/", "calendar")
+@in_lane(Lane.OVERVIEWS)
 def calendar_page(request: HttpRequest, actor: Actor, site: str) -> HttpResponse:
     schema, zone = get_site(actor, site), get_convention().zone
     today = timezone.now().astimezone(zone).date()

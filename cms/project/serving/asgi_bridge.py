@@ -5,6 +5,7 @@ keep a thread for as long as a client takes to send or to read. All of this is o
 """
 
 import asyncio
+import socket
 import sys
 from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import Future
@@ -16,9 +17,14 @@ from urllib.parse import unquote_to_bytes
 from wsgiref.util import FileWrapper
 
 from cms.core.errors import Problem
-from cms.core.heavy_requests import MAY_MOVE, MOVED_TO, Lane
+from cms.core.heavy_requests import MAY_MOVE, MOVED_TO, NOWHERE_TO_MOVE, Lane
 from cms.core.parked_requests import MAY_PARK, PARKED_FOR, PARKED_SECONDS, WAITED_FOR
-from cms.project.serving.heavy_queues import Queues, ask_heavy_process
+from cms.project.serving.heavy_queues import (
+    Queues,
+    ask_heavy_process,
+    connect_to_heavy_process,
+    heavy_processes_busy,
+)
 from cms.project.serving.request_bodies import REFUSAL, ClientLeft, IncomingBody, Receive
 from cms.project.serving.request_log import RequestLog
 from cms.project.serving.request_threads import RequestThreads
@@ -75,26 +81,30 @@ class AsgiBridge:
     ) -> Answer:
         environ[MAY_PARK] = body is None
         environ[MAY_MOVE] = bool(self._queues) and not (body and body.refusal)
-        if environ[MAY_MOVE] and body and body.is_heavy:
-            return await self._answer_in_heavy_process(Lane.WORK, scope, environ)
-        if scope["method"] in ("GET", "HEAD"):
-            answer = await self._threads.run(environ)
-        else:
-            async with self._room_for_writes:
-                answer = await self._threads.run(environ)
+        is_large = environ[MAY_MOVE] and body and body.is_heavy
+        if is_large and (heavy := await connect_to_heavy_process(self._queues[Lane.WORK], briefly=True)):
+            return await self._answer_in_heavy_process(heavy, _from_the_start(scope, environ))
+        answer = await self._answer_here(environ)
         if lane := environ.get(MOVED_TO):
-            return await self._answer_in_heavy_process(lane, scope, environ)
+            again = _from_the_start(scope, environ)
+            if heavy := await connect_to_heavy_process(self._queues[lane], briefly=False):
+                return await self._answer_in_heavy_process(heavy, again)
+            # Only past its checks may a form be given a page that holds it and sends it again.
+            return await self._answer_here(again | {MAY_MOVE: True, NOWHERE_TO_MOVE: heavy_processes_busy()})
         if work := environ.get(PARKED_FOR):
             await _until_done(work)
             return await self._threads.run(wsgi_environment(scope) | {WAITED_FOR: work})
         return answer
 
-    async def _answer_in_heavy_process(
-        self, lane: Lane, scope: dict[str, Any], used: dict[str, Any]
-    ) -> Answer:
-        environ = wsgi_environment(scope) | {"CONTENT_LENGTH": used.get("CONTENT_LENGTH", "")}
+    async def _answer_here(self, environ: dict[str, Any]) -> Answer:
+        if environ["REQUEST_METHOD"] in ("GET", "HEAD"):
+            return await self._threads.run(environ)
+        async with self._room_for_writes:
+            return await self._threads.run(environ)
+
+    async def _answer_in_heavy_process(self, connection: socket.socket, environ: dict[str, Any]) -> Answer:
         try:
-            head, content = await ask_heavy_process(self._queues[lane], environ, used["wsgi.input"])
+            head, content = await ask_heavy_process(connection, environ)
         except Problem as problem:
             return await self._threads.run(environ | {REFUSAL: problem})
         status, headers, logged = head
@@ -144,6 +154,12 @@ def wsgi_environment(scope: dict[str, Any]) -> dict[str, Any]:
     if "HTTP_TRANSFER_ENCODING" in environ:
         environ.pop("CONTENT_LENGTH", None)
     return environ
+
+
+def _from_the_start(scope: dict[str, Any], used: dict[str, Any]) -> dict[str, Any]:
+    """A new environment, with the body that has been received."""
+    (body := used["wsgi.input"]).seek(0)
+    return wsgi_environment(scope) | {"CONTENT_LENGTH": used.get("CONTENT_LENGTH", ""), "wsgi.input": body}
 
 
 async def _until_done(work: Future[Any]) -> None:

@@ -29,7 +29,7 @@ from cms.project.telemetry import flush_spans_at_exit
 logger = logging.getLogger("remit.serve")
 
 # Then a process ends, and its memory comes back. Until then it keeps the review or the previews that it worked out.
-IDLE_SECONDS = {Lane.WORK: 120, Lane.PREVIEWS: 600}
+IDLE_SECONDS = {Lane.WORK: 120, Lane.PREVIEWS: 600, Lane.OVERVIEWS: 120}
 # By then an idle process has taken the request.
 _TAKEN_SECONDS = 0.03
 
@@ -38,7 +38,7 @@ class HeavyProcesses:
     """In the server's parent. It starts one more for a request that no process takes."""
 
     def __init__(self, queues: Queues, most: int) -> None:
-        self._queues, self._most = queues, {Lane.WORK: most, Lane.PREVIEWS: 1}
+        self._queues, self._most = queues, dict.fromkeys(Lane, 1) | {Lane.WORK: most}
         self._running: dict[BaseProcess, Lane] = {}
         self._stopped = threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)

@@ -19,6 +19,8 @@ from cms.core.outages import as_outage
 
 # For how long a request may wait for a free process.
 QUEUED_SECONDS = 60
+# And one that has only a large body. Most are ordinary saves of long texts, which a web worker can then answer.
+BRIEFLY_QUEUED_SECONDS = 1
 # For all the answers to reads that one worker holds for slow clients.
 HELD_BYTES = 1024 * 1024 * 1024
 _CHUNK_BYTES = 256 * 1024
@@ -46,7 +48,7 @@ class _HeldAnswer(SpooledTemporaryFile[bytes]):
         if self._is_read:
             self._reads[id(self)] = self.tell() + len(chunk)
             if sum([*self._reads.values()]) > HELD_BYTES:
-                raise _busy()
+                raise heavy_processes_busy()
         self.write(chunk)
 
     def close(self) -> None:
@@ -62,14 +64,12 @@ def new_queues() -> Queues:
     return queues
 
 
-async def ask_heavy_process(
-    queue: LaneQueue, environ: dict[str, Any], body: IO[bytes]
-) -> tuple[Any, IO[bytes]]:
+async def ask_heavy_process(connection: socket.socket, environ: dict[str, Any]) -> tuple[Any, IO[bytes]]:
     """Returns the answer's head and content. It takes all of that at once, so that a slow client holds no process."""
-    with await _connect(queue) as connection, ExitStack() as on_failure:
+    with connection, ExitStack() as on_failure:
         answer = on_failure.enter_context(closing(_HeldAnswer(is_read=environ["REQUEST_METHOD"] == "GET")))
         try:
-            await _send(connection, environ, body)
+            await _send(connection, environ)
             while chunk := await asyncio.get_running_loop().sock_recv(connection, _CHUNK_BYTES):
                 answer.add(chunk)
                 await asyncio.sleep(0)
@@ -84,30 +84,31 @@ async def ask_heavy_process(
     return head, answer
 
 
-async def _connect(queue: LaneQueue) -> socket.socket:
+async def connect_to_heavy_process(queue: LaneQueue, *, briefly: bool) -> socket.socket | None:
+    """None if no process came free in time."""
+    seconds = BRIEFLY_QUEUED_SECONDS if briefly else QUEUED_SECONDS
     ours, theirs = socket.socketpair()
     ours.setblocking(False)
     try:
         with theirs:
             socket.send_fds(queue.entrance, [b"."], [theirs.fileno()])
-        await asyncio.wait_for(asyncio.get_running_loop().sock_recv(ours, 1), QUEUED_SECONDS)
+        await asyncio.wait_for(asyncio.get_running_loop().sock_recv(ours, 1), seconds)
     except OSError:
         ours.close()
-        raise _busy() from None
+        return None
     return ours
 
 
-async def _send(connection: socket.socket, environ: dict[str, Any], body: IO[bytes]) -> None:
+async def _send(connection: socket.socket, environ: dict[str, Any]) -> None:
     loop = asyncio.get_running_loop()
     variables = {name: value for name, value in environ.items() if isinstance(value, str)}
     await loop.sock_sendall(connection, pickle.dumps(variables))
-    body.seek(0)
-    while chunk := body.read(_CHUNK_BYTES):
+    while chunk := environ["wsgi.input"].read(_CHUNK_BYTES):
         await loop.sock_sendall(connection, chunk)
         # Neither call gives way to other requests unless it has to wait.
         await asyncio.sleep(0)
     connection.shutdown(socket.SHUT_WR)
 
 
-def _busy() -> Unavailable:
+def heavy_processes_busy() -> Unavailable:
     return Unavailable("Remit is busy with other large requests. Try again soon.", retry_after=10)

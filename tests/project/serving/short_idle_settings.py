@@ -1,6 +1,6 @@
 """A server's first heavy process ends as soon as it is idle, and later ones stay."""
 
-from cms.project.serving import heavy_processes
+from cms.project.serving import heavy_processes, heavy_queues
 
 
 class _ShortOnce:
@@ -11,3 +11,4 @@ class _ShortOnce:
 
 
 heavy_processes.IDLE_SECONDS = _ShortOnce()
+heavy_queues.BRIEFLY_QUEUED_SECONDS = 60

@@ -18,6 +18,7 @@ from agents.calls.cap_enforcement import caps_usage
 from agents.calls.models import Call
 from agents.credentials.models import Credential
 from cms.api.json_http import json_response
+from cms.changesets.admin.schedule_risks import _cached_start_risk
 from cms.changesets.models import ChangeSet
 from cms.core.heavy_requests import Lane
 from cms.core.locks import heavy_work
@@ -27,8 +28,10 @@ from cms.project.serving import heavy_queues, request_bodies
 from cms.project.serving.asgi_bridge import AsgiBridge
 from cms.project.serving.heavy_processes import answer_next_request
 from cms.project.serving.wsgi_handler import RemitWSGIHandler
+from tests.admin_client import signed_in
 from tests.api_client import SHOP, ok
-from tests.change_sets import SETS, at, propose, update
+from tests.change_sets import SETS, at, propose, release, update
+from tests.form_filling import Form
 from tests.servers import wait_until
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -52,13 +55,13 @@ class WorkerAndHeavyThreads:
         # The lane of each request that was taken from a queue.
         self.moved = []
 
-    def send(self, caller, method, where, body=None, *, heavy=answer_next_request, **headers):
+    def send(self, caller, method, where, body=None, *, heavy=answer_next_request, form=None, **headers):
         async def exchange():
             for lane, queue in self.queues.items() if heavy else ():
                 asyncio.get_running_loop().add_reader(queue.exit, take, lane)
             transport = httpx.ASGITransport(self._with_an_address)
             async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as client:
-                return await client.request(method, where, json=body, headers=headers)
+                return await client.request(method, where, json=body, data=form, headers=headers)
 
         def take(lane):
             asyncio.get_running_loop().remove_reader(self.queues[lane].exit)
@@ -84,6 +87,7 @@ class WorkerAndHeavyThreads:
 def server(settings, monkeypatch):
     settings.REMIT_REQUEST_LOG = "none"
     monkeypatch.setattr(heavy_work, "HEAVY_ENTRIES", 2)
+    monkeypatch.setattr(heavy_queues, "BRIEFLY_QUEUED_SECONDS", 60)
     made = WorkerAndHeavyThreads()
     yield made
     asyncio.run(made.close_the_worker_s_connections())
@@ -174,6 +178,46 @@ def test_an_undo_has_paused_the_agent_even_if_no_heavy_process_is_free(
     # A process that comes free later passes over it.
     answer_next_request(server.queues[Lane.WORK].exit, server.application)
     assert not ChangeSet.objects.exists()
+
+
+def test_saving_a_long_text_does_not_queue_behind_heavy_work(server, operator, cups, monkeypatch):
+    monkeypatch.setattr(request_bodies, "HEAVY_BYTES", 100)
+    for name in ("BRIEFLY_QUEUED_SECONDS", "QUEUED_SECONDS"):
+        monkeypatch.setattr(heavy_queues, name, 0.01)
+    entries, body = f"/api/v1{SHOP}/types/page/entries", {"data": {"body": "Tea. " * 100}}
+    assert ok(server.send(operator, "POST", entries, body, heavy=None), 201)["data"] == body["data"]
+    # A process that comes free later does not save it again, and what is really heavy still waits for one.
+    answer_next_request(server.queues[Lane.WORK].exit, server.application)
+    assert server.send(operator, "POST", f"/api/v1{SETS}", sale(cups), heavy=None).status_code == 503
+    assert (Entry.objects.count(), ChangeSet.objects.count()) == (3, 0)
+
+
+def cookies_of(browser):
+    return {"Cookie": "; ".join(f"{name}={each.value}" for name, each in browser.cookies.items())}
+
+
+def test_the_home_page_and_the_calendar_do_not_queue_behind_heavy_work(server, operator, cups):
+    ok(release(operator, propose(operator, *sale(cups)["operations"]), at="2090-01-01T00:00:00Z"))
+    cookies = cookies_of(signed_in("operator"))
+    for page in ("/admin/", "/admin/sites/shop/calendar/"):
+        _cached_start_risk.cache_clear()
+        assert server.send(None, "GET", page, **cookies).status_code == 200
+    assert server.moved == [Lane.OVERVIEWS] * 2
+
+
+def test_a_form_that_finds_no_heavy_process_free_is_kept_and_sent_again(server, operator, cups, monkeypatch):
+    browser, proposed = signed_in("operator"), propose(operator, *sale(cups)["operations"])
+    page = f"/admin/sites/shop/change-sets/{proposed['id']}/"
+    form = Form(browser.get(page), "digest")
+    sent = {name: form[name] for name in ("csrfmiddlewaretoken", "digest")} | {"do": "publish"}
+    with monkeypatch.context() as patched:
+        patched.setattr(heavy_queues, "QUEUED_SECONDS", 0.01)
+        busy = server.send(None, "POST", page, form=sent, heavy=None, **cookies_of(browser))
+    assert (busy.status_code, "data-try-again" in busy.text) == (503, True)
+    assert all(f'name="{name}" value="{value}"' in busy.text for name, value in sent.items())
+    answer_next_request(server.queues[Lane.WORK].exit, server.application)
+    assert server.send(None, "POST", page, form=sent, **cookies_of(browser)).status_code == 302
+    assert ChangeSet.objects.get().status == "published"
 
 
 def test_a_heavy_process_that_dies_is_named_as_the_cause(server, operator, cups):
