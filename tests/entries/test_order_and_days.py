@@ -12,7 +12,6 @@ from tests.api_client import SHOP, faults, ok
 from tests.conftest import SETUP
 
 PRODUCTS, EVENTS = f"{SHOP}/types/product/entries", f"{SHOP}/types/event/entries"
-SEARCHES = ("contains", "icontains")
 
 IN_ORDER = [
     "¿Qué?",
@@ -69,7 +68,9 @@ def test_texts_that_fold_alike_keep_keys_of_their_own():
 
 def test_ascii_is_found_in_a_text_that_is_not_all_ascii(editor):
     editor.create("product", name="Café {size}")
-    assert [len(editor.list(PRODUCTS, **{f"data.name__{each}": "{size}"})) for each in SEARCHES] == [1, 1]
+    for lookup in ("contains", "icontains"):
+        # Sorted by that field, the search reads the index's keys.
+        assert len(editor.list(PRODUCTS, sort="data.name", **{f"data.name__{lookup}": "{size}"})) == 1
     every = "".join(map(chr, range(32, 127)))
     assert fold_letters(f"é{every}") == f"e{fold_letters(every)}"
 
