@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from io import StringIO
 from zipfile import ZipFile
 
@@ -74,6 +74,17 @@ def test_only_a_pooler_that_shares_sessions_costs_the_prepared_statements(transa
     with behind_pgbouncer(mode) if mode else nullcontext():
         assert is_behind_transaction_pooler(connection) == (mode == "transaction")
         assert connection.pipeline.prepares == (mode != "transaction")
+
+
+@with_pgbouncer
+@pytest.mark.parametrize("sessions", [2, 3])
+def test_a_pooler_that_hands_out_its_sessions_in_turn_is_known_too(transactional_db, sessions):
+    with behind_pgbouncer(round_robin=True):
+        with ExitStack() as clients:
+            for _ in range(sessions):
+                client = connection.Database.connect(**connection.get_connection_params())
+                clients.enter_context(client).execute("SELECT 1")
+        assert is_behind_transaction_pooler(connection)
 
 
 @with_pgbouncer

@@ -40,8 +40,10 @@ def _probe(database: Any) -> bool:
         return False
     # In session mode, two clients each keep a session of their own. Otherwise they share one, or move between many.
     with closing(_another_connection(database)) as other:
-        seen = {(session(database.connection), session(other)) for _ in range(_PROBES)}
-    return len(seen) > 1 or any(ours == theirs for ours, theirs in seen)
+        # Ours asks twice running, since two sessions that are handed out in turn would keep step with two clients.
+        clients = (database.connection, database.connection, other)
+        seen = {tuple(map(session, clients)) for _ in range(_PROBES)}
+    return len(seen) > 1 or any(ours != again or ours == theirs for ours, again, theirs in seen)
 
 
 def _another_connection(database: Any) -> Any:
