@@ -4,6 +4,7 @@ Each start and end has a job, but whichever job runs takes all that is due on it
 not depend on the workers, and the job of a schedule that was moved or cancelled finds nothing to do.
 """
 
+from contextlib import suppress
 from copy import copy
 
 from django.db import transaction
@@ -23,6 +24,7 @@ from cms.changesets.schedules.queries import planned_change_sets
 from cms.changesets.workflow import find_change_set, finish_transition
 from cms.core.actor import Actor, Author
 from cms.core.errors import Forbidden, Problem, WrongStatus
+from cms.core.locks.prepare_and_retry import PreparationNeeded
 from cms.core.locks.restartable import restartable
 from cms.jobs.decorator import job
 from cms.people.held_roles import current_person
@@ -45,6 +47,7 @@ def revert_when_due(slug: str, change_set_id: str) -> None:
 
 def _run_due_schedules(slug: str, own_id: str) -> None:
     crashed: list[str] = []
+    prepared: set[str | None] = set()
     due: str | None = None
 
     @restartable
@@ -56,8 +59,12 @@ def _run_due_schedules(slug: str, own_id: str) -> None:
             return False
         change_set = find_change_set(SCHEDULE, site, due, lock=True)
         # Somebody may have cancelled or moved it while this waited for the set.
-        if _next_due(site, but=crashed) == due:
-            (_start if change_set.publish_at else _end)(site, change_set)
+        if _next_due(site, but=crashed) != due:
+            return True
+        if change_set.publish_at:
+            _start(site, change_set, may_prepare=due not in prepared)
+        else:
+            _end(site, change_set)
         return True
 
     while True:
@@ -65,6 +72,11 @@ def _run_due_schedules(slug: str, own_id: str) -> None:
         try:
             if not take_next_step():
                 return
+        except PreparationNeeded as unprepared:
+            # A slow check is asked with no lock held. If it reaches no verdict, the next try says so.
+            prepared.add(due)
+            with suppress(Problem):
+                unprepared.prepare()
         except Exception:
             if due in (None, own_id):
                 raise
@@ -79,7 +91,7 @@ def _next_due(site: SiteSchema, but: list[str]) -> str | None:
     return due.order_by("due", "status", "id").values_list("id", flat=True).first()
 
 
-def _start(site: SiteSchema, change_set: ChangeSet) -> None:
+def _start(site: SiteSchema, change_set: ChangeSet, *, may_prepare: bool) -> None:
     """It acts as whoever set it, for as long as they could do it themselves."""
     schedule, author = change_set.schedule, change_set.schedule.author
     try:
@@ -96,6 +108,8 @@ def _start(site: SiteSchema, change_set: ChangeSet) -> None:
             actor, site, change_set.id, override=schedule.override or None, foreseen=schedule.overridden
         )
     except Problem as problem:
+        if may_prepare and isinstance(problem, PreparationNeeded):
+            raise
         _fail(change_set, author, problem)
 
 

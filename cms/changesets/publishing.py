@@ -91,7 +91,7 @@ def publish_change_set(
     is_end = is_planned or sale or (change_set.is_reversal and change_set.failure)
     is_step = at is None and (is_end or revert_at or change_set.publish_at)
     with carrying_other_schedules_over(site, change_set) if is_step else nullcontext(), transaction.atomic():
-        overridden = _go_live(actor, site, simulation, override, automatic, foreseen)
+        overridden = _go_live(actor, site, simulation, override, automatic, foreseen, is_planned)
         transaction.set_rollback(at is not None)
     if at is not None:
         set_schedule(
@@ -144,6 +144,7 @@ def _go_live(
     override: str | None,
     automatic: bool,
     foreseen: Collection[str] | None,
+    is_planned: bool,
 ) -> list[Finding]:
     """Returns the findings that the override passed."""
     plan, operations, change_set = simulation.plan, simulation.operations, simulation.change_set
@@ -155,7 +156,7 @@ def _go_live(
         problem.members["operation_id"] = operations[problem.members["index"]].id
         raise
     # Auto-publish acts in an operator's name, who has not looked at the set.
-    required = RequiredApprovals(site, simulation)
+    required = RequiredApprovals(site, simulation, is_planned=is_planned)
     approvers = [] if automatic else required.approvers
     # The gate asks only about what moves.
     check_approvals(site, required.restated_types, approvers, in_change_set=True)

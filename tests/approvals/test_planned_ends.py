@@ -55,6 +55,12 @@ def test_an_end_goes_through_when_its_approver_has_approved_a_revert_too(
     assert price_after(1) == 12.5
 
 
+def test_an_end_goes_through_when_its_approver_has_asked_for_a_revert_too(lena, sale, hours, price_after):
+    ok(release(lena, sale, revert_at=hours(1)))
+    ok(lena.post(at(sale), "/revert"), 201)
+    assert price_after(1) == 12.5
+
+
 def test_an_approved_end_goes_through_although_the_start_moves(operator, lena, sale, hours, price_after):
     ok(release(operator, sale, at=hours(1), revert_at=hours(3)))
     assert waiting_for(lena) == [sale["id"]]

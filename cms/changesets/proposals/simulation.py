@@ -14,7 +14,7 @@ from cms.changesets.payloads import payload_part, payload_paths
 from cms.changesets.proposals.later_drafts import past_later_drafts
 from cms.changesets.proposals.size_limits import size_limit_problems
 from cms.changesets.proposals.stored_operations import fits_definition, write_from_stored
-from cms.core.actor import Actor, Author, Operation, System
+from cms.core.actor import Actor, Author, Operation, Person, System
 from cms.core.errors import Denied, DuplicateValue, Problem, WrongStatus
 from cms.core.hash_keys import digest_key
 from cms.core.locks.heavy_work import expect_heavy_work
@@ -208,7 +208,9 @@ def _proposer_of(actor: Actor, change_set: ChangeSet) -> tuple[Actor, list[Revie
     if author.kind != "person":
         standing = PROPOSERS.get(author.kind)
         return standing(author) if standing else (REVIEWER, [])
-    if person := actor if actor.author.id == author.id and not actor.narrower else current_person(author):
+    # A schedule may act in the proposer's name with Remit's rights, which say nothing of their role.
+    is_proposer = isinstance(actor, Person) and actor.author.id == author.id and not actor.narrower
+    if person := actor if is_proposer else current_person(author):
         return person, []
     message = f"{quoted(author.name)}, who proposed this, has since been disabled or lost their role."
     return REVIEWER, [ReviewWarning(_DISABLED, message)]

@@ -18,8 +18,9 @@ from cms.schema.site_schema import SiteSchema
 class RequiredApprovals:
     """For an unfinished set. It asks the database nothing unless a rule applies."""
 
-    def __init__(self, site: SiteSchema, simulation: Simulation) -> None:
-        self.site, self.simulation = site, simulation
+    def __init__(self, site: SiteSchema, simulation: Simulation, *, is_planned: bool = False) -> None:
+        """`is_planned` marks a sale's end, for which a revert that somebody had asked for may be used."""
+        self.site, self.simulation, self.is_planned = site, simulation, is_planned
 
     @cached_property
     def type_names(self) -> set[str]:
@@ -89,8 +90,10 @@ class RequiredApprovals:
     @cached_property
     def _author_ids(self) -> set[str | None]:
         operations, change_set = self.simulation.operations, self.simulation.change_set
-        is_planned_end = change_set.is_reversal and change_set.author_kind == "system"
+        is_planned_end = self.is_planned or (change_set.is_reversal and change_set.author_kind == "system")
         ended = change_set.reversal.reverts if is_planned_end else None
+        if ended and self.is_planned:
+            return {*proposer_ids(ended), *draft_author_ids(self.simulation)}
         return {
             *(proposer_ids(ended) if ended else ()),
             change_set.author_id,

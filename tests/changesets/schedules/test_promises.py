@@ -226,7 +226,9 @@ def test_one_schedule_that_crashes_holds_up_no_other(sales, monkeypatch):
     broken, sound = sales.schedule(1, None, name="Cup"), sales.schedule(1, None, price=10)
     start = jobs._start
     monkeypatch.setattr(
-        jobs, "_start", lambda site, each: 1 / 0 if each.id == broken["id"] else start(site, each)
+        jobs,
+        "_start",
+        lambda site, each, **how: 1 / 0 if each.id == broken["id"] else start(site, each, **how),
     )
     sales.clock.advance(hours=1)
     jobs.publish_when_due.call("shop", sound["id"])

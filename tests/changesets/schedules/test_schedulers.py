@@ -4,11 +4,12 @@ import pytest
 
 from cms.core.models import Event
 from cms.people.members import set_role
-from tests.api_client import ok, problem
+from tests.api_client import SHOP, ok, problem
 from tests.change_sets import at, propose, release, update
 from tests.changesets.sales import Sales, risk
 from tests.check_fixtures import add_check
 from tests.conftest import SETUP
+from tests.model_stub import both_formats, says
 
 
 @pytest.fixture
@@ -41,6 +42,43 @@ def test_what_another_sale_causes_is_passed_for_whoever_may_publish(sales, opera
     assert sales.prices(2) == [price]
 
 
+def test_two_edits_that_pass_alone_do_not_get_past_a_check_together(sales, operator):
+    add_check(operator, "banned_terms", terms=["cheap copy"])
+    mug = operator.publish(operator.update(sales.mug, description={"en": "A fine mug."}))
+    for start, find, replace in ((1, "fine", "cheap"), (2, "mug", "copy")):
+        edit = {"field": "description", "find": find, "replace": replace}
+        second = sales.schedule(start, None, update(mug) | {"edits": [edit]})
+    sales.go_to(1)
+    assert "`banned_terms` now fails" in (risk(second) or "")
+    sales.go_to(2)
+    assert operator.data(mug, view="live")["description"] == {"en": "A cheap mug."}
+
+
+@both_formats
+def test_a_start_asks_a_judge_that_never_saw_it_also_after_another_start(model, sales, operator):
+    sales.schedule(1, None, price=10)
+    second = sales.schedule(2, None, price=1)
+    finding = {"entry": 1, "field": "price", "message": "Too cheap."}
+    model.script = [
+        says({"verdict": "pass", "findings": []}),
+        says({"verdict": "fail", "findings": [finding]}),
+    ]
+    add_check(operator, "llm_judge", rubric="Prices are plausible.")
+    assert sales.prices(1, 2) == [10, 10]
+    assert sales.read(second)["failure"]["code"] == "checks_failed"
+
+
+def test_a_start_that_is_carried_over_still_minds_its_proposers_role(sales, operator):
+    add_check(operator, "max_change", field="price", percent=25)
+    sales.schedule(1, 4, price=10)
+    second = sales.schedule(2, 3, price=15)
+    sales.go_to(1)
+    role, grant = sales.person.actor.role_in("shop").name, {"operations": ["read", "approve", "publish"]}
+    ok(operator.patch(f"{SHOP}/roles/{role}", types={"product": grant}))
+    assert "no longer allows" in risk(second)
+    assert sales.prices(2) == [10]
+
+
 def test_only_those_who_may_override_take_on_a_schedule_that_does(sales, operator, editor):
     add_check(operator, "max_change", field="price", percent=20)
     sale = propose(operator, update(sales.mug, price=1))
@@ -65,3 +103,11 @@ def test_a_narrow_publisher_moves_only_the_end_of_their_own_sale(sales, make_per
     problem(namer.post(at(others), "/unschedule"), 403, "forbidden")
     ok(namer.post(at(own), "/reschedule", revert_at=sales.time(1)))
     assert (sales.prices(1), namer.data(sales.mug, view="live")["name"]) == ([10], "Mug")
+
+
+def test_a_scheduler_who_has_lost_a_field_cannot_prolong_its_sale(sales, operator):
+    sale = sales.schedule(None, 1, price=10)
+    grant = {"operations": ["read", "update", "approve", "publish"], "fields": ["name"]}
+    ok(operator.patch(f"{SHOP}/roles/{sales.person.actor.role_in('shop').name}", types={"product": grant}))
+    problem(sales.person.post(at(sale), "/unschedule"), 403, "forbidden")
+    assert sales.prices(1) == [12.5]
