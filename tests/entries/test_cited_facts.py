@@ -89,6 +89,14 @@ def test_a_narrow_publisher_is_not_told_of_a_fact_that_is_hidden_from_them(edito
         ("de", "[Für FACT €](/kasse/FACT) oder (FACT)", "[Für 12,50 €](/kasse/12.50) oder (12,50)"),
         ("de", "https://pay.example/FACT für FACT", "https://pay.example/12.50 für 12,50"),
         ("de", '<data value="FACT">FACT</data>', '<data value="12.50">12,50</data>'),
+        ("de", '<p style="top: FACTpx">FACT</p> 1 <a FACT', '<p style="top: 12.50px">12,50</p> 1 <a 12,50'),
+        (
+            "de",
+            "[Kasse](</kasse/FACT>) www.pay.example/FACT",
+            "[Kasse](</kasse/12.50>) www.pay.example/12.50",
+        ),
+        ("de", "FACT/FACT\n\n[kasse]: /kasse/FACT", "12,50/12,50\n\n[kasse]: /kasse/12.50"),
+        ("de", '[pay sum="FACT"]FACT', '[pay sum="12.50"]12,50'),
     ],
 )
 def test_a_decimal_has_the_mark_of_the_texts_locale_except_in_an_address(editor, mug, locale, text, shown):

@@ -15,8 +15,8 @@ from cms.schema.field import Field
 from cms.schema.site_schema import SiteSchema
 
 LONGEST_FACT = 500
-# What stands before a citation that a program reads: the start of an address, or of an attribute's value.
-_FOR_A_PROGRAM = re.compile(r"""(?://|\]\(|=["']?)[^\s<>)"']*\Z""")
+_ADDRESS = re.compile(r"^/|//|\]\(|www\.|=")
+_TAG_WITH_A_VALUE = re.compile(r"<[a-zA-Z][^>=]*+=[^>]*+")
 _LOOKED_BACK = 500
 
 
@@ -41,9 +41,19 @@ def cited_field(actor: Actor, content_type: Definition, field_id: str) -> Field 
 def _with_decimal_mark(number: str, locale: str, citation: re.Match[str]) -> str:
     """A German reader would take a weight of 1.250 for thousands."""
     mark, start = decimal_mark(find_locale(locale)), citation.start()
-    if mark == "." or _FOR_A_PROGRAM.search(citation.string, max(start - _LOOKED_BACK, 0), start):
+    if mark == "." or _is_for_a_program(citation.string[max(start - _LOOKED_BACK, 0) : start]):
         return number
     return number.replace(".", mark)
+
+
+def _is_for_a_program(before: str) -> bool:
+    """Whether what follows this text is in an address, or in an attribute's value."""
+    word = max(map(before.rfind, " \t\n\xa0<>)\"'")) + 1
+    return bool(
+        _ADDRESS.search(before[word:])
+        or before.endswith(('="', "='", "](<"), 0, word)
+        or _TAG_WITH_A_VALUE.fullmatch(before, max(before.rfind("<"), 0))
+    )
 
 
 class FactResolver:
