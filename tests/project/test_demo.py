@@ -56,6 +56,8 @@ def test_each_step_of_the_tour_opens_and_nobody_else_is_shown_it(db):
     assert "it may change only <code>price</code>" in agent
     assert "goes from 22.00 to 2.40" in review
     assert "Harbour mug" in trail
+    # The price stands below a large picture, so the link scrolls to it.
+    assert "/breakfast-table#:~:text=Harbour%20mug" in steps
     assert "Undo demo-price-bot" in undo
 
 

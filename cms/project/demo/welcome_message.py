@@ -37,7 +37,7 @@ def welcome_message(demo: Demo, url: str, example_url: str) -> str:
         "# Visitors still get the old price: nothing that an agent writes goes live until a person says so.",
         f"curl '{url}/api/v1/delivery/{SLUG}/product?locale=en&fields=name,price'",
         "",
-        f"Publish the agent's change set “{PRICES_TITLE}” at {url}/admin/sites/{SLUG}/change-sets/",
+        f"Review and publish the agent's change set “{PRICES_TITLE}” at {url}/admin/sites/{SLUG}/change-sets/",
         f"Then {example_url}/{shop}/mug and {example_url}/{journal}/breakfast-table both show the new price.",
     ]
     if demo.has_pages:
