@@ -15,11 +15,16 @@ from cms.wording import quoted
 
 def automations_follow_fields(site: SiteSchema, old: Definition, names: Mapping[str, str]) -> None:
     for automation in Automation.objects.filter(site_id=site.id).order_by("name"):
-        task = automation.task
-        renamed = task | {"fields": [with_field_renamed(each, names) for each in task["fields"]]}
+        task, types = automation.task, _type_ids(site, automation)
+        own = names if old.id in types else {}
+        renamed = task | {"fields": [with_field_renamed(each, own) for each in task["fields"]]}
         if task["filter"]:
-            renamed["filter"] = {_renamed_filter(key, names): each for key, each in task["filter"].items()}
-        if renamed == task or old.id not in (types := _type_ids(site, automation)):
+            references = _references_to(site, types, old)
+            renamed["filter"] = {
+                _renamed_filter(key, own, dict.fromkeys(references, names)): each
+                for key, each in task["filter"].items()
+            }
+        if renamed == task:
             continue
         if len(types) > 1:
             raise EntryInUse(
@@ -30,11 +35,23 @@ def automations_follow_fields(site: SiteSchema, old: Definition, names: Mapping[
         automation.save(update_fields=["task"])
 
 
-def _renamed_filter(key: str, names: Mapping[str, str]) -> str:
-    """`key` is such as `price` or `data.title.fr__isnull`."""
+def _renamed_filter(key: str, names: Mapping[str, str], through: Mapping[str, Mapping[str, str]]) -> str:
+    """`key` is such as `price`, `data.title.fr__isnull` or `product.vendor`. `through` is by reference."""
     path, mark, lookup = key.partition("__")
     prefix = "data." if path.startswith("data.") else ""
-    return f"{prefix}{with_field_renamed(path.removeprefix(prefix), names)}{mark}{lookup}"
+    field, *rest = path.removeprefix(prefix).split(".")
+    steps = [names.get(field, field), *(through.get(field, {}).get(each, each) for each in rest)]
+    return f"{prefix}{'.'.join(steps)}{mark}{lookup}"
+
+
+def _references_to(site: SiteSchema, type_ids: set[int], target: Definition) -> set[str]:
+    """The names of those types' fields that refer to it alone. A name that several types share stays."""
+    return {
+        field.name
+        for each in type_ids
+        for field in site.types_by_id[each].fields
+        if field.kind.is_link and list(field.kind.targets(field.options)) == [target.name]
+    }
 
 
 def _type_ids(site: SiteSchema, automation: Automation) -> set[int]:

@@ -24,7 +24,8 @@ def rename(operator, type_name, **names):
 
     operation = redefine(operator, type_name, change)
     definition = operation["definition"]
-    definition["title_field"] = names.get(definition["title_field"], definition["title_field"])
+    if title := definition.get("title_field"):
+        definition["title_field"] = names.get(title, title)
     carry_out(operator, operation)
 
 
@@ -48,6 +49,13 @@ def test_an_automation_follows_only_its_own_types_renamed_fields(shop, operator,
     assert found["fields"] == ["blurb.de"]
     assert found["filter"] == {"amount__gte": 1, "data.blurb.de__isnull": True}
     assert ok(operator.get(f"{AUTOMATIONS}/names"))["fields"] == ["name"]
+
+
+def test_an_automations_filter_follows_a_field_behind_a_reference(shop, operator, writer):
+    ok(add(operator, filter={"category.name__ne": "Sale", "name__isnull": False}), 201)
+    rename(operator, "category", name="label")
+    found = ok(operator.get(f"{AUTOMATIONS}/german"))
+    assert found["filter"] == {"category.label__ne": "Sale", "name__isnull": False}
 
 
 def test_a_rename_does_not_silently_take_a_type_from_an_automation(shop, operator, writer):
