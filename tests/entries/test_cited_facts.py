@@ -97,6 +97,14 @@ def test_a_narrow_publisher_is_not_told_of_a_fact_that_is_hidden_from_them(edito
         ),
         ("de", "FACT/FACT\n\n[kasse]: /kasse/FACT", "12,50/12,50\n\n[kasse]: /kasse/12.50"),
         ("de", '[pay sum="FACT"]FACT', '[pay sum="12.50"]12,50'),
+        pytest.param(
+            "de",
+            f'FACT <script type="application/ld+json">{" " * 600}{{"price": FACT}}</script> FACT',
+            f'12,50 <script type="application/ld+json">{" " * 600}{{"price": 12.50}}</script> 12,50',
+            id="a long script",
+        ),
+        ("de", "<STYLE>\na > b {top: FACTpx}</Style>FACT", "<STYLE>\na > b {top: 12.50px}</Style>12,50"),
+        ("de", "`<script>` FACT `</script>` <style> FACT", "`<script>` 12,50 `</script>` <style> 12,50"),
     ],
 )
 def test_a_decimal_has_the_mark_of_the_texts_locale_except_in_an_address(editor, mug, locale, text, shown):

@@ -1,7 +1,9 @@
 """The resolved view: facts inlined, escaped and in one pass."""
 
 import re
+from bisect import bisect
 from collections.abc import Collection, Iterable
+from functools import cached_property
 from typing import Any
 
 from cms.core.actor import Actor
@@ -18,6 +20,8 @@ LONGEST_FACT = 500
 _ADDRESS = re.compile(r"^/|//|\]\(|www\.|=")
 _TAG_WITH_A_VALUE = re.compile(r"<[a-zA-Z][^>=]*+=[^>]*+")
 _LOOKED_BACK = 500
+# After a backtick, the tag is only being talked about. Running on to the end keeps the search linear.
+_SCRIPT_OR_STYLE = re.compile(r"(?<!`)<(script|style)[\s>].*?(?:(</\1)|\Z)", re.IGNORECASE | re.DOTALL)
 
 
 def fact_text(site: SiteSchema, field: Field, data: Data, locale: str) -> str | None:
@@ -38,12 +42,26 @@ def cited_field(actor: Actor, content_type: Definition, field_id: str) -> Field 
     return content_type.seen_by(actor).by_id.get(field_id)
 
 
-def _with_decimal_mark(number: str, locale: str, citation: re.Match[str]) -> str:
-    """A German reader would take a weight of 1.250 for thousands."""
-    mark, start = decimal_mark(find_locale(locale)), citation.start()
-    if mark == "." or _is_for_a_program(citation.string[max(start - _LOOKED_BACK, 0) : start]):
-        return number
-    return number.replace(".", mark)
+class _DecimalMarks:
+    """For one text. A German reader would take a weight of 1.250 for thousands."""
+
+    def __init__(self, text: str, locale: str) -> None:
+        self.text, self.locale = text, locale
+
+    def written_at(self, start: int, number: str) -> str:
+        mark = decimal_mark(find_locale(self.locale))
+        if (
+            mark == "."
+            or _is_for_a_program(self.text[max(start - _LOOKED_BACK, 0) : start])
+            or bisect(self._code_edges, start) % 2
+        ):
+            return number
+        return number.replace(".", mark)
+
+    @cached_property
+    def _code_edges(self) -> list[int]:
+        """Where each script or style sheet starts and ends."""
+        return [edge for found in _SCRIPT_OR_STYLE.finditer(self.text) if found[2] for edge in found.span()]
 
 
 def _is_for_a_program(before: str) -> bool:
@@ -82,6 +100,7 @@ class FactResolver:
 
     def inline(self, leaf: Field | None, text: str, locale: str, *, is_current: bool, blank: bool) -> str:
         """A fact with no value stays as it was written, or with `blank` is left out. Plain text has no `leaf`."""
+        decimals = _DecimalMarks(text, locale)
 
         def replace(found: re.Match[str]) -> str:
             source = self.sources.get(found[1])
@@ -92,7 +111,7 @@ class FactResolver:
                     self._texts[key] = self._text(source, found[2], locale)
                 if (fact := self._texts[key]) is not None:
                     if source.content_type.by_id[found[2]].kind.name == "decimal":
-                        fact = _with_decimal_mark(fact, locale, found)
+                        fact = decimals.written_at(found.start(), fact)
                     return leaf.kind.escape(fact) if leaf else fact
             return "" if blank else name_facts(found[0], self.site.field_names)
 
