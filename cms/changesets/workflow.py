@@ -10,15 +10,14 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from cms.changesets.models import WITH_APPROVALS, ChangeSet, ChangeSetStatus
-from cms.changesets.payloads import payload_paths
 from cms.changesets.schedule_storage import clear_schedule, set_failure
 from cms.changesets.visibility import check_each_type, may_on_each_type, visible_change_sets
 from cms.core.actor import Actor
-from cms.core.errors import Forbidden, NotFound, WrongStatus
+from cms.core.errors import NotFound, WrongStatus
 from cms.core.events import NewEvent, record_events, register_event
 from cms.core.ids import is_id
 from cms.core.locks.read_snapshots import in_read_snapshot
-from cms.permissions.resources import Action, Resource
+from cms.permissions.resources import Action
 from cms.schema.site_schema import SiteSchema, lock_site
 from cms.wording import listed, quoted
 
@@ -136,28 +135,6 @@ def begin_transition(
             allowed=moves,
         )
     return site, change_set
-
-
-def check_may_move_end(actor: Actor, site: SiteSchema, change_set: ChangeSet) -> None:
-    """Or to cancel it. A start is judged by its scheduler's role when it comes. An end is not, so limits bind here."""
-    if change_set.publish_at:
-        return
-    names = change_set.operations.values_list("type_name", flat=True).distinct()
-    if not (limited := [name for name in names if not actor.holds_whole(Resource(site.slug, name))]):
-        return
-    if change_set.schedule.author_id != actor.author.id:
-        cause = "This is somebody else's sale, in a type of which your role holds only a part."
-    elif not all(
-        actor.may_change_field(Resource(site.slug, each.type_name), *path)
-        for each in change_set.operations.filter(type_name__in=limited, op="update")
-        for path in payload_paths(each.payload)
-    ):
-        cause = "This sale sets a field that your role no longer holds."
-    else:
-        return
-    raise Forbidden(
-        f"{cause} Ask an editor.", part="operation", refused=["reschedule", "unschedule"], allowed=[]
-    )
 
 
 def finish_transition(

@@ -12,6 +12,7 @@ from cms.changesets.proposals.simulation import simulate_change_set
 from cms.changesets.review.approvals import record_approvals
 from cms.changesets.review.rights import check_may_decide
 from cms.changesets.schedule_storage import clear_schedule
+from cms.changesets.schedules.end_rights import check_may_move_end
 from cms.changesets.workflow import begin_transition, finish_transition
 from cms.core.actor import Actor
 from cms.core.errors import Invalid
@@ -73,7 +74,7 @@ def reject_change_set(
 def unschedule_change_set(actor: Actor, site: SiteSchema, change_set_id: str) -> ChangeSet:
     """For one that is already published, this cancels its end."""
     _, change_set = begin_transition(actor, site, change_set_id, "unschedule")
-    workflow.check_may_move_end(actor, site, change_set)
+    check_may_move_end(actor, site, change_set)
     clear_schedule(change_set)
     finish_transition(
         actor,

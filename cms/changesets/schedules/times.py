@@ -9,6 +9,7 @@ from django.utils import timezone
 from cms.changesets import workflow
 from cms.changesets.models import ChangeSet
 from cms.changesets.schedule_storage import clear_schedule, set_schedule
+from cms.changesets.schedules.end_rights import check_may_move_end
 from cms.changesets.workflow import finish_transition
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, WrongStatus
@@ -59,7 +60,7 @@ def reschedule_change_set(
     if change_set.publish_at and not at:
         raise Invalid.at("at", "Give a start. To put it live now, publish it.")
     check_times(at, revert_at)
-    workflow.check_may_move_end(actor, site, change_set)
+    check_may_move_end(actor, site, change_set)
     if at or revert_at:
         was = change_set.schedule
         if was.needs_override_right:

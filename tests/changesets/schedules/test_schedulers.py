@@ -105,9 +105,34 @@ def test_a_narrow_publisher_moves_only_the_end_of_their_own_sale(sales, make_per
     assert (sales.prices(1), namer.data(sales.mug, view="live")["name"]) == ([10], "Mug")
 
 
-def test_a_scheduler_who_has_lost_a_field_cannot_prolong_its_sale(sales, operator):
-    sale = sales.schedule(None, 1, price=10)
-    grant = {"operations": ["read", "update", "approve", "publish"], "fields": ["name"]}
+@pytest.mark.parametrize(
+    ("kind", "limit", "is_held"),
+    [
+        ("update", {"fields": ["name"]}, False),
+        ("update", {"where": {"price__gt": 11}}, False),
+        ("update", {"where": {"price__lt": 11}}, False),
+        ("update", {"where": {"price__gt": 5}, "fields": ["price"]}, True),
+        ("repeat", {"fields": ["name"]}, False),
+        ("repeat", {"where": {"price__gt": 11}}, False),
+        ("publish", {"fields": ["name"]}, False),
+        ("publish", {"locales": ["de"]}, False),
+        ("publish", {"fields": ["price"]}, True),
+        ("unpublish", {"where": {"name": "Jug"}}, False),
+        ("unpublish", {"where": {"name": "Mug"}}, True),
+    ],
+)
+def test_a_scheduler_prolongs_only_what_they_could_still_publish(sales, operator, kind, limit, is_held):
+    if kind == "repeat":
+        sales.schedule(None, 3, price=10)
+    elif kind == "publish":
+        operator.update(sales.mug, price=10)
+    moves = [{"op": kind, "entry": sales.mug["id"]}] if kind.endswith("publish") else []
+    sale = sales.schedule(None, 1, *moves, price=10)
+    grant = {"operations": ["read", "update", "approve", "publish"]} | limit
     ok(operator.patch(f"{SHOP}/roles/{sales.person.actor.role_in('shop').name}", types={"product": grant}))
-    problem(sales.person.post(at(sale), "/unschedule"), 403, "forbidden")
-    assert sales.prices(1) == [12.5]
+    answers = (
+        sales.person.post(at(sale), "/reschedule", revert_at=sales.time(2)),
+        sales.person.post(at(sale), "/unschedule"),
+    )
+    assert [each.status_code for each in answers] == [200 if is_held else 403] * 2
+    assert sales.read(sale)["revert_at"] == (None if is_held else sale["revert_at"])
