@@ -8,7 +8,12 @@ from django.views import View
 from oauth2_provider import views
 
 from agents.oauth.addresses import audience, is_our_audience
-from agents.oauth.client_registration import METADATA_BYTES, has_room_to_register, read_metadata
+from agents.oauth.client_registration import (
+    METADATA_BYTES,
+    UNUSED_PER_HOUR,
+    has_room_to_register,
+    read_metadata,
+)
 from cms.core.errors import Problem
 
 
@@ -65,7 +70,8 @@ def _narrow_metadata(request: HttpRequest) -> JsonResponse | None:
 class ClientRegistrationView(views.DynamicClientRegistrationView):
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         if not has_room_to_register():
-            return _refusal("temporarily_unavailable", "Too many clients registered this hour.", 429)
+            detail = f"At most {UNUSED_PER_HOUR} clients that nobody has let in may register in an hour."
+            return _refusal("temporarily_unavailable", detail, 429)
         response = _narrow_metadata(request) or super().post(request, *args, **kwargs)
         if "client_secret" in (registered := orjson.loads(response.content)):
             # RFC 7591 requires this beside a secret. Zero means never.

@@ -2,6 +2,8 @@
 
 import json
 
+from oauth2_provider.models import Application
+
 from agents.credentials.models import TaskToken
 from cms.core.ids import new_id
 from tests.proofs.limits.case import KB, limit
@@ -148,6 +150,16 @@ def request_size(bench, size):
 def client_metadata(bench, size):
     body = json.dumps({"redirect_uris": ["http://127.0.0.1/back"]}).ljust(size)
     return bench.request("POST", "/oauth/register", content=body, headers=JSON)
+
+
+# It leaves no room, so it comes after every other case that registers a client.
+@limit("OAuth clients registered in an hour that no operator has let in", 100, status=429, far=2)
+def registrations(bench, size):
+    Application.objects.all().delete()
+    Application.objects.bulk_create(
+        Application(client_id=new_id(), client_secret="") for _ in range(size - 1)
+    )
+    return client_metadata(bench, 0)
 
 
 @limit(LABEL, 200, "create_token")
