@@ -7,7 +7,7 @@ from django.utils import timezone
 from pydantic import Field
 
 from agents.automations.models import Automation
-from agents.automations.queries import find_automation, list_buttons
+from agents.automations.queries import find_automation, find_button
 from agents.automations.selection import Selection, selects_entries
 from agents.automations.triggers import Trigger, is_about_entries
 from agents.credentials.actions import Name
@@ -16,7 +16,7 @@ from agents.tasks.actions import start_task
 from agents.tasks.models import Task
 from agents.tasks.planning import MOST_ENTRIES, NewTask, agent_to_ask, plan_task
 from cms.core.actor import Actor
-from cms.core.errors import DuplicateValue, Invalid, NotFound, TooLarge, WrongStatus
+from cms.core.errors import DuplicateValue, Invalid, TooLarge, WrongStatus
 from cms.core.events import NewEvent, record_events, register_event
 from cms.core.shapes import Label, SettingsShape, Shape, Storable, parse
 from cms.entries.events import UPLOADED
@@ -125,10 +125,8 @@ def run_automation(actor: Actor, site: SiteSchema, name: str, document: Any) -> 
     run = parse(AutomationRun, document)
     if run.waiting or actor.can(Action.ADMINISTER, INSTALLATION):
         site, automation = _lock(actor, site, name)
-    elif button := next((each for each in list_buttons(actor, site) if each.name == name), None):
-        automation = button
     else:
-        raise NotFound(f"No button {quoted(name)} is open to your role.")
+        automation = find_button(actor, site, name)
     request = _task_request(actor, site, automation, run)
     if run.waiting:
         held, found = automation.waiting.filter(is_held=True), request["entries"]

@@ -1,5 +1,6 @@
 """Reading automations. They are operators', but for a button, which serves whoever may ask its credential."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.db.models import Count, Q, QuerySet
@@ -7,7 +8,7 @@ from django.db.models import Count, Q, QuerySet
 from agents.automations.models import Automation
 from agents.automations.selection import Selection
 from agents.automations.triggers import next_time
-from agents.tasks.planning import NewTask
+from agents.tasks.planning import NewTask, agent_to_ask
 from agents.tasks.queries import is_open_to
 from cms.core.actor import Actor
 from cms.core.errors import NotFound, Problem
@@ -38,6 +39,17 @@ def list_buttons(actor: Actor, site: SiteSchema) -> list[Automation]:
         for each in _of_site(site).filter(enabled=True).defer("seen_events")
         if "button" in each.trigger and is_open_to(actor, each.credential, site.slug)
     ]
+
+
+def find_button(actor: Actor, site: SiteSchema, name: str) -> Automation:
+    """One that could not work for this actor is not found, since the cause may name a hidden field or type."""
+    if button := next((each for each in list_buttons(actor, site) if each.name == name), None):
+        # That its agent is paused is no secret.
+        agent_to_ask(actor, site, button.credential.name)
+        with suppress(Problem):
+            Selection(actor, site, button)
+            return button
+    raise NotFound(f"No button {quoted(name)} is open to your role.")
 
 
 def buttons_for_type(actor: Actor, site: SiteSchema, type_name: str) -> list[tuple[Automation, Selection]]:

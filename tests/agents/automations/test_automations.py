@@ -186,6 +186,18 @@ def test_a_button_serves_the_roles_that_its_credential_is_open_to(model, shop, o
     assert editor.post(f"{AUTOMATIONS}/german/run", entries=[first]).status_code == 404
 
 
+@pytest.mark.parametrize("members", [{"filter": {"cost__gt": 5}}, {"may_read": ["category"]}])
+def test_a_button_does_not_name_what_is_hidden_from_whoever_presses_it(
+    operator, make_agent, make_person, members
+):
+    person = make_person(product={"operations": ["read", "update"], "read_fields": ["description"]})
+    role = person.actor.role_in("shop").name
+    make_agent(name="writer", credential={"open_to": [role]}, product="read,update", category="read")
+    absent = person.post(f"{AUTOMATIONS}/german/run")
+    ok(add(operator, trigger={"button": "Translate"}, **members), 201)
+    assert ok(person.post(f"{AUTOMATIONS}/german/run"), 404) == absent.json()
+
+
 @pytest.mark.parametrize(
     ("members", "path"),
     [
