@@ -4,6 +4,7 @@ import json
 import re
 from datetime import timedelta
 
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.urls import get_resolver
 from django.utils import timezone
@@ -12,26 +13,30 @@ from agents.tasks.dispatch import dispatch
 from cms.core.actor import System
 from cms.schema.site_schema import get_site
 from tests.admin_client import signed_in
-from tests.api_client import ok
+from tests.api_client import SHOP, ok
 from tests.change_sets import at, propose, release
 from tests.form_filling import Form
-from tests.model_stub import calls
+from tests.media.pictures import picture
+from tests.model_stub import calls, says
+from tests.pages.website import DOC, page_data
 from tests.proofs import EFFORT
 from tests.proofs.hidden_entries import SECRET
 from tests.proofs.probing import Prober, without_seals
-from tests.proofs.test_reach import served
+from tests.proofs.test_reach import public_routes, served
 
 ADMIN = "/admin/sites/shop"
+DOC_READABLE = ["title", "slug", "parent", "rank", "owner"]
 # Times, and the values that a browser is given afresh each time.
 _ONE_TIME = re.compile(
     r'(csrfmiddlewaretoken" value=|"token": ?)"[^"]*"|preview=[^"<]*'
-    r"|<time .*?</time>|\d\d? \w{3} \d{4}, \d\d:\d\d|\d{4}-\d\d-\d\d [\d:]+ UTC"
+    r"|remit_person_[\w-]+|<time .*?</time>|\d\d? \w{3} \d{4}, \d\d:\d\d|\d{4}-\d\d-\d\d [\d:]+ UTC"
 )
-# What is the same for everyone, public, or the person's own secrets.
-LEFT_OUT = re.compile(r"/admin/(\^|login/|logout/|account/)|/api/v1/(openapi.json$|docs$|delivery/)").match
-# An editor is served by these, and this person is not. Only their refusals are compared.
-ONLY_REFUSED = [
-    "/^api/",
+# It shows a new secret, or asks for a code. The rest is the frame of `/admin/account/`, which is compared.
+LEFT_OUT = {"/admin/account/two-step/"}
+# Any address that is no route. Their 404 is compared.
+NOWHERE = {"/^api/": "/api/v1/nowhere", "/admin/^(?:.*/)?$": "/admin/nowhere/"}
+# An editor is served by these, and this person is told that their role does not allow it. That is compared.
+ONLY_REFUSED = {
     # The role hides an asset's file. An agent that sees it meets the same actions.
     "/api/v1/sites/{site}/assets",
     "/api/v1/sites/{site}/entries/{id}/file",
@@ -47,13 +52,7 @@ ONLY_REFUSED = [
     "/api/v1/sites/{site}/incidents/{id}/resolve",
     "/admin/sites/{site}/incidents/",
     "/admin/sites/{site}/incidents/{incident_id}/resolve/",
-    # The shop has no tree, no website, no button and no proposal that waits beside a form.
-    "/admin/sites/{site}/content/{type}/branch/",
-    "/admin/sites/{site}/content/{type}/move/",
-    "/admin/sites/{site}/content/{type}/new/preview/",
-    "/api/v1/sites/{site}/automations/{name}/run",
-    "/admin/sites/{site}/tasks/{id}/proposals/{run}/",
-]
+}
 _QUERIES = {
     "content/{type}/": [
         "sort=data.cost",
@@ -90,6 +89,49 @@ def add_hidden_change_sets(operator, entries, hidden_product):
     ok(release(operator, sets[-1], at=(timezone.now() + timedelta(hours=1)).isoformat()))
     ok(operator.post("/sites/outlet/change-sets", title=SECRET), 201)
     return sets
+
+
+def add_website(operator):
+    """The person reads neither a page's `body`, nor a page that has an `owner`."""
+    operator.define(
+        "doc", *DOC["fields"], {"name": "owner", "kind": "text"}, path=DOC["path"], tree=DOC["tree"]
+    )
+    delivery = {"doc": {"fields": DOC_READABLE}}
+    ok(operator.patch(SHOP, preview_url="https://shop.example{path}?preview={token}", delivery=delivery))
+
+
+def add_tree(editor, world):
+    def add(slug, parent=None, **more):
+        return editor.publish(
+            editor.create("doc", **page_data(slug, parent, body={"en": world["memo"]}, **more))
+        )
+
+    about = add("about", rank=10)
+    return [about, add("team", about, rank=10), add("jobs", about, rank=11), add("help", rank=20)]
+
+
+def add_hidden_branches(editor, tree):
+    """Above, between and below the pages that the person sees."""
+    about, team, *_ = tree
+    for parent, rank in ((None, 15), (about, 10), (about, 12), (team, 1)):
+        hidden = editor.create("doc", **page_data(f"secret-{rank}", parent, rank=rank, owner="Ann"))
+    editor.publish(hidden)
+
+
+def add_buttons(operator, credential):
+    for name, conditions in (("all", {}), ("dear", {"cost__gt": 5})):
+        button = {
+            "name": name,
+            "trigger": {"button": name},
+            "credential": credential,
+            "instruction": "Name it.",
+        }
+        ok(
+            operator.post(
+                f"{SHOP}/automations", **button, type="product", fields=["name"], filter=conditions
+            ),
+            201,
+        )
 
 
 class PersonProber(Prober):
@@ -132,6 +174,50 @@ class PersonProber(Prober):
             self._keep_page(client.post(f"{products}cells/", sent), field.name)
         text = f"{{{{fact:{entries['mug']['id']}.cost}}}}"
         self._keep_page(client.post(f"{ADMIN}/text-blocks/", {"text": text, "kind": "markdown"}), text)
+
+    def use_files(self, photo):
+        client = signed_in(self.agent.actor.author.name)
+        self._visit(client, "GET", f"{ADMIN}/assets/{photo['id']}/file")
+        for path in (f"{ADMIN}/pick/upload/", f"{ADMIN}/entries/{photo['id']}/replace-file/"):
+            sent = {"file": SimpleUploadedFile("a.png", picture(5, 4)), "base_version": 1}
+            self._keep_page(client.post(path, sent), "a.png")
+
+    def use_account(self):
+        client = signed_in(self.agent.actor.author.name)
+        made = self._keep_page(client.post("/admin/account/tokens/", {"label": "Laptop"}), "Laptop")
+        self._keep_page(client.post(re.findall(r"/admin/account/tokens/[^/]+/revoke/", made.text)[0]), "")
+
+    def use_tree(self, tree):
+        client, docs = signed_in(self.agent.actor.author.name), f"{ADMIN}/content/doc/"
+        about, team, jobs, last = (each["id"] for each in tree)
+        # No number is free between these two, so others give way.
+        move = {"entry": last, "version": 1, "parent": about, "before": jobs}
+        self._keep_page(client.post(f"{docs}move/", move), "between")
+        self._visit(client, "GET", docs)
+        for parent in (about, team):
+            self._visit(client, "GET", f"{docs}branch/?parent={parent}")
+        copy = {"working_copy": "b" * 32, "revision": 1, "sequence": 1, "do": "keep"}
+        self._keep_page(
+            client.post(f"{docs}new/autosave/", copy | {"data.slug.en": "ann", "data.parent": team}), ""
+        )
+        assert (
+            self._keep_page(client.post(f"{docs}new/preview/", copy), "").json()["path"] == "/about/team/ann"
+        )
+
+    def press_buttons(self, model, entries):
+        """Each run proposes a name, which then waits beside the entry's form."""
+        client = signed_in(self.agent.actor.author.name)
+        model.script = [says({"name": "Named"})]
+        self.send("POST", f"{SHOP}/automations/dear/run", body={})
+        task = f"/tasks/{self.send('POST', f'{SHOP}/automations/all/run', body={})['id']}"
+        dispatch()
+        runs = {each["entry"]: each["id"] for each in self.get(f"{SHOP}{task}/runs")["results"]}
+        for entry, choice in zip(entries, ("accept", "discard"), strict=True):
+            beside = self._keep_page(client.get(f"{ADMIN}/entries/{entry['id']}/agents/"), choice)
+            assert "Named" in beside.text
+            decide = f"{ADMIN}{task}/proposals/{runs[entry['id']]}/"
+            assert self._keep_page(client.post(decide, {"do": choice}), choice).status_code == 302
+            self.get(entry)
 
     def give_tasks(self, model, credential, entries, hidden_entry):
         """The agent reads everything. What its runs are told is in their transcripts."""
@@ -199,8 +285,12 @@ class PersonProber(Prober):
     def visit_everything(self, entry_ids, change_set_ids):
         """Every route by GET, or by POST where it takes no GET, with each of these in the place of its `id`."""
         client = signed_in(self.agent.actor.author.name)
+        # A visitor asks the public ones.
+        skipped = {*LEFT_OUT, *NOWHERE, *public_routes()}
         for route in served(get_resolver().url_patterns):
-            if not route.startswith(("/admin/", "/api/v1/")) or LEFT_OUT(route):
+            if route in NOWHERE:
+                assert self._visit(client, "GET", NOWHERE[route]) == 404
+            if not route.startswith(("/admin/", "/api/v1/")) or route in skipped:
                 continue
             queries = [each for end, of in _QUERIES.items() if route.endswith(end) for each in of]
             ids = change_set_ids if "/change-sets/" in route else entry_ids

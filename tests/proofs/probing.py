@@ -16,6 +16,7 @@ WORLDS = (
     {"cost": 31, "memo": "walrus " * 40, "barcode": "222", "tariff": None, "linked": False},
 )
 PRODUCTS, PAGES = f"{SHOP}/types/product/entries", f"{SHOP}/types/page/entries"
+_SEALED = re.compile(r'(?<="after":")[\w-]{200,}|(?<="token":")[^"]+|(?<=\?preview=)[\w.~%-]+')
 
 
 def widen_product(operator):
@@ -77,7 +78,7 @@ def populate(editor, world):
 
 def without_seals(answer):
     """No two sealed cursors or tokens are alike, so all that one tells is its length."""
-    return re.sub(r'(?<="after":")[\w-]{200,}|(?<="token":")[^"]+', lambda found: str(len(found[0])), answer)
+    return _SEALED.sub(lambda found: str(len(found[0])), answer)
 
 
 class Prober:
@@ -85,6 +86,7 @@ class Prober:
 
     def __init__(self, agent):
         self.agent, self.answers, self.served = agent, [], defaultdict(bool)
+        self.forbidden = set()
 
     def as_another(self, agent):
         other = copy(self)
@@ -94,6 +96,10 @@ class Prober:
     def count(self, response):
         route = "/" + spelled(response.resolver_match.route)
         self.served[response.request["REQUEST_METHOD"], route] |= response.status_code < 400
+        if response.status_code == 403 or (
+            response.status_code == 404 and "hidden from you" in response.text
+        ):
+            self.forbidden.add(route)
 
     def send(self, method, where, tail="", body=None, **query):
         response = self.agent.send(method, where, tail, body, query=query or None)

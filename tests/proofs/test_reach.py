@@ -44,6 +44,10 @@ def stated():
     return table
 
 
+def public_routes():
+    return {route for route, methods in stated().items() if any("nobody" in who for who in methods.values())}
+
+
 def spelled(pattern):
     """As the table spells a route."""
     return re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", str(pattern))

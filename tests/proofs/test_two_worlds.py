@@ -1,4 +1,5 @@
-"""Two installations differ only in what an agent or a person may not read. Each must get the same answers from both.
+"""Two installations differ only in what an agent, a person or a visitor may not read. Each must get the same
+answers from both.
 
 Ids are made to come out the same in both, so digests and cursors are compared too. Only times are masked.
 """
@@ -20,7 +21,19 @@ from tests.change_sets import at, propose
 from tests.pages.website import DOC, Website
 from tests.proofs import EFFORT
 from tests.proofs.hidden_entries import SECRET, HiddenEntries, read_entry, read_lists, write_drafts
-from tests.proofs.narrow_role import LEFT_OUT, ONLY_REFUSED, PersonProber, add_hidden_change_sets, change
+from tests.proofs.narrow_role import (
+    DOC_READABLE,
+    LEFT_OUT,
+    NOWHERE,
+    ONLY_REFUSED,
+    PersonProber,
+    add_buttons,
+    add_hidden_branches,
+    add_hidden_change_sets,
+    add_tree,
+    add_website,
+    change,
+)
 from tests.proofs.probing import (
     HIDDEN,
     WORLDS,
@@ -31,10 +44,11 @@ from tests.proofs.probing import (
     probe,
     widen_product,
 )
-from tests.proofs.test_reach import stated
+from tests.proofs.test_reach import public_routes, stated
 from tests.proofs.unreadable_content import HiddenThings
+from tests.proofs.visitor import NO_CONTENT, Visitor, add_undelivered, open_shop
 
-_TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)")
+_TIME = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.]+(Z|\+00:00)| [\d:]+\.\d+)")
 _CURSOR = re.compile(r"\b(WyI[\w-]+)\.[\w-]{43}")
 READABLE = ["name", "sku", "price", "category", "tags", "description"]
 
@@ -59,14 +73,19 @@ def agent(editor, operator, make_agent):
 
 
 @pytest.fixture
-def live_through(agent, editor, monkeypatch, settings, tmp_path):
-    settings.MEDIA_ROOT = tmp_path
-
+def make_ids_from(monkeypatch):
     def make_ids_from(start):
         milliseconds = count(start)
         monkeypatch.setattr(ids, "time", SimpleNamespace(time_ns=lambda: next(milliseconds) * 10**6))
         monkeypatch.setattr(ids, "os", SimpleNamespace(urandom=bytes))
         monkeypatch.setattr(ids, "_last_tick", 0)
+
+    return make_ids_from
+
+
+@pytest.fixture
+def live_through(agent, editor, make_ids_from, settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path
 
     def live(world, meanwhile=lambda entries: None, pry=lambda ask: None, prober=None, then=None):
         with rolled_back():
@@ -165,7 +184,9 @@ def test_nothing_hidden_changes_an_answer_to_a_person_with_a_narrow_role(
     live_through, model, editor, operator, make_agent, make_person
 ):
     writes = ["read", "create", "update", "delete"]
+    add_website(operator)
     person = make_person(
+        doc={"operations": writes, "read_fields": DOC_READABLE, "read_where": {"owner__isnull": True}},
         product={"operations": writes, "read_fields": READABLE, "read_where": {"sku__isnull": True}},
         page={"operations": [*writes, "approve", "publish"], "read_where": {"title__lt": "S"}},
         asset={"operations": writes, "read_fields": ["filename", "alt"], "read_where": {"filename__lt": "s"}},
@@ -175,8 +196,15 @@ def test_nothing_hidden_changes_an_answer_to_a_person_with_a_narrow_role(
     rival = make_agent(product="read,create,update")
     wide = make_agent(credential={"open_to": [person.actor.role_in("shop").name]}, **{"*": "read,update"})
     things, hidden, hidden_sets = HiddenThings(operator, rival), HiddenEntries(editor), []
+    add_buttons(operator, wide.credential.name)
+    tree = []
+
+    def plant(world):
+        tree[:] = add_tree(editor, world)
 
     def add_hidden(entries):
+        plant(WORLDS[0])
+        add_hidden_branches(editor, tree)
         things.add(entries)
         hidden.add(entries)
         hidden_sets.extend(add_hidden_change_sets(operator, entries, hidden.entries[0]))
@@ -191,6 +219,11 @@ def test_nothing_hidden_changes_an_answer_to_a_person_with_a_narrow_role(
             ask.give_tasks(model, wide.credential.name, [entries["mug"], entries["page"]], hidden.entries[0])
         with rolled_back():
             ask.review(editor, entries["page"])
+        with rolled_back():
+            ask.use_files(entries["photo"])
+            ask.use_account()
+            ask.use_tree(tree)
+            ask.press_buttons(model, [entries["mug"], entries["pot"]])
         visited = [*(entries[name] for name in ("mug", "page", "photo", "gone")), hidden.entries[0]]
         sets = [shown, things.change_set, *hidden_sets]
         ask.visit_everything([each["id"] for each in visited], [each["id"] for each in sets])
@@ -199,7 +232,9 @@ def test_nothing_hidden_changes_an_answer_to_a_person_with_a_narrow_role(
             hidden.pry(ask)
 
     with_them = live_through(WORLDS[0], add_hidden, prober=PersonProber(person), then=look_around)
-    without_them = live_through(WORLDS[1], prober=PersonProber(person), then=look_around)
+    without_them = live_through(
+        WORLDS[1], lambda _: plant(WORLDS[1]), prober=PersonProber(person), then=look_around
+    )
     assert with_them.editors_view != without_them.editors_view
     assert_same_answers(with_them, without_them)
     pages = [(asked, answer) for asked, answer in with_them.answers if " /admin/" in asked]
@@ -213,10 +248,35 @@ def test_nothing_hidden_changes_an_answer_to_a_person_with_a_narrow_role(
     unserved = {
         route
         for method, route in open_to("editor")
-        if not (LEFT_OUT(route) or with_them.served[method, route])
+        if not with_them.served[method, route]
         and not (route.startswith("/admin/") and with_them.served["GET", route])
     }
-    assert unserved == set(ONLY_REFUSED), "Make the others succeed in `narrow_role.py`."
+    assert unserved == {*ONLY_REFUSED, *NOWHERE, *LEFT_OUT}, "Make the others succeed in `narrow_role.py`."
+    assert ONLY_REFUSED - with_them.forbidden == set()
+
+
+def test_what_is_not_delivered_changes_no_answer_on_any_public_route(
+    agent, operator, make_ids_from, settings, tmp_path
+):
+    settings.MEDIA_ROOT = tmp_path
+    add_website(operator)
+
+    def live(world, meanwhile=lambda entries: None):
+        with rolled_back():
+            make_ids_from(10**12)
+            entries = open_shop(operator, world)
+            meanwhile(entries)
+            return Visitor().visit_everything(entries)
+
+    one = live(WORLDS[0], lambda entries: add_undelivered(operator, agent, entries))
+    assert_same_answers(one, live(WORLDS[1]))
+    assert any('"name":"Mug"' in answer for _, answer in one.answers)
+
+    needs_no_account = public_routes() | {
+        route for route, methods in stated().items() if not any(methods.values())
+    }
+    unserved = {route for route in needs_no_account if not one.served["GET", route]}
+    assert unserved == NO_CONTENT, "Make the others succeed in `visitor.py`."
 
 
 def test_drafts_change_no_answer_to_a_live_only_reader(agent, editor, make_agent, settings, tmp_path):
