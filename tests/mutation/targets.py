@@ -97,7 +97,7 @@ GROUPS = {
             "cms/changesets/proposals/later_drafts.py",
             "cms/changesets/proposals/simulation.py",
             "cms/changesets/schedules/carry_over.py",
-            "cms/changesets/schedules/end_rights.py",
+            "cms/changesets/review/end_rights.py",
             "cms/changesets/schedules/times.py",
             "cms/changesets/schedule_storage.py",
             "cms/changesets/jobs.py",

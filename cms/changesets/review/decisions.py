@@ -10,9 +10,9 @@ from cms.changesets.proposals.actions import check_digest, comment_on_change_set
 from cms.changesets.proposals.fresh_simulations import offer_simulation
 from cms.changesets.proposals.simulation import simulate_change_set
 from cms.changesets.review.approvals import record_approvals
+from cms.changesets.review.end_rights import check_may_move_end
 from cms.changesets.review.rights import check_may_decide
 from cms.changesets.schedule_storage import clear_schedule
-from cms.changesets.schedules.end_rights import check_may_move_end
 from cms.changesets.workflow import begin_transition, finish_transition
 from cms.core.actor import Actor
 from cms.core.errors import Invalid

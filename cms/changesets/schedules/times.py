@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from cms.changesets import workflow
 from cms.changesets.models import ChangeSet
+from cms.changesets.review.end_rights import check_may_move_end
 from cms.changesets.schedule_storage import clear_schedule, set_schedule
-from cms.changesets.schedules.end_rights import check_may_move_end
 from cms.changesets.workflow import finish_transition
 from cms.core.actor import Actor
 from cms.core.errors import Invalid, WrongStatus
