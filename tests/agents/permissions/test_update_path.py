@@ -35,5 +35,5 @@ def test_an_update_loads_its_entry_before_the_lock_and_once_under_it(price_bot, 
     with CaptureQueriesContext(connection) as queries:
         updated = update(price_bot, mug)
     reads = [each["sql"] for each in queries if each["sql"].lstrip().startswith("SELECT")]
-    assert sum("entries_entry" in sql and "advisory" not in sql for sql in reads) == 2
+    assert sum("entries_entry" in sql and "entries_version" in sql for sql in reads) == 2
     assert updated == ok(price_bot.get(mug)) | {"changed": ["price"]}
