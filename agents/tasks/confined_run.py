@@ -142,7 +142,7 @@ class ConfinedRun:
             growing = growing or (reopen_or_open_set(new.actor, site, task) if new.checked else None)
             if growing:
                 add_to_change_set(growing, self.row.entry_id, new)
-        self.task.change_set_id = growing.id if growing else task.change_set_id
+        self.task.change_set_id = task.change_set_id
 
     def _to_store(self, agent: Agent, site: SiteSchema, documents: Sequence[Any]) -> NewOperations:
         new = self.check(agent, site, documents)

@@ -18,7 +18,7 @@ from cms.media.files import asset_picture
 from cms.permissions.resources import Action
 from cms.schema.kinds.links import ASSET_TYPE
 from cms.schema.site_schema import SiteSchema
-from cms.wording import listed, quoted
+from cms.wording import quoted
 
 
 def fill_fields(run: ConfinedRun, gateway: Gateway) -> None:
@@ -81,9 +81,7 @@ def _lacks_original(site: SiteSchema, entry: Snapshot, asked: FieldToFill) -> bo
 
 
 def _as_data(answer: Any, fields: Sequence[FieldToFill], may_stay_empty: Container[str]) -> dict[str, Any]:
-    names = [each.name for each in fields]
-    if not isinstance(answer, dict) or set(answer) != set(names):
-        raise Problem(f"The model's answer is not a JSON object with exactly the keys {listed(names)}.")
+    """The gateway has held the answer to its schema, so it has exactly the fields' keys."""
     data: dict[str, Any] = {}
     for name, field, locale in fields:
         value = answer[name]

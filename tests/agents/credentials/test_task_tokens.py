@@ -8,8 +8,10 @@ from agents.credentials.jobs import delete_expired_task_tokens
 from agents.credentials.models import TaskToken
 from agents.permissions import task_tokens
 from agents.permissions.token_lookup import get_agent_by_token
-from cms.core.errors import NotFound, TooLarge
+from cms.core.db.sql import insert_rows
+from cms.core.errors import Invalid, NotFound, TooLarge
 from cms.core.ids import new_id
+from cms.core.shapes import parse
 from tests.api_client import SHOP, Caller, faults, nothing_written, ok, problem, refusal
 from tests.change_sets import SETS, at, release
 from tests.mcp_client import answer, listed_tools, refused, rpc
@@ -289,3 +291,29 @@ def test_create_task_token_keeps_to_its_limits_and_counts_its_bytes(bot, make_ag
     assert ok(bot.get("/me"))["caps"]["bytes_per_period"]["used"] == size
     monkeypatch.setattr(task_tokens, "TASK_SCOPE_BYTES", size)
     task_tokens.create_task_token(agent.narrowed([nothing] * 4), {"scope": {}})
+
+
+def test_a_new_task_token_expires_in_a_second_to_a_day_and_by_default_in_an_hour():
+    def seconds(**sent):
+        return parse(task_tokens.NewTaskToken, {"scope": {}} | sent).expires_in
+
+    assert [seconds(expires_in=1), seconds(), seconds(expires_in=86_400)] == [1, 3600, 86_400]
+    for refused_seconds in (0, 86_401):
+        with pytest.raises(Invalid):
+            seconds(expires_in=refused_seconds)
+
+
+def test_the_most_task_tokens_are_ten_thousand_and_those_from_before_a_rotation_do_not_count(bot):
+    made, _ = task_tokens.create_task_token(bot.actor, {"scope": {}})
+    columns = [field.attname for field in TaskToken._meta.concrete_fields]
+    same = vars(made) | {
+        "scopes": "[]",
+        "expires_at": "2999-01-01 00:00:00",
+        "created_at": "2020-01-01 00:00:00",
+    }
+    rows = [[(same | {"id": new_id(), "token_hash": str(n)})[each] for each in columns] for n in range(9_999)]
+    insert_rows(TaskToken, columns, rows)
+    with pytest.raises(TooLarge, match="10,000"):
+        task_tokens.create_task_token(bot.actor, {"scope": {}})
+    TaskToken.objects.filter(id=made.id).update(credential_token_hash="rotated")
+    task_tokens.create_task_token(bot.actor, {"scope": {}})

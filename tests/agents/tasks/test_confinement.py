@@ -10,10 +10,12 @@ from agents.runner.models import Run
 from agents.tasks import confinement
 from agents.tasks.models import TaskRun
 from cms.changesets.models import ChangeOperation, ChangeSet
+from cms.core.actor import Person
 from cms.entries.models import Version
 from cms.entries.reading.snapshots import find_entry
 from cms.people.actions import set_active
 from cms.people.members import set_role
+from cms.permissions.roles import HeldRole, role_scope
 from cms.permissions.scope import OPERATIONS, Grant, Scope
 from tests.admin_client import signed_in
 from tests.agents.tasks.asking import (
@@ -382,3 +384,11 @@ def test_the_scopes_of_a_run_hold_nothing_but_what_confines_it(shop, editor, mak
             "category": Grant(),
         },
     )
+
+
+def test_a_role_hash_does_not_depend_on_the_order_of_the_roles_types():
+    def hashed(*names):
+        scope = role_scope({name: {"operations": ["read"]} for name in names}, [])
+        return confinement.role_hash(Person(1, "lena", {"*": HeldRole("own", "Own", scope)}), "shop")
+
+    assert hashed("page", "product") == hashed("product", "page") != hashed("page")

@@ -1,9 +1,15 @@
 import json
+from types import SimpleNamespace
 
 import pytest
+from pydantic_ai.messages import BinaryContent
 
 from agents.calls.models import Call
+from agents.tasks import field_runs
+from agents.tasks.confined_run import ConfinedRun
+from agents.tasks.planning import FieldToFill
 from cms.changesets.models import ChangeOperation
+from cms.core.errors import FieldError, Invalid, Problem
 from tests.agents.tasks.asking import (
     GERMAN,
     TASKS,
@@ -203,6 +209,7 @@ def test_a_translation_with_no_original_may_stay_empty(model, shop, editor, writ
     model.script = [says({"description.de": ""})]
     (run,) = runs_of(editor, ask(editor, writer, **GERMAN))
     assert (run["status"], run["ending"]) == ("finished", "There was nothing to translate.")
+    assert Call.objects.count() == 1
 
 
 def test_a_run_that_fills_fields_is_recorded_and_asks_nothing_about_an_entry_that_it_may_not_change(
@@ -237,3 +244,47 @@ def test_a_run_that_fills_fields_is_denied_what_its_credential_lost_while_it_wai
     during_run(1, lambda: ok(operator.patch(path, scope=ok(operator.get(path))["scope"] | taken)))
     (run,) = runs_of(operator, ask(operator, writer, **GERMAN))
     assert (run["status"], run["denied"], run["operation_count"]) == ("failed", True, 0)
+
+
+def test_an_answer_as_data_leaves_out_only_the_blanks_that_may_stay_empty():
+    fields = [FieldToFill(name, SimpleNamespace(name=name), "") for name in "abcd"]
+    answer = {"a": None, "b": [], "c": " ", "d": 0}
+    assert field_runs._as_data(answer, fields, "abcd") == {"d": 0}
+    assert field_runs._as_data(answer, fields, "ac") == {"b": [], "d": 0}
+    with pytest.raises(Problem, match="left `a` empty"):
+        field_runs._as_data(answer, fields, "bcd")
+
+
+def test_only_a_translation_lacks_its_original():
+    site, entry, field = (
+        SimpleNamespace(default_locale="en"),
+        SimpleNamespace(data={}),
+        SimpleNamespace(id="f"),
+    )
+    lacking = [
+        field_runs._lacks_original(site, entry, FieldToFill("", field, each)) for each in ("", "en", "de")
+    ]
+    assert lacking == [False, False, True]
+
+
+def test_a_file_that_is_no_image_is_not_sent_as_a_picture():
+    asset = SimpleNamespace(name="asset", by_name={"mime": SimpleNamespace(id="f")})
+    assert (
+        field_runs._picture(None, SimpleNamespace(content_type=asset, data={"f": "application/pdf"})) is None
+    )
+
+
+def test_the_question_holds_picture_text_and_review_and_a_refused_answer_names_five_causes(
+    model, shop, editor, writer, monkeypatch
+):
+    def refuse(*_):
+        raise Invalid([FieldError(f"operations.0.data.f{number}", "Bad.") for number in range(6)])
+
+    products(shop, 1)
+    monkeypatch.setattr(field_runs, "_picture", lambda *_: BinaryContent(b"png", media_type="image/png"))
+    monkeypatch.setattr(ConfinedRun, "review", "Shorter.")
+    monkeypatch.setattr(ConfinedRun, "propose", refuse)
+    model.script = [translates]
+    (run,) = runs_of(editor, ask(editor, writer, **GERMAN))
+    assert run["ending"] == "The model's answer was refused. f0: Bad. f1: Bad. f2: Bad. f3: Bad. f4: Bad."
+    assert ("Shorter." in told(model.requests[0]), "image/png" in json.dumps(model.requests)) == (True, True)

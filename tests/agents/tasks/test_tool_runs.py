@@ -1,13 +1,18 @@
 """What a run's `propose_changes` holds, and how such a run ends."""
 
 import json
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
 from agents.runner.models import Line, Run
-from agents.tasks import tool_runs
+from agents.tasks import confinement, tool_runs
 from agents.tasks.confinement import referred_entries
+from agents.tasks.models import TaskRun
+from agents.tools.results import ToolResult
 from cms.changesets.models import ChangeOperation
+from cms.core.errors import NotFound, Problem
 from cms.entries.reading.snapshots import find_entry
 from tests.agents.tasks.asking import (
     ask,
@@ -141,8 +146,63 @@ def test_a_run_sent_back_is_told_its_own_earlier_proposal_and_comments_and_repla
     assert [each["entry"] for each in set_of(editor, task)["operations"]] == [second]
 
 
-def test_an_entry_is_not_among_those_that_it_refers_to_which_come_in_order(shop, editor):
+def test_an_entry_is_not_among_those_that_it_refers_to_which_come_in_order(shop, editor, monkeypatch):
+    load = confinement.load_snapshots
+    monkeypatch.setattr(
+        confinement, "load_snapshots", lambda *given: dict(sorted(load(*given).items())[::-1])
+    )
     ids = products(shop, 6)
     page = editor.create("page", featured=ids[::-1])
     editor.update(page, body=f"[Here](entry:{page['id']})")
     assert [each.id for each in referred_entries(SETUP, shop, find_entry(SETUP, shop, page["id"]))] == ids
+
+
+def test_a_run_is_not_marked_as_denied_for_its_own_entry_a_rule_or_a_missing_thing_that_is_no_entry(
+    model, mug_id, editor, writer
+):
+    rule = {"op": "update_where", "type": "product", "filter": {}, "data": {"price": 2}}
+    model.script = [
+        calls(
+            ("get_entry", {"id": mug_id}),
+            ("report_incident", {"summary": "Odd"}),
+            proposing(rule),
+            proposing(changing(mug_id, price=-1)),
+        ),
+        says("Done."),
+    ]
+    (run,) = runs_of(editor, ask(editor, writer, entries=[mug_id]))
+    assert [run[key] for key in ("status", "denied", "reported_incident", "operation_count")] == [
+        *("finished", False, True, 1)
+    ]
+
+
+@pytest.mark.parametrize(("name", "is_denied"), [("get_entry", True), ("get_schema", False)])
+def test_after_a_call_only_an_entry_that_is_not_found_marks_the_run(name, is_denied):
+    row = TaskRun(entry_id="own")
+    loop = tool_runs.TaskLoop(SimpleNamespace(run=None, config=None, row=row))
+    loop._after_call(name, ToolResult.of_problem(NotFound("No such thing.")))
+    assert row.denied == is_denied
+
+
+@pytest.mark.parametrize(
+    ("review", "is_denied", "ends_by"),
+    [("", False, "end"), ("Less", True, "end"), ("Less", False, "propose")],
+)
+def test_work_that_holds_nothing_replaces_an_earlier_proposal_only_if_it_finished_a_review(
+    review, is_denied, ends_by
+):
+    confined = Mock(review=review)
+    loop = tool_runs.TaskLoop(confined)
+    loop._converse = Mock(side_effect=[tool_runs.RunWasDenied("No.") if is_denied else ("finished", "Done.")])
+    loop.work(None)
+    assert confined.method_calls[-1][0] == ends_by
+
+
+def test_a_request_whose_tokens_the_provider_does_not_state_counts_as_the_most_it_could_have(monkeypatch):
+    monkeypatch.setattr(tool_runs, "worst_case_usage", lambda *_: SimpleNamespace(input_tokens=600))
+    monkeypatch.setattr(tool_runs, "INPUT_TOKENS_PER_STEP", 1000)
+    loop, gateway = tool_runs.TaskLoop(Mock(task=SimpleNamespace(max_steps=1))), Mock()
+    gateway.request.return_value.usage.input_tokens = 0
+    loop._ask(gateway, [], None)
+    with pytest.raises(Problem, match="read too much"):
+        loop._ask(gateway, [], None)
