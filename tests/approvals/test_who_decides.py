@@ -7,7 +7,8 @@ import pytest
 from cms.changesets.models import ChangeSet
 from cms.changesets.proposals.actions import check_digest
 from cms.changesets.proposals.simulation import simulate_change_set
-from cms.changesets.review import rights
+from cms.changesets.review import required_approvals, rights
+from cms.changesets.review.approvals import approved_digest, record_approvals
 from cms.changesets.review.required_approvals import RequiredApprovals
 from cms.core.actor import Person
 from cms.core.errors import ApprovalRequired, Forbidden, StaleDigest
@@ -143,3 +144,75 @@ def test_a_narrow_publisher_is_asked_about_each_entry_that_goes_up_or_down_and_n
     write_entries(person, shop, [Publish(mine["id"], None), Publish(page["id"], None)])
     write_entries(person, shop, [Unpublish(mine["id"])])
     assert Publication.objects.filter(entry_id=mine["id"], automatic=False).count() == 2
+
+
+def test_a_narrow_publisher_is_not_asked_about_live_where_only_a_draft_changes(shop, editor, make_person):
+    renamed = editor.update(editor.publish(editor.create("product", name="Other")), name="Mine")
+    mine = editor.create("product", name="Mine")
+    grant = {"operations": ["read", "update", "approve", "publish"], "where": {"name": "Mine"}}
+    person = make_person(product=grant).actor
+    drafting = required_for(propose(editor, update(renamed, price=2) | {"target": "draft"}))
+    assert rights.may_decide(person, drafting.simulation, Action.APPROVE)
+    write_entries(person, shop, [Update(renamed["id"], None, {"price": 1}), Publish(mine["id"], None)])
+    assert editor.data(mine, view="live")["name"] == "Mine"
+
+
+def test_a_narrow_role_is_asked_about_what_is_briefly_live_within_one_batch(shop, editor, make_person):
+    mine, other = (editor.create("product", name=each)["id"] for each in ("Mine", "Other"))
+    grant = {"operations": ["read", "approve", "publish"], "where": {"name": "Mine"}}
+    person = make_person(product=grant).actor
+    with pytest.raises(Forbidden):
+        write_entries(person, shop, [Publish(other, None), Unpublish(other)])
+    proposed = propose(editor, {"op": "publish", "entry": other}, {"op": "unpublish", "entry": other})
+    assert not rights.may_decide(person, required_for(proposed).simulation, Action.APPROVE)
+    write_entries(person, shop, [Publish(mine, None), Unpublish(mine), Publish(mine, None)])
+    editor.update({"id": mine, "version": 1}, name="Theirs")
+    with pytest.raises(Forbidden):
+        write_entries(person, shop, [Publish(mine, 2), Publish(mine, 1)])
+
+
+def test_a_refusal_to_decide_names_the_first_type_in_sorted_order():
+    scope = role_scope({"page": {"operations": ["read", "approve"]}}, [])
+    operations = [SimpleNamespace(type_name=f"type_{number}") for number in range(999, 99, -1)]
+    simulation = SimpleNamespace(site_before=SimpleNamespace(slug="shop"), operations=operations)
+    with pytest.raises(Forbidden, match="`type_100`"):
+        rights.check_may_decide(
+            Person(1, "lena", {"*": HeldRole("own", "Own", scope)}), simulation, Action.APPROVE
+        )
+
+
+def test_the_approved_digest_is_of_the_present_state_and_recording_an_approval_stores_it(
+    operator, editor, live_mug
+):
+    proposed = approve(editor, propose(operator, update(live_mug, price=1)))
+    assert approved_digest(required_for(proposed).simulation) == proposed["digest"]
+    operator.publish(operator.update(live_mug, price=2))
+    simulation = required_for(proposed).simulation
+    assert approved_digest(simulation) == ""
+    record_approvals(simulation, editor.actor.author, simulation.digest)
+    assert approved_digest(simulation) == simulation.change_set.digest != proposed["digest"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "is_reversal", "planned", "authors"),
+    [
+        ("person", True, {}, {"sender", "writer", "starter", "drafter"}),
+        ("system", False, {}, {"sender", "writer", "starter", "drafter"}),
+        ("system", True, {}, {"sender", "writer", "starter", "drafter", "seller"}),
+        ("person", True, {"is_planned": True}, {"drafter", "seller"}),
+    ],
+)
+def test_the_author_ids_of_a_planned_end_are_those_of_its_sale(
+    kind, is_reversal, planned, authors, monkeypatch
+):
+    monkeypatch.setattr(required_approvals, "proposer_ids", lambda sale: {sale.author_id})
+    monkeypatch.setattr(required_approvals, "draft_author_ids", lambda simulation: {"drafter"})
+    reversal = SimpleNamespace(reverts=SimpleNamespace(author_id="seller")) if is_reversal else None
+    change_set = SimpleNamespace(
+        author_id="sender", author_kind=kind, is_reversal=is_reversal, reversal=reversal
+    )
+    operations = [SimpleNamespace(author_id="writer", started_by_id="starter")]
+    required = RequiredApprovals(
+        None, SimpleNamespace(change_set=change_set, operations=operations), **planned
+    )
+    assert required._author_ids == authors

@@ -31,7 +31,7 @@ def check_may_decide(actor: Actor, simulation: Simulation, move: Action) -> None
     for state in simulation.batch.touched if limited else ():
         for view in DraftOrLive.values if state.content_type.name in limited else ():
             before, after = state.before_and_after(view)
-            if before is not after:
+            if before is not after or (view == DraftOrLive.LIVE and state.briefly_live):
                 check_review_move(actor, move, state, view)
 
 

@@ -60,6 +60,8 @@ class EntryState:
     waiting_locales: frozenset[str] = frozenset()
     versions: list[NewVersion] = field(default_factory=list)
     publications: list[tuple[int | None, int | None]] = field(default_factory=list)
+    # What the batch put live and then replaced or took down. It is on record as published all the same.
+    briefly_live: tuple[VersionData, ...] = ()
     events: list[tuple[str, dict[str, Any], int]] = field(default_factory=list)
     # The index of the last write that touched it. Errors found after the last write are reported on that one.
     index: int = 0
@@ -105,6 +107,8 @@ class EntryState:
         before, after = (each.number if each else None for each in (self.live, content))
         if before != after:
             changed = self._difference_from_live(content) if content else ()
+            if self.publications and self.live:
+                self.briefly_live += (self.live,)
             self.live = content
             self.publications.append((before, after))
             event = events.PUBLISHED if content else events.UNPUBLISHED
