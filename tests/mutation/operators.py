@@ -144,6 +144,8 @@ def _can_be_left_out(node, parent):
 def _is_wording(node):
     """Text with a space in it is a sentence or part of one, unless it is SQL."""
     match node:
+        case ast.keyword("description"):
+            return True
         case ast.Constant(str(text)):
             return " " in text and not _SQL.search(text)
         case ast.JoinedStr(parts):

@@ -6,6 +6,8 @@ import sys
 from importlib import import_module
 from types import FunctionType
 
+from pydantic import BaseModel
+
 
 class Unimportable(Exception):
     """The mutated module would fail as it is imported, and so would any test."""
@@ -29,10 +31,7 @@ class Program:
         if unit.is_function:
             self._redefine(unit.path, unit.name, unit.node)
         elif unit.owner:
-            old = getattr(self.modules[unit.path], unit.owner.name)
-            new = self._execute(unit.path, unit.owner, {})[unit.owner.name]
-            maker = "__new__" if issubclass(old, tuple) else "__init__"
-            getattr(old, maker).__defaults__ = getattr(new, maker).__defaults__
+            self._remake(unit.path, unit.owner)
         else:
             self._reassign(unit)
 
@@ -79,6 +78,15 @@ class Program:
             new.__kwdefaults__,
         )
 
+    def _remake(self, path, node):
+        """Gives a class the defaults of its fields anew, and a pydantic model their bounds too."""
+        old, new = getattr(self.modules[path], node.name), self._execute(path, node, {})[node.name]
+        if issubclass(old, BaseModel):
+            old.__pydantic_validator__ = new.__pydantic_validator__
+        else:
+            maker = "__new__" if issubclass(old, tuple) else "__init__"
+            getattr(old, maker).__defaults__ = getattr(new, maker).__defaults__
+
     def _reassign(self, unit):
         """Sets the constant again, and whatever the module makes from it, wherever they were imported."""
         names, body = vars(self.modules[unit.path]), unit.module.body
@@ -89,6 +97,8 @@ class Program:
                 continue
             if isinstance(node, ast.FunctionDef):
                 self._redefine(unit.path, node.name, node)
+            elif isinstance(node, ast.ClassDef) and issubclass(names[node.name], BaseModel):
+                self._remake(unit.path, node)
             elif isinstance(node, ast.ClassDef):
                 for method in node.body:
                     if isinstance(method, ast.FunctionDef) and method.args.defaults:
