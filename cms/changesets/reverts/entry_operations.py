@@ -39,18 +39,21 @@ class EntryReversal:
         for view, earlier in ((DRAFT, draft), (LIVE, live)):
             if EXISTENCE not in earlier.struck:
                 self._spare(view, EXISTENCE)
-        if striking.strikes_creation and (draft.exists is False or (entry.deleted and not draft.exists)):
+        is_gone = entry.deleted and not draft.exists and not live.edited_by_others
+        if striking.strikes_creation and (draft.exists is False or is_gone):
             self._removes = draft.exists is False or live.exists is False
             self._spare(DRAFT, EVERY_FIELD)
             self._spare(LIVE, EVERY_FIELD)
             return
 
-        # A value that taking back arrives at is older than the one that the field had when it was removed.
-        for values, back in (
-            (draft.values, revived[DRAFT]),
-            (live.values, revived[LIVE] if live.version else {}),
+        # What taking back arrives at, even nothing, is older than what the field had when it was removed.
+        for earlier, back, version in (
+            (draft, revived[DRAFT], entry.draft_version),
+            (live, revived[LIVE] if live.version else {}, live.version),
         ):
-            values |= {path: value for path, value in back.items() if values.get(path) is None}
+            for path, value in back.items():
+                if path not in earlier.struck or history.value(version, path).fingerprint:
+                    earlier.values.setdefault(path, value)
         self._keep([*draft.edited_by_others, *live.edited_by_others], _EDITED_SINCE)
         calculated = [*draft.calculated, *live.calculated]
         self._keep(calculated, _CALCULATED)
@@ -73,7 +76,8 @@ class EntryReversal:
             for each in self.operations(site)
             for view in operation_views(each["op"], each.get("target"))
         ]
-        return self._strike if self.draft.struck or self.live.struck else None
+        # One that only refills a revived field is stored too, since it marks what is written as nobody's edit.
+        return self._strike if self.draft.struck or self.live.struck or self._strike.operations else None
 
     def operations(self, site: SiteSchema) -> list[dict[str, Any]]:
         return [

@@ -179,8 +179,10 @@ class EntryHistory:
         old, new = (self.values.fingerprints(self.entry.id, each) for each in (move.previous, move.after))
         for path in sorted(old | new):
             if old.get(path) != new.get(path):
-                self._made.add((LIVE, path, move.change_set))
                 carried = tuple(self._carried(move, path))
+                if not (carried or path in new) and self._spans_removal(move, path):
+                    continue
+                self._made.add((LIVE, path, move.change_set))
                 self.stacks[LIVE][path].append(
                     StackedChange(
                         self.value(move.previous, path),
@@ -192,6 +194,12 @@ class EntryHistory:
                         carried,
                     )
                 )
+
+    def _spans_removal(self, move: PublicationStep, path: FieldPath) -> bool:
+        """A value that left live because its field was removed was cleared by nobody."""
+        before, after = (self.values.revisions[self.entry.id, each] for each in (move.previous, move.after))
+        reshapes = self.entry.content_type.reshapes
+        return any(before < each.revision <= after and path.field in each.dropped for each in reshapes)
 
     def _stack_repeated_values(self, past: Past) -> None:
         for step, draft, live in past.sets:

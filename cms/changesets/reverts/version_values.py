@@ -36,6 +36,7 @@ class VersionValues:
         room = _BYTES_HELD
         self._held: dict[tuple[str, int], Data] = {}
         self._fingerprints: dict[tuple[str, int], dict[FieldPath, bytes]] = {}
+        self.revisions: dict[tuple[str, int | None], int] = {}
         for some in batched(wanted, _VERSIONS_AT_A_TIME):
             portion = load_versions_unchecked(site, some)
             for key, snapshot in portion.items():
@@ -45,7 +46,7 @@ class VersionValues:
                         dumped = orjson.dumps(part, option=orjson.OPT_SORT_KEYS)
                         fingerprints[cached_field_path(field.id, locale)] = _fingerprint(dumped)
                         room -= len(dumped)
-                self._fingerprints[key] = fingerprints
+                self._fingerprints[key], self.revisions[key] = fingerprints, snapshot.revision
                 if room > 0:
                     self._held[key] = data
         self._load = lru_cache(maxsize=4)(lambda key: load_versions_unchecked(site, [key])[key].data)

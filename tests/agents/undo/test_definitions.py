@@ -1,5 +1,7 @@
+import pytest
+
 from tests.api_client import SHOP, ok
-from tests.change_sets import carry_out, propose, redefine, release
+from tests.change_sets import at, carry_out, propose, redefine, release
 
 PRODUCT = f"{SHOP}/types/product"
 
@@ -59,3 +61,27 @@ def test_a_field_that_it_removed_stays_away_if_another_has_its_name(make_agent, 
     add_field(operator, "cost")
     report = undo(operator)
     assert (report["change_set"], [each["field"] for each in report["kept"]]) == (None, ["cost"])
+
+
+@pytest.mark.parametrize("cost", [None, 5])
+def test_a_field_that_it_filled_and_then_removed_comes_back_without_its_value(make_agent, operator, cost):
+    bot = make_agent(name="bot", product="read,update")
+    mug = operator.publish(operator.create("product", name="Mug", cost=cost))
+    operator.publish(bot.update(mug, cost=999))
+    ok(release(operator, propose(bot, redefine(bot, "product", lambda found: found.pop("cost")))))
+    operator.publish(operator.update(ok(operator.get(mug)), name="Cup"))
+    kept = undo(operator)["kept"]
+    assert ([operator.data(mug, view=each).get("cost") for each in ("draft", "live")], kept) == (
+        [cost] * 2,
+        [],
+    )
+
+
+def test_a_value_that_came_back_with_its_field_is_taken_back_in_live_too(make_agent, operator):
+    mug = operator.publish(operator.create("product", name="Mug", cost=5))
+    operator.publish(make_agent(name="bot", product="read,update").update(mug, cost=999))
+    removed = carry_out(operator, redefine(operator, "product", lambda found: found.pop("cost")))
+    operator.publish(operator.update(ok(operator.get(mug)), name="Cup"))
+    ok(release(operator, ok(operator.post(at(removed), "/revert"), 201)))
+    kept = undo(operator)["kept"]
+    assert ([operator.data(mug, view=each).get("cost") for each in ("draft", "live")], kept) == ([5, 5], [])

@@ -1,5 +1,6 @@
 import json
 from contextlib import suppress
+from unittest.mock import Mock
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -8,21 +9,26 @@ from django.utils import timezone
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agents.undo import actions
 from agents.undo.actions import undo_credential
-from cms.changesets.models import ChangeSet
+from cms.changesets.models import ChangeSet, ChangeSetReversal
 from cms.changesets.proposals.actions import open_change_set
 from cms.changesets.publishing import publish_change_set
+from cms.changesets.reverts import planning
 from cms.core import limits
-from cms.core.errors import CredentialRefused, WrongStatus
+from cms.core.errors import CredentialRefused, Forbidden, WrongStatus
+from cms.core.ids import new_id
+from cms.core.models import Event
 from cms.definitions.actions import define_types
 from cms.entries.actions import write_entries
-from cms.entries.models import Entry
+from cms.entries.models import Entry, Publication
 from cms.entries.reading.serializing import serialize_entry
 from cms.entries.reading.snapshots import load_snapshots_unchecked
 from cms.entries.writes import Create, Delete, Publish, Restore, Update
+from cms.schema.site_schema import get_site
 from cms.sites.actions import create_site
 from tests.api_client import SHOP, faults, nothing_written, ok, problem
-from tests.change_sets import carry_out, propose, release
+from tests.change_sets import carry_out, propose, release, update
 from tests.conftest import SETUP, TYPES
 
 
@@ -332,3 +338,95 @@ def test_the_command_line_undoes(bot, mug, editor, capsys):
     call_command("credential", "undo", "bot", "--since", "2h", "--json")
     publish(editor, json.loads(capsys.readouterr().out)["change_set"])
     assert editor.data(mug) == {"name": "Cup", "sku": "MUG", "price": 12.5}
+
+
+def test_undo_strikes_only_this_agents_sets_since_the_start_and_only_in_each_site(
+    bot, make_agent, editor, operator, live_mug
+):
+    def price_by(agent, price):
+        return ok(release(editor, propose(agent, update(ok(editor.get(live_mug)), price=price))))["id"]
+
+    price_by(bot, 1)
+    since = timezone.now()
+    own, other = price_by(bot, 2), make_agent(product="read,update")
+    price_by(other, 3)
+    waiting = propose(other, update(ok(editor.get(live_mug)), price=4))
+    reversal = ChangeSetReversal(undoes=bot.credential.id, since=since)
+    (strike,) = planning._new_strikes(get_site(SETUP, "shop"), reversal).values()
+    assert (strike.versions, strike.publications) == ([3], [Publication.objects.get(after=3).id, own])
+    assert planning._new_strikes(create_site(SETUP, {"slug": "other"}), reversal) == {}
+
+    ok(operator.patch("/credentials/bot", scope={"sites": ["*"]}))
+    withdrawn = ChangeSet.objects.get(id=own)
+    withdrawn.id, withdrawn.status, withdrawn.published_at = new_id(), "open", None
+    withdrawn.save(force_insert=True)
+    report = undo(operator, since.isoformat())
+    assert (report["withdrawn"], report["since"]) == ([withdrawn.id], since.isoformat()[:-6] + "Z")
+    assert ChangeSet.objects.get(id=waiting["id"]).status == "submitted"
+    assert [(each["site"], each["id"]) for each in report["change_sets"]] == [
+        ("shop", report["change_set"]["id"])
+    ]
+    assert [(each["site"], each["field"]) for each in report["kept"]] == [("shop", "price")]
+    event = Event.objects.get(name=actions.UNDONE)
+    assert (event.credential_id, event.details) == (
+        bot.credential.id,
+        {"since": report["since"], "change_sets": [report["change_set"]["id"]]},
+    )
+    with pytest.raises(Forbidden):
+        actions.undo_document(editor.actor, actions.UndoResult(""))
+
+
+def test_the_sites_it_may_have_changed_are_those_of_its_scope_versions_revisions_and_sets(
+    make_agent, operator
+):
+    slugs = ["defined", "idle", "proposed", "scoped", "written"]
+    for slug in slugs:
+        define_types(SETUP, create_site(SETUP, {"slug": slug}), [{"name": "note", "fields": []}])
+    agent = make_agent(name="bot", scope={"sites": ["*"]}, **{"*": "read,create"})
+    for actor, (written, defined, proposed) in (
+        (SETUP, ["idle"] * 3),
+        (agent.actor, ["written", "defined", "proposed"]),
+    ):
+        write_entries(actor, get_site(SETUP, written), [Create("note", {})])
+        define_types(actor, get_site(SETUP, defined), [{"name": "memo", "fields": []}])
+        open_change_set(
+            actor, get_site(SETUP, proposed), operations=[{"op": "create", "type": "note", "data": {}}]
+        )
+    agent.credential.scope = {"sites": ["scoped"], "types": {}}
+    found = actions._sites_it_may_have_changed(SETUP, agent.credential, agent.credential.created_at)
+    assert sorted(found) == ["defined", "proposed", "scoped", "written"]
+
+
+def test_prepare_undo_takes_each_sites_turn_in_one_transaction_after_the_pause(
+    bot, mug, editor, monkeypatch, clock
+):
+    bot.update(mug, price=1)
+    clock.advance(seconds=1)
+    editor.update(bot.update(ok(bot.get(mug)), price=2), name="Cup")
+    seen = Mock()
+    for name in ("expect_heavy_work", "lock_site", "harmless_to_repeat"):
+        seen.attach_mock(Mock(wraps=getattr(actions, name)), name)
+        monkeypatch.setattr(actions, name, getattr(seen, name))
+    monkeypatch.setattr(planning, "lock_entries", seen.lock_entries)
+    monkeypatch.setattr(actions, "record_events", Mock(side_effect=RuntimeError))
+    deed = actions.undo_deed(SETUP, "bot", clock.now.isoformat())
+    deed.first()
+    problem(bot.get("/me"), 401, "credential_refused")
+    with pytest.raises(RuntimeError):
+        undo_credential(SETUP, "bot", clock.now.isoformat())
+    assert not ChangeSet.objects.exists()
+    assert (seen.expect_heavy_work.call_args.args[0](), seen.harmless_to_repeat.called) == (1, True)
+    assert (seen.lock_site.call_args.kwargs, seen.lock_entries.call_args.args[1]) == (
+        {"in_turn": True},
+        [mug["id"]],
+    )
+
+
+def test_its_live_value_goes_from_its_own_entry_whose_draft_someone_has_deleted(shop, bot, editor, operator):
+    jug = editor.publish(bot.update(editor.publish(bot.create("product", name="Jug", price=3)), price=999))
+    editor.publish(editor.update(jug, cost=2))
+    write_entries(editor.actor, shop, [Delete(jug["id"], target="draft")])
+    report = undo(operator)
+    publish(editor, report["change_set"])
+    assert content(shop) == {"draft": {}, "live": {jug["id"]: {"name": "Jug", "price": 3, "cost": 2}}}
+    assert kept_fields(report) == ["cost", "price"]

@@ -5,6 +5,7 @@
 Each step names whose work it is. `undo A` strikes out all of that name's, and is itself the work of `-A`.
 """
 
+from dataclasses import replace
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -14,6 +15,7 @@ from cms.changesets.reverts.history import Past, PublicationStep, SetStep, Versi
 from cms.changesets.reverts.strikes import operation_views
 from cms.entries.diff import FieldPath, with_values
 from cms.entries.writing.entry_state import EntryState
+from cms.schema.conversion import DataConversion
 from cms.schema.definition import Definition
 
 ENTRY = "entry"
@@ -74,7 +76,7 @@ class Story:
                 self._do(by, verb, words)
         return self
 
-    def plan(self, by, revived=None):
+    def plan(self, by, revived=None, sources=()):
         """`revived` has, by view, the values of fields that come back."""
         strike = Strike(
             versions=[each.number for each in self.steps if each.change_set == by],
@@ -90,7 +92,7 @@ class Story:
             deleted=draft.deleted,
         )
         back = {view: values_in((revived or {}).get(view, "").split()) for view in ("draft", "live")}
-        fields = SimpleNamespace(sources=lambda *_: [], values=lambda *_: back)
+        fields = SimpleNamespace(sources=lambda *_: sources, values=lambda *_: back)
         with (
             patch.object(version_values, "load_versions_unchecked", self._load_versions),
             patch.multiple(
@@ -107,6 +109,7 @@ class Story:
         """Returns the operations, then the draft and live as they leave them, then what is kept and why."""
         operations = reversal.operations(SITE)
         for each in operations:
+            assert each["entry"] == ENTRY
             op, target = each["op"], each.get("target", "both")
             if op == "update":
                 assert each["base_version"] == (
@@ -133,6 +136,8 @@ class Story:
     def _do(self, by, verb, words):
         if verb == "create":
             self.state = EntryState.create(ENTRY, self.content_type, with_values({}, values_in(words)), "", 0)
+        elif verb == "drops":
+            self._drop_field(*words)
         elif verb == "locale":
             path, source = FieldPath("rank", words[0]), self._version(int(words[1]))
             live = with_values(self.state.live.data, {path: _paths(source.data)[path]})
@@ -155,6 +160,18 @@ class Story:
         else:
             self._move(verb, *map(int, words))
         self._record(by)
+
+    def _drop_field(self, name):
+        """Later versions lack it. The planner is given a definition to which it has come back."""
+        state, revision = self.state, self.content_type.revision + 1
+        reshapes = (*self.content_type.reshapes, DataConversion(revision, "", {}, frozenset([name])))
+        state.content_type = self.content_type = replace(
+            self.content_type, revision=revision, reshapes=reshapes
+        )
+        state.draft, state.live = (
+            each and replace(each, data=with_values(each.data, {FieldPath(name): None}))
+            for each in (state.draft, state.live)
+        )
 
     def _update(self, target, values):
         draft, live = self.state.draft.data, self.state.live
@@ -191,7 +208,11 @@ class Story:
 
     def _load_versions(self, site, wanted):
         return {
-            key: SimpleNamespace(data=self._version(key[1]).data, content_type=self.content_type)
+            key: SimpleNamespace(
+                data=self._version(key[1]).data,
+                revision=self._version(key[1]).revision,
+                content_type=self.content_type,
+            )
             for key in wanted
         }
 

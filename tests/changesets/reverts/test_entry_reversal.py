@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from cms.changesets.reverts import planning
+from cms.changesets.reverts.strikes import EXISTENCE
 from cms.core.errors import DuplicateValue, FieldError, Invalid, WrongStatus
 from cms.entries.writing.findings import Finding
 from tests.changesets.reverts.stories import ENTRY, FIELDS, SITE, Story, defined
@@ -37,6 +38,13 @@ def test_a_created_entry_goes_unless_others_built_on_it():
             -> restore draft, publish | price=1 | price=1
         {made}, A publish, A draft cost=2, ed draft weight=3, A draft price=4, ed draft size=5 stock=6, undo A
             -> update draft | cost=2 price=1 size=5 stock=6 weight=3 | price=1 | size stays, stock stays, weight stays
+        {made}, B draft price=1, undo A
+            -> delete | - | -
+        {made}, ed draft weight=2 stock=2 size=2 price=2 cost=2 body=a, undo A
+            -> nothing | body=a cost=2 price=2 size=2 stock=2 weight=2 | -
+               | body stays, cost stays, price stays, size stays, stock stays, weight stays
+        {made}, ed publish, A both price=2, ed both cost=2, ed delete, undo A
+            -> update live | - | cost=2 price=1 | cost stays, price deleted
         {made}, ed draft cost=2, A publish, undo A
             -> unpublish | cost=2 price=1 | - | cost stays
         {made}, ed draft cost=2, ed delete, undo A
@@ -114,6 +122,14 @@ def test_going_up_or_down_is_taken_back_unless_someone_has_published_since():
             -> publish | price=1 | price=1
         {LIVE}, A both price=2, B unpublish, undo A, ed draft cost=3, undo B
             -> publish 2, update live | cost=3 price=1 | price=1
+        {LIVE}, A both price=2, ed unpublish, undo A, ed publish 2, B both cost=1, undo B
+            -> update both | price=1 | price=2
+        {LIVE}, ed draft price=2, ed unpublish, A publish, ed unpublish, ed publish, undo A
+            -> strike | price=2 | price=2
+        {LIVE}, ed draft price=2, A publish, undo A
+            -> update live | price=2 | price=1
+        {LIVE}, A delete, B restore, B delete, ed unpublish, undo B
+            -> publish 1 | - | price=1
         {LIVE}, A unpublish, undo A, B both price=2, undo B
             -> update both | price=1 | price=1
         {LIVE}, A draft price=2, ed unpublish, ed publish, undo A
@@ -181,6 +197,12 @@ def test_a_set_that_repeated_a_value_holds_it_in_each_of_its_views():
             -> strike | price=3 | price=3 | price changed
         {LIVE}, ed both cost=1, ed both cost=2, A both price=2, C both price=3, B both price=3, undo C
             -> strike | cost=2 price=3 | cost=2 price=3 | price changed
+        {LIVE}, ed draft cost=1, ed draft cost=2, ed both size=1, ed both size=2, A live price=2, B live price=2, undo A
+            -> strike | cost=2 price=1 size=2 | price=2 size=2 | price changed
+        {LIVE}, A live size=1, A live size=2, A live price=2, B live price=2, undo A
+            -> update live | price=1 | price=2 | price changed
+        {LIVE}, B both price=1, undo B
+            -> strike | price=1 | price=1
         {LIVE}, A both price=2, B both price=2, C both price=3, undo A, undo C
             -> update both | price=2 | price=2
     """)
@@ -205,6 +227,10 @@ def test_publishing_a_locale_credits_its_values_to_whoever_wrote_them():
             -> update draft, update live | rank.de=1 rank.en=1 | rank.de=1 rank.en=1
         {RANKED}, A draft rank.de=2 rank.en=2, ed draft rank.de=3, ed locale de 2, undo A
             -> update draft, update live | rank.de=3 rank.en=1 | rank.de=1 rank.en=1 | rank.de changed
+        {RANKED}, A draft rank.de=2, ed draft rank.de=3, ed draft rank.de=2, ed locale de 4, undo A
+            -> strike | rank.de=2 rank.en=1 | rank.de=2 rank.en=1 | rank.de changed
+        {RANKED}, A draft rank.de=2 rank.en=2, B live rank.de=2, C live rank.de=3, ed locale de 2, undo A
+            -> update draft, update live | rank.de=1 rank.en=1 | rank.de=3 rank.en=1
         {RANKED}, A draft rank.en=2, ed draft rank.de=2, ed locale de 3, A draft price=1, undo A
             -> update draft | rank.de=2 rank.en=1 | rank.de=2 rank.en=1
     """)
@@ -235,19 +261,68 @@ def test_a_formulas_result_stands_and_is_listed_once_when_its_source_is_struck()
 
 
 def test_a_field_that_the_definition_has_lost_or_localized_since_is_passed_over():
-    story = Story(f"{LIVE}, ed both cost=1, A both cost=2 size=2 stock=2 price=2, B both cost=2")
+    story = Story(f"{LIVE}, ed both cost=1, A both cost=2 size=2 stock=2 price=2, B both cost=2 size=2")
     story.content_type = defined({"price": FIELDS["price"], "stock": FIELDS["stock"], "size": FIELDS["rank"]})
     for each in story.state.versions:
         for name in ("cost", "size"):
             each.content.data.pop(name, None)
     assert story.tell("undo A").outcome == "update both | price=1 | price=1"
+    assert not {"cost", "size"} & {path.field for path in story.plan("B").draft.struck}
+
+
+def test_only_a_value_that_left_live_with_its_removed_field_was_cleared_by_nobody():
+    filled = f"{LIVE}, ed both cost=1"
+    check(f"""
+        {filled}, A both cost=2, ed drops cost, ed both price=2, undo A
+            -> update both | cost=1 price=2 | cost=1 price=2
+        {filled}, ed drops size, ed draft cost=, A publish, undo A
+            -> update live | price=1 | cost=1 price=1
+        {filled}, ed drops cost, ed both cost=3, ed draft cost=, A publish, undo A
+            -> update live | price=1 | cost=3 price=1
+        {filled}, ed draft cost=, ed drops cost, A publish, undo A
+            -> update live | price=1 | cost=1 price=1
+        {filled}, ed drops cost, ed draft cost=3, A publish, undo A
+            -> update live | cost=3 price=1 | cost=1 price=1
+        {filled}, ed drops cost, ed draft cost=3, A draft cost=, ed publish, undo A
+            -> update draft, update live | cost=3 price=1 | cost=1 price=1
+        {filled}, ed drops cost, A both price=2, undo A
+            -> update both | price=1 | price=1
+    """)
+
+
+def test_a_strike_names_its_operations_and_what_is_kept_names_its_entry_type_and_field():
+    reversal = Story(f"{LIVE}, A draft price=2, A both cost=2, ed draft cost=3, A unpublish").plan("A")
+    assert reversal.strike(SITE).operations == [["update", "draft"], ["publish", "live"], ["update", "live"]]
+    assert list(reversal.kept()) == [
+        {"entry": ENTRY, "type": "item", "field": "cost", "reason": "Someone has changed this since."}
+    ]
+
+
+def test_an_entry_that_goes_altogether_has_none_of_its_values_struck():
+    reversal = Story("A create price=1, A publish, A both price=2, A draft cost=2").plan(
+        "A", {"draft": "size=1"}
+    )
+    assert (spared(reversal), reversal.draft.struck) == ({"draft *", "live *"}, {EXISTENCE})
+    assert reversal.draft.values == {}
+    reversal = Story(f"{LIVE}, A remove").plan("A", {"live": "size=1"})
+    reversal.give_up({"op": "publish"}, WrongStatus("No."))
+    assert reversal.live.values == {}
 
 
 @pytest.mark.parametrize(
     ("line", "outcome"),
     [
         (f"{LIVE}, A both price=2", "update draft, update live | cost=7 price=1 | cost=8 price=1"),
-        (f"{LIVE}, A both cost=2", "update draft, update live | cost=7 price=1 | cost=8 price=1"),
+        (f"{LIVE}, A both cost=2", "update both | price=1 | price=1"),
+        (f"{LIVE}, A both cost=2, A drops cost, ed both price=2", "strike | price=2 | price=2"),
+        (
+            f"{LIVE}, A both cost=2, ed both cost=3",
+            "update draft, update live | cost=7 price=1 | cost=8 price=1 | cost changed",
+        ),
+        (
+            f"{LIVE}, ed both cost=1, A both cost=2, A drops cost, ed both price=2",
+            "update both | cost=1 price=2 | cost=1 price=2",
+        ),
         (f"{LIVE}, ed both cost=1, A both cost=2", "update both | cost=1 price=1 | cost=1 price=1"),
         (DRAFTED, "update draft | cost=7 price=1 | -"),
         (f"{DRAFTED}, ed delete", "nothing | - | - | cost empty"),
