@@ -16,6 +16,7 @@ from cms.entries.actions import simulate_writes, write_entries
 from cms.entries.models import Publication
 from cms.entries.writes import Create, Publish, Unpublish, Update
 from cms.entries.writing import citing_types
+from cms.entries.writing.review_rights import check_review_move
 from cms.permissions.resources import Action
 from cms.permissions.roles import HeldRole, role_scope
 from cms.schema.site_schema import get_site
@@ -165,10 +166,17 @@ def test_a_narrow_role_is_asked_about_what_is_briefly_live_within_one_batch(shop
         write_entries(person, shop, [Publish(other, None), Unpublish(other)])
     proposed = propose(editor, {"op": "publish", "entry": other}, {"op": "unpublish", "entry": other})
     assert not rights.may_decide(person, required_for(proposed).simulation, Action.APPROVE)
-    write_entries(person, shop, [Publish(mine, None), Unpublish(mine), Publish(mine, None)])
+    write_entries(person, shop, [Publish(mine, None), Unpublish(mine)])
+    write_entries(person, shop, [Publish(mine, None)])
     editor.update({"id": mine, "version": 1}, name="Theirs")
     with pytest.raises(Forbidden):
         write_entries(person, shop, [Publish(mine, 2), Publish(mine, 1)])
+    down = {"op": "unpublish", "entry": mine}
+    proposed = propose(editor, down, {"op": "publish", "entry": mine, "version": 1}, down)
+    simulation = required_for(proposed).simulation
+    assert rights.may_decide(person, simulation, Action.APPROVE)
+    drafts = make_person("drafts", product=grant | {"where": {"name": "Theirs"}}).actor
+    check_review_move(drafts, Action.APPROVE, simulation.batch.states[mine], "draft")
 
 
 def test_a_refusal_to_decide_names_the_first_type_in_sorted_order():

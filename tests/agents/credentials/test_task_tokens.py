@@ -11,7 +11,6 @@ from agents.permissions.token_lookup import get_agent_by_token
 from cms.core.db.sql import insert_rows
 from cms.core.errors import Invalid, NotFound, TooLarge
 from cms.core.ids import new_id
-from cms.core.shapes import parse
 from tests.api_client import SHOP, Caller, faults, nothing_written, ok, problem, refusal
 from tests.change_sets import SETS, at, release
 from tests.mcp_client import answer, listed_tools, refused, rpc
@@ -293,9 +292,10 @@ def test_create_task_token_keeps_to_its_limits_and_counts_its_bytes(bot, make_ag
     task_tokens.create_task_token(agent.narrowed([nothing] * 4), {"scope": {}})
 
 
-def test_a_new_task_token_expires_in_a_second_to_a_day_and_by_default_in_an_hour():
+def test_a_new_task_token_expires_in_a_second_to_a_day_and_by_default_in_an_hour(bot, clock):
     def seconds(**sent):
-        return parse(task_tokens.NewTaskToken, {"scope": {}} | sent).expires_in
+        made, _ = task_tokens.create_task_token(bot.actor, {"scope": {}} | sent)
+        return (made.expires_at - clock.now).total_seconds()
 
     assert [seconds(expires_in=1), seconds(), seconds(expires_in=86_400)] == [1, 3600, 86_400]
     for refused_seconds in (0, 86_401):

@@ -76,7 +76,7 @@ class Story:
                 self._do(by, verb, words)
         return self
 
-    def plan(self, by, revived=None, sources=()):
+    def plan(self, by, revived=None):
         """`revived` has, by view, the values of fields that come back."""
         strike = Strike(
             versions=[each.number for each in self.steps if each.change_set == by],
@@ -92,7 +92,12 @@ class Story:
             deleted=draft.deleted,
         )
         back = {view: values_in((revived or {}).get(view, "").split()) for view in ("draft", "live")}
-        fields = SimpleNamespace(sources=lambda *_: sources, values=lambda *_: back)
+
+        def revived_values(history, sources):
+            self.history = history
+            return back
+
+        fields = SimpleNamespace(sources=lambda *_: [], values=revived_values)
         with (
             patch.object(version_values, "load_versions_unchecked", self._load_versions),
             patch.multiple(

@@ -2,12 +2,14 @@
 
 import re
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
 from cms.changesets.reverts import planning
 from cms.changesets.reverts.strikes import EXISTENCE
 from cms.core.errors import DuplicateValue, FieldError, Invalid, WrongStatus
+from cms.entries.diff import FieldPath
 from cms.entries.writing.findings import Finding
 from tests.changesets.reverts.stories import ENTRY, FIELDS, SITE, Story, defined
 
@@ -114,6 +116,8 @@ def test_going_up_or_down_is_taken_back_unless_someone_has_published_since():
             -> strike | price=1 | -
         {LIVE}, A unpublish, undo A
             -> publish | price=1 | price=1
+        {LIVE}, ed draft cost=2, A unpublish, undo A
+            -> publish 1 | cost=2 price=1 | price=1
         {LIVE}, A unpublish, ed publish, undo A
             -> strike | price=1 | price=1
         {LIVE}, A both price=2, ed unpublish, undo A
@@ -462,3 +466,31 @@ def test_live_is_given_up_for_a_dangling_link_or_a_finding_that_nobody_can_overr
     checked = SimpleNamespace(problems={}, batch=None)
     assert planning._drop_failing_operations({ENTRY: reversal}, [], checked) == is_given_up
     assert (story.carry_out(reversal), spared(reversal) - NO_MOVE) == (outcome, spares)
+
+
+def test_a_publication_has_carried_the_changes_since_the_last_or_for_an_older_version_only_its_writers():
+    story = Story(f"{LIVE}, A both price=2, B draft price=3, C draft price=4, D draft price=5, ed publish")
+    story.tell("ed publish 4").carry_out(story.plan("nobody", {"draft": "price=7"}))
+    story.tell("ed publish 5, ed publish").plan("A")
+    changes = story.history.stacks["live"][FieldPath("price")]
+    assert [[each.version for each in change.carried] for change in changes] == [[2], [5, 4, 3], [4], [5], []]
+
+
+def test_live_lists_a_text_as_kept_when_the_overriding_edit_went_up_with_the_struck_one():
+    story = Story(f"{TEXT}, A draft body=X_b_c, ed draft body=Y_b_c, ed publish")
+    assert story.plan("A").live.kept == [FieldPath("body")]
+
+
+def test_formula_sources_end_although_a_base_names_the_formulas_own_version():
+    story = Story(f"{LIVE}, A both price=2, F both price=4<price")
+    step, *versions = story.sets.pop()
+    story.sets.append((step._replace(base=3), *versions))
+    story.plan("A")
+    assert list(story.history.formula_sources(3, FieldPath("price"))) == []
+
+
+def test_only_an_entrys_first_failing_operation_is_given_up():
+    reversal, operations = Mock(), [{"entry": ENTRY, "op": each} for each in ("restore", "publish")]
+    checked = SimpleNamespace(problems={1: "Deleted.", 0: "Taken."})
+    assert planning._drop_failing_operations({ENTRY: reversal}, operations, checked)
+    reversal.give_up.assert_called_once_with(operations[0], "Taken.")

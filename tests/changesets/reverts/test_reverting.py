@@ -1,5 +1,10 @@
+from cms.changesets.models import ChangeSetReversal
+from cms.changesets.reverts.definitions import plan_definitions
+from cms.changesets.reverts.planning import plan_reversal
+from cms.schema.site_schema import get_site
 from tests.api_client import ok, problem
-from tests.change_sets import at, carry_out, propose, release, update
+from tests.change_sets import at, carry_out, propose, redefine, release, update
+from tests.conftest import SETUP
 
 
 def revert(person, change_set):
@@ -64,3 +69,18 @@ def test_a_set_is_reverted_only_once(editor, live_mug):
     published = carry_out(editor, update(live_mug, price=14))
     revert(editor, published)
     problem(editor.post(at(published), "/revert"), 409, "wrong_status")
+
+
+def test_a_plan_for_only_some_entries_has_them_sorted_and_defines_nothing(operator):
+    entries = [operator.create("product", name=name) for name in "ABC"]
+    relabel = redefine(operator, "product", lambda fields: fields["name"].update(label="N"))
+    published = carry_out(operator, relabel, *(update(each, price=1) for each in entries))
+    site, ids = get_site(SETUP, "shop"), [each["id"] for each in entries]
+    reversal = ChangeSetReversal(reverts_id=published["id"])
+    revisions, _ = plan_definitions(SETUP, site, reversal)
+
+    def planned(**only):
+        checked = plan_reversal(SETUP, site, reversal, revisions, **only).new_operations.checked
+        return [checked[index][2] for index in sorted(checked)]
+
+    assert (planned(), planned(only=ids[:0:-1])) == ([None, *ids], ids[1:])
