@@ -128,6 +128,7 @@ GROUPS = {
         ],
         sqlite=[
             "tests/agents/undo",
+            "tests/changesets/proposals/test_size_limits.py::test_a_revert_has_no_such_limit",
             "tests/changesets/reverts",
             "tests/changesets/rules/test_taking_back.py",
         ],

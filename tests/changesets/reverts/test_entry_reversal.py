@@ -265,13 +265,13 @@ def test_a_formulas_result_stands_and_is_listed_once_when_its_source_is_struck()
 
 
 def test_a_field_that_the_definition_has_lost_or_localized_since_is_passed_over():
-    story = Story(f"{LIVE}, ed both cost=1, A both cost=2 size=2 stock=2 price=2, B both cost=2 size=2")
+    story = Story(f"{LIVE}, ed both cost=1, A both cost=2 size=2 stock=2 price=2, B both cost= size=")
     story.content_type = defined({"price": FIELDS["price"], "stock": FIELDS["stock"], "size": FIELDS["rank"]})
     for each in story.state.versions:
         for name in ("cost", "size"):
             each.content.data.pop(name, None)
     assert story.tell("undo A").outcome == "update both | price=1 | price=1"
-    assert not {"cost", "size"} & {path.field for path in story.plan("B").draft.struck}
+    assert {path.field for path in story.history.stacks["draft"]} == {"", "price", "stock"}
 
 
 def test_only_a_value_that_left_live_with_its_removed_field_was_cleared_by_nobody():
@@ -279,6 +279,8 @@ def test_only_a_value_that_left_live_with_its_removed_field_was_cleared_by_nobod
     check(f"""
         {filled}, A both cost=2, ed drops cost, ed both price=2, undo A
             -> update both | cost=1 price=2 | cost=1 price=2
+        {filled}, ed draft cost=, A publish, undo A
+            -> update live | price=1 | cost=1 price=1
         {filled}, ed drops size, ed draft cost=, A publish, undo A
             -> update live | price=1 | cost=1 price=1
         {filled}, ed drops cost, ed both cost=3, ed draft cost=, A publish, undo A
@@ -303,7 +305,7 @@ def test_a_strike_names_its_operations_and_what_is_kept_names_its_entry_type_and
 
 
 def test_an_entry_that_goes_altogether_has_none_of_its_values_struck():
-    reversal = Story("A create price=1, A publish, A both price=2, A draft cost=2").plan(
+    reversal = Story("A create price=1, A publish, A both price=2, A draft cost=2, A draft cost=").plan(
         "A", {"draft": "size=1"}
     )
     assert (spared(reversal), reversal.draft.struck) == ({"draft *", "live *"}, {EXISTENCE})
@@ -494,3 +496,22 @@ def test_only_an_entrys_first_failing_operation_is_given_up():
     checked = SimpleNamespace(problems={1: "Deleted.", 0: "Taken."})
     assert planning._drop_failing_operations({ENTRY: reversal}, operations, checked)
     reversal.give_up.assert_called_once_with(operations[0], "Taken.")
+
+
+def test_an_entry_that_comes_back_keeps_the_values_that_a_revived_field_was_given():
+    story = Story(f"{LIVE}, A draft cost=2, undo A, ed both size=2")
+    story.carry_out(story.plan("nobody", {"draft": "cost=7", "live": "size=8"}))
+    assert (
+        story.tell("B remove, undo B").outcome
+        == "restore draft, publish 6 | cost=7 price=1 size=2 | price=1 size=8"
+    )
+
+
+def test_a_set_repeats_only_a_value_that_the_view_had_once_it_was_published():
+    story = Story(f"{DRAFTED}, A both cost= price=1")
+    step, *versions = story.sets.pop()
+    story.sets.append(
+        (step._replace(fingerprints=step.fingerprints | {FieldPath("price"): b"another"}), *versions)
+    )
+    assert story.plan("A").draft.struck == {FieldPath("cost")}
+    assert FieldPath("cost") not in story.history.stacks["live"]
