@@ -223,6 +223,7 @@ def test_a_removed_fields_values_come_back_to_entries_written_since(operator, ju
     operator.update(jug, price=24)
     removed = carry_out(operator, redefine(operator, "product", lambda fields: fields.pop("price")))
     operator.publish(operator.update(ok(operator.get(jug)), name="Pitcher"))
+    operator.update(ok(operator.get(jug)), name="Ewer")
     operator.update(ok(operator.get(live_mug)), name="Cup")
     carry_out(operator, redefine(operator, "product", lambda fields: fields["name"].update(label="Title")))
     assert revert(operator, removed)["kept"] == []
