@@ -37,8 +37,10 @@ RESUMED = register_event("credential.resumed", "resumed")
 
 
 def _validate_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w .-]{0,63}", name) or name != name.strip() or is_id(name):
+    if not re.fullmatch(r"\w[\w .-]{0,63}", name) or name != name.strip():
         raise ValueError("Use up to 64 letters, digits, spaces, dots, hyphens and underscores")
+    if is_id(name):
+        raise ValueError("Use a name that does not look like an id")
     return name
 
 

@@ -22,7 +22,7 @@ limit(NAMES, 100, reachable=False)(lambda bench, size: task(bench, may_read=["a"
 def automation(bench, **members):
     scope = {"sites": [bench.site], "types": {"asset": {"operations": ["read", "update"]}}}
     credential = bench.do(bench.credential(scope=scope))["name"]
-    document = {"name": new_id(), "trigger": {"button": "Go"}, "instruction": "Do it."}
+    document = {"name": f"a{new_id()}", "trigger": {"button": "Go"}, "instruction": "Do it."}
     return bench.post("automations", credential=credential, **document | members)
 
 
