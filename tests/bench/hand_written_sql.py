@@ -77,7 +77,7 @@ for name, work in {
     "One lookup, ORM": lambda: list(stamp(slug)),
     "Loading 25 entries, by hand": lambda: load_snapshots_unchecked(shop.site, page),
     "Loading 25 entries, ORM (rows only)": load_page,
-    "Logging a call, by hand": lambda: CallInProgress(credential.id, "get_entry").keep(CallOutcome.SUCCEEDED),
+    "Logging a call, by hand": lambda: CallInProgress(credential.id, "get_entry").save(CallOutcome.SUCCEEDED),
     "Logging a call, ORM": log_call,
 }.items():
     show(name, [cpu_seconds(work) for _ in range(300)])
